@@ -1,0 +1,56 @@
+#include "pool/bins.h"
+
+#include <utlist.h>
+
+/* A class also holds blocks just too small for a request; look at only this many of them. */
+enum { SCAN_LIMIT = 16 };
+
+static uint64_t bin_bit(unsigned bin)
+{
+    return (uint64_t)1 << (bin % 64);
+}
+
+void bins_insert(struct bins *bins, struct block *block)
+{
+    unsigned bin = size_class_of(block->size);
+    DL_PREPEND(bins->lists[bin], block);
+    bins->occupied[bin / 64] |= bin_bit(bin);
+}
+
+void bins_remove(struct bins *bins, struct block *block)
+{
+    unsigned bin = size_class_of(block->size);
+    DL_DELETE(bins->lists[bin], block);
+    if (!bins->lists[bin])
+        bins->occupied[bin / 64] &= ~bin_bit(bin);
+}
+
+static struct block *best_in_list(struct block *block, size_t size)
+{
+    struct block *best = NULL;
+    for (int seen = 0; block && seen < SCAN_LIMIT; block = block->next, seen++) {
+        if (block->size == size)
+            return block;
+        if (block->size > size && (!best || block->size < best->size))
+            best = block;
+    }
+    return best;
+}
+
+static struct block *first_from_bin(const struct bins *bins, unsigned bin)
+{
+    uint64_t wanted = ~(bin_bit(bin) - 1);
+    for (unsigned word = bin / 64; word < BINS_WORDS; word++, wanted = UINT64_MAX) {
+        uint64_t found = bins->occupied[word] & wanted;
+        if (found)
+            return bins->lists[word * 64 + (unsigned)__builtin_ctzl(found)];
+    }
+    return NULL;
+}
+
+struct block *bins_find(const struct bins *bins, size_t size)
+{
+    unsigned bin = size_class_of(size);
+    struct block *block = best_in_list(bins->lists[bin], size);
+    return block ? block : first_from_bin(bins, bin + 1);
+}

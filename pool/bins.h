@@ -1,0 +1,18 @@
+/* Cached blocks by size class. Every operation takes constant time. Zeroed bins are empty. */
+#pragma once
+
+#include "pool/block.h"
+#include "pool/size_class.h"
+
+enum { BINS_WORDS = (SIZE_CLASS_COUNT + 63) / 64 };
+
+struct bins {
+    uint64_t occupied[BINS_WORDS];         /* a bit for each list that is not empty */
+    struct block *lists[SIZE_CLASS_COUNT]; /* most recently freed first */
+};
+
+void bins_insert(struct bins *bins, struct block *block);
+void bins_remove(struct bins *bins, struct block *block);
+
+/* A block of at least `size` bytes, the best fit to within one class, or NULL. */
+struct block *bins_find(const struct bins *bins, size_t size);

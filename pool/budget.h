@@ -1,0 +1,37 @@
+/* What all the pools of one memory (a card, or pinned host memory) hold, and may hold. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a program may keep cached however little it uses. */
+#define BUDGET_FLOOR ((size_t)64 << 20)
+
+struct budget {
+    size_t cache_limit;
+    size_t slack_limit;
+    size_t reserved; /* allocated ahead on request, and so not waste */
+
+    size_t held;      /* bytes in segments */
+    size_t used;      /* bytes in blocks that are not cached */
+    size_t slack;     /* the part of `used` that the driver would not have spent */
+    size_t requested; /* the part of `used` that owners asked for */
+    size_t live_blocks;
+    size_t peak_held, peak_requested;
+    size_t peak_used; /* without the slack: what the driver alone would have held */
+
+    uint64_t clock; /* orders segments by their last use, across pools */
+};
+
+static inline size_t budget_cached(const struct budget *budget)
+{
+    return budget->held - budget->used;
+}
+
+/* The second bound keeps a small program small on a large card. */
+static inline bool budget_exceeded(const struct budget *budget)
+{
+    return budget_cached(budget) > budget->cache_limit ||
+           budget->held > 2 * budget->peak_used + budget->reserved + BUDGET_FLOOR;
+}

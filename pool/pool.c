@@ -1,0 +1,241 @@
+#include "pool/pool.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+static void raise_peak(size_t *peak, size_t value)
+{
+    if (value > *peak)
+        *peak = value;
+}
+
+static size_t slack_of(size_t size, size_t requested)
+{
+    size_t needed = size_round(requested);
+    return size > needed ? size - needed : 0;
+}
+
+static void charge(struct budget *budget, const struct block *block)
+{
+    budget->used += block->size;
+    budget->slack += slack_of(block->size, block->requested);
+    budget->requested += block->requested;
+    budget->live_blocks++;
+    raise_peak(&budget->peak_used, budget->used - budget->slack);
+    raise_peak(&budget->peak_requested, budget->requested);
+}
+
+static void refund(struct budget *budget, const struct block *block)
+{
+    budget->used -= block->size;
+    budget->slack -= slack_of(block->size, block->requested);
+    budget->requested -= block->requested;
+    budget->live_blocks--;
+}
+
+static struct bins *bins_of(const struct segment *segment)
+{
+    return segment->size <= SIZE_PAGE ? &segment->pool->small : &segment->pool->large;
+}
+
+static bool segment_is_idle(const struct segment *segment)
+{
+    return segment->first->state == BLOCK_CACHED && block_fills_segment(segment->first);
+}
+
+/* The list that a segment is in follows from its blocks: unlist it before changing them. */
+static void unlist(struct segment *segment)
+{
+    struct pool *pool = segment->pool;
+    struct segment **list = segment_is_idle(segment) ? &pool->idle : &pool->busy;
+    DL_DELETE(*list, segment);
+}
+
+static void enlist(struct segment *segment)
+{
+    struct pool *pool = segment->pool;
+    struct segment **list = segment_is_idle(segment) ? &pool->idle : &pool->busy;
+    DL_APPEND(*list, segment);
+    segment->listed_at = ++pool->budget->clock;
+}
+
+static struct block *block_create(struct segment *segment, uint64_t address, size_t size)
+{
+    struct block *block = malloc(sizeof *block);
+    if (!block)
+        return NULL;
+    *block = (struct block){.address = address, .size = size, .segment = segment};
+    if (index_add_block(segment->pool->index, block))
+        return block;
+    free(block);
+    return NULL;
+}
+
+static void block_destroy(struct block *block)
+{
+    index_remove_block(block->segment->pool->index, block);
+    free(block);
+}
+
+/* Caches what lies beyond `size`. Without memory for a record, the block just stays larger. */
+static void split(struct block *block, size_t size)
+{
+    struct block *rest = block_create(block->segment, block->address + size, block->size - size);
+    if (!rest)
+        return;
+    rest->left = block;
+    rest->right = block->right;
+    if (rest->right)
+        rest->right->left = rest;
+    block->right = rest;
+    block->size = size;
+    bins_insert(bins_of(block->segment), rest);
+}
+
+static void absorb_right(struct block *block)
+{
+    struct block *right = block->right;
+    block->size += right->size;
+    block->right = right->right;
+    if (block->right)
+        block->right->left = block;
+    block_destroy(right);
+}
+
+/* Takes a block that is in no bin, of a segment that is in no list. */
+static struct block *make_live(struct block *block, size_t requested)
+{
+    struct segment *segment = block->segment;
+    struct pool *pool = segment->pool;
+    if (pool->splits && !segment->single_use && block->size > size_round(requested))
+        split(block, size_round(requested));
+    block->state = BLOCK_LIVE;
+    block->requested = requested;
+    block->serial = ++pool->index->last_serial;
+    block->tag = 0;
+    charge(pool->budget, block);
+    enlist(segment);
+    return block;
+}
+
+/* Slack inside a live block is the one waste that emptying the cache cannot undo. */
+static bool slack_is_affordable(const struct budget *budget, size_t slack, size_t size)
+{
+    return slack == 0 || (slack <= size && budget->slack + slack <= budget->slack_limit);
+}
+
+struct block *pool_take(struct pool *pool, size_t requested)
+{
+    size_t size = size_round(requested);
+    struct block *block = size <= SIZE_PAGE ? bins_find(&pool->small, size) : NULL;
+    if (!block && !size_is_small(size))
+        block = bins_find(&pool->large, size);
+    if (!block || !(pool->splits || slack_is_affordable(pool->budget, block->size - size, size)))
+        return NULL;
+
+    unlist(block->segment);
+    bins_remove(bins_of(block->segment), block);
+    return make_live(block, requested);
+}
+
+void pool_give(struct block *block)
+{
+    struct segment *segment = block->segment;
+    struct bins *bins = bins_of(segment);
+    unlist(segment);
+    refund(segment->pool->budget, block);
+    block->state = BLOCK_CACHED;
+
+    if (block->right && block->right->state == BLOCK_CACHED) {
+        bins_remove(bins, block->right);
+        absorb_right(block);
+    }
+    if (block->left && block->left->state == BLOCK_CACHED) {
+        block = block->left;
+        bins_remove(bins, block);
+        absorb_right(block);
+    }
+    bins_insert(bins, block);
+    enlist(segment);
+}
+
+size_t pool_segment_size(const struct pool *pool, size_t requested)
+{
+    return pool->splits && size_is_small(requested) ? SIZE_PAGE : size_round(requested);
+}
+
+/* Returns the segment's one block, in no bin, with the segment in no list. */
+static struct block *add_segment(struct pool *pool, uint64_t address, size_t size)
+{
+    struct segment *stale = NULL;
+    while ((stale = index_segment_overlapping(pool->index, address, size)))
+        pool_forget(stale);
+
+    struct segment *segment = malloc(sizeof *segment);
+    if (!segment)
+        return NULL;
+    *segment = (struct segment){.address = address, .size = size, .pool = pool};
+    if (index_add_segment(pool->index, segment))
+        segment->first = block_create(segment, address, size);
+    if (!segment->first) {
+        index_remove_segment(pool->index, segment);
+        free(segment);
+        return NULL;
+    }
+    pool->budget->held += size;
+    raise_peak(&pool->budget->peak_held, pool->budget->held);
+    return segment->first;
+}
+
+bool pool_add_idle(struct pool *pool, uint64_t address, size_t size)
+{
+    struct block *block = add_segment(pool, address, size);
+    if (!block)
+        return false;
+    bins_insert(bins_of(block->segment), block);
+    enlist(block->segment);
+    return true;
+}
+
+struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested)
+{
+    struct block *block = add_segment(pool, address, size);
+    return block ? make_live(block, requested) : NULL;
+}
+
+struct block *pool_add_single_use(struct pool *pool, uint64_t address, size_t size,
+                                  size_t requested)
+{
+    struct block *block = add_segment(pool, address, size);
+    if (!block)
+        return NULL;
+    block->segment->single_use = true;
+    return make_live(block, requested);
+}
+
+void pool_forget(struct segment *segment)
+{
+    struct pool *pool = segment->pool;
+    unlist(segment);
+    for (struct block *block = segment->first, *next = NULL; block; block = next) {
+        next = block->right;
+        if (block->state == BLOCK_CACHED)
+            bins_remove(bins_of(segment), block);
+        else
+            refund(pool->budget, block);
+        block_destroy(block);
+    }
+    pool->budget->held -= segment->size;
+    index_remove_segment(pool->index, segment);
+    free(segment);
+}
+
+void pool_forget_all(struct pool *pool)
+{
+    struct segment *segment = NULL;
+    struct segment *next = NULL;
+    DL_FOREACH_SAFE (pool->idle, segment, next)
+        pool_forget(segment);
+    DL_FOREACH_SAFE (pool->busy, segment, next)
+        pool_forget(segment);
+}

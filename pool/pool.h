@@ -1,0 +1,46 @@
+/*
+ * The engine: hands out blocks of the segments it was given.
+ *
+ * It never calls a driver and takes no lock. The caller obtains and releases segments, and so can
+ * drop its own lock while it does.
+ */
+#pragma once
+
+#include "pool/bins.h"
+#include "pool/budget.h"
+#include "pool/index.h"
+
+/* Set the first three fields and zero the rest. */
+struct pool {
+    struct index *index;
+    struct budget *budget;
+    bool splits; /* carve blocks from segments, rather than hand segments out whole */
+
+    /* By the size of the segment, so that a small block cannot hold on to a large one. */
+    struct bins small, large;
+    struct segment *idle; /* wholly cached, oldest first */
+    struct segment *busy;
+};
+
+/* A live block for 1 to SIZE_POOLABLE_MAX bytes, or NULL if nothing cached fits. */
+struct block *pool_take(struct pool *pool, size_t requested);
+
+/* Caches a block that is not single-use. The record may be merged away. */
+void pool_give(struct block *block);
+
+/* The segment to obtain when pool_take() has nothing. */
+size_t pool_segment_size(const struct pool *pool, size_t requested);
+
+/*
+ * Three ways to add a segment: cached; with a live block at its start; or as one live block that
+ * will never be cached. They fail when the host has no memory for the records. Records that
+ * overlap the new segment are evidently stale, and are forgotten.
+ */
+bool pool_add_idle(struct pool *pool, uint64_t address, size_t size);
+struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested);
+struct block *pool_add_single_use(struct pool *pool, uint64_t address, size_t size,
+                                  size_t requested);
+
+/* Drops the records of a segment and of its blocks, live ones too. */
+void pool_forget(struct segment *segment);
+void pool_forget_all(struct pool *pool);
