@@ -1,0 +1,154 @@
+#include "config/options.h"
+
+#include "config/path_pattern.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define PREFIX "GPUPOOL_"
+#define FIELD(name) offsetof(struct options, name)
+
+enum option_type { SWITCH, SIZE, BLOCKS, TIME, WORD, PATH };
+
+static const struct option {
+    const char *name;
+    enum option_type type;
+    size_t field;
+    const char *syntax; /* for a WORD, the words in the order of their enum */
+    const char *standard;
+    const char *help;
+} table[] = {
+    {PREFIX "DEVICE_CACHE_LIMIT", SIZE, FIELD(device.cache_limit), "SIZE", "25%",
+     "Most freed memory to keep on each GPU."},
+    {PREFIX "DEVICE_MAX_SIZE", SIZE, FIELD(device.max_size), "SIZE", "100%",
+     "Largest device allocation to pool."},
+    {PREFIX "DEVICE_PREALLOC", BLOCKS, FIELD(device.prealloc), "SIZE:COUNT,...", "none",
+     "Device blocks to allocate ahead, at a context's first allocation."},
+    {PREFIX "PINNED_CACHE_LIMIT", SIZE, FIELD(pinned.cache_limit), "SIZE", "5%",
+     "Most freed pinned memory to keep."},
+    {PREFIX "PINNED_MAX_SIZE", SIZE, FIELD(pinned.max_size), "SIZE", "100%",
+     "Largest pinned allocation to pool."},
+    {PREFIX "PINNED_PREALLOC", BLOCKS, FIELD(pinned.prealloc), "SIZE:COUNT,...", "none",
+     "Pinned blocks to allocate ahead, at a context's first allocation with given flags."},
+    {PREFIX "POOLING", SWITCH, FIELD(pooling), "on|off", "on",
+     "When off, every call goes to the driver and the reports remain."},
+    {PREFIX "FILL", WORD, FIELD(fill), "none|zero", "none", "What to write into each new block."},
+    {PREFIX "IDLE_RELEASE", TIME, FIELD(idle_release), "TIME", "never",
+     "Return the cache to the driver after this long without an allocation or a free."},
+    {PREFIX "VERBOSITY", WORD, FIELD(verbosity), "quiet|warnings|stats|debug", "stats",
+     "What to print; each level includes those before it. Also 0 to 3."},
+    {PREFIX "LOG", PATH, FIELD(log), "PATH", "stderr",
+     "File to append to; %p is the process ID, %h the host, %r the MPI or Slurm rank."},
+    {PREFIX "HELP", SWITCH, FIELD(help), "on|off", "off", "Print this list."},
+};
+
+enum { OPTION_COUNT = sizeof table / sizeof *table, NAME_LIMIT = 64 };
+
+static const char *parse_choice(const char *text, const char *words, int *value)
+{
+    int count = 1;
+    for (const char *at = words; *at; at++)
+        count += *at == '|';
+    *value = parse_word(text, words);
+    if (*value < 0)
+        *value = parse_word(text, "off") == 0 ? 0 : parse_word(text, "0|1|2|3");
+    return *value >= 0 && *value < count ? NULL : "is not one of ";
+}
+
+static const char *parse_path(const char *text, char *value)
+{
+    char path[PATH_MAX];
+    if (snprintf(value, PATH_MAX, "%s", strcmp(text, "stderr") != 0 ? text : "") >= PATH_MAX)
+        return "is too long";
+    return path_pattern_expand(value, path, sizeof path);
+}
+
+static const char *set(struct options *options, const struct option *option, const char *text)
+{
+    void *field = (char *)options + option->field;
+    switch (option->type) {
+    case SWITCH:
+        return parse_bool(text, field);
+    case SIZE:
+        return parse_amount(text, field);
+    case BLOCKS:
+        return parse_block_list(text, field);
+    case TIME:
+        return parse_duration(text, field);
+    case WORD:
+        return parse_choice(text, option->syntax, field);
+    case PATH:
+        return parse_path(text, field);
+    }
+    return NULL;
+}
+
+/* Levenshtein's, ignoring the case of `typed`. */
+static size_t edit_distance(const char *typed, size_t length, const char *name)
+{
+    size_t row[NAME_LIMIT] = {0};
+    size_t width = strlen(name);
+    for (size_t j = 0; j <= width; j++)
+        row[j] = j;
+    for (size_t i = 0; i < length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            size_t replace = diagonal + (strncasecmp(&typed[i], &name[j - 1], 1) != 0);
+            size_t add = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = replace < add ? replace : add;
+        }
+    }
+    return row[width];
+}
+
+static const struct option *nearest_option(const char *name, size_t length)
+{
+    const struct option *nearest = table;
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++)
+        if (edit_distance(name, length, option->name) < edit_distance(name, length, nearest->name))
+            nearest = option;
+    return nearest;
+}
+
+static void read_variable(struct options *options, const char *variable, options_printer *warn)
+{
+    size_t length = strcspn(variable, "=");
+    int shown = length < NAME_LIMIT ? (int)length : NAME_LIMIT;
+    const char *value = variable[length] ? variable + length + 1 : "";
+    const struct option *option = nearest_option(variable, (size_t)shown);
+
+    if (strncmp(variable, option->name, length) != 0 || option->name[length]) {
+        if (warn)
+            warn("%.*s is not a setting and is ignored; the nearest is %s (default %s)", shown,
+                 variable, option->name, option->standard);
+        return;
+    }
+    const char *problem = *value ? set(options, option, value) : NULL;
+    if (!problem)
+        return;
+    set(options, option, option->standard);
+    if (warn)
+        warn("%s=\"%.200s\" %s%s; using %s", option->name, value, problem,
+             option->type == WORD ? option->syntax : "", option->standard);
+}
+
+void options_read(struct options *options, char *const *environment, options_printer *warn)
+{
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++)
+        set(options, option, option->standard);
+    for (; environment && *environment; environment++)
+        if (strncasecmp(*environment, PREFIX, strlen(PREFIX)) == 0)
+            read_variable(options, *environment, warn);
+}
+
+void options_print_help(options_printer *print)
+{
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++) {
+        print("%s=%s (default %s)", option->name, option->syntax, option->standard);
+        print("    %s", option->help);
+    }
+    print("A SIZE is 4096, 512M, 1.5 GiB, or 25%% of the GPU's or the host's memory.");
+    print("A TIME is 500ms, 10s or 2min.");
+}

@@ -1,0 +1,32 @@
+/* Values as people type them. Each parser returns NULL, or what is wrong with the text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A number of bytes, or a share of a memory whose size is not known yet. */
+struct amount {
+    size_t bytes;
+    double percent;
+};
+
+enum { BLOCK_LIST_MAX = 32 };
+
+struct block_list {
+    size_t length;
+    struct block_count {
+        struct amount size;
+        size_t count;
+    } entries[BLOCK_LIST_MAX];
+};
+
+size_t amount_of(struct amount amount, size_t whole);
+
+const char *parse_bool(const char *text, bool *value);
+const char *parse_amount(const char *text, struct amount *value);
+const char *parse_duration(const char *text, uint64_t *nanoseconds);
+const char *parse_block_list(const char *text, struct block_list *value);
+
+/* The position of `text` among words separated by '|', ignoring case and blanks; or -1. */
+int parse_word(const char *text, const char *words);

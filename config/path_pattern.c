@@ -1,0 +1,59 @@
+#include "config/path_pattern.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *rank(void)
+{
+    /* MPI before Slurm: under mpirun in a batch job, every rank has the same SLURM_PROCID. */
+    static const char *const names[] = {
+        "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value && *value && !value[strspn(value, "0123456789")])
+            return value;
+    }
+    return "0";
+}
+
+/* Like snprintf(), but negative for an unknown field. */
+static int print_field(char field, char *out, size_t capacity)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    switch (field) {
+    case 'p':
+        return snprintf(out, capacity, "%d", getpid());
+    case 'h':
+        gethostname(host, HOST_NAME_MAX);
+        return snprintf(out, capacity, "%s", host);
+    case 'r':
+        return snprintf(out, capacity, "%s", rank());
+    case '%':
+        return snprintf(out, capacity, "%%");
+    default:
+        return -1;
+    }
+}
+
+const char *path_pattern_expand(const char *pattern, char *path, size_t capacity)
+{
+    size_t length = 0;
+    for (; *pattern && length < capacity; pattern++) {
+        if (*pattern != '%') {
+            path[length++] = *pattern;
+            continue;
+        }
+        int printed = print_field(*++pattern, path + length, capacity - length);
+        if (printed < 0)
+            return "has a % that is not %p, %h, %r or %%";
+        length += (size_t)printed;
+    }
+    if (length >= capacity)
+        return "is too long";
+    path[length] = '\0';
+    return NULL;
+}

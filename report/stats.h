@@ -1,0 +1,12 @@
+/* The statistics of one memory: a device, or pinned host memory. */
+#pragma once
+
+#include "pool/budget.h"
+
+struct stats {
+    uint64_t allocations, hits, frees;
+    uint64_t driver_allocations, driver_frees, driver_nanoseconds;
+    size_t lost_blocks, lost_bytes; /* still live when their context went */
+};
+
+void stats_print(const char *name, const struct stats *stats, const struct budget *budget);
