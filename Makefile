@@ -1,0 +1,57 @@
+# make            the library, build/libgpupool.so
+# make demo       a threaded workload without and with the pool
+# make test       every test that needs no GPU
+# make test-gpu   the tests on the real driver
+# make bench      the speed figures, on a GPU
+
+BUILD ?= build
+DEPS ?= build/deps
+CFLAGS ?= -O2 -g
+SANITIZE ?=
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(DEPS)/include
+SANITIZER = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZER)
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER) $(LDFLAGS)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
+
+LIBRARY := $(BUILD)/libgpupool.so
+CORE_OBJECTS := $(call objects,pool/*.c config/*.c report/*.c)
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call objects,interpose/*.c interpose/*.S)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(LIBRARY)
+
+# nodelete: the exit handler and the hooks already handed out must survive a dlclose().
+# Bsymbolic: the address of a hook is ours, even if an earlier library exports the same name.
+$(LIBRARY): $(LIBRARY_OBJECTS) interpose/exports.map
+	$(LINK) -shared -o $@ $(LIBRARY_OBJECTS) -ldl -Wl,--version-script=interpose/exports.map \
+		-Wl,-z,nodelete,-z,now,-Bsymbolic-functions
+
+$(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden
+# A sanitizer's runtime calls dlsym before instrumented code can run.
+$(BUILD)/obj/interpose/dlsym.o: SANITIZER :=
+
+$(BUILD)/obj/%.o: %.c | $(DEPS)/cuda.found $(DEPS)/uthash.found
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -c $< -o $@
+
+$(DEPS)/%.found:
+	@CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" LDFLAGS="$(LDFLAGS)" scripts/find-dependency $* $(DEPS)
+	@touch $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/tests.mk bench/bench.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,22 @@
+/* One memory, a device's or the host's, shared by every context that allocates from it. */
+#pragma once
+
+#include "config/options.h"
+#include "pool/budget.h"
+#include "report/stats.h"
+
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
+
+struct account {
+    char name[24];
+    enum memory_kind kind;
+    const struct memory_options *options; /* NULL until the account is opened */
+    size_t capacity;
+    size_t max_pooled;
+    struct budget budget;
+    struct stats stats;
+};
+
+/* These do nothing to an account that is open. */
+void account_open_device(struct account *account, int device, size_t capacity);
+void account_open_pinned(struct account *account, size_t capacity);

@@ -1,0 +1,189 @@
+/* The calls that allocate. They wait for no kernel, except to recover from out-of-memory. */
+#include "interpose/backend.h"
+#include "interpose/cache.h"
+#include "interpose/fill.h"
+#include "interpose/prealloc.h"
+#include "interpose/process.h"
+#include "interpose/state.h"
+
+struct request {
+    unsigned heap; /* DEVICE_HEAP, or the flags of pinned memory */
+    size_t size;
+    context_id context;
+};
+
+/* What to ask of the driver when the cache has nothing. */
+struct miss {
+    struct account *account; /* NULL if the pool cannot keep track of the block */
+    size_t segment_size;
+    bool single_use;
+};
+
+/* Takes the lock, and returns with it. */
+static struct heap *enter_heap(const struct request *request)
+{
+    state_enter();
+    struct heap *heap = context_find_heap(request->context, request->heap);
+    if (!state.stopped && (!heap || heap->needs_prealloc)) {
+        state_unlock();
+        if (!heap)
+            context_learn(request->context);
+        prealloc_heap(request->context, request->heap);
+        state_enter();
+        heap = context_find_heap(request->context, request->heap);
+    }
+    return state.stopped ? NULL : heap;
+}
+
+static void count_allocation(struct account *account, bool hit)
+{
+    account->stats.allocations++;
+    account->stats.hits += hit;
+    state.activity++;
+}
+
+static bool take_cached(const struct request *request, uint64_t *address, struct miss *miss)
+{
+    struct heap *heap = enter_heap(request);
+    struct account *account = heap ? heap->account : NULL;
+    bool pooled =
+        heap && settings.pooling && !state_bypasses_pool() && request->size <= account->max_pooled;
+    const struct block *block = pooled ? pool_take(&heap->pool, request->size) : NULL;
+    if (block) {
+        *address = block->address;
+        count_allocation(account, true);
+    } else {
+        size_t size = pooled ? pool_segment_size(&heap->pool, request->size) : request->size;
+        *miss = (struct miss){.account = account, .segment_size = size, .single_use = !pooled};
+    }
+    state_unlock();
+    return block != NULL;
+}
+
+/* Without a record the block is simply the driver's, and its free will be forwarded. */
+static void record(const struct request *request, const struct miss *miss, uint64_t address)
+{
+    state_enter();
+    if (!context_find(request->context)) {
+        /* A teardown in the meantime has dropped the aliases, or the context itself. */
+        state_unlock();
+        context_learn(request->context);
+        state_enter();
+    }
+    struct heap *heap = context_find_heap(request->context, request->heap);
+    if (heap && (miss->single_use ? pool_add_single_use : pool_add_live)(
+                    &heap->pool, address, miss->segment_size, request->size))
+        count_allocation(heap->account, false);
+    state_unlock();
+}
+
+static CUresult take_new(const struct request *request, const struct miss *miss, uint64_t *address)
+{
+    struct account *account = miss->account;
+    bool could_fit = !account || request->size <= account->capacity;
+    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
+    const struct account *rival = request->heap == DEVICE_HEAP ? account : NULL;
+
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do
+        result = backend_allocate(account, request->heap, miss->segment_size, address);
+    while (could_fit && cache_made_room(result, rival, &attempts));
+
+    if (result == CUDA_SUCCESS && account)
+        record(request, miss, *address);
+    return result;
+}
+
+static CUresult fill(const struct request *request, uint64_t address)
+{
+    bool on_device = request->heap == DEVICE_HEAP;
+    CUresult result =
+        fill_with_zeros(on_device ? MEMORY_DEVICE : MEMORY_PINNED, address, request->size);
+    if (result != CUDA_SUCCESS)
+        cuMemFree_v2(address); /* only a device fill can fail */
+    return result;
+}
+
+static CUresult allocate(unsigned heap, size_t size, uint64_t *address)
+{
+    struct request request = {.heap = heap, .size = size};
+    struct miss miss = {.segment_size = size};
+    /*
+     * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
+     * in a callback, after a fork, after a fault. The driver then gives its own answer.
+     */
+    bool usable = driver.cuCtxGetId(NULL, &request.context) == CUDA_SUCCESS;
+
+    CUresult result = CUDA_SUCCESS;
+    if (!usable || !take_cached(&request, address, &miss))
+        result = take_new(&request, &miss, address);
+    if (result == CUDA_SUCCESS && settings.fill == FILL_ZERO)
+        result = fill(&request, *address);
+    return result;
+}
+
+static CUresult allocate_device(CUdeviceptr *out, size_t size)
+{
+    uint64_t address = *out;
+    CUresult result = allocate(DEVICE_HEAP, size, &address);
+    *out = address;
+    return result;
+}
+
+static CUresult allocate_pinned(void **out, size_t size, unsigned flags)
+{
+    uint64_t address = (uintptr_t)*out;
+    CUresult result = allocate(flags, size, &address);
+    *out = host_pointer(address);
+    return result;
+}
+
+EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t size)
+{
+    driver_bind();
+    return out && size ? allocate_device(out, size) : driver.cuMemAlloc_v2(out, size);
+}
+
+EXPORT CUresult cuMemAllocHost_v2(void **out, size_t size)
+{
+    driver_bind();
+    return out && size ? allocate_pinned(out, size, 0) : driver.cuMemAllocHost_v2(out, size);
+}
+
+EXPORT CUresult cuMemHostAlloc(void **out, size_t size, unsigned flags)
+{
+    driver_bind();
+    if (!out || !size || (flags & ~(unsigned)PINNED_FLAGS))
+        return driver.cuMemHostAlloc(out, size, flags);
+    return allocate_pinned(out, size, flags);
+}
+
+/* The driver's pitch for a row, or 0 if it would not allocate one. */
+static size_t pitch_for(size_t width, unsigned element_size)
+{
+    CUdevice device = 0;
+    int alignment = 0;
+    if ((element_size != 4 && element_size != 8 && element_size != 16) ||
+        width > SIZE_POOLABLE_MAX || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+        driver.cuDeviceGetAttribute(&alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, device) !=
+            CUDA_SUCCESS ||
+        alignment <= 0)
+        return 0;
+    size_t unit = (size_t)alignment;
+    return (width + unit - 1) / unit * unit;
+}
+
+EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
+                                   unsigned element_size)
+{
+    driver_bind();
+    size_t pitch = pitch_for(width, element_size);
+    size_t size = 0;
+    if (!out || !out_pitch || __builtin_mul_overflow(pitch, height, &size) || size == 0)
+        return driver.cuMemAllocPitch_v2(out, out_pitch, width, height, element_size);
+    CUresult result = allocate_device(out, size);
+    if (result == CUDA_SUCCESS)
+        *out_pitch = pitch;
+    return result;
+}

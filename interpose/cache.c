@@ -1,0 +1,97 @@
+#include "interpose/cache.h"
+
+#include "interpose/backend.h"
+#include "interpose/capture.h"
+#include "interpose/state.h"
+
+#include <utlist.h>
+
+/* Other threads can refill the cache between an emptying and the next attempt. */
+enum { ATTEMPT_LIMIT = 8 };
+
+static struct segment *oldest_idle(struct context *context, const struct account *account)
+{
+    struct segment *oldest = NULL;
+    for (struct heap *heap = context->heaps; heap < context->heaps + HEAP_COUNT; heap++) {
+        struct segment *segment = !account || heap->account == account ? heap->pool.idle : NULL;
+        if (segment && (!oldest || segment->listed_at < oldest->listed_at))
+            oldest = segment;
+    }
+    return oldest;
+}
+
+/* The calling thread's own context may be destroyed or faulted, so the owner is made current. */
+static void free_as_owner(CUcontext owner, struct account *account, uint64_t address)
+{
+    if (driver.cuCtxPushCurrent_v2(owner) != CUDA_SUCCESS)
+        return;
+    CUstreamCaptureMode mode = capture_relax();
+    backend_free(account, address);
+    capture_restore(mode);
+    driver.cuCtxPopCurrent_v2(&owner);
+}
+
+/* The record goes first: the driver may hand the address out again before the free returns. */
+static void release(struct segment *segment)
+{
+    CUcontext owner = heap_of(segment)->context->handle;
+    struct account *account = heap_of(segment)->account;
+    uint64_t address = segment->address;
+    pool_forget(segment);
+
+    state.borrowers++;
+    state_unlock();
+    free_as_owner(owner, account, address);
+    state_lock();
+    state_count_down(&state.borrowers);
+    state_await_teardown();
+}
+
+void cache_trim(struct account *account, context_id id)
+{
+    while (budget_exceeded(&account->budget)) {
+        struct context *context = context_find(id);
+        struct segment *segment = context ? oldest_idle(context, account) : NULL;
+        if (!segment)
+            return;
+        release(segment);
+    }
+}
+
+static struct segment *any_idle(const struct account *account)
+{
+    struct context *context = NULL;
+    LL_FOREACH (state.contexts, context) {
+        struct segment *segment = oldest_idle(context, account);
+        if (segment)
+            return segment;
+    }
+    return NULL;
+}
+
+bool cache_empty(const struct account *account)
+{
+    state_enter();
+    /* Enough for all that is cached now, yet finite while other threads keep freeing. */
+    size_t rounds = HASH_COUNT(state.index.blocks);
+    bool released = false;
+    struct segment *segment = NULL;
+    for (; rounds > 0 && !state.exiting && (segment = any_idle(account)); rounds--) {
+        release(segment);
+        released = true;
+    }
+    /* What other threads are releasing is not free yet. */
+    released |= state.borrowers > 0;
+    while (state.borrowers > 0)
+        state_wait();
+    state_unlock();
+    return released;
+}
+
+bool cache_made_room(CUresult result, const struct account *account, int *attempts)
+{
+    if (result != CUDA_ERROR_OUT_OF_MEMORY || ++*attempts > ATTEMPT_LIMIT)
+        return false;
+    /* Even with nothing to release, another thread may have emptied the cache since the failure. */
+    return cache_empty(account) || *attempts == 1;
+}

@@ -1,0 +1,23 @@
+/* Giving cached memory back to the driver. A release waits for the GPU, as any driver free does. */
+#pragma once
+
+#include "interpose/context.h"
+
+/*
+ * With the lock held, which it drops around each release. Brings the account within its budget,
+ * at the cost of this context alone: the caller has just waited for it, and for no other.
+ */
+void cache_trim(struct account *account, context_id id);
+
+/* Without the lock. Empties one account's cache, or all for NULL. False if it was empty. */
+bool cache_empty(const struct account *account);
+
+/*
+ * Without the lock. If `result` is out-of-memory, empties the cache and says whether to try again:
+ *
+ *     int attempts = 0;
+ *     do
+ *         result = call();
+ *     while (cache_made_room(result, NULL, &attempts));
+ */
+bool cache_made_room(CUresult result, const struct account *account, int *attempts);

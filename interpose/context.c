@@ -1,0 +1,162 @@
+#include "interpose/context.h"
+
+#include "config/host_memory.h"
+#include "interpose/process.h"
+#include "interpose/state.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+struct context_alias {
+    context_id id;
+    struct context *owner;
+    struct context_alias *next;
+};
+
+/* What the driver says of the context that owns the current context's memory. */
+struct owner {
+    CUcontext handle;
+    context_id id;
+    CUdevice device;
+    size_t device_memory, host_memory;
+};
+
+static bool current_is_green(void)
+{
+    CUgreenCtx green = NULL;
+    return driver.cuStreamGetGreenCtx(NULL, &green) == CUDA_SUCCESS && green;
+}
+
+/* The green context holds a reference too, so this release is never the last. */
+static bool find_primary(CUdevice device, CUcontext *handle)
+{
+    if (driver.untyped_cuDevicePrimaryCtxRetain((uintptr_t)handle, device) != CUDA_SUCCESS)
+        return false;
+    return driver.cuDevicePrimaryCtxRelease_v2(device) == CUDA_SUCCESS;
+}
+
+static bool ask_for_owner(struct owner *owner)
+{
+    if (driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
+        driver.cuCtxGetDevice(&owner->device) != CUDA_SUCCESS || owner->device >= DEVICE_LIMIT)
+        return false;
+    if (current_is_green() && !find_primary(owner->device, &owner->handle))
+        return false;
+    owner->host_memory = host_memory_size("");
+    return driver.cuCtxGetId(owner->handle, &owner->id) == CUDA_SUCCESS &&
+           driver.cuDeviceTotalMem_v2(&owner->device_memory, owner->device) == CUDA_SUCCESS;
+}
+
+static void init_heap(struct heap *heap, struct context *context, struct account *account)
+{
+    heap->pool.index = &state.index;
+    heap->pool.budget = &account->budget;
+    /* Pinning costs by the byte. Device blocks stay whole, as IPC and RDMA partners expect. */
+    heap->pool.splits = account->kind == MEMORY_PINNED;
+    heap->context = context;
+    heap->account = account;
+    heap->needs_prealloc = settings.pooling && account->options->prealloc.length > 0;
+}
+
+static struct context *add_context(const struct owner *owner)
+{
+    struct context *context = calloc(1, sizeof *context);
+    if (!context)
+        return NULL;
+    struct account *device = &state.devices[owner->device];
+    account_open_device(device, owner->device, owner->device_memory);
+    account_open_pinned(&state.pinned, owner->host_memory);
+
+    context->handle = owner->handle;
+    context->id = owner->id;
+    for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
+        init_heap(&context->heaps[heap], context, heap == DEVICE_HEAP ? device : &state.pinned);
+    LL_PREPEND(state.contexts, context);
+    return context;
+}
+
+static void add_alias(context_id id, struct context *owner)
+{
+    struct context_alias *alias = malloc(sizeof *alias);
+    if (!alias)
+        return;
+    *alias = (struct context_alias){.id = id, .owner = owner};
+    LL_PREPEND(state.aliases, alias);
+}
+
+static bool is_still_current(context_id id)
+{
+    context_id current = 0;
+    return driver.cuCtxGetId(NULL, &current) == CUDA_SUCCESS && current == id;
+}
+
+void context_learn(context_id id)
+{
+    struct owner owner;
+    if (!ask_for_owner(&owner))
+        return;
+    state_enter();
+    if (!context_find(id) && is_still_current(id)) {
+        struct context *context = context_find(owner.id);
+        if (!context)
+            context = add_context(&owner);
+        if (context && id != owner.id)
+            add_alias(id, context);
+    }
+    state_unlock();
+}
+
+struct context *context_find(context_id id)
+{
+    struct context *context = NULL;
+    LL_SEARCH_SCALAR(state.contexts, context, id, id);
+    if (context)
+        return context;
+    struct context_alias *alias = NULL;
+    LL_SEARCH_SCALAR(state.aliases, alias, id, id);
+    return alias ? alias->owner : NULL;
+}
+
+struct heap *context_find_heap(context_id id, unsigned heap)
+{
+    struct context *context = context_find(id);
+    return context ? &context->heaps[heap] : NULL;
+}
+
+void context_forget_aliases(void)
+{
+    struct context_alias *alias = NULL;
+    struct context_alias *next = NULL;
+    LL_FOREACH_SAFE (state.aliases, alias, next)
+        free(alias);
+    state.aliases = NULL;
+}
+
+void context_remove_peer(struct context *context, const struct context *peer)
+{
+    for (size_t i = 0; i < context->peer_count; i++)
+        if (context->peers[i] == peer)
+            context->peers[i] = context->peers[--context->peer_count];
+}
+
+static void forget_heap(struct heap *heap)
+{
+    struct account *account = heap->account;
+    struct budget before = account->budget;
+    pool_forget_all(&heap->pool);
+    account->stats.lost_blocks += before.live_blocks - account->budget.live_blocks;
+    account->stats.lost_bytes += before.requested - account->budget.requested;
+    account->budget.reserved -= heap->reserved;
+}
+
+void context_forget(struct context *context)
+{
+    context_forget_aliases();
+    LL_DELETE(state.contexts, context);
+    struct context *other = NULL;
+    LL_FOREACH (state.contexts, other)
+        context_remove_peer(other, context);
+    for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
+        forget_heap(&context->heaps[heap]);
+    free(context);
+}

@@ -1,0 +1,56 @@
+/* A CUDA context and the pools of its memory. */
+#pragma once
+
+#include "interpose/account.h"
+#include "interpose/driver.h"
+#include "pool/pool.h"
+
+enum {
+    PINNED_FLAGS = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
+                   CU_MEMHOSTALLOC_WRITECOMBINED,
+    DEVICE_HEAP = PINNED_FLAGS + 1, /* after a pinned heap for each combination of flags */
+    HEAP_COUNT,
+    PEER_LIMIT = 32,
+};
+
+/* A pool, and where its segments come from. */
+struct heap {
+    struct pool pool;
+    struct context *context;
+    struct account *account;
+    size_t reserved; /* its part of the budget's reserved bytes */
+    bool needs_prealloc;
+};
+
+/* Handles are reused, even across a reset. IDs never are, so they are the key to a cache. */
+typedef unsigned long long context_id;
+
+struct context {
+    CUcontext handle;
+    context_id id;
+    struct heap heaps[HEAP_COUNT];
+    struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
+    size_t peer_count;
+    struct context *next;
+};
+
+static inline struct heap *heap_of(const struct segment *segment)
+{
+    _Static_assert(offsetof(struct heap, pool) == 0, "a pool's address is its heap's");
+    return (struct heap *)segment->pool;
+}
+
+/* Without the lock. Records the current context, whose ID is `id`, unless that cannot be done. */
+void context_learn(context_id id);
+
+/* The rest need the lock. A green context's ID finds the primary context that owns its memory. */
+struct context *context_find(context_id id);
+struct heap *context_find_heap(context_id id, unsigned heap);
+
+/* Drops the records of a context that the driver has destroyed. */
+void context_forget(struct context *context);
+
+/* Forgets which IDs were green contexts; those that still exist are learnt again. */
+void context_forget_aliases(void);
+
+void context_remove_peer(struct context *context, const struct context *peer);

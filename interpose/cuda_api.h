@@ -1,0 +1,31 @@
+/* cuda.h, with every ABI that gpupool hooks declared under the name of its symbol. */
+#pragma once
+
+#define CUDA_ENABLE_DEPRECATED
+#include <cuda.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* cuda.h points these names at their newest ABI, but old binaries call the old symbols. */
+#undef cuCtxDestroy
+#undef cuDevicePrimaryCtxRelease
+#undef cuDevicePrimaryCtxReset
+#undef cuGetProcAddress
+#undef cuIpcOpenMemHandle
+#undef cuStreamBeginCapture
+#undef cuStreamDestroy
+
+__typeof__(cuCtxDestroy_v2) cuCtxDestroy;
+__typeof__(cuDevicePrimaryCtxRelease_v2) cuDevicePrimaryCtxRelease;
+__typeof__(cuDevicePrimaryCtxReset_v2) cuDevicePrimaryCtxReset;
+__typeof__(cuIpcOpenMemHandle_v2) cuIpcOpenMemHandle;
+__typeof__(cuStreamDestroy_v2) cuStreamDestroy;
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
+CUresult cuStreamBeginCapture(CUstream stream);
+
+/* In these, a NULL stream is the calling thread's own. */
+__typeof__(cuMemFreeAsync) cuMemFreeAsync_ptsz;
+__typeof__(cuStreamBeginCapture) cuStreamBeginCapture_ptsz;
+__typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
+__typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
+__typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;

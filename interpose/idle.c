@@ -1,0 +1,101 @@
+#include "interpose/idle.h"
+
+#include "interpose/cache.h"
+#include "interpose/process.h"
+#include "interpose/state.h"
+#include "report/log.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* The thread samples a counter this often in each period, so that no call has to read a clock. */
+enum { SAMPLES = 4, SECOND = 1000000000 };
+
+static uint64_t read_activity(void)
+{
+    state_lock();
+    uint64_t activity = state.activity;
+    state_unlock();
+    return activity;
+}
+
+static uint64_t sleep_until_idle(void)
+{
+    uint64_t step = settings.idle_release / SAMPLES;
+    struct timespec pause = {(time_t)(step / SECOND), (long)(step % SECOND)};
+    uint64_t seen = read_activity();
+    for (int quiet = 0; quiet < SAMPLES;) {
+        nanosleep(&pause, NULL);
+        uint64_t activity = read_activity();
+        quiet = activity == seen ? quiet + 1 : 0;
+        seen = activity;
+    }
+    return seen;
+}
+
+/* Ends once the cache is gone, so that it cannot keep alive a process whose own threads are done. */
+static void *watch(void *unused)
+{
+    for (bool again = true; again;) {
+        uint64_t seen = sleep_until_idle();
+        cache_empty(NULL);
+        state_lock();
+        again = state.idle_thread_runs = state.activity != seen;
+        state_unlock();
+    }
+    return unused;
+}
+
+/* The thread must not be inside the driver while that shuts down. */
+static void stop_at_exit(void)
+{
+    if (!process_lock_for_exit())
+        return;
+    state.exiting = true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    while (state.borrowers > 0 &&
+           pthread_cond_timedwait(&state.changed, &state.lock, &deadline) == 0) {
+    }
+    state_unlock();
+}
+
+/* Registered after the driver's own handlers, and so run before them. */
+static void register_stop(void)
+{
+    atexit(stop_at_exit);
+}
+
+/* The thread inherits a full mask, so it never takes a signal meant for the program. */
+static bool start_thread(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread = 0;
+    bool started = pthread_create(&thread, NULL, watch, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+void idle_watch(void)
+{
+    static pthread_once_t registered = PTHREAD_ONCE_INIT;
+    if (!settings.idle_release)
+        return;
+    state_lock();
+    bool runs = state.idle_thread_runs;
+    state.idle_thread_runs = true;
+    state.activity++; /* a thread that is about to end must not miss this addition */
+    state_unlock();
+    if (runs)
+        return;
+    pthread_once(&registered, register_stop);
+    if (!start_thread())
+        log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
+}

@@ -1,0 +1,176 @@
+/* The calls that describe or share memory. The driver sees segments; the program must see blocks. */
+#include "interpose/cache.h"
+#include "interpose/state.h"
+
+#include <string.h>
+
+/* Far above the driver's buffer IDs, which count up from 1. */
+#define OWN_BUFFER_IDS ((uint64_t)1 << 62)
+
+enum { TAG_SYNC_MEMOPS = 1 };
+
+enum purpose {
+    LOOK,
+    IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
+};
+
+struct view {
+    uint64_t target; /* the address to ask the driver about */
+    bool live;
+    bool carved; /* from a segment that is shared, or has been: its identity is not the block's */
+    uint64_t base, serial;
+    size_t size;
+    unsigned tag;
+};
+
+/* With the lock held. Sets `target`, and returns the block if the program holds that address. */
+static struct block *find_live(uint64_t address, uint64_t *target)
+{
+    struct block *block = index_block_containing(&state.index, address);
+    bool live = block && block->state == BLOCK_LIVE && address - block->address < block->requested;
+    *target = block && !live ? UNKNOWN_ADDRESS : address;
+    return live ? block : NULL;
+}
+
+static struct view look_at(uint64_t address, enum purpose purpose)
+{
+    driver_bind();
+    struct view view = {0};
+    state_enter();
+    const struct block *block = find_live(address, &view.target);
+    if (block) {
+        view.live = true;
+        view.carved = block->segment->pool->splits && !block->segment->single_use;
+        view.base = block->address;
+        view.serial = block->serial;
+        view.size = block->requested;
+        view.tag = block->tag;
+        if (purpose == IDENTIFY && !view.carved)
+            block->segment->single_use = true;
+    }
+    state_unlock();
+    return view;
+}
+
+static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned count)
+{
+    for (unsigned i = 0; attributes && i < count; i++)
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID ||
+            attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID ||
+            attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
+            return IDENTIFY;
+    return LOOK;
+}
+
+static void store(void *data, uint64_t value)
+{
+    memcpy(data, &value, sizeof value);
+}
+
+static void correct_live(const struct view *view, CUpointer_attribute attribute, void *data)
+{
+    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+        store(data, view->base);
+    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+        store(data, view->size);
+    else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID && view->carved)
+        store(data, OWN_BUFFER_IDS | view->serial);
+    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && view->carved)
+        *(unsigned char *)data = view->tag == TAG_SYNC_MEMOPS; /* right for any width of boolean */
+}
+
+static void correct(const struct view *view, uint64_t address, CUpointer_attribute attribute,
+                    void *data)
+{
+    if (!data)
+        return;
+    if (view->live)
+        correct_live(view, attribute, data);
+    else if (view->target != address && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
+        store(data, address); /* the driver echoes a pointer that it does not know */
+}
+
+EXPORT CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute,
+                                      CUdeviceptr address)
+{
+    struct view view = look_at(address, purpose_of(&attribute, 1));
+    CUresult result = driver.cuPointerGetAttribute(data, attribute, view.target);
+    if (result == CUDA_SUCCESS)
+        correct(&view, address, attribute, data);
+    return result;
+}
+
+EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                       CUdeviceptr address)
+{
+    struct view view = look_at(address, purpose_of(attributes, count));
+    CUresult result = driver.cuPointerGetAttributes(count, attributes, data, view.target);
+    for (unsigned i = 0; result == CUDA_SUCCESS && attributes && data && i < count; i++)
+        correct(&view, address, attributes[i], data[i]);
+    return result;
+}
+
+static void set_tag(uint64_t address, unsigned tag)
+{
+    state_enter();
+    struct block *block = find_live(address, &address);
+    if (block)
+        block->tag = tag;
+    state_unlock();
+}
+
+EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                                      CUdeviceptr address)
+{
+    struct view view = look_at(address, IDENTIFY);
+    if (!view.carved || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+        return driver.cuPointerSetAttribute(value, attribute, view.target);
+
+    /* Once on, it stays on for the segment: a neighbour may need it, and it only adds waiting. */
+    bool on = *(const unsigned char *)value != 0;
+    CUresult result = on ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS)
+        set_tag(address, on ? TAG_SYNC_MEMOPS : 0);
+    return result;
+}
+
+EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address)
+{
+    struct view view = look_at(address, LOOK);
+    CUresult result = driver.cuMemGetAddressRange_v2(base, size, view.target);
+    if (result == CUDA_SUCCESS && view.live && base)
+        *base = view.base;
+    if (result == CUDA_SUCCESS && view.live && size)
+        *size = view.size;
+    return result;
+}
+
+EXPORT CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
+{
+    struct view view = look_at((uintptr_t)pointer, LOOK);
+    return driver.cuMemHostGetFlags(flags, host_pointer(view.target));
+}
+
+EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
+{
+    struct view view = look_at((uintptr_t)pointer, LOOK);
+    return driver.cuMemHostGetDevicePointer_v2(address, host_pointer(view.target), flags);
+}
+
+EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
+{
+    struct view view = look_at(address, IDENTIFY);
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do
+        result = driver.cuIpcGetMemHandle(handle, view.target);
+    while (cache_made_room(result, NULL, &attempts));
+    return result;
+}
+
+EXPORT CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr address, size_t size,
+                                              CUmemRangeHandleType type, unsigned long long flags)
+{
+    struct view view = look_at(address, IDENTIFY);
+    return driver.cuMemGetHandleForAddressRange(handle, view.target, size, type, flags);
+}

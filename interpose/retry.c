@@ -1,0 +1,42 @@
+/*
+ * Calls that the cache could starve, and whose arguments do not matter to the pool.
+ *
+ * All their arguments are integers or pointers. On x86-64 and aarch64 Linux each takes one
+ * register or stack word, whether or not the function is variadic, so copying as many words as the
+ * longest call has (cuLaunchKernel) forwards any of them, in any version of its ABI. The words
+ * beyond a shorter call's are read from the caller's frame, and ignored.
+ */
+#include "interpose/retry.h"
+
+#include "interpose/cache.h"
+
+#include <stdarg.h>
+
+enum { WORD_COUNT = 11 };
+
+__attribute__((no_sanitize("address", "thread"))) static CUresult
+call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
+{
+    uintptr_t w[WORD_COUNT] = {first};
+    for (int i = 1; i < WORD_COUNT; i++)
+        w[i] = va_arg(rest, uintptr_t);
+
+    driver_bind();
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do
+        result = (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+    while (cache_made_room(result, NULL, &attempts));
+    return result;
+}
+
+#define DEFINE_RETRY(name)                                                       \
+    CUresult retry_##name(uintptr_t first, ...)                                  \
+    {                                                                            \
+        va_list rest;                                                            \
+        va_start(rest, first);                                                   \
+        CUresult result = call_with_retry(&driver.untyped_##name, first, rest);  \
+        va_end(rest);                                                            \
+        return result;                                                           \
+    }
+RETRIED_CALLS(DEFINE_RETRY)

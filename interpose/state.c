@@ -1,0 +1,81 @@
+#include "interpose/state.h"
+
+#include "interpose/driver.h"
+#include "report/log.h"
+
+/* The lock is held for tens of nanoseconds, so spinning briefly beats sleeping. */
+#define INITIAL_STATE \
+    { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .changed = PTHREAD_COND_INITIALIZER }
+
+struct state state = INITIAL_STATE;
+
+static _Thread_local unsigned own_teardowns;
+
+void state_lock(void)
+{
+    pthread_mutex_lock(&state.lock);
+}
+
+void state_unlock(void)
+{
+    pthread_mutex_unlock(&state.lock);
+}
+
+void state_enter(void)
+{
+    state_lock();
+    state_await_teardown();
+}
+
+void state_wait(void)
+{
+    /* A thread cancelled here would take the lock with it. */
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_cond_wait(&state.changed, &state.lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+void state_count_down(unsigned *count)
+{
+    if (--*count == 0)
+        pthread_cond_broadcast(&state.changed);
+}
+
+/* The teardown itself may be waiting for a stream callback to return. */
+void state_await_teardown(void)
+{
+    while (state.teardowns > own_teardowns && !driver_is_in_callback())
+        state_wait();
+}
+
+void state_begin_teardown(void)
+{
+    state.teardowns++;
+    own_teardowns++;
+    while (state.borrowers > 0)
+        state_wait();
+}
+
+void state_end_teardown(void)
+{
+    own_teardowns--;
+    state_count_down(&state.teardowns);
+}
+
+void state_stop_pooling(const char *reason, const char *detail)
+{
+    state_lock();
+    bool was_stopped = state.stopped;
+    state.stopped = true;
+    state_unlock();
+    if (!was_stopped)
+        log_warning("%s%s; nothing more is pooled", reason, detail);
+}
+
+void state_reset(void)
+{
+    bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
+    state = (struct state)INITIAL_STATE;
+    state.stopped = stopped;
+}

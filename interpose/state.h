@@ -1,0 +1,65 @@
+/*
+ * Everything that changes, behind one lock.
+ *
+ * The lock is never held across a driver call that can block. So a pointer to a record is good
+ * only until the lock is dropped: afterwards, find the record again by address or context ID.
+ */
+#pragma once
+
+#include "interpose/account.h"
+#include "pool/index.h"
+
+#include <pthread.h>
+
+enum { DEVICE_LIMIT = 64 };
+
+struct state {
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* one of the four counts below has reached zero */
+
+    unsigned teardowns; /* contexts are being destroyed: any record may be stale */
+    unsigned borrowers; /* threads using a context on the pool's behalf: teardown waits for them */
+    unsigned captures;  /* graph captures under way: synchronising would invalidate them */
+    unsigned waiters;   /* frees that are synchronising: a capture waits for them to finish */
+
+    struct index index;
+    struct context *contexts;
+    struct context_alias *aliases;
+    struct capture *capture_list;
+    struct account devices[DEVICE_LIMIT];
+    struct account pinned;
+
+    bool stopped; /* the pool cannot see all that it must */
+    bool exiting;
+    bool idle_thread_runs;
+    uint64_t activity;    /* allocations and frees so far */
+    size_t managed_bytes; /* allocated since the cache last made room for managed memory */
+};
+
+extern struct state state;
+
+/* Takes the lock, at a moment when no other thread is destroying a context. */
+void state_enter(void);
+
+/* Takes the lock regardless: for those whom a teardown waits for, and for counters. */
+void state_lock(void);
+void state_unlock(void);
+
+/* With the lock held. */
+void state_wait(void);
+void state_count_down(unsigned *count);
+void state_await_teardown(void);
+void state_begin_teardown(void);
+void state_end_teardown(void);
+
+/* Whether allocations must go to the driver, and the pool must not synchronise. */
+static inline bool state_bypasses_pool(void)
+{
+    return state.captures > 0 || state.stopped;
+}
+
+/* Without the lock. Warns once, with the two parts of the reason joined. */
+void state_stop_pooling(const char *reason, const char *detail);
+
+/* In the child of a fork, where the parent's memory is unusable and its threads are gone. */
+void state_reset(void);

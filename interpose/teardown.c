@@ -1,0 +1,120 @@
+/* The calls that can destroy a context, and with it all of its memory. */
+#include "interpose/capture.h"
+#include "interpose/context.h"
+#include "interpose/state.h"
+
+#include <utlist.h>
+
+/* False in a stream callback, where the driver is going to refuse and waiting could deadlock. */
+static bool begin(void)
+{
+    driver_bind();
+    if (driver_is_in_callback())
+        return false;
+    state_enter();
+    state_begin_teardown();
+    state_unlock();
+    return true;
+}
+
+/* A destroyed handle must not be passed to the driver. A primary one can be asked for its ID. */
+static bool is_gone(CUcontext handle, context_id id, CUcontext destroyed)
+{
+    if (handle == destroyed)
+        return true;
+    context_id now = 0;
+    CUresult result = driver.cuCtxGetId(handle, &now);
+    return result == CUDA_SUCCESS ? now != id
+                                  : result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+                                        result == CUDA_ERROR_INVALID_CONTEXT ||
+                                        result == CUDA_ERROR_DEINITIALIZED;
+}
+
+static void end(CUcontext destroyed)
+{
+    state_lock();
+    struct context *context = NULL;
+    struct context *next = NULL;
+    LL_FOREACH_SAFE (state.contexts, context, next)
+        if (is_gone(context->handle, context->id, destroyed))
+            context_forget(context);
+    if (destroyed)
+        context_forget_aliases();
+    capture_forget_if(is_gone, destroyed);
+    state_end_teardown();
+    state_unlock();
+}
+
+/* These take the slot rather than the function, which is not known before begin(). */
+static CUresult destroy(CUresult (*const *call)(CUcontext), CUcontext handle)
+{
+    bool began = begin();
+    CUresult result = (*call)(handle);
+    if (began)
+        end(result == CUDA_SUCCESS ? handle : NULL);
+    return result;
+}
+
+static CUresult change_primary(CUresult (*const *call)(CUdevice), CUdevice device)
+{
+    bool began = begin();
+    CUresult result = (*call)(device);
+    if (began)
+        end(NULL);
+    return result;
+}
+
+EXPORT CUresult cuCtxDestroy(CUcontext handle)
+{
+    return destroy(&driver.cuCtxDestroy, handle);
+}
+
+EXPORT CUresult cuCtxDestroy_v2(CUcontext handle)
+{
+    return destroy(&driver.cuCtxDestroy_v2, handle);
+}
+
+EXPORT CUresult cuDevicePrimaryCtxReset(CUdevice device)
+{
+    return change_primary(&driver.cuDevicePrimaryCtxReset, device);
+}
+
+EXPORT CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    return change_primary(&driver.cuDevicePrimaryCtxReset_v2, device);
+}
+
+EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+    return change_primary(&driver.cuDevicePrimaryCtxRelease, device);
+}
+
+EXPORT CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    return change_primary(&driver.cuDevicePrimaryCtxRelease_v2, device);
+}
+
+/* The context must be current, and stops being so only if this was its last reference. */
+EXPORT CUresult cuCtxDetach(CUcontext handle)
+{
+    bool began = begin();
+    CUresult result = driver.cuCtxDetach(handle);
+    CUcontext current = handle;
+    if (result == CUDA_SUCCESS)
+        driver.cuCtxGetCurrent(&current);
+    if (began)
+        end(current != handle ? handle : NULL);
+    return result;
+}
+
+/* Its memory lives on, unless it held the last reference to the primary context. */
+EXPORT CUresult cuGreenCtxDestroy(CUgreenCtx green)
+{
+    bool began = begin();
+    CUcontext handle = NULL;
+    driver.cuCtxFromGreenCtx(&handle, green);
+    CUresult result = driver.cuGreenCtxDestroy(green);
+    if (began)
+        end(result == CUDA_SUCCESS ? handle : NULL);
+    return result;
+}

@@ -1,0 +1,10 @@
+/* The wait that makes a free a barrier, as the driver's is. */
+#pragma once
+
+#include "interpose/context.h"
+
+/*
+ * With the lock held, which it drops while it waits. Returns once no queued work can touch the
+ * heap's memory, or with the error that the driver's free would have met.
+ */
+CUresult wait_for_heap(const struct heap *heap);
