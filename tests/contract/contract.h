@@ -1,0 +1,46 @@
+/*
+ * What the driver does, as a program can see it. Every case runs in a process of its own, on the
+ * real and the simulated driver, without and with the pool, and cannot tell which.
+ */
+#pragma once
+
+#include "tests/support/kernels.h"
+
+/* A case starts with device 0's primary context current. */
+#define CASE(name)                                                \
+    static void name(void);                                       \
+    __attribute__((constructor)) static void register_##name(void) \
+    {                                                             \
+        case_register(#name, name);                               \
+    }                                                             \
+    static void name(void)
+
+void case_register(const char *name, void (*run)(void));
+
+extern CUcontext primary;
+
+/* Both kinds of memory, in sizes that the driver packs and that it does not. */
+struct shape {
+    enum kind kind;
+    size_t size;
+};
+enum { SHAPE_COUNT = 4 };
+extern const struct shape shapes[SHAPE_COUNT];
+#define FOR_EACH_SHAPE(shape) \
+    for (const struct shape *shape = shapes; (shape) < shapes + SHAPE_COUNT; (shape)++)
+
+/* Leaves a block of each shape in the cache, if there is one, so that a hit is possible. */
+void warm_up(void);
+
+/* A block that, with the pool, has had an owner before who asked for more. */
+CUdeviceptr allocate_recycled(const struct shape *shape);
+
+bool is_known(CUdeviceptr address);
+CUcontext owner_of(CUdeviceptr address);
+CUcontext create_context(CUdevice device);
+void skip_without_second_device(void);
+
+/* Runs in another process that has no pool: checks imported memory for one value, writes another. */
+void import_elsewhere(const CUipcMemHandle *handle, size_t size);
+enum { EXPORTED_BYTE = 0x11, IMPORTER_BYTE = 0x22 };
+int importer_main(void);

@@ -1,0 +1,120 @@
+/* Freed memory is there for whatever needs it next. */
+#include "tests/contract/contract.h"
+
+static size_t available(void)
+{
+    size_t bytes = 0;
+    size_t total = 0;
+    OK(cu.MemGetInfo(&bytes, &total));
+    return bytes;
+}
+
+/* Fills the card, then frees a fifth of it. With the pool, the driver is left with nothing. */
+static size_t free_a_fifth_of_a_full_card(void)
+{
+    enum { COUNT = 8 };
+    size_t size = available() / 5 / COUNT / (2 * MIB) * (2 * MIB);
+    CUdeviceptr blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = allocate(ON_DEVICE, size);
+    CUdeviceptr ballast = 0;
+    for (size_t step = available(); step >= MIB;)
+        if (cu.MemAlloc(&ballast, step) != CUDA_SUCCESS)
+            step /= 2;
+    for (int i = 0; i < COUNT; i++)
+        OK(cu.MemFree(blocks[i]));
+    return size * COUNT;
+}
+
+CASE(freed_memory_counts_as_free)
+{
+    size_t before = available();
+    CUdeviceptr block = allocate(ON_DEVICE, 128 * MIB);
+    CHECK(available() <= before - 128 * MIB);
+    OK(cu.MemFree(block));
+    CHECK(available() + 4 * MIB >= before && available() <= before);
+}
+
+CASE(freed_memory_serves_a_larger_allocation)
+{
+    size_t freed = free_a_fifth_of_a_full_card();
+    CUdeviceptr block = allocate(ON_DEVICE, freed - 8 * MIB);
+    CHECK_EQUAL(cu.MemAlloc(&block, freed), CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+CASE(freed_memory_serves_stream_ordered_allocation)
+{
+    CUdeviceptr block = 0;
+    OK(cu.MemAllocAsync(&block, free_a_fifth_of_a_full_card() / 2, NULL));
+}
+
+CASE(freed_memory_serves_virtual_allocation)
+{
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    CUmemGenericAllocationHandle handle = 0;
+    OK(cu.MemCreate(&handle, free_a_fifth_of_a_full_card() / 2, &properties, 0));
+}
+
+CASE(freed_memory_serves_an_array)
+{
+    CUDA_ARRAY_DESCRIPTOR description = {8192, 4096, CU_AD_FORMAT_FLOAT, 1};
+    CUarray array = NULL;
+    free_a_fifth_of_a_full_card();
+    OK(cu.ArrayCreate(&array, &description));
+}
+
+CASE(freed_memory_serves_a_new_context)
+{
+    free_a_fifth_of_a_full_card();
+    create_context(0);
+    allocate(ON_DEVICE, 32 * MIB);
+}
+
+CASE(freed_memory_serves_another_contexts_allocation)
+{
+    create_context(0);
+    size_t freed = free_a_fifth_of_a_full_card();
+    OK(cu.CtxPopCurrent(NULL));
+    allocate(ON_DEVICE, freed / 2);
+}
+
+CASE(freed_memory_serves_a_module)
+{
+    CUmodule module = NULL;
+    free_a_fifth_of_a_full_card();
+    OK(cu.ModuleLoadData(&module, PTX_HEADER ".visible .global .b8 ballast[134217728];\n"));
+}
+
+CASE(freed_memory_serves_a_kernels_stack)
+{
+    CUdeviceptr word = allocate(ON_DEVICE, 4);
+    CUfunction kernel = kernel_load("deep_stack");
+    fill(word, 0, 4, NULL);
+    free_a_fifth_of_a_full_card();
+    OK(kernel_launch(kernel, word, 1, NULL));
+    CHECK(holds_only(word, 1, 1, NULL));
+}
+
+CASE(freed_memory_serves_an_allocation_beside_a_capture)
+{
+    CUstream stream = gpu_stream();
+    CUgraph graph = NULL;
+    size_t freed = free_a_fifth_of_a_full_card();
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    allocate(ON_DEVICE, freed / 2);
+    OK(cu.StreamEndCapture(stream, &graph));
+    OK(cu.GraphDestroy(graph));
+}
+
+/* Each small block could be served from a freed one of twice its size, wasting half the card. */
+CASE(a_peak_of_98_percent_fits)
+{
+    size_t room = available() / 100 * 98;
+    size_t size = (room / 200 / (2 * MIB) + 1) * (2 * MIB);
+    for (; room >= 2 * size; room -= size) {
+        OK(cu.MemFree(allocate(ON_DEVICE, 2 * size - 2 * MIB)));
+        allocate(ON_DEVICE, size);
+    }
+    allocate(ON_DEVICE, room);
+}

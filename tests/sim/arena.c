@@ -1,0 +1,118 @@
+/* Finite memory. The lowest free address is always the next used, so stale records show at once. */
+#include "tests/sim/sim.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define ARENA_SIZE (8192 * MIB)
+#define PAGE (2 * MIB)
+
+static int arena_file; /* a file, so that another process can import from it */
+static uint64_t arena;
+static struct allocation *allocations; /* by address */
+static size_t used[SIM_HOST + 1];
+static unsigned long long last_buffer_id;
+
+static uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static void map_arena(void)
+{
+    arena_file = memfd_create("simulated-gpu", MFD_CLOEXEC);
+    void *start = mmap(NULL, ARENA_SIZE + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    arena = round_up((uintptr_t)start, PAGE);
+    if (ftruncate(arena_file, ARENA_SIZE) != 0 || start == MAP_FAILED ||
+        mmap(sim_pointer(arena), ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             arena_file, 0) == MAP_FAILED)
+        abort();
+}
+
+/* Managed memory is paged, and so fits whatever else is on the device. */
+static int memory_of(enum allocation_type type, CUcontext context)
+{
+    return type == PINNED || type == MANAGED ? SIM_HOST : context->device;
+}
+
+size_t sim_available(int memory)
+{
+    return (memory == SIM_HOST ? SIM_HOST_MEMORY : SIM_DEVICE_MEMORY) - used[memory];
+}
+
+static void place(struct allocation *allocation, size_t unit)
+{
+    struct allocation **link = &allocations;
+    uint64_t address = arena;
+    for (; *link && address + allocation->footprint > (*link)->address; link = &(*link)->next)
+        address = round_up((*link)->address + (*link)->footprint, unit);
+    if (address + allocation->footprint > arena + ARENA_SIZE)
+        abort();
+    allocation->address = address;
+    allocation->next = *link;
+    *link = allocation;
+}
+
+struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context)
+{
+    size_t unit = size <= MIB ? 512 : PAGE;
+    int memory = memory_of(type, context);
+    if (size > sim_available(memory) || round_up(size, unit) > sim_available(memory))
+        return NULL;
+    if (!arena)
+        map_arena();
+
+    struct allocation *allocation = malloc(sizeof *allocation);
+    *allocation = (struct allocation){
+        .size = size,
+        .footprint = round_up(size, unit),
+        .type = type,
+        .context = context->owner,
+        .sync_memops = type == DEVICE,
+        .buffer_id = ++last_buffer_id,
+    };
+    place(allocation, unit);
+    used[memory] += allocation->footprint;
+
+    if (unit == PAGE)
+        fallocate(arena_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(allocation->address - arena), (off_t)allocation->footprint);
+    else
+        memset(sim_pointer(allocation->address), 0xa5, size);
+    return allocation;
+}
+
+void sim_release(struct allocation *allocation)
+{
+    used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
+    LL_DELETE(allocations, allocation);
+    free(allocation);
+}
+
+void sim_release_all(CUcontext context)
+{
+    struct allocation *allocation = NULL;
+    struct allocation *next = NULL;
+    LL_FOREACH_SAFE (allocations, allocation, next)
+        if (allocation->context == context)
+            sim_release(allocation);
+}
+
+struct allocation *sim_find(uint64_t address)
+{
+    struct allocation *allocation = NULL;
+    LL_FOREACH (allocations, allocation)
+        if (address - allocation->address < allocation->size && allocation->type != INTERNAL)
+            break;
+    return allocation;
+}
+
+void sim_locate(uint64_t address, int *file, uint64_t *offset)
+{
+    *file = arena_file;
+    *offset = address - arena;
+}

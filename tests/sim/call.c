@@ -1,0 +1,90 @@
+/* What every call goes through: the lock, the refusals common to all, and injected failures. */
+#include "tests/sim/sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static bool initialised, forked;
+_Thread_local bool sim_in_callback;
+
+static struct {
+    char name[64];
+    CUresult code;
+    long period, calls;
+} failure;
+
+void sim_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void sim_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void sim_wait(void)
+{
+    pthread_cond_wait(&changed, &lock);
+}
+
+void sim_wake(void)
+{
+    pthread_cond_broadcast(&changed);
+}
+
+CUresult sim_enter(const char *name, enum needs needs)
+{
+    sim_lock();
+    if (!initialised || forked)
+        return CUDA_ERROR_NOT_INITIALIZED;
+    if (sim_in_callback)
+        return CUDA_ERROR_NOT_PERMITTED;
+    if (failure.period && strcmp(name, failure.name) == 0 && ++failure.calls % failure.period == 0)
+        return failure.code;
+    if (needs == NEEDS_INIT)
+        return CUDA_SUCCESS;
+    CUcontext current = sim_current();
+    if (!current)
+        return needs == NEEDS_CONTEXT ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+    return current->alive ? current->owner->fault : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+void sim_leave(const CUresult *unused)
+{
+    (void)unused;
+    sim_unlock();
+}
+
+static void in_child(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    forked = true;
+}
+
+static void read_failure(const char *text)
+{
+    size_t length = strcspn(text, ",");
+    if (length >= sizeof failure.name || !text[length])
+        abort();
+    memcpy(failure.name, text, length);
+    char *rest = NULL;
+    failure.code = (CUresult)strtol(text + length + 1, &rest, 10);
+    failure.period = strtol(rest + 1, NULL, 10);
+}
+
+EXPORT CUresult cuInit(unsigned flags)
+{
+    sim_lock();
+    const char *text = getenv("SIM_FAIL");
+    if (!initialised && text)
+        read_failure(text);
+    if (!initialised)
+        pthread_atfork(NULL, NULL, in_child);
+    initialised = true;
+    sim_unlock();
+    return forked ? CUDA_ERROR_NOT_INITIALIZED : flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}

@@ -1,0 +1,157 @@
+/* Graph capture, and the calls that it forbids. */
+#include "tests/sim/sim.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+struct CUgraph_st {
+    struct job *jobs;
+};
+
+int sim_frees_in_progress;
+static _Thread_local CUstreamCaptureMode thread_mode;
+
+static CUresult invalidate(CUstream stream)
+{
+    stream->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+}
+
+static bool forbids_this_thread(CUstream stream)
+{
+    if (!stream->capture || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+        return false;
+    if (pthread_equal(stream->capture_thread, pthread_self()))
+        return stream->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+    return stream->capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+           thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+}
+
+CUresult sim_check_unsafe_call(void)
+{
+    CUresult result = CUDA_SUCCESS;
+    CUstream stream = NULL;
+    LL_FOREACH (sim_streams, stream)
+        if (forbids_this_thread(stream))
+            result = invalidate(stream);
+    return result;
+}
+
+CUresult sim_invalidate_captures(CUcontext context)
+{
+    CUresult result = CUDA_SUCCESS;
+    CUstream stream = NULL;
+    LL_FOREACH (sim_streams, stream)
+        if (stream->capture && stream->context->owner == context)
+            result = invalidate(stream);
+    return result;
+}
+
+static void free_jobs(struct job *jobs)
+{
+    struct job *job = NULL;
+    struct job *next = NULL;
+    LL_FOREACH_SAFE (jobs, job, next)
+        free(job);
+}
+
+void sim_abandon_capture(CUstream stream)
+{
+    free_jobs(stream->captured);
+    stream->captured = NULL;
+    stream->capture = CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+EXPORT CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    CUstreamCaptureMode before = thread_mode;
+    thread_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!handle || handle == CU_STREAM_LEGACY)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    while (sim_frees_in_progress > 0)
+        sim_wait();
+    CUstream stream = sim_stream(handle);
+    if (stream->capture)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    stream->capture_mode = mode;
+    stream->capture_thread = pthread_self();
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode)
+{
+    return cuStreamBeginCapture_v2(stream ? stream : CU_STREAM_PER_THREAD, mode);
+}
+
+EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
+{
+    ENTER(NEEDS_CONTEXT);
+    CUstream stream = sim_stream(handle);
+    CUresult result = CUDA_SUCCESS;
+    *graph = NULL;
+    if (!stream->capture) {
+        result = CUDA_ERROR_ILLEGAL_STATE;
+    } else if (stream->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+               !pthread_equal(stream->capture_thread, pthread_self())) {
+        result = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+    } else if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED) {
+        result = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    } else {
+        *graph = malloc(sizeof **graph);
+        (*graph)->jobs = stream->captured;
+        stream->captured = NULL;
+    }
+    sim_abandon_capture(stream);
+    return result;
+}
+
+EXPORT CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
+{
+    return cuStreamEndCapture(stream ? stream : CU_STREAM_PER_THREAD, graph);
+}
+
+EXPORT CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    ENTER(NEEDS_CONTEXT);
+    *status = sim_stream(stream)->capture;
+    return CUDA_SUCCESS;
+}
+
+/* The executable graph is the graph itself, and so must be destroyed before it. */
+EXPORT CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                            unsigned long long flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    *executable = (CUgraphExec)graph;
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    const struct job *job = NULL;
+    LL_FOREACH (((CUgraph)executable)->jobs, job)
+        sim_submit(stream, *job);
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuGraphExecDestroy(CUgraphExec executable)
+{
+    return executable ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+EXPORT CUresult cuGraphDestroy(CUgraph graph)
+{
+    ENTER(NEEDS_INIT);
+    free_jobs(graph->jobs);
+    free(graph);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,60 @@
+#include "tests/sim/sim.h"
+
+#include <stdio.h>
+
+EXPORT CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    *name = error == CUDA_SUCCESS ? "CUDA_SUCCESS" : "CUDA_ERROR";
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuDeviceGetCount(int *count)
+{
+    ENTER(NEEDS_INIT);
+    *count = SIM_DEVICES;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuDeviceGetName(char *name, int length, CUdevice device)
+{
+    ENTER(NEEDS_INIT);
+    snprintf(name, (size_t)length, "simulated GPU %d", device);
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
+{
+    ENTER(NEEDS_INIT);
+    *bytes = SIM_DEVICE_MEMORY;
+    return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    ENTER(NEEDS_INIT);
+    *value = attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT ? 512 : 0;
+    return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+EXPORT CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
+{
+    ENTER(NEEDS_INIT);
+    *can = device != peer;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource *resource,
+                                       CUdevResourceType type)
+{
+    ENTER(NEEDS_INIT);
+    resource->type = type;
+    return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+EXPORT CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *description, CUdevResource *resources,
+                                          unsigned count)
+{
+    ENTER(NEEDS_INIT);
+    *description = (CUdevResourceDesc)resources;
+    return count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}

@@ -1,0 +1,152 @@
+/* Allocating and freeing, in all their forms. */
+#include "tests/sim/sim.h"
+
+static CUresult allocate(enum allocation_type type, size_t size, CUdeviceptr *address)
+{
+    CUresult result = type == STREAM_ORDERED ? CUDA_SUCCESS : sim_check_unsafe_call();
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (!address || size == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    const struct allocation *allocation = sim_allocate(type, size, sim_current());
+    *address = allocation ? allocation->address : 0;
+    return allocation ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static struct allocation *find_to_free(uint64_t address, bool pinned)
+{
+    struct allocation *allocation = sim_find(address);
+    return allocation && allocation->address == address && (allocation->type == PINNED) == pinned
+               ? allocation
+               : NULL;
+}
+
+static CUresult free_after_wait(uint64_t address, bool pinned)
+{
+    CUresult result = address ? sim_check_unsafe_call() : CUDA_SUCCESS;
+    if (!address || result != CUDA_SUCCESS)
+        return result;
+    struct allocation *allocation = find_to_free(address, pinned);
+    if (!allocation)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    unsigned long long buffer_id = allocation->buffer_id;
+    sim_frees_in_progress++;
+    result = sim_drain_context(allocation->context);
+    sim_frees_in_progress--;
+    sim_wake();
+
+    allocation = find_to_free(address, pinned);
+    if (result == CUDA_SUCCESS && allocation && allocation->buffer_id == buffer_id)
+        sim_release(allocation);
+    return result;
+}
+
+EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
+{
+    ENTER(NEEDS_CONTEXT);
+    return allocate(DEVICE, size, address);
+}
+
+EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
+                                   unsigned element_size)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!pitch || (element_size != 4 && element_size != 8 && element_size != 16))
+        return CUDA_ERROR_INVALID_VALUE;
+    *pitch = (width + 511) / 512 * 512;
+    return allocate(DEVICE, *pitch * height, address);
+}
+
+EXPORT CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    return flags ? allocate(MANAGED, size, address) : CUDA_ERROR_INVALID_VALUE;
+}
+
+EXPORT CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    (void)stream;
+    return allocate(STREAM_ORDERED, size, address);
+}
+
+EXPORT CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!pointer || flags > 7)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUdeviceptr address = 0;
+    CUresult result = size ? allocate(PINNED, size, &address) : CUDA_SUCCESS;
+    if (address)
+        sim_find(address)->flags = flags;
+    *pointer = sim_pointer(address);
+    return result;
+}
+
+EXPORT CUresult cuMemAllocHost_v2(void **pointer, size_t size)
+{
+    return cuMemHostAlloc(pointer, size, 0);
+}
+
+EXPORT CUresult cuMemFree_v2(CUdeviceptr address)
+{
+    ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
+    return free_after_wait(address, false);
+}
+
+EXPORT CUresult cuMemFreeHost(void *pointer)
+{
+    ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
+    return free_after_wait((uintptr_t)pointer, true);
+}
+
+static void run_free(const struct job *job)
+{
+    sim_lock();
+    struct allocation *allocation = find_to_free(job->arguments[0], false);
+    if (allocation)
+        sim_release(allocation);
+    sim_unlock();
+}
+
+EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!address)
+        return CUDA_SUCCESS;
+    if (!find_to_free(address, false) || sim_stream(stream)->capture)
+        return CUDA_ERROR_INVALID_VALUE;
+    return sim_submit(stream, (struct job){.run = run_free, .arguments = {address}});
+}
+
+EXPORT CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
+{
+    return cuMemFreeAsync(address, stream ? stream : CU_STREAM_PER_THREAD);
+}
+
+EXPORT CUresult cuMemGetInfo_v2(size_t *available, size_t *total)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (available)
+        *available = sim_available(sim_current()->device);
+    if (total)
+        *total = SIM_DEVICE_MEMORY;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
+                            const CUmemAllocationProp *properties, unsigned long long flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    return properties && !flags ? allocate(INTERNAL, size, handle) : CUDA_ERROR_INVALID_VALUE;
+}
+
+EXPORT CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *description)
+{
+    ENTER(NEEDS_CONTEXT);
+    CUdeviceptr address = 0;
+    CUresult result = allocate(INTERNAL, description->Width * description->Height * 4, &address);
+    *array = sim_pointer(address);
+    return result;
+}

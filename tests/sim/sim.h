@@ -1,0 +1,105 @@
+/*
+ * A simulated libcuda.so.1. The contract suite runs on this and on the real driver, which keeps
+ * the two alike. It models behaviour only: nothing timed on it means anything.
+ *
+ *   SIM_FAIL=name,code,period   every period-th call of that function fails with that code
+ *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has
+ */
+#pragma once
+
+#include "tests/support/functions.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SIM_DEVICE_MEMORY (1024 * MIB)
+#define SIM_HOST_MEMORY (1024 * MIB)
+enum { SIM_DEVICES = 2, SIM_HOST = SIM_DEVICES };
+
+struct CUctx_st {
+    unsigned long long id;
+    int device;
+    bool alive, primary;
+    int references;
+    CUresult fault;
+    CUcontext owner; /* of its memory: itself, or a green context's primary */
+    CUstream default_stream;
+    CUcontext next;
+};
+
+struct job {
+    void (*run)(const struct job *);
+    uint64_t arguments[3];
+    CUcontext context;
+    uint64_t ticket;
+    struct job *next;
+};
+
+struct CUstream_st {
+    CUcontext context;
+    struct job *jobs; /* the first is running */
+    CUstreamCaptureStatus capture;
+    CUstreamCaptureMode capture_mode;
+    pthread_t capture_thread;
+    struct job *captured;
+    CUstream next;
+};
+
+enum allocation_type { DEVICE, PINNED, MANAGED, STREAM_ORDERED, INTERNAL };
+
+struct allocation {
+    uint64_t address;
+    size_t size, footprint;
+    enum allocation_type type;
+    CUcontext context;
+    unsigned flags;
+    bool sync_memops;
+    unsigned long long buffer_id;
+    struct allocation *next;
+};
+
+/* call.c: one lock covers the whole driver, and is dropped only to wait or to run a job. */
+enum needs { NEEDS_INIT, NEEDS_HEALTHY_CONTEXT_IF_ANY, NEEDS_CONTEXT };
+CUresult sim_enter(const char *name, enum needs needs);
+void sim_leave(const CUresult *unused);
+void sim_lock(void);
+void sim_unlock(void);
+void sim_wait(void);
+void sim_wake(void);
+extern _Thread_local bool sim_in_callback;
+
+/* Starts a driver function: holds the lock until it returns, or returns the entry error. */
+#define ENTER(needs)                                                                 \
+    __attribute__((cleanup(sim_leave))) CUresult entry = sim_enter(__func__, needs); \
+    if (entry != CUDA_SUCCESS)                                                       \
+    return entry
+
+/* context.c */
+CUcontext sim_current(void);
+
+/* stream.c */
+CUstream sim_stream(CUstream handle);
+CUresult sim_submit(CUstream handle, struct job job);
+CUresult sim_drain_stream(CUstream stream);
+CUresult sim_drain_context(CUcontext context);
+
+/* capture.c */
+CUresult sim_check_unsafe_call(void);
+CUresult sim_invalidate_captures(CUcontext context);
+void sim_abandon_capture(CUstream stream);
+extern CUstream sim_streams;
+extern int sim_frees_in_progress;
+
+/* arena.c */
+struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context);
+void sim_release(struct allocation *allocation);
+void sim_release_all(CUcontext context);
+struct allocation *sim_find(uint64_t address);
+size_t sim_available(int memory);
+void sim_locate(uint64_t address, int *file, uint64_t *offset);
+
+static inline void *sim_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}

@@ -1,0 +1,71 @@
+/* The driver functions that tests call: the name to resolve, less its "cu", and the symbol. */
+#pragma once
+
+#include "interpose/cuda_api.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* CUDA 13's header has only the newest form. */
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+
+#define TEST_FUNCTIONS(X) \
+    X(ArrayCreate, cuArrayCreate_v2) \
+    X(CtxCreate, cuCtxCreate_v2) \
+    X(CtxDestroy, cuCtxDestroy_v2) \
+    X(CtxDetach, cuCtxDetach) \
+    X(CtxDisablePeerAccess, cuCtxDisablePeerAccess) \
+    X(CtxEnablePeerAccess, cuCtxEnablePeerAccess) \
+    X(CtxFromGreenCtx, cuCtxFromGreenCtx) \
+    X(CtxGetCurrent, cuCtxGetCurrent) \
+    X(CtxPopCurrent, cuCtxPopCurrent_v2) \
+    X(CtxPushCurrent, cuCtxPushCurrent_v2) \
+    X(CtxSetCurrent, cuCtxSetCurrent) \
+    X(CtxSynchronize, cuCtxSynchronize) \
+    X(DevResourceGenerateDesc, cuDevResourceGenerateDesc) \
+    X(DeviceCanAccessPeer, cuDeviceCanAccessPeer) \
+    X(DeviceGetAttribute, cuDeviceGetAttribute) \
+    X(DeviceGetCount, cuDeviceGetCount) \
+    X(DeviceGetDevResource, cuDeviceGetDevResource) \
+    X(DeviceGetName, cuDeviceGetName) \
+    X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2) \
+    X(DevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2) \
+    X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain) \
+    X(GetErrorName, cuGetErrorName) \
+    X(GraphDestroy, cuGraphDestroy) \
+    X(GraphExecDestroy, cuGraphExecDestroy) \
+    X(GraphInstantiateWithFlags, cuGraphInstantiateWithFlags) \
+    X(GraphLaunch, cuGraphLaunch) \
+    X(GreenCtxCreate, cuGreenCtxCreate) \
+    X(GreenCtxDestroy, cuGreenCtxDestroy) \
+    X(Init, cuInit) \
+    X(IpcGetMemHandle, cuIpcGetMemHandle) \
+    X(IpcOpenMemHandle, cuIpcOpenMemHandle_v2) \
+    X(LaunchHostFunc, cuLaunchHostFunc) \
+    X(LaunchKernel, cuLaunchKernel) \
+    X(MemAlloc, cuMemAlloc_v2) \
+    X(MemAllocAsync, cuMemAllocAsync) \
+    X(MemAllocHost, cuMemAllocHost_v2) \
+    X(MemAllocManaged, cuMemAllocManaged) \
+    X(MemAllocPitch, cuMemAllocPitch_v2) \
+    X(MemCreate, cuMemCreate) \
+    X(MemFree, cuMemFree_v2) \
+    X(MemFreeAsync, cuMemFreeAsync) \
+    X(MemFreeHost, cuMemFreeHost) \
+    X(MemGetAddressRange, cuMemGetAddressRange_v2) \
+    X(MemGetInfo, cuMemGetInfo_v2) \
+    X(MemHostAlloc, cuMemHostAlloc) \
+    X(MemHostGetDevicePointer, cuMemHostGetDevicePointer_v2) \
+    X(MemHostGetFlags, cuMemHostGetFlags) \
+    X(MemcpyAsync, cuMemcpyAsync) \
+    X(MemsetD8Async, cuMemsetD8Async) \
+    X(ModuleGetFunction, cuModuleGetFunction) \
+    X(ModuleLoadData, cuModuleLoadData) \
+    X(PointerGetAttribute, cuPointerGetAttribute) \
+    X(PointerGetAttributes, cuPointerGetAttributes) \
+    X(PointerSetAttribute, cuPointerSetAttribute) \
+    X(StreamBeginCapture, cuStreamBeginCapture_v2) \
+    X(StreamCreate, cuStreamCreate) \
+    X(StreamDestroy, cuStreamDestroy_v2) \
+    X(StreamEndCapture, cuStreamEndCapture) \
+    X(StreamSynchronize, cuStreamSynchronize)
