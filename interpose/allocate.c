@@ -23,16 +23,12 @@ struct miss {
 static struct heap *enter_heap(const struct request *request)
 {
     state_enter();
-    struct heap *heap = context_find_heap(request->context, request->heap);
-    if (!state.stopped && (!heap || heap->needs_prealloc)) {
-        state_unlock();
-        if (!heap)
-            context_learn(request->context);
-        prealloc_heap(request->context, request->heap);
-        state_enter();
-        heap = context_find_heap(request->context, request->heap);
+    struct context *context = context_learn(request->context);
+    if (context && context->heaps[request->heap].needs_prealloc && !state_bypasses_pool()) {
+        prealloc_heap(&context->heaps[request->heap]);
+        context = context_learn(request->context);
     }
-    return state.stopped ? NULL : heap;
+    return context && !state.stopped ? &context->heaps[request->heap] : NULL;
 }
 
 static void count_allocation(struct account *account, bool hit)
@@ -64,13 +60,8 @@ static bool take_cached(const struct request *request, uint64_t *address, struct
 static void record(const struct request *request, const struct miss *miss, uint64_t address)
 {
     state_enter();
-    if (!context_find(request->context)) {
-        /* A teardown in the meantime has dropped the aliases, or the context itself. */
-        state_unlock();
-        context_learn(request->context);
-        state_enter();
-    }
-    struct heap *heap = context_find_heap(request->context, request->heap);
+    struct context *context = context_learn(request->context);
+    struct heap *heap = context ? &context->heaps[request->heap] : NULL;
     if (heap && (miss->single_use ? pool_add_single_use : pool_add_live)(
                     &heap->pool, address, miss->segment_size, request->size))
         count_allocation(heap->account, false);

@@ -34,9 +34,10 @@ static struct capture *announce(CUstream stream)
     else
         state_stop_pooling("no host memory to keep track of ", "cuStreamBeginCapture");
 
-    /* The driver, too, holds a capture back until the frees in progress have finished. */
     state_enter();
+    context_learn_current(); /* the last chance until the capture ends */
     state.captures += capture != NULL;
+    /* The driver, too, holds a capture back until the frees in progress have finished. */
     while (state.waiters > 0)
         state_wait();
     state_unlock();

@@ -35,9 +35,10 @@ static bool find_primary(CUdevice device, CUcontext *handle)
     return driver.cuDevicePrimaryCtxRelease_v2(device) == CUDA_SUCCESS;
 }
 
-static bool ask_for_owner(struct owner *owner)
+static bool ask_for_owner(context_id id, struct owner *owner)
 {
-    if (driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
+    if (driver.cuCtxGetId(NULL, &owner->id) != CUDA_SUCCESS || owner->id != id ||
+        driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
         driver.cuCtxGetDevice(&owner->device) != CUDA_SUCCESS || owner->device >= DEVICE_LIMIT)
         return false;
     if (current_is_green() && !find_primary(owner->device, &owner->handle))
@@ -84,26 +85,38 @@ static void add_alias(context_id id, struct context *owner)
     LL_PREPEND(state.aliases, alias);
 }
 
-static bool is_still_current(context_id id)
+struct context *context_learn(context_id id)
 {
-    context_id current = 0;
-    return driver.cuCtxGetId(NULL, &current) == CUDA_SUCCESS && current == id;
-}
+    struct context *context = context_find(id);
+    /* Asking whether a context is green touches its default stream, which would end a capture. */
+    if (context || state_bypasses_pool())
+        return context;
 
-void context_learn(context_id id)
-{
     struct owner owner;
-    if (!ask_for_owner(&owner))
-        return;
-    state_enter();
-    if (!context_find(id) && is_still_current(id)) {
-        struct context *context = context_find(owner.id);
+    state.waiters++;
+    state.borrowers++;
+    state_unlock();
+    bool answered = ask_for_owner(id, &owner);
+    state_lock();
+    state_count_down(&state.waiters);
+    state_count_down(&state.borrowers);
+
+    /* A teardown that is waiting for the lock will drop these records if it must. */
+    if (answered && !context_find(id)) {
+        context = context_find(owner.id);
         if (!context)
             context = add_context(&owner);
         if (context && id != owner.id)
             add_alias(id, context);
     }
-    state_unlock();
+    state_await_teardown();
+    return context_find(id);
+}
+
+struct context *context_learn_current(void)
+{
+    context_id id = 0;
+    return driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS ? context_learn(id) : NULL;
 }
 
 struct context *context_find(context_id id)

@@ -6,8 +6,8 @@
 #include "pool/pool.h"
 
 enum {
-    PINNED_FLAGS = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
-                   CU_MEMHOSTALLOC_WRITECOMBINED,
+    PINNED_FLAGS =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED,
     DEVICE_HEAP = PINNED_FLAGS + 1, /* after a pinned heap for each combination of flags */
     HEAP_COUNT,
     PEER_LIMIT = 32,
@@ -40,12 +40,18 @@ static inline struct heap *heap_of(const struct segment *segment)
     return (struct heap *)segment->pool;
 }
 
-/* Without the lock. Records the current context, whose ID is `id`, unless that cannot be done. */
-void context_learn(context_id id);
+static inline unsigned heap_number(const struct heap *heap)
+{
+    return (unsigned)(heap - heap->context->heaps);
+}
 
-/* The rest need the lock. A green context's ID finds the primary context that owns its memory. */
+/* All of these need the lock. A green context's ID finds the primary one that owns its memory. */
 struct context *context_find(context_id id);
 struct heap *context_find_heap(context_id id, unsigned heap);
+
+/* Finds the current context, whose ID is `id`, or drops the lock to record it. May be NULL. */
+struct context *context_learn(context_id id);
+struct context *context_learn_current(void);
 
 /* Drops the records of a context that the driver has destroyed. */
 void context_forget(struct context *context);

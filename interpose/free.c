@@ -78,7 +78,7 @@ static CUresult free_to_driver(const struct free_call *call, struct block *block
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
     context_id id = heap->context->id;
-    unsigned number = (unsigned)(heap - heap->context->heaps);
+    unsigned number = heap_number(heap);
     bool single_use = block->segment->single_use;
     struct block was = *block;
     pool_forget(block->segment);

@@ -9,10 +9,11 @@ struct link {
 
 static bool learn_current(context_id *id)
 {
-    if (driver.cuCtxGetId(NULL, id) != CUDA_SUCCESS)
-        return false;
-    context_learn(*id);
-    return true;
+    state_enter();
+    const struct context *context = context_learn_current();
+    *id = context ? context->id : 0;
+    state_unlock();
+    return context != NULL;
 }
 
 static bool learn_both(CUcontext owner, struct link *link)

@@ -59,21 +59,17 @@ static void stock(context_id id, unsigned number, const struct account *account,
                     text_count(entry->count, "block").chars, text_size(size).chars, problem);
 }
 
-void prealloc_heap(context_id id, unsigned heap)
+void prealloc_heap(struct heap *heap)
 {
-    state_enter();
-    struct heap *found = context_find_heap(id, heap);
-    const struct account *account = NULL;
-    if (found && found->needs_prealloc && !state_bypasses_pool()) {
-        found->needs_prealloc = false;
-        account = found->account;
-    }
+    const struct account *account = heap->account;
+    context_id id = heap->context->id;
+    unsigned number = heap_number(heap);
+    heap->needs_prealloc = false;
     state_unlock();
-    if (!account)
-        return;
 
     const struct block_list *list = &account->options->prealloc;
     for (size_t i = 0; i < list->length; i++)
-        stock(id, heap, account, &list->entries[i]);
+        stock(id, number, account, &list->entries[i]);
     idle_watch();
+    state_enter();
 }

@@ -3,5 +3,5 @@
 
 #include "interpose/context.h"
 
-/* Without the lock. Stocks a heap of the current context, if it is the first to ask. */
-void prealloc_heap(context_id id, unsigned heap);
+/* With the lock held, which it drops meanwhile. The heap is one of the current context's. */
+void prealloc_heap(struct heap *heap);

@@ -1,4 +1,5 @@
-/* The calls that describe or share memory. The driver sees segments; the program must see blocks. */
+/* The calls that describe or share memory. The driver sees segments; the program must see blocks.
+ */
 #include "interpose/cache.h"
 #include "interpose/state.h"
 

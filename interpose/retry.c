@@ -30,13 +30,13 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
     return result;
 }
 
-#define DEFINE_RETRY(name)                                                       \
-    CUresult retry_##name(uintptr_t first, ...)                                  \
-    {                                                                            \
-        va_list rest;                                                            \
-        va_start(rest, first);                                                   \
-        CUresult result = call_with_retry(&driver.untyped_##name, first, rest);  \
-        va_end(rest);                                                            \
-        return result;                                                           \
+#define DEFINE_RETRY(name)                                                      \
+    CUresult retry_##name(uintptr_t first, ...)                                 \
+    {                                                                           \
+        va_list rest;                                                           \
+        va_start(rest, first);                                                  \
+        CUresult result = call_with_retry(&driver.untyped_##name, first, rest); \
+        va_end(rest);                                                           \
+        return result;                                                          \
     }
 RETRIED_CALLS(DEFINE_RETRY)

@@ -4,8 +4,10 @@
 #include "report/log.h"
 
 /* The lock is held for tens of nanoseconds, so spinning briefly beats sleeping. */
-#define INITIAL_STATE \
-    { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .changed = PTHREAD_COND_INITIALIZER }
+#define INITIAL_STATE                                                                      \
+    {                                                                                      \
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .changed = PTHREAD_COND_INITIALIZER \
+    }
 
 struct state state = INITIAL_STATE;
 

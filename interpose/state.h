@@ -20,7 +20,7 @@ struct state {
     unsigned teardowns; /* contexts are being destroyed: any record may be stale */
     unsigned borrowers; /* threads using a context on the pool's behalf: teardown waits for them */
     unsigned captures;  /* graph captures under way: synchronising would invalidate them */
-    unsigned waiters;   /* frees that are synchronising: a capture waits for them to finish */
+    unsigned waiters;   /* threads in such a call: a capture waits for them to finish */
 
     struct index index;
     struct context *contexts;

@@ -24,10 +24,10 @@ static bool is_gone(CUcontext handle, context_id id, CUcontext destroyed)
         return true;
     context_id now = 0;
     CUresult result = driver.cuCtxGetId(handle, &now);
-    return result == CUDA_SUCCESS ? now != id
-                                  : result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
-                                        result == CUDA_ERROR_INVALID_CONTEXT ||
-                                        result == CUDA_ERROR_DEINITIALIZED;
+    return result == CUDA_SUCCESS
+               ? now != id
+               : result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+                     result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_DEINITIALIZED;
 }
 
 static void end(CUcontext destroyed)

@@ -1,5 +1,7 @@
 #include "interpose/wait.h"
 
+#include "interpose/backend.h"
+#include "interpose/cache.h"
 #include "interpose/capture.h"
 #include "interpose/state.h"
 
@@ -20,23 +22,40 @@ static CUresult run_in(CUcontext context, CUresult (*call)(void))
     return result;
 }
 
+/* Device memory is the cheaper, but a free must not fail because one memory is full. */
+static CUresult allocate_token(enum memory_kind *kind, uint64_t *token)
+{
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do {
+        *kind = MEMORY_DEVICE;
+        result = backend_allocate(NULL, DEVICE_HEAP, 1, token);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+            *kind = MEMORY_PINNED;
+            result = backend_allocate(NULL, 0, 1, token);
+        }
+    } while (cache_made_room(result, NULL, &attempts));
+    return result;
+}
+
 /*
  * The one wait that a capture can survive is a real free. A carved block cannot be given to the
  * driver, so a token is freed in its place, and meets whatever rule the capture's mode sets.
  */
 static CUresult free_a_token(void)
 {
-    void *token = NULL;
+    enum memory_kind kind = MEMORY_DEVICE;
+    uint64_t token = 0;
     CUstreamCaptureMode mode = capture_relax();
-    CUresult result = driver.cuMemHostAlloc(&token, 1, 0);
+    CUresult result = allocate_token(&kind, &token);
     capture_restore(mode);
     if (result != CUDA_SUCCESS)
         return result;
 
-    result = driver.cuMemFreeHost(token);
+    result = backend_forward_free(kind, token);
     if (result != CUDA_SUCCESS) {
         mode = capture_relax();
-        driver.cuMemFreeHost(token);
+        backend_forward_free(kind, token);
         capture_restore(mode);
     }
     return result;

@@ -99,10 +99,11 @@ static bool written_to_file(const struct line *line)
     int error = append_to_file(line);
     if (error && !atomic_exchange(&file_failed, true)) {
         struct line warning;
-        warning.length = (size_t)snprintf(warning.text, LINE_LIMIT,
-                                          "gpupool: cannot write to GPUPOOL_LOG=\"%.800s\": %.100s; "
-                                          "using stderr\n",
-                                          settings->log, strerror(error));
+        warning.length =
+            (size_t)snprintf(warning.text, LINE_LIMIT,
+                             "gpupool: cannot write to GPUPOOL_LOG=\"%.800s\": %.100s; "
+                             "using stderr\n",
+                             settings->log, strerror(error));
         write_line(STDERR_FILENO, &warning);
     }
     return !error;

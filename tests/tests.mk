@@ -1,13 +1,72 @@
-# The programs that tests/run and tests/run-gpu drive.
+# The programs that tests/run drives.
 
+NVCC ?= nvcc
+NVCCFLAGS ?= -O2 -arch=native
+
+LINK_PROGRAM = @mkdir -p $(@D) && $(LINK) -o $@ $^ -ldl
+LINK_SHARED = $(LINK_PROGRAM) -shared -Wl,-Bsymbolic-functions
+COMPILE_CUDA = mkdir -p $(@D) && $(NVCC) $(NVCCFLAGS) -I. $< -o $@
+
+T := $(BUILD)/tests
 SIM := $(BUILD)/sim/libcuda.so.1
 SUPPORT := $(call objects,tests/support/*.c)
+CHECK := $(call objects,tests/support/check.c)
+HARNESS := $(call objects,$(addprefix tests/contract/,main.c helpers.c importer.c)) $(SUPPORT)
+UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-$(SIM): $(call objects,tests/sim/*.c)
-	@mkdir -p $(@D)
-	$(LINK) -shared -o $@ $^ -Wl,-soname,libcuda.so.1,-Bsymbolic-functions
+.PHONY: test test-gpu sim-programs hook-programs gpu-programs
+
+test:
+	+@MAKE="$(MAKE)" CC="$(CC)" tests/run $(BUILD) $(or $(SUITES),unit contract settings reports \
+		hooks stress sanitizers aarch64)
+
+test-gpu: gpu-programs
+	@tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-programs gpu-frameworks gpu-stress gpu-exits)
+
+hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-old/libcuda.so.1 \
+	$(addprefix $(T)/hooks/,routes linked bystander plugin.so neighbour.so neighbour-dlsym.so)
+
+sim-programs: hook-programs $(UNIT) $(addprefix $(T)/,contract pooled steps stress)
+
+gpu-programs: hook-programs $(BUILD)/bench/demo $(addprefix $(T)/,contract steps stress) \
+	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries exit)
+
 $(call objects,tests/sim/*.c): COMPILE += -fvisibility=hidden
+$(SIM): $(call objects,tests/sim/*.c)
+	$(LINK_SHARED) -Wl,-soname,libcuda.so.1
+$(BUILD)/sim-old/libcuda.so.1: $(call objects,tests/sim/*.c)
+	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/old-driver.map
 
-$(BUILD)/tests/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
+$(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS)
+	$(LINK_PROGRAM) -L$(DEPS)/lib -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
+
+$(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
+	$(LINK_PROGRAM)
+$(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
+	$(LINK_PROGRAM)
+$(T)/steps $(T)/stress: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call objects,config/parse.c)
+	$(LINK_PROGRAM)
+
+$(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)
+	$(LINK_PROGRAM)
+$(T)/hooks/linked: $(BUILD)/obj/tests/hooks/linked.o $(CHECK) $(SIM)
+	$(LINK_PROGRAM)
+$(T)/hooks/%.so: $(BUILD)/obj/tests/hooks/%.o $(CHECK)
+	$(LINK_SHARED)
+$(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cuda.found
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ -ldl
+	$(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
+
+$(T)/gpu/runtime-static: tests/gpu/runtime.cu
+	$(COMPILE_CUDA)
+$(T)/gpu/runtime-shared: tests/gpu/runtime.cu
+	$(COMPILE_CUDA) -cudart shared
+$(T)/gpu/runtime-per-thread: tests/gpu/runtime.cu
+	$(COMPILE_CUDA) -default-stream per-thread
+$(T)/gpu/libraries: tests/gpu/libraries.cu
+	$(COMPILE_CUDA) -lcublas -lcufft -lcusolver
+$(T)/gpu/exit: tests/gpu/exit.cu
+	$(COMPILE_CUDA)
+$(T)/gpu/runtime12: $(BUILD)/obj/tests/gpu/runtime12.o $(CHECK) | $(DEPS)/cudart12.found
+	$(LINK_PROGRAM) -L$(DEPS)/lib -l:libcudart.so.12

@@ -64,7 +64,7 @@ CASE(pinned_flags_are_kept_apart)
         CUdeviceptr mapped = 0;
         OK(cu.MemHostAlloc((void **)&pointer, 1000, flags));
         OK(cu.MemHostGetFlags(&read_back, pointer + 100));
-        CHECK_EQUAL(read_back, (flags & CU_MEMHOSTALLOC_WRITECOMBINED) | CU_MEMHOSTALLOC_DEVICEMAP);
+        CHECK_EQUAL(read_back, flags | CU_MEMHOSTALLOC_DEVICEMAP);
         OK(cu.MemHostGetDevicePointer(&mapped, pointer + 100, 0));
         CHECK_EQUAL(mapped, pointer + 100);
         OK(cu.MemFreeHost(pointer));

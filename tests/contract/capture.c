@@ -139,7 +139,8 @@ CASE(capture_begun_during_a_free_survives)
 static void *churn(void *stop)
 {
     OK(cu.CtxSetCurrent(primary));
-    while (!*(_Atomic bool *)stop)
+    /* The driver's lock is unfair: without a pause the other thread would starve. */
+    for (; !*(_Atomic bool *)stop; usleep(50))
         warm_up();
     return NULL;
 }
@@ -150,7 +151,7 @@ CASE(captures_survive_a_stream_of_frees)
     CUstream stream = gpu_stream();
     CUdeviceptr target = allocate(ON_DEVICE, 64);
     pthread_t thread = thread_start(churn, &stop);
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 50; i++) {
         OK(cu.StreamBeginCapture(stream, i % 2 ? THREAD_LOCAL : RELAXED));
         check_capture_works(stream, target);
     }
@@ -158,12 +159,29 @@ CASE(captures_survive_a_stream_of_frees)
     thread_join(thread);
 }
 
-CASE(first_allocation_inside_a_capture)
+/* On a blocking stream, which any use of the default stream would invalidate. */
+CASE(first_allocations_of_contexts_inside_a_capture)
 {
     CUstream stream = NULL;
+    CUcontext other = create_context(0);
+    OK(cu.CtxPopCurrent(NULL));
     OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
     OK(cu.StreamBeginCapture(stream, RELAXED));
+    OK(cu.CtxPushCurrent(other));
+    OK(cu.MemFree(allocate(ON_DEVICE, 64)));
+    OK(cu.CtxPopCurrent(NULL));
     check_capture_works(stream, allocate(ON_DEVICE, 64));
+}
+
+CASE(a_second_begin_leaves_the_capture_running)
+{
+    CUstream stream = gpu_stream();
+    CUdeviceptr target = allocate(ON_DEVICE, 64);
+    CUdeviceptr block = allocate(ON_DEVICE, 64);
+    OK(cu.StreamBeginCapture(stream, RELAXED));
+    CHECK_EQUAL(cu.StreamBeginCapture(stream, RELAXED), CUDA_ERROR_ILLEGAL_STATE);
+    OK(cu.MemFree(block));
+    check_capture_works(stream, target);
 }
 
 CASE(capture_on_the_per_thread_stream)

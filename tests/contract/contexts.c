@@ -145,20 +145,6 @@ CASE(devices_do_not_share_blocks)
     check_allocations_work(second);
 }
 
-static CUgreenCtx use_green_context(void)
-{
-    CUdevResource resource;
-    CUdevResourceDesc description = NULL;
-    CUgreenCtx green = NULL;
-    CUcontext context = NULL;
-    OK(cu.DeviceGetDevResource(0, &resource, CU_DEV_RESOURCE_TYPE_SM));
-    OK(cu.DevResourceGenerateDesc(&description, &resource, 1));
-    OK(cu.GreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
-    OK(cu.CtxFromGreenCtx(&context, green));
-    OK(cu.CtxSetCurrent(context));
-    return green;
-}
-
 CASE(green_context_memory_is_the_primarys)
 {
     CUgreenCtx green = use_green_context();

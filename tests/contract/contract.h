@@ -38,7 +38,11 @@ CUdeviceptr allocate_recycled(const struct shape *shape);
 bool is_known(CUdeviceptr address);
 CUcontext owner_of(CUdeviceptr address);
 CUcontext create_context(CUdevice device);
+CUgreenCtx use_green_context(void);
 void skip_without_second_device(void);
+
+/* For thread_start(). */
+void *free_device_block(void *block);
 
 /* Runs in another process that has no pool: checks imported memory for one value, writes another. */
 void import_elsewhere(const CUipcMemHandle *handle, size_t size);

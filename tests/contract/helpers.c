@@ -41,6 +41,26 @@ CUcontext create_context(CUdevice device)
     return context;
 }
 
+CUgreenCtx use_green_context(void)
+{
+    CUdevResource resource;
+    CUdevResourceDesc description = NULL;
+    CUgreenCtx green = NULL;
+    CUcontext context = NULL;
+    OK(cu.DeviceGetDevResource(0, &resource, CU_DEV_RESOURCE_TYPE_SM));
+    OK(cu.DevResourceGenerateDesc(&description, &resource, 1));
+    OK(cu.GreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    OK(cu.CtxFromGreenCtx(&context, green));
+    OK(cu.CtxSetCurrent(context));
+    return green;
+}
+
+void *free_device_block(void *block)
+{
+    OK(cu.MemFree((uintptr_t)block));
+    return NULL;
+}
+
 void skip_without_second_device(void)
 {
     int count = 0;

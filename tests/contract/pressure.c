@@ -9,6 +9,14 @@ static size_t available(void)
     return bytes;
 }
 
+static void fill_the_card(void)
+{
+    CUdeviceptr ballast = 0;
+    for (size_t step = available(); step > 0;)
+        if (cu.MemAlloc(&ballast, step) != CUDA_SUCCESS)
+            step /= 2;
+}
+
 /* Fills the card, then frees a fifth of it. With the pool, the driver is left with nothing. */
 static size_t free_a_fifth_of_a_full_card(void)
 {
@@ -17,10 +25,7 @@ static size_t free_a_fifth_of_a_full_card(void)
     CUdeviceptr blocks[COUNT];
     for (int i = 0; i < COUNT; i++)
         blocks[i] = allocate(ON_DEVICE, size);
-    CUdeviceptr ballast = 0;
-    for (size_t step = available(); step >= MIB;)
-        if (cu.MemAlloc(&ballast, step) != CUDA_SUCCESS)
-            step /= 2;
+    fill_the_card();
     for (int i = 0; i < COUNT; i++)
         OK(cu.MemFree(blocks[i]));
     return size * COUNT;
@@ -103,6 +108,18 @@ CASE(freed_memory_serves_an_allocation_beside_a_capture)
     size_t freed = free_a_fifth_of_a_full_card();
     OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
     allocate(ON_DEVICE, freed / 2);
+    OK(cu.StreamEndCapture(stream, &graph));
+    OK(cu.GraphDestroy(graph));
+}
+
+CASE(a_full_card_does_not_fail_a_free_beside_a_capture)
+{
+    CUstream stream = gpu_stream();
+    CUgraph graph = NULL;
+    CUdeviceptr pinned = allocate(ON_HOST, 1000);
+    fill_the_card();
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    OK(try_free(ON_HOST, pinned));
     OK(cu.StreamEndCapture(stream, &graph));
     OK(cu.GraphDestroy(graph));
 }

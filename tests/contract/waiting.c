@@ -97,18 +97,12 @@ CASE(callbacks_may_not_allocate_or_free)
         OK(try_free(shape->kind, blocks[shape - shapes]));
 }
 
-static void *free_block(void *block)
-{
-    OK(cu.MemFree((uintptr_t)block));
-    return NULL;
-}
-
 CASE(a_block_is_not_reused_while_its_free_waits)
 {
     struct hold hold = hold_prepare();
     CUdeviceptr block = allocate_recycled(&shapes[1]);
     hold_briefly(&hold);
-    pthread_t thread = thread_start(free_block, pointer_to(block));
+    pthread_t thread = thread_start(free_device_block, pointer_to(block));
     usleep(20000);
     CUdeviceptr next = allocate(ON_DEVICE, shapes[1].size);
     CHECK(next != block || hold_has_ended(&hold));

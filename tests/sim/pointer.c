@@ -104,7 +104,7 @@ EXPORT CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
     const struct allocation *allocation = sim_find((uintptr_t)pointer);
     if (!flags || !allocation || allocation->type != PINNED)
         return CUDA_ERROR_INVALID_VALUE;
-    *flags = (allocation->flags & CU_MEMHOSTALLOC_WRITECOMBINED) | CU_MEMHOSTALLOC_DEVICEMAP;
+    *flags = allocation->flags | CU_MEMHOSTALLOC_DEVICEMAP;
     return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,143 @@
+/* Cases that hold only with the pool, on the simulated driver. They share the contract's harness. */
+#include "tests/contract/contract.h"
+
+#include <unistd.h>
+
+/* The simulated driver wipes what it hands out, so only a cached block keeps its contents. */
+static bool is_pooling(void)
+{
+    bool pooling = true;
+    FOR_EACH_SHAPE (shape) {
+        CUdeviceptr block = allocate(shape->kind, shape->size);
+        fill(block, 5, shape->size, NULL);
+        OK(try_free(shape->kind, block));
+        block = allocate(shape->kind, shape->size);
+        pooling &= holds_only(block, 5, shape->size, NULL);
+        OK(try_free(shape->kind, block));
+    }
+    return pooling;
+}
+
+static CUstream begin_capture(CUstreamCaptureMode mode)
+{
+    CUstream stream = gpu_stream();
+    OK(cu.StreamBeginCapture(stream, mode));
+    return stream;
+}
+
+static void *end_from_the_wrong_thread(void *stream)
+{
+    CUgraph graph = NULL;
+    OK(cu.CtxSetCurrent(primary));
+    CHECK_EQUAL(cu.StreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+    return NULL;
+}
+
+CASE(pooling_resumes_however_a_capture_ends)
+{
+    CUgraph graph = NULL;
+    CUstream stream = begin_capture(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CHECK(!is_pooling());
+    OK(cu.StreamEndCapture(stream, &graph));
+    OK(cu.GraphDestroy(graph));
+    CHECK(is_pooling());
+
+    stream = begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_EQUAL(cu.CtxSynchronize(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    CHECK_EQUAL(cu.StreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    CHECK(is_pooling());
+
+    thread_join(
+        thread_start(end_from_the_wrong_thread, begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL)));
+    CHECK(is_pooling());
+
+    OK(cu.StreamDestroy(begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL)));
+    CHECK(is_pooling());
+
+    CHECK(cu.StreamBeginCapture(NULL, CU_STREAM_CAPTURE_MODE_GLOBAL) != CUDA_SUCCESS);
+    CHECK(is_pooling());
+
+    begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    OK(cu.DevicePrimaryCtxReset(0));
+    gpu_use(0);
+    CHECK(is_pooling());
+}
+
+CASE(green_contexts_are_pooled)
+{
+    use_green_context();
+    CHECK(is_pooling());
+}
+
+CASE(pitched_blocks_are_pooled)
+{
+    CUdeviceptr block = 0;
+    size_t pitch = 0;
+    OK(cu.MemAllocPitch(&block, &pitch, 1000, 100, 4));
+    fill(block, 5, pitch * 100, NULL);
+    OK(cu.MemFree(block));
+    OK(cu.MemAllocPitch(&block, &pitch, 1000, 100, 4));
+    CHECK(holds_only(block, 5, pitch * 100, NULL));
+}
+
+/* Leaves the peer current. */
+static CUcontext create_peer(void)
+{
+    CUcontext peer = create_context(1);
+    OK(cu.CtxEnablePeerAccess(primary, 0));
+    return peer;
+}
+
+CASE(free_waits_for_a_peer_while_it_has_access)
+{
+    CUdeviceptr blocks[] = {allocate(ON_DEVICE, 1000), allocate(ON_DEVICE, 1000)};
+    create_peer();
+    struct hold hold = hold_prepare();
+    hold_briefly(&hold);
+    OK(cu.MemFree(blocks[0]));
+    CHECK(hold_has_ended(&hold));
+
+    OK(cu.CtxDisablePeerAccess(primary));
+    hold_until_released(&hold);
+    OK(cu.MemFree(blocks[1]));
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+}
+
+CASE(a_peer_may_be_destroyed_during_a_free)
+{
+    struct hold hold = hold_prepare();
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    CUcontext peer = create_peer();
+    hold_briefly(&hold);
+    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    usleep(20000);
+    OK(cu.CtxDestroy(peer));
+    thread_join(thread);
+    CHECK(is_pooling());
+}
+
+static void *reset_second_device(void *stop)
+{
+    while (!*(_Atomic bool *)stop) {
+        gpu_use(1);
+        warm_up();
+        OK(cu.DevicePrimaryCtxReset(1));
+    }
+    return NULL;
+}
+
+/* Its blocks take the addresses that the other device's cache had a moment before. */
+CASE(a_reset_does_not_disturb_another_device)
+{
+    _Atomic bool stop = false;
+    pthread_t thread = thread_start(reset_second_device, &stop);
+    for (int i = 0; i < 20000; i++) {
+        CUdeviceptr block = 0;
+        OK(cu.MemAllocManaged(&block, shapes[i % 2].size, CU_MEM_ATTACH_GLOBAL));
+        CHECK(is_known(block));
+        OK(cu.MemFree(block));
+    }
+    stop = true;
+    thread_join(thread);
+}

@@ -1,0 +1,84 @@
+/*
+ * Does what its arguments say, so that a shell test can check the library's output.
+ *
+ *   device:SIZE pinned:SIZE                allocate, and fill with ones
+ *   zeroed-device:SIZE zeroed-pinned:SIZE  the same, checking first that the block holds zeros
+ *   free                                   free every block, oldest first
+ *   refused-free                           the same, expecting each first attempt to fail
+ *   managed:SIZE  gpu:N  reset  sleep:MS  cd:PATH  exit:STATUS
+ */
+#include "config/parse.h"
+#include "tests/support/gpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct {
+    enum kind kind;
+    CUdeviceptr address;
+} blocks[1024];
+static size_t block_count;
+
+static size_t number(const char *text)
+{
+    struct amount amount;
+    CHECK(!parse_amount(text, &amount));
+    return amount.bytes;
+}
+
+static void add(enum kind kind, size_t size, bool zeroed)
+{
+    CUstream stream = gpu_stream();
+    CUdeviceptr address = allocate(kind, size);
+    CHECK(!zeroed || holds_only(address, 0, size, stream));
+    fill(address, 1, size < 8 * MIB ? size : 8 * MIB, stream);
+    OK(cu.StreamDestroy(stream));
+    blocks[block_count].kind = kind;
+    blocks[block_count++].address = address;
+}
+
+static void free_all(bool refused_once)
+{
+    for (size_t i = 0; i < block_count; i++) {
+        if (refused_once)
+            CHECK(try_free(blocks[i].kind, blocks[i].address) != CUDA_SUCCESS);
+        OK(try_free(blocks[i].kind, blocks[i].address));
+    }
+    block_count = 0;
+}
+
+static void step(const char *name, const char *value)
+{
+    CUdeviceptr managed = 0;
+    if (strstr(name, "device") || strstr(name, "pinned"))
+        add(strstr(name, "device") ? ON_DEVICE : ON_HOST, number(value), strstr(name, "zeroed"));
+    else if (strcmp(name, "managed") == 0)
+        OK(cu.MemAllocManaged(&managed, number(value), CU_MEM_ATTACH_GLOBAL));
+    else if (strstr(name, "free"))
+        free_all(strstr(name, "refused"));
+    else if (strcmp(name, "gpu") == 0)
+        gpu_use((int)number(value));
+    else if (strcmp(name, "reset") == 0)
+        OK(cu.DevicePrimaryCtxReset(0));
+    else if (strcmp(name, "sleep") == 0)
+        usleep((useconds_t)number(value) * 1000);
+    else if (strcmp(name, "cd") == 0)
+        OK(chdir(value));
+    else if (strcmp(name, "exit") == 0)
+        exit((int)number(value));
+    else
+        CHECK(!"a known step");
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(gpu_load());
+    gpu_use(0);
+    for (int i = 1; i < argc; i++) {
+        char *value = argv[i];
+        const char *name = strsep(&value, ":");
+        step(name, value ? value : "");
+    }
+    return 0;
+}

@@ -1,0 +1,18 @@
+# The contract on the simulated driver, and what holds only with the pool.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" sim-programs
+check_cases contract stock stock
+check_cases contract pooled pooled
+check_cases contract "pooling off" pooled GPUPOOL_POOLING=off
+check_cases contract "every option on" pooled GPUPOOL_FILL=zero GPUPOOL_IDLE_RELEASE=300ms \
+    GPUPOOL_DEVICE_CACHE_LIMIT=30% GPUPOOL_PINNED_PREALLOC=4M:2
+check_cases pooled pooled pooled
+
+a_thousand_exits() {
+    for _ in $(seq 1000); do
+        pooled "$programs/contract" exit_while_other_threads_allocate &&
+            lines 1 'pinned: peak' || return
+    done
+}
+check a_thousand_exits

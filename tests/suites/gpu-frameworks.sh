@@ -1,0 +1,20 @@
+# Python frameworks on the real driver. Those that are not installed are skipped.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+# job MODULE JOB [VARIABLE=value...] [LAUNCHER...]
+job() {
+    python3 -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))" || return 77
+    job=$2
+    shift 2
+    same_output "$@" python3 tests/gpu/frameworks.py "$job"
+}
+
+check "PyTorch, own allocator off" job torch torch_training PYTORCH_NO_CUDA_MEMORY_CACHING=1
+check "PyTorch, own allocator on" job torch torch_training
+check "PyTorch, CUDA graphs" job torch torch_graphs
+check "PyTorch, a shared tensor" job torch torch_sharing
+check CuPy job cupy cupy_arrays
+check Numba job numba numba_kernels
+check JAX job jax jax_arrays
+check "two MPI ranks" job mpi4py mpi_ranks OMPI_ALLOW_RUN_AS_ROOT=1 \
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2

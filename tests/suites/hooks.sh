@@ -1,0 +1,22 @@
+# Getting between a program and the driver, at each optimisation level.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+# shellcheck source=tests/hooks/checks.sh
+. tests/hooks/checks.sh
+
+exports_only_the_hooks() {
+    nm -D --defined-only "$library" | sed -n 's/^[0-9a-f]* [^A] \([^@]*\).*/\1/p' | sort -u >"$out"
+    { echo dlsym && sed -n '/PLAIN_CALLS/q; p' interpose/calls.h | grep -oE 'X\(cu\w+' | cut -c3-; } |
+        sort | diff - "$out"
+}
+
+needs_only_the_c_library() {
+    readelf -d "$library" | grep NEEDED >"$out" && ! grep -vE 'lib(c|dl|pthread)\.so|ld-linux' "$out"
+}
+
+build_for_sim "$root/O0" hook-programs CFLAGS="-O0 -g"
+check_hooks -O0
+build_for_sim "$root" hook-programs
+check_hooks optimised
+check exports_only_the_hooks
+check needs_only_the_c_library

@@ -1,0 +1,33 @@
+# The engine, the contract and the stress test under ASan, UBSan and TSan.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+# The library is preloaded ahead of the sanitizer's runtime, but does not replace malloc.
+export ASAN_OPTIONS=verify_asan_link_order=0
+export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0
+
+# Older sanitizer runtimes cannot start under the address randomisation of newer kernels.
+fixed_layout=
+if setarch -R true 2>/dev/null; then fixed_layout="setarch -R"; fi
+
+sanitized() {
+    # shellcheck disable=SC2086 # two words or none
+    stock $fixed_layout env LD_PRELOAD="$library" "$@"
+}
+
+for sanitizers in address,undefined thread; do
+    if ! echo 'int main(void) { return 0; }' |
+        ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$scratch/probe" 2>/dev/null; then
+        skip "the compiler has no -fsanitize=$sanitizers"
+        continue
+    fi
+    build_for_sim "$root/${sanitizers%,*}" sim-programs SANITIZE=$sanitizers
+    for test in "$programs"/unit/*_test; do
+        check "${test##*/}, $sanitizers" sanitized "$test"
+    done
+    check_cases contract "$sanitizers" sanitized
+    check_cases pooled "$sanitizers" sanitized
+    check "stress, failing allocations, $sanitizers" sanitized SIM_FAIL=cuMemAlloc_v2,2,20 \
+        "$programs/stress" 4 4000
+    check "stress, failing waits, $sanitizers" sanitized SIM_FAIL=cuCtxSynchronize,999,10 \
+        GPUPOOL_DEVICE_CACHE_LIMIT=4M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 5 4000
+done

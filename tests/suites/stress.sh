@@ -1,0 +1,9 @@
+# Many threads, with and without injected failures.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" sim-programs
+check stock stock "$programs/stress" 1 5000
+check pooled pooled "$programs/stress" 1 20000
+check "a small cache, returned when idle" pooled GPUPOOL_DEVICE_CACHE_LIMIT=4M \
+    GPUPOOL_PINNED_CACHE_LIMIT=4M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 2 10000
+check "failing pinned allocations" pooled SIM_FAIL=cuMemHostAlloc,2,3 "$programs/stress" 3 10000

@@ -1,0 +1,176 @@
+/* Random operations on the engine, checked after each one against a plain list of live blocks. */
+#include "pool/pool.h"
+#include "tests/support/check.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+enum { SLOTS = 100, STEPS = 5000, SEEDS = 4 };
+
+struct model {
+    uint64_t seed;
+    struct index index;
+    struct budget budget;
+    struct pool pool;
+    uint64_t next_address;
+    size_t held;
+    struct slot {
+        uint64_t address;
+        size_t size;
+    } slots[SLOTS];
+};
+
+static size_t random_size(struct model *model)
+{
+    return 1 + random_below(&model->seed, (size_t)2 << random_below(&model->seed, 25));
+}
+
+static struct block *grow(struct model *model, size_t size, bool single_use)
+{
+    size_t segment = single_use ? size : pool_segment_size(&model->pool, size);
+    uint64_t address = model->next_address;
+    model->next_address += (segment + SIZE_PAGE - 1) / SIZE_PAGE * SIZE_PAGE;
+    model->held += segment;
+    return (single_use ? pool_add_single_use : pool_add_live)(&model->pool, address, segment, size);
+}
+
+static void allocate(struct model *model, struct slot *slot)
+{
+    size_t size = random_size(model);
+    bool single_use = random_below(&model->seed, 20) == 0;
+    const struct block *block = single_use ? NULL : pool_take(&model->pool, size);
+    if (!block)
+        block = grow(model, size, single_use);
+
+    assert_int_equal(block->address % (size > MIB ? 2 * MIB : 512), 0);
+    assert_in_range(block->size, size, (model->pool.splits ? 1 : 2) * size_round(size));
+    for (const struct slot *other = model->slots; other < model->slots + SLOTS; other++)
+        assert_true(other->address + other->size <= block->address ||
+                    block->address + size <= other->address);
+    *slot = (struct slot){block->address, size};
+}
+
+static void forget(struct model *model, struct segment *segment)
+{
+    model->held -= segment->size;
+    pool_forget(segment);
+}
+
+static void release(struct model *model, struct slot *slot)
+{
+    uint64_t inside = slot->address + random_below(&model->seed, slot->size);
+    struct block *block = index_block_containing(&model->index, inside);
+    assert_int_equal(block->address, slot->address);
+    assert_int_equal(block->requested, slot->size);
+    if (block->segment->single_use)
+        forget(model, block->segment);
+    else
+        pool_give(block);
+    *slot = (struct slot){0};
+    while (budget_exceeded(&model->budget) && model->pool.idle)
+        forget(model, model->pool.idle);
+}
+
+/* Returns the cached bytes. */
+static size_t check_segments(const struct model *model, const struct segment *list, bool idle)
+{
+    size_t cached = 0;
+    const struct segment *segment = NULL;
+    DL_FOREACH (list, segment) {
+        uint64_t address = segment->address;
+        const struct block *left = NULL;
+        for (const struct block *block = segment->first; block; block = block->right) {
+            assert_int_equal(block->address, address);
+            assert_ptr_equal(block->left, left);
+            assert_ptr_equal(index_block_containing(&model->index, address), block);
+            bool is_cached = block->state == BLOCK_CACHED;
+            assert_false(is_cached && left && left->state == BLOCK_CACHED);
+            assert_int_equal(is_cached && block_fills_segment(block), idle);
+            cached += is_cached ? block->size : 0;
+            address += block->size;
+            left = block;
+        }
+        assert_int_equal(address, segment->address + segment->size);
+    }
+    return cached;
+}
+
+/* Returns the cached bytes. */
+static size_t check_bins(const struct bins *bins)
+{
+    size_t cached = 0;
+    for (unsigned bin = 0; bin < SIZE_CLASS_COUNT; bin++) {
+        if ((bins->occupied[bin / 64] >> bin % 64 & 1) != (bins->lists[bin] != NULL))
+            fail_msg("the bit of bin %u is wrong", bin);
+        const struct block *block = NULL;
+        DL_FOREACH (bins->lists[bin], block) {
+            assert_int_equal(size_class_of(block->size), bin);
+            cached += block->size;
+        }
+    }
+    return cached;
+}
+
+static void check(const struct model *model)
+{
+    size_t requested = 0;
+    size_t count = 0;
+    for (const struct slot *slot = model->slots; slot < model->slots + SLOTS; slot++) {
+        requested += slot->size;
+        count += slot->size > 0;
+    }
+    const struct pool *pool = &model->pool;
+    assert_int_equal(model->budget.requested, requested);
+    assert_int_equal(model->budget.live_blocks, count);
+    assert_int_equal(model->budget.held, model->held);
+    assert_true(model->budget.slack <= model->budget.slack_limit);
+    assert_int_equal(budget_cached(&model->budget), check_segments(model, pool->idle, true) +
+                                                        check_segments(model, pool->busy, false));
+    assert_int_equal(budget_cached(&model->budget),
+                     check_bins(&pool->small) + check_bins(&pool->large));
+}
+
+static void run(uint64_t seed, bool splits)
+{
+    struct model *model = calloc(1, sizeof *model);
+    model->seed = seed;
+    model->next_address = GIB;
+    model->budget = (struct budget){.cache_limit = 96 * MIB, .slack_limit = 8 * MIB};
+    model->pool.index = &model->index;
+    model->pool.budget = &model->budget;
+    model->pool.splits = splits;
+
+    for (int step = 0; step < STEPS; step++) {
+        struct slot *slot = &model->slots[random_below(&model->seed, SLOTS)];
+        (slot->size ? release : allocate)(model, slot);
+        check(model);
+    }
+    pool_forget_all(&model->pool);
+    assert_int_equal(model->budget.held + model->budget.used + model->budget.slack, 0);
+    assert_null(model->index.blocks);
+    free(model);
+}
+
+static void whole_blocks_match_the_model(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        run(seed, false);
+}
+
+static void carved_blocks_match_the_model(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        run(seed, true);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whole_blocks_match_the_model),
+        cmocka_unit_test(carved_blocks_match_the_model),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

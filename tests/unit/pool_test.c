@@ -1,0 +1,171 @@
+#include "pool/pool.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+struct fixture {
+    struct index index;
+    struct budget budget;
+    struct pool pool;
+};
+
+static int set_up(void **state)
+{
+    struct fixture *f = *state = calloc(1, sizeof *f);
+    f->budget.slack_limit = f->budget.cache_limit = 100 * GIB;
+    f->pool.index = &f->index;
+    f->pool.budget = &f->budget;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct fixture *f = *state;
+    pool_forget_all(&f->pool);
+    bool empty = !f->index.blocks && !f->index.segments && !f->budget.held && !f->budget.used;
+    free(f);
+    return empty ? 0 : -1;
+}
+
+static void sizes_round_as_the_driver_does(void **state)
+{
+    (void)state;
+    assert_int_equal(size_round(1), 512);
+    assert_int_equal(size_round(513), 1024);
+    assert_int_equal(size_round(MIB), MIB);
+    assert_int_equal(size_round(MIB + 1), 2 * MIB);
+    assert_int_equal(size_round(GIB + 1), GIB + 2 * MIB);
+}
+
+static void classes_rise_without_gaps_and_fit_the_table(void **state)
+{
+    (void)state;
+    unsigned before = 0;
+    for (size_t size = 512; size <= SIZE_POOLABLE_MAX; size += (size / 512 / 100 + 1) * 512) {
+        assert_in_range(size_class_of(size), before, before + 1);
+        before = size_class_of(size);
+    }
+    assert_true(size_class_of(SIZE_POOLABLE_MAX) + 1 < SIZE_CLASS_COUNT);
+}
+
+static void whole_blocks_go_by_best_fit_up_to_twice_the_size(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_add_idle(pool, 1 * GIB, 16 * MIB);
+    pool_add_idle(pool, 2 * GIB, 10 * MIB);
+    pool_add_idle(pool, 3 * GIB, 12 * MIB);
+    assert_null(pool_take(pool, 4 * MIB));
+    assert_null(pool_take(pool, 16 * MIB + 1));
+    assert_int_equal(pool_take(pool, 8 * MIB)->address, 2 * GIB);
+    assert_int_equal(pool_take(pool, 8 * MIB)->address, 3 * GIB);
+    assert_int_equal(pool_take(pool, 8 * MIB)->size, 16 * MIB);
+    assert_int_equal(pool->budget->slack, 14 * MIB);
+}
+
+static void slack_is_bounded_but_exact_fits_are_not(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->budget->slack_limit = 3 * MIB;
+    pool_add_idle(pool, 1 * GIB, 8 * MIB);
+    pool_add_idle(pool, 2 * GIB, 8 * MIB);
+    assert_non_null(pool_take(pool, 6 * MIB));
+    assert_null(pool_take(pool, 6 * MIB));
+    assert_non_null(pool_take(pool, 8 * MIB - 1));
+}
+
+static void carved_blocks_merge_back(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->splits = true;
+    struct block *first = pool_add_live(pool, GIB, pool_segment_size(pool, 100), 100);
+    struct block *second = pool_take(pool, 600);
+    struct block *third = pool_take(pool, 1);
+    assert_int_equal(second->address, GIB + 512);
+    assert_int_equal(third->address, GIB + 1536);
+    assert_ptr_equal(index_block_containing(pool->index, GIB + 1535), second);
+    pool_give(first);
+    pool_give(third);
+    assert_null(pool->idle);
+    pool_give(second);
+    assert_int_equal(pool_take(pool, 2 * MIB)->address, GIB);
+}
+
+static void small_blocks_stay_out_of_large_segments(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->splits = true;
+    pool_add_idle(pool, GIB, 64 * MIB);
+    assert_null(pool_take(pool, MIB));
+    assert_int_equal(pool_take(pool, MIB + 1)->size, 2 * MIB);
+}
+
+static void idle_segments_are_listed_oldest_first(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_add_idle(pool, 1 * GIB, 2 * MIB);
+    pool_add_idle(pool, 2 * GIB, 64 * MIB);
+    assert_int_equal(pool->idle->address, 1 * GIB);
+    pool_give(pool_take(pool, 2 * MIB));
+    assert_int_equal(pool->idle->address, 2 * GIB);
+}
+
+static void a_new_segment_evicts_stale_records(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_add_idle(pool, GIB, 2 * MIB);
+    pool_add_live(pool, GIB + 2 * MIB, 2 * MIB, 2 * MIB);
+    pool_add_idle(pool, GIB + 4 * MIB, 512);
+    pool_add_single_use(pool, GIB + MIB, 3 * MIB, 3 * MIB);
+    assert_int_equal(pool->budget->held, 3 * MIB + 512);
+    assert_int_equal(pool->budget->live_blocks, 1);
+    assert_null(index_block_containing(pool->index, GIB));
+}
+
+static void the_budget_has_two_bounds(void **state)
+{
+    (void)state;
+    struct budget budget = {.cache_limit = GIB, .held = 3 * GIB, .used = 2 * GIB};
+    budget.peak_used = budget.used;
+    assert_false(budget_exceeded(&budget));
+    budget.held++;
+    assert_true(budget_exceeded(&budget));
+
+    budget = (struct budget){.cache_limit = GIB, .held = 84 * MIB, .peak_used = 10 * MIB};
+    assert_false(budget_exceeded(&budget));
+    budget.held++;
+    assert_true(budget_exceeded(&budget));
+    budget.reserved = 1;
+    assert_false(budget_exceeded(&budget));
+}
+
+/* What keeps a free from slowing down as blocks accumulate, at both of the driver's strides. */
+static void hash_chains_stay_short(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    for (uint64_t i = 0; i < 50000; i++) {
+        pool_add_idle(pool, 0x7f0000000000 + i * 512, 512);
+        pool_add_idle(pool, 0x600000000000 + i * 2 * MIB, 2 * MIB);
+    }
+    const UT_hash_table *table = pool->index->blocks->hh.tbl;
+    for (unsigned i = 0; i < table->num_buckets; i++)
+        assert_in_range(table->buckets[i].count, 0, 30);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(sizes_round_as_the_driver_does),
+        TEST(classes_rise_without_gaps_and_fit_the_table),
+        TEST(whole_blocks_go_by_best_fit_up_to_twice_the_size),
+        TEST(slack_is_bounded_but_exact_fits_are_not),
+        TEST(carved_blocks_merge_back),
+        TEST(small_blocks_stay_out_of_large_segments),
+        TEST(idle_segments_are_listed_oldest_first),
+        TEST(a_new_segment_evicts_stale_records),
+        TEST(the_budget_has_two_bounds),
+        TEST(hash_chains_stay_short),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
