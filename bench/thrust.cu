@@ -1,4 +1,5 @@
-// Prints the median microseconds for a plain Thrust sort and reduction of 0.2 to 1 million elements.
+// Prints the median microseconds for a plain Thrust sort and reduction of 0.2 to 1 million
+// elements.
 #include "bench/median.cuh"
 #include "tests/gpu/check.cuh"
 

@@ -7,12 +7,12 @@
 #include "tests/support/kernels.h"
 
 /* A case starts with device 0's primary context current. */
-#define CASE(name)                                                \
-    static void name(void);                                       \
+#define CASE(name)                                                 \
+    static void name(void);                                        \
     __attribute__((constructor)) static void register_##name(void) \
-    {                                                             \
-        case_register(#name, name);                               \
-    }                                                             \
+    {                                                              \
+        case_register(#name, name);                                \
+    }                                                              \
     static void name(void)
 
 void case_register(const char *name, void (*run)(void));
@@ -44,7 +44,8 @@ void skip_without_second_device(void);
 /* For thread_start(). */
 void *free_device_block(void *block);
 
-/* Runs in another process that has no pool: checks imported memory for one value, writes another. */
+/* Runs in another process that has no pool: checks imported memory for one value, writes another.
+ */
 void import_elsewhere(const CUipcMemHandle *handle, size_t size);
 enum { EXPORTED_BYTE = 0x11, IMPORTER_BYTE = 0x22 };
 int importer_main(void);

@@ -36,8 +36,8 @@ static void multiply(float *input, float *output)
     cublasHandle_t handle = nullptr;
     float one = 1;
     OK(cublasCreate(&handle));
-    OK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, N, N, N, &one, input, N, input, N, &one, output,
-                   N));
+    OK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, N, N, N, &one, input, N, input, N, &one,
+                   output, N));
     print_checksum("cuBLAS", output);
     OK(cublasDestroy(handle));
 }

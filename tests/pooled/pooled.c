@@ -1,4 +1,5 @@
-/* Cases that hold only with the pool, on the simulated driver. They share the contract's harness. */
+/* Cases that hold only with the pool, on the simulated driver. They share the contract's harness.
+ */
 #include "tests/contract/contract.h"
 
 #include <unistd.h>

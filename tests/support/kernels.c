@@ -2,10 +2,10 @@
 
 enum { THREADS = 256 };
 
-#define ENTRY(name)                                                        \
+#define ENTRY(name)                                                         \
     ".visible .entry " name "(.param .u64 address, .param .u64 number) {\n" \
-    ".reg .pred p; .reg .u32 w, t, b, n; .reg .u64 a, x, y, z;\n"          \
-    "ld.param.u64 a, [address]; ld.param.u64 x, [number];\n"               \
+    ".reg .pred p; .reg .u32 w, t, b, n; .reg .u64 a, x, y, z;\n"           \
+    "ld.param.u64 a, [address]; ld.param.u64 x, [number];\n"                \
     "mov.u32 t, %tid.x; mov.u32 b, %ctaid.x; mov.u32 n, %ntid.x; mad.lo.u32 t, b, n, t;\n"
 
 /* clang-format off */

@@ -118,7 +118,8 @@ static void good_settings_apply_silently(void **state)
 static void bad_settings_get_one_warning_and_the_default(void **state)
 {
     (void)state;
-    assert_int_equal(amount_of(read_one("GPUPOOL_DEVICE_CACHE_LIMIT=200%")->device.cache_limit, 8), 2);
+    assert_int_equal(amount_of(read_one("GPUPOOL_DEVICE_CACHE_LIMIT=200%")->device.cache_limit, 8),
+                     2);
     assert_string_equal(warnings,
                         "GPUPOOL_DEVICE_CACHE_LIMIT=\"200%\" is more than 100%; using 25%");
     assert_int_equal(read_one("GPUPOOL_DEVICE_PREALLOC=4M:1,x")->device.prealloc.length, 0);
