@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Closed on exec, and not a point where the thread can be cancelled in the middle of a hook. */
+#define READ_MODE "rec"
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -14,7 +17,7 @@ static size_t smaller(size_t a, size_t b)
 
 static size_t read_limit(const char *path)
 {
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen(path, READ_MODE);
     if (!file)
         return SIZE_MAX;
     char text[32];
@@ -60,7 +63,7 @@ size_t host_memory_size(const char *root)
     size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     char text[PATH_MAX];
     snprintf(text, sizeof text, "%s/proc/self/cgroup", root);
-    FILE *groups = fopen(text, "re");
+    FILE *groups = fopen(text, READ_MODE);
     if (!groups)
         return size;
     while (fgets(text, sizeof text, groups))

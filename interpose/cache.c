@@ -69,14 +69,29 @@ static struct segment *any_idle(const struct account *account)
     return NULL;
 }
 
-bool cache_empty(const struct account *account)
+const struct account *cache_current_account(void)
+{
+    CUdevice device = 0;
+    bool known = driver.cuCtxGetDevice(&device) == CUDA_SUCCESS && device < DEVICE_LIMIT;
+    return known ? &state.devices[device] : NULL;
+}
+
+size_t cache_size(const struct account *account)
+{
+    state_enter();
+    size_t size = account ? budget_cached(&account->budget) : 0;
+    state_unlock();
+    return size;
+}
+
+bool cache_empty(const struct account *account, const bool *stop)
 {
     state_enter();
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
     size_t rounds = HASH_COUNT(state.index.blocks);
     bool released = false;
     struct segment *segment = NULL;
-    for (; rounds > 0 && !state.exiting && (segment = any_idle(account)); rounds--) {
+    for (; rounds > 0 && !(stop && *stop) && (segment = any_idle(account)); rounds--) {
         release(segment);
         released = true;
     }
@@ -93,5 +108,5 @@ bool cache_made_room(CUresult result, const struct account *account, int *attemp
     if (result != CUDA_ERROR_OUT_OF_MEMORY || ++*attempts > ATTEMPT_LIMIT)
         return false;
     /* Even with nothing to release, another thread may have emptied the cache since the failure. */
-    return cache_empty(account) || *attempts == 1;
+    return cache_empty(account, NULL) || *attempts == 1;
 }

@@ -9,8 +9,17 @@
  */
 void cache_trim(struct account *account, context_id id);
 
-/* Without the lock. Empties one account's cache, or all for NULL. False if it was empty. */
-bool cache_empty(const struct account *account);
+/* The current context's device's, or NULL. */
+const struct account *cache_current_account(void);
+
+/* Without the lock. 0 for NULL. */
+size_t cache_size(const struct account *account);
+
+/*
+ * Without the lock. Empties one account's cache, or all for NULL, giving up early if `stop` points
+ * to a flag in the state that becomes true. False if there was nothing to release.
+ */
+bool cache_empty(const struct account *account, const bool *stop);
 
 /*
  * Without the lock. If `result` is out-of-memory, empties the cache and says whether to try again:

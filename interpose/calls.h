@@ -35,6 +35,7 @@
     X(cuCtxDestroy_v2)                  \
     X(cuCtxDetach)                      \
     X(cuGreenCtxDestroy)                \
+    X(cuDevicePrimaryCtxRetain)         \
     X(cuDevicePrimaryCtxReset)          \
     X(cuDevicePrimaryCtxReset_v2)       \
     X(cuDevicePrimaryCtxRelease)        \
@@ -46,9 +47,11 @@
     X(cuIpcOpenMemHandle)               \
     X(cuIpcOpenMemHandle_v2)
 
-/* Hooked only to run again after the cache is emptied, because they may need memory. */
+/*
+ * Hooked only to run again after the cache is emptied, because they may need memory. Each takes at
+ * most eleven arguments, all of them integers or pointers.
+ */
 #define RETRIED_CALLS(X)                                    \
-    X(cuDevicePrimaryCtxRetain)                             \
     X(cuCtxCreate_v2)                                       \
     X(cuCtxCreate_v3)                                       \
     X(cuCtxCreate_v4)                                       \
@@ -59,7 +62,6 @@
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
     X(cuIpcGetEventHandle)                                  \
-    X(cuIpcOpenEventHandle)                                 \
     X(cuMemAllocAsync)                                      \
     X(cuMemAllocAsync_ptsz)                                 \
     X(cuMemAllocFromPoolAsync)                              \

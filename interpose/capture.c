@@ -8,8 +8,8 @@
 /* Counted in state.captures for all its life, but listed only while no call is working on it. */
 struct capture {
     CUstream stream;
-    pthread_t thread; /* tells the per-thread streams apart */
-    CUcontext context;
+    pthread_t thread;  /* tells the per-thread streams apart */
+    CUcontext context; /* NULL if not known */
     context_id context_id;
     struct capture *next;
 };
@@ -24,9 +24,12 @@ static struct capture *announce(CUstream stream)
 {
     driver_bind();
     struct capture found = {.stream = stream, .thread = pthread_self()};
-    if (driver_is_in_callback() || driver.cuStreamGetCtx(stream, &found.context) != CUDA_SUCCESS ||
-        driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
+    if (driver_is_in_callback())
         return NULL;
+    /* CUDA 12 drivers do not name the context of a green stream, but do capture it. */
+    if (driver.cuStreamGetCtx(stream, &found.context) != CUDA_SUCCESS ||
+        driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
+        found.context = NULL;
 
     struct capture *capture = malloc(sizeof *capture);
     if (capture)
@@ -104,7 +107,7 @@ void capture_forget_if(bool (*is_gone)(CUcontext, context_id, CUcontext), CUcont
 {
     for (struct capture **link = &state.capture_list; *link;) {
         struct capture *capture = *link;
-        if (is_gone(capture->context, capture->context_id, destroyed)) {
+        if (capture->context && is_gone(capture->context, capture->context_id, destroyed)) {
             *link = capture->next;
             state_count_down(&state.captures);
             free(capture);

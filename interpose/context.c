@@ -30,7 +30,7 @@ static bool current_is_green(void)
 /* The green context holds a reference too, so this release is never the last. */
 static bool find_primary(CUdevice device, CUcontext *handle)
 {
-    if (driver.untyped_cuDevicePrimaryCtxRetain((uintptr_t)handle, device) != CUDA_SUCCESS)
+    if (driver.cuDevicePrimaryCtxRetain(handle, device) != CUDA_SUCCESS)
         return false;
     return driver.cuDevicePrimaryCtxRelease_v2(device) == CUDA_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include "interpose/backend.h"
 #include "interpose/cache.h"
 #include "interpose/idle.h"
+#include "interpose/managed.h"
 #include "interpose/state.h"
 #include "interpose/wait.h"
 #include "report/misuse.h"
@@ -22,7 +23,10 @@ static CUresult forward(const struct free_call *call, uint64_t address)
 
 static CUresult free_foreign(const struct free_call *call)
 {
+    size_t managed = managed_size_at(call->address);
     CUresult result = forward(call, call->address);
+    if (result == CUDA_SUCCESS && managed)
+        managed_count_free(managed);
     if (result == CUDA_ERROR_INVALID_VALUE && call->address)
         misuse_print(&(struct misuse){.call = call->name, .address = call->address});
     return result;

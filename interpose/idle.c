@@ -40,7 +40,7 @@ static void *watch(void *unused)
 {
     for (bool again = true; again;) {
         uint64_t seen = sleep_until_idle();
-        cache_empty(NULL);
+        cache_empty(NULL, &state.exiting);
         state_lock();
         again = state.idle_thread_runs = state.activity != seen;
         state_unlock();

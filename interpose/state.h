@@ -28,12 +28,13 @@ struct state {
     struct capture *capture_list;
     struct account devices[DEVICE_LIMIT];
     struct account pinned;
+    unsigned primary_references[DEVICE_LIMIT]; /* those taken through the hook */
 
     bool stopped; /* the pool cannot see all that it must */
     bool exiting;
     bool idle_thread_runs;
     uint64_t activity;    /* allocations and frees so far */
-    size_t managed_bytes; /* allocated since the cache last made room for managed memory */
+    size_t managed_bytes; /* live managed memory that the cache has not yet made room for */
 };
 
 extern struct state state;

@@ -1,4 +1,5 @@
 /* The calls that can destroy a context, and with it all of its memory. */
+#include "interpose/cache.h"
 #include "interpose/capture.h"
 #include "interpose/context.h"
 #include "interpose/state.h"
@@ -64,6 +65,56 @@ static CUresult change_primary(CUresult (*const *call)(CUdevice), CUdevice devic
     return result;
 }
 
+/* Returns how many known references remain. */
+static unsigned count_reference(CUdevice device, bool taken)
+{
+    if (device < 0 || device >= DEVICE_LIMIT)
+        return 0;
+    state_lock();
+    unsigned *count = &state.primary_references[device];
+    unsigned remaining = *count = taken ? *count + 1 : *count - (*count > 0);
+    state_unlock();
+    return remaining;
+}
+
+static bool any_context_is_gone(void)
+{
+    bool gone = false;
+    state_enter();
+    const struct context *context = NULL;
+    LL_FOREACH (state.contexts, context)
+        gone |= is_gone(context->handle, context->id, NULL);
+    state_unlock();
+    return gone;
+}
+
+/* Libraries retain and release freely. Only the last release is worth stopping other threads for.
+ */
+static CUresult release_primary(CUresult (*const *call)(CUdevice), CUdevice device)
+{
+    driver_bind();
+    if (count_reference(device, false) == 0)
+        return change_primary(call, device);
+    CUresult result = (*call)(device);
+    /* The count is wrong if a release got round the hook, or overtook this one. */
+    if (any_context_is_gone() && begin())
+        end(NULL);
+    return result;
+}
+
+EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+{
+    driver_bind();
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do
+        result = driver.cuDevicePrimaryCtxRetain(handle, device);
+    while (cache_made_room(result, NULL, &attempts));
+    if (result == CUDA_SUCCESS)
+        count_reference(device, true);
+    return result;
+}
+
 EXPORT CUresult cuCtxDestroy(CUcontext handle)
 {
     return destroy(&driver.cuCtxDestroy, handle);
@@ -86,12 +137,12 @@ EXPORT CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 
 EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
-    return change_primary(&driver.cuDevicePrimaryCtxRelease, device);
+    return release_primary(&driver.cuDevicePrimaryCtxRelease, device);
 }
 
 EXPORT CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    return change_primary(&driver.cuDevicePrimaryCtxRelease_v2, device);
+    return release_primary(&driver.cuDevicePrimaryCtxRelease_v2, device);
 }
 
 /* The context must be current, and stops being so only if this was its last reference. */

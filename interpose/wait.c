@@ -86,8 +86,9 @@ CUresult wait_for_heap(const struct heap *heap)
     state_unlock();
 
     CUresult result = run_in(owner, driver.cuCtxSynchronize);
+    /* A peer that has faulted runs nothing, and its error is not the owner's. */
     for (size_t i = 0; i < peer_count && result == CUDA_SUCCESS; i++)
-        result = run_in(peers[i], driver.cuCtxSynchronize);
+        run_in(peers[i], driver.cuCtxSynchronize);
 
     state_lock();
     state_count_down(&state.waiters);

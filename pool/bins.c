@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-/* A class also holds blocks just too small for a request; look at only this many of them. */
+/* A bin also holds blocks that do not suit a request; look at only this many of them. */
 enum { SCAN_LIMIT = 16 };
 
 static uint64_t bin_bit(unsigned bin)
@@ -25,32 +25,40 @@ void bins_remove(struct bins *bins, struct block *block)
         bins->occupied[bin / 64] &= ~bin_bit(bin);
 }
 
-static struct block *best_in_list(struct block *block, size_t size)
+static struct block *best_in_list(struct block *block, size_t size, size_t segment_limit)
 {
     struct block *best = NULL;
     for (int seen = 0; block && seen < SCAN_LIMIT; block = block->next, seen++) {
+        if (block->size < size || block->segment->size > segment_limit)
+            continue;
         if (block->size == size)
             return block;
-        if (block->size > size && (!best || block->size < best->size))
+        if (!best || block->size < best->size)
             best = block;
     }
     return best;
 }
 
-static struct block *first_from_bin(const struct bins *bins, unsigned bin)
+/* The first bin from `bin` on that is not empty, or SIZE_CLASS_COUNT. */
+static unsigned next_occupied(const struct bins *bins, unsigned bin)
 {
     uint64_t wanted = ~(bin_bit(bin) - 1);
     for (unsigned word = bin / 64; word < BINS_WORDS; word++, wanted = UINT64_MAX) {
         uint64_t found = bins->occupied[word] & wanted;
         if (found)
-            return bins->lists[word * 64 + (unsigned)__builtin_ctzl(found)];
+            return word * 64 + (unsigned)__builtin_ctzl(found);
     }
-    return NULL;
+    return SIZE_CLASS_COUNT;
 }
 
-struct block *bins_find(const struct bins *bins, size_t size)
+struct block *bins_find(const struct bins *bins, size_t size, size_t segment_limit)
 {
-    unsigned bin = size_class_of(size);
-    struct block *block = best_in_list(bins->lists[bin], size);
-    return block ? block : first_from_bin(bins, bin + 1);
+    unsigned last = size_class_of(segment_limit);
+    for (unsigned bin = next_occupied(bins, size_class_of(size));
+         bin <= last && bin < SIZE_CLASS_COUNT; bin = next_occupied(bins, bin + 1)) {
+        struct block *block = best_in_list(bins->lists[bin], size, segment_limit);
+        if (block)
+            return block;
+    }
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* Cached blocks by size class. Every operation takes constant time. Zeroed bins are empty. */
+/* Cached blocks by size class. No operation depends on how many there are. */
 #pragma once
 
 #include "pool/block.h"
@@ -14,5 +14,5 @@ struct bins {
 void bins_insert(struct bins *bins, struct block *block);
 void bins_remove(struct bins *bins, struct block *block);
 
-/* A block of at least `size` bytes, the best fit to within one class, or NULL. */
-struct block *bins_find(const struct bins *bins, size_t size);
+/* A near-best fit for `size` bytes from a segment of at most `segment_limit`, or NULL. */
+struct block *bins_find(const struct bins *bins, size_t size, size_t segment_limit);

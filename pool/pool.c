@@ -33,11 +33,6 @@ static void refund(struct budget *budget, const struct block *block)
     budget->live_blocks--;
 }
 
-static struct bins *bins_of(const struct segment *segment)
-{
-    return segment->size <= SIZE_PAGE ? &segment->pool->small : &segment->pool->large;
-}
-
 static bool segment_is_idle(const struct segment *segment)
 {
     return segment->first->state == BLOCK_CACHED && block_fills_segment(segment->first);
@@ -89,7 +84,7 @@ static void split(struct block *block, size_t size)
         rest->right->left = rest;
     block->right = rest;
     block->size = size;
-    bins_insert(bins_of(block->segment), rest);
+    bins_insert(&block->segment->pool->bins, rest);
 }
 
 static void absorb_right(struct block *block)
@@ -118,30 +113,34 @@ static struct block *make_live(struct block *block, size_t requested)
     return block;
 }
 
-/* Slack inside a live block is the one waste that emptying the cache cannot undo. */
-static bool slack_is_affordable(const struct budget *budget, size_t slack, size_t size)
+/* A live block keeps its whole segment from the driver, so the two must be of like size. */
+static size_t largest_segment_for(const struct pool *pool, size_t size)
 {
-    return slack == 0 || (slack <= size && budget->slack + slack <= budget->slack_limit);
+    if (!pool->splits)
+        return 2 * size;
+    return size_is_small(size) ? SIZE_PAGE : 4 * size;
 }
 
 struct block *pool_take(struct pool *pool, size_t requested)
 {
     size_t size = size_round(requested);
-    struct block *block = size <= SIZE_PAGE ? bins_find(&pool->small, size) : NULL;
-    if (!block && !size_is_small(size))
-        block = bins_find(&pool->large, size);
-    if (!block || !(pool->splits || slack_is_affordable(pool->budget, block->size - size, size)))
+    struct block *block = bins_find(&pool->bins, size, largest_segment_for(pool, size));
+    if (!block)
+        return NULL;
+    /* Slack inside a live block is waste that emptying the cache cannot undo. */
+    size_t slack = pool->splits ? 0 : block->size - size;
+    if (slack > 0 && pool->budget->slack + slack > pool->budget->slack_limit)
         return NULL;
 
     unlist(block->segment);
-    bins_remove(bins_of(block->segment), block);
+    bins_remove(&pool->bins, block);
     return make_live(block, requested);
 }
 
 void pool_give(struct block *block)
 {
     struct segment *segment = block->segment;
-    struct bins *bins = bins_of(segment);
+    struct bins *bins = &segment->pool->bins;
     unlist(segment);
     refund(segment->pool->budget, block);
     block->state = BLOCK_CACHED;
@@ -192,7 +191,7 @@ bool pool_add_idle(struct pool *pool, uint64_t address, size_t size)
     struct block *block = add_segment(pool, address, size);
     if (!block)
         return false;
-    bins_insert(bins_of(block->segment), block);
+    bins_insert(&pool->bins, block);
     enlist(block->segment);
     return true;
 }
@@ -220,7 +219,7 @@ void pool_forget(struct segment *segment)
     for (struct block *block = segment->first, *next = NULL; block; block = next) {
         next = block->right;
         if (block->state == BLOCK_CACHED)
-            bins_remove(bins_of(segment), block);
+            bins_remove(&pool->bins, block);
         else
             refund(pool->budget, block);
         block_destroy(block);

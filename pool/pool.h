@@ -16,8 +16,7 @@ struct pool {
     struct budget *budget;
     bool splits; /* carve blocks from segments, rather than hand segments out whole */
 
-    /* By the size of the segment, so that a small block cannot hold on to a large one. */
-    struct bins small, large;
+    struct bins bins;
     struct segment *idle; /* wholly cached, oldest first */
     struct segment *busy;
 };

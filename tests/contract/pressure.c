@@ -1,6 +1,8 @@
 /* Freed memory is there for whatever needs it next. */
 #include "tests/contract/contract.h"
 
+#include <stdlib.h>
+
 static size_t available(void)
 {
     size_t bytes = 0;
@@ -134,4 +136,18 @@ CASE(a_peak_of_98_percent_fits)
         allocate(ON_DEVICE, size);
     }
     allocate(ON_DEVICE, room);
+}
+
+static size_t size_at_exit;
+
+static void allocate_at_exit(void)
+{
+    CUdeviceptr block = 0;
+    CHECK(cu.MemAlloc(&block, size_at_exit) != CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+CASE(freed_memory_serves_an_exit_handler)
+{
+    OK(atexit(allocate_at_exit));
+    size_at_exit = free_a_fifth_of_a_full_card() / 2;
 }

@@ -111,6 +111,7 @@ def cupy_arrays():
 
 
 def numba_kernels():
+    np.row_stack = np.vstack  # numba-cuda still names it, but newer NumPy has dropped it
     from numba import cuda
 
     @cuda.jit

@@ -142,3 +142,56 @@ CASE(a_reset_does_not_disturb_another_device)
     stop = true;
     thread_join(thread);
 }
+
+CASE(freed_managed_memory_does_not_push_the_cache_out)
+{
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    fill(block, 5, 1000, NULL);
+    OK(cu.MemFree(block));
+    for (int i = 0; i < 20; i++) {
+        OK(cu.MemAllocManaged(&block, 100 * MIB, CU_MEM_ATTACH_GLOBAL));
+        OK(cu.MemFree(block));
+    }
+    CHECK(holds_only(allocate(ON_DEVICE, 1000), 5, 1000, NULL));
+}
+
+CASE(a_release_that_is_not_the_last_waits_for_nothing)
+{
+    struct hold hold = hold_prepare();
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    create_peer();
+    hold_until_released(&hold);
+    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    usleep(20000);
+    gpu_use(0);
+    OK(cu.DevicePrimaryCtxRelease(0));
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+    thread_join(thread);
+}
+
+CASE(a_peers_fault_does_not_fail_a_free)
+{
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    create_peer();
+    OK(kernel_launch(kernel_load("fault"), 0, 0, NULL));
+    OK(cu.CtxSetCurrent(primary));
+    OK(cu.MemFree(block));
+}
+
+static void *allocate_with_cancellation_pending(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    OK(pthread_cancel(pthread_self()));
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    OK(pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL));
+    OK(cu.MemFree(block));
+    return unused;
+}
+
+CASE(an_allocation_is_not_a_cancellation_point)
+{
+    void *result = &result;
+    OK(pthread_join(thread_start(allocate_with_cancellation_pending, NULL), &result));
+    CHECK(!result);
+}

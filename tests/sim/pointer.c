@@ -27,6 +27,8 @@ static void get_known(const struct allocation *allocation, CUpointer_attribute a
         *(uint64_t *)data = pinned ? address : 0;
     else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
         *(unsigned *)data = allocation->sync_memops;
+    else if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+        *(unsigned *)data = allocation->type == MANAGED;
     else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID)
         *(uint64_t *)data = allocation->buffer_id;
     else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)

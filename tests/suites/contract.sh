@@ -16,3 +16,5 @@ a_thousand_exits() {
     done
 }
 check a_thousand_exits
+check "a capture whose context is not known" pooled SIM_FAIL=cuStreamGetCtx,801,1 \
+    "$programs/contract" relaxed_capture_survives_its_own_thread

@@ -10,11 +10,15 @@ job() {
 }
 
 check "PyTorch, own allocator off" job torch torch_training PYTORCH_NO_CUDA_MEMORY_CACHING=1
-check "PyTorch, own allocator on" job torch torch_training
 check "PyTorch, CUDA graphs" job torch torch_graphs
 check "PyTorch, a shared tensor" job torch torch_sharing
 check CuPy job cupy cupy_arrays
 check Numba job numba numba_kernels
-check JAX job jax jax_arrays
 check "two MPI ranks" job mpi4py mpi_ranks OMPI_ALLOW_RUN_AS_ROOT=1 \
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2
+
+# These pool for themselves.
+may_miss=1
+check "PyTorch, own allocator on" job torch torch_training
+check JAX job jax jax_arrays
+may_miss=

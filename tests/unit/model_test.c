@@ -127,8 +127,7 @@ static void check(const struct model *model)
     assert_true(model->budget.slack <= model->budget.slack_limit);
     assert_int_equal(budget_cached(&model->budget), check_segments(model, pool->idle, true) +
                                                         check_segments(model, pool->busy, false));
-    assert_int_equal(budget_cached(&model->budget),
-                     check_bins(&pool->small) + check_bins(&pool->large));
+    assert_int_equal(budget_cached(&model->budget), check_bins(&pool->bins));
 }
 
 static void run(uint64_t seed, bool splits)

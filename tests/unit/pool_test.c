@@ -96,7 +96,13 @@ static void small_blocks_stay_out_of_large_segments(void **state)
     pool->splits = true;
     pool_add_idle(pool, GIB, 64 * MIB);
     assert_null(pool_take(pool, MIB));
-    assert_int_equal(pool_take(pool, MIB + 1)->size, 2 * MIB);
+    assert_null(pool_take(pool, 14 * MIB));
+    assert_int_equal(pool_take(pool, 14 * MIB + 1)->size, 16 * MIB);
+
+    /* A remainder that may not be used does not hide a block that may. */
+    pool_add_idle(pool, 2 * GIB, 6 * MIB);
+    assert_int_equal(pool_take(pool, 44 * MIB)->address, GIB + 16 * MIB);
+    assert_int_equal(pool_take(pool, 4 * MIB)->address, 2 * GIB);
 }
 
 static void idle_segments_are_listed_oldest_first(void **state)
