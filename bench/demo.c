@@ -1,7 +1,8 @@
 /*
- * demo ROUNDS KIB: eight workers, each with its own stream. In a round a worker allocates a device
- * buffer and a portable pinned one, copies in, increments and copies out; a stream callback then
- * starts another thread, which checks every element and frees both.
+ * demo ROUNDS KIB [reuse]: eight workers, each with its own stream. In a round a worker allocates a
+ * device buffer and a portable pinned one, copies in, increments and copies out; a stream callback
+ * then starts another thread, which checks every element and frees both. With "reuse" the buffers
+ * are kept instead, which no allocator can beat.
  *
  * Prints the microseconds per round, or "simulated". With no arguments, names the GPU.
  */
@@ -26,6 +27,7 @@ struct worker {
 static CUcontext context;
 static CUfunction increment;
 static uint32_t rounds, elements;
+static bool reuse;
 
 static void *check_and_free(void *argument)
 {
@@ -35,6 +37,8 @@ static void *check_and_free(void *argument)
     for (uint32_t i = 0, count = elements; i < count; i++)
         wrong += host[i] != worker->first + i + 1;
     CHECK_EQUAL(wrong, 0);
+    if (reuse)
+        return NULL;
     OK(cu.CtxSetCurrent(context));
     OK(cu.MemFree(worker->device));
     OK(cu.MemFreeHost(worker->host));
@@ -52,8 +56,10 @@ static void start_checker(void *argument)
 static void run_round(struct worker *worker)
 {
     size_t size = elements * sizeof(uint32_t);
-    OK(cu.MemAlloc(&worker->device, size));
-    OK(cu.MemHostAlloc((void **)&worker->host, size, CU_MEMHOSTALLOC_PORTABLE));
+    if (!reuse || !worker->host) {
+        OK(cu.MemAlloc(&worker->device, size));
+        OK(cu.MemHostAlloc((void **)&worker->host, size, CU_MEMHOSTALLOC_PORTABLE));
+    }
     uint32_t *host = worker->host;
     for (uint32_t i = 0, count = elements, first = worker->first; i < count; i++)
         host[i] = first + i;
@@ -103,11 +109,12 @@ int main(int argc, char **argv)
     char name[256];
     if (!gpu_load() || cu.DeviceGetName(name, sizeof name, 0) != CUDA_SUCCESS)
         return EXIT_SKIPPED;
-    if (argc != 3)
+    if (argc < 3)
         return puts(name) < 0;
 
     rounds = (uint32_t)strtoul(argv[1], NULL, 10);
     elements = (uint32_t)(strtoul(argv[2], NULL, 10) * KIB / sizeof(uint32_t));
+    reuse = argc > 3;
     CHECK(rounds > 0 && elements > 0);
     context = gpu_use(0);
     increment = kernel_load("increment");

@@ -145,11 +145,11 @@ void context_forget_aliases(void)
     state.aliases = NULL;
 }
 
-void context_remove_peer(struct context *context, const struct context *peer)
+void context_remove_peer(struct context *owner, const struct context *peer)
 {
-    for (size_t i = 0; i < context->peer_count; i++)
-        if (context->peers[i] == peer)
-            context->peers[i] = context->peers[--context->peer_count];
+    for (size_t i = 0; i < owner->peer_count; i++)
+        if (owner->peers[i] == peer)
+            owner->peers[i] = owner->peers[--owner->peer_count];
 }
 
 static void forget_heap(struct heap *heap)
@@ -166,9 +166,9 @@ void context_forget(struct context *context)
 {
     context_forget_aliases();
     LL_DELETE(state.contexts, context);
-    struct context *other = NULL;
-    LL_FOREACH (state.contexts, other)
-        context_remove_peer(other, context);
+    struct context *owner = NULL;
+    LL_FOREACH (state.contexts, owner)
+        context_remove_peer(owner, context);
     for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
         forget_heap(&context->heaps[heap]);
     free(context);

@@ -59,4 +59,4 @@ void context_forget(struct context *context);
 /* Forgets which IDs were green contexts; those that still exist are learnt again. */
 void context_forget_aliases(void);
 
-void context_remove_peer(struct context *context, const struct context *peer);
+void context_remove_peer(struct context *owner, const struct context *peer);

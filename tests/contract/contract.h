@@ -27,7 +27,7 @@ struct shape {
 enum { SHAPE_COUNT = 4 };
 extern const struct shape shapes[SHAPE_COUNT];
 #define FOR_EACH_SHAPE(shape) \
-    for (const struct shape *shape = shapes; (shape) < shapes + SHAPE_COUNT; (shape)++)
+    for (const struct shape *(shape) = shapes; (shape) < shapes + SHAPE_COUNT; (shape)++)
 
 /* Leaves a block of each shape in the cache, if there is one, so that a hit is possible. */
 void warm_up(void);

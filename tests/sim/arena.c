@@ -86,20 +86,28 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
     return allocation;
 }
 
+static void release_where(const struct allocation *only, CUcontext context)
+{
+    for (struct allocation **link = &allocations; *link;) {
+        struct allocation *allocation = *link;
+        if (allocation == only || allocation->context == context) {
+            used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
+            *link = allocation->next;
+            free(allocation);
+        } else {
+            link = &allocation->next;
+        }
+    }
+}
+
 void sim_release(struct allocation *allocation)
 {
-    used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
-    LL_DELETE(allocations, allocation);
-    free(allocation);
+    release_where(allocation, NULL);
 }
 
 void sim_release_all(CUcontext context)
 {
-    struct allocation *allocation = NULL;
-    struct allocation *next = NULL;
-    LL_FOREACH_SAFE (allocations, allocation, next)
-        if (allocation->context == context)
-            sim_release(allocation);
+    release_where(NULL, context);
 }
 
 struct allocation *sim_find(uint64_t address)

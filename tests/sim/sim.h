@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #define SIM_DEVICE_MEMORY (1024 * MIB)
-#define SIM_HOST_MEMORY (1024 * MIB)
+#define SIM_HOST_MEMORY (1100 * MIB)
 enum { SIM_DEVICES = 2, SIM_HOST = SIM_DEVICES };
 
 struct CUctx_st {
