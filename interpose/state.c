@@ -77,6 +77,11 @@ void state_stop_pooling(const char *reason, const char *detail)
 
 void state_reset(void)
 {
+    /* The records may be half changed, so cannot be freed; a leak checker should still see them. */
+    __attribute__((used)) static struct state inherited;
+    if (state.contexts)
+        inherited = state;
+
     bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
     state = (struct state)INITIAL_STATE;
     state.stopped = stopped;
