@@ -49,22 +49,43 @@ static void be_the_child(void)
     exit(0);
 }
 
+static void fork_a_child(void)
+{
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        be_the_child();
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    OK(status);
+}
+
+CASE(a_forked_child_cannot_use_the_gpu)
+{
+    keep_blocks();
+    fork_a_child();
+    free_kept_blocks();
+}
+
+/* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
+static bool threads_are_running;
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return threads_are_running;
+}
+
 CASE(fork_while_other_threads_allocate)
 {
     _Atomic bool stop = false;
     keep_blocks();
+    threads_are_running = true;
     pthread_t threads[] = {thread_start(churn, &stop), thread_start(churn, &stop)};
-    for (int i = 0; i < 20; i++) {
-        int status = 0;
-        pid_t child = fork();
-        if (child == 0)
-            be_the_child();
-        CHECK_EQUAL(waitpid(child, &status, 0), child);
-        OK(status);
-    }
+    for (int i = 0; i < 20; i++)
+        fork_a_child();
     stop = true;
     thread_join(threads[0]);
     thread_join(threads[1]);
+    threads_are_running = false;
     free_kept_blocks();
 }
 
