@@ -166,8 +166,8 @@ CASE(first_allocations_of_contexts_inside_a_capture)
     CUcontext other = create_context(0);
     OK(cu.CtxPopCurrent(NULL));
     OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
-    OK(cu.StreamBeginCapture(stream, RELAXED));
     OK(cu.CtxPushCurrent(other));
+    OK(cu.StreamBeginCapture(stream, RELAXED));
     OK(cu.MemFree(allocate(ON_DEVICE, 64)));
     OK(cu.CtxPopCurrent(NULL));
     check_capture_works(stream, allocate(ON_DEVICE, 64));

@@ -118,29 +118,36 @@ CASE(a_peer_may_be_destroyed_during_a_free)
     CHECK(is_pooling());
 }
 
-static void *reset_second_device(void *stop)
+static void *reset_second_device(void *unused)
 {
-    while (!*(_Atomic bool *)stop) {
-        gpu_use(1);
-        warm_up();
-        OK(cu.DevicePrimaryCtxReset(1));
-    }
-    return NULL;
+    OK(cu.DevicePrimaryCtxReset(1));
+    return unused;
 }
 
-/* Its blocks take the addresses that the other device's cache had a moment before. */
+/* With a slow reset, these blocks take the other device's addresses before the reset returns. */
 CASE(a_reset_does_not_disturb_another_device)
 {
-    _Atomic bool stop = false;
-    pthread_t thread = thread_start(reset_second_device, &stop);
-    for (int i = 0; i < 20000; i++) {
+    gpu_use(1);
+    warm_up();
+    gpu_use(0);
+    pthread_t thread = thread_start(reset_second_device, NULL);
+    usleep(75000);
+    for (int i = 0; i < 20; i++) {
         CUdeviceptr block = 0;
-        OK(cu.MemAllocManaged(&block, shapes[i % 2].size, CU_MEM_ATTACH_GLOBAL));
+        OK(cu.MemAllocManaged(&block, 2 * MIB, CU_MEM_ATTACH_GLOBAL));
         CHECK(is_known(block));
-        OK(cu.MemFree(block));
     }
-    stop = true;
     thread_join(thread);
+}
+
+CASE(an_idle_release_does_not_invalidate_a_capture)
+{
+    CUgraph graph = NULL;
+    warm_up();
+    CUstream stream = begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    usleep(300000);
+    OK(cu.StreamEndCapture(stream, &graph));
+    OK(cu.GraphDestroy(graph));
 }
 
 CASE(freed_managed_memory_does_not_push_the_cache_out)

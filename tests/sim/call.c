@@ -8,6 +8,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool initialised, forked;
+static _Thread_local bool in_slow_call;
 _Thread_local bool sim_in_callback;
 
 static struct {
@@ -36,8 +37,17 @@ void sim_wake(void)
     pthread_cond_broadcast(&changed);
 }
 
+static void pause_if_slow(void)
+{
+    if (in_slow_call)
+        usleep(50000);
+}
+
 CUresult sim_enter(const char *name, enum needs needs)
 {
+    const char *slow = getenv("SIM_SLOW");
+    in_slow_call = slow && strcmp(slow, name) == 0;
+    pause_if_slow();
     sim_lock();
     if (!initialised || forked)
         return CUDA_ERROR_NOT_INITIALIZED;
@@ -57,6 +67,7 @@ void sim_leave(const CUresult *unused)
 {
     (void)unused;
     sim_unlock();
+    pause_if_slow();
 }
 
 static void in_child(void)

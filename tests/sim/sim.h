@@ -3,6 +3,7 @@
  * the two alike. It models behaviour only: nothing timed on it means anything.
  *
  *   SIM_FAIL=name,code,period   every period-th call of that function fails with that code
+ *   SIM_SLOW=name               that function pauses 50 ms before and after its work, to open races
  *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has
  */
 #pragma once

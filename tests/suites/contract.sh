@@ -18,3 +18,9 @@ a_thousand_exits() {
 check a_thousand_exits
 check "a capture whose context is not known" pooled SIM_FAIL=cuStreamGetCtx,801,1 \
     "$programs/contract" relaxed_capture_survives_its_own_thread
+check "a capture that overtakes a free" pooled SIM_SLOW=cuCtxSynchronize \
+    "$programs/contract" capture_begun_during_a_free_survives
+check "a slow reset" pooled SIM_SLOW=cuDevicePrimaryCtxReset_v2 \
+    "$programs/pooled" a_reset_does_not_disturb_another_device
+check "an idle release during a capture" pooled GPUPOOL_IDLE_RELEASE=50ms \
+    "$programs/pooled" an_idle_release_does_not_invalidate_a_capture

@@ -31,6 +31,11 @@ frees_at_exit_are_counted() {
         pooled "$programs/contract" free_from_a_destructor && lines 2 'everything was freed'
 }
 
+a_first_allocation_inside_a_capture_is_counted() {
+    pooled "$programs/contract" first_allocations_of_contexts_inside_a_capture &&
+        says 'device 0: 1 allocation, 0 hits .*, 1 free'
+}
+
 a_forked_child_does_not_report() {
     pooled "$programs/contract" fork_while_other_threads_allocate && lines 1 'device 0: peak'
 }
@@ -73,6 +78,7 @@ the_exit_status_survives_a_dead_stderr() {
 check statistics_cover_each_memory
 check memory_lost_to_a_reset_was_never_freed
 check frees_at_exit_are_counted
+check a_first_allocation_inside_a_capture_is_counted
 check a_forked_child_does_not_report
 check each_bad_free_gets_one_line
 check verbosity_chooses_the_lines
