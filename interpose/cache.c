@@ -39,11 +39,11 @@ static void release(struct segment *segment)
     uint64_t address = segment->address;
     pool_forget(segment);
 
-    state.borrowers++;
+    state.releases++;
     state_unlock();
     free_as_owner(owner, account, address);
     state_lock();
-    state_count_down(&state.borrowers);
+    state_count_down(&state.releases);
     state_await_teardown();
 }
 
@@ -96,8 +96,8 @@ bool cache_empty(const struct account *account, const bool *stop)
         released = true;
     }
     /* What other threads are releasing is not free yet. */
-    released |= state.borrowers > 0;
-    while (state.borrowers > 0)
+    released |= state.releases > 0;
+    while (state.releases > 0)
         state_wait();
     state_unlock();
     return released;

@@ -94,12 +94,11 @@ struct context *context_learn(context_id id)
 
     struct owner owner;
     state.waiters++;
-    state.borrowers++;
     state_unlock();
+    process_watch_for_exit();
     bool answered = ask_for_owner(id, &owner);
     state_lock();
     state_count_down(&state.waiters);
-    state_count_down(&state.borrowers);
 
     /* A teardown that is waiting for the lock will drop these records if it must. */
     if (answered && !context_find(id)) {

@@ -6,7 +6,6 @@
 #include "report/log.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <time.h>
 
 /* The thread samples a counter this often in each period, so that no call has to read a clock. */
@@ -48,27 +47,6 @@ static void *watch(void *unused)
     return unused;
 }
 
-/* The thread must not be inside the driver while that shuts down. */
-static void stop_at_exit(void)
-{
-    if (!process_lock_for_exit())
-        return;
-    state.exiting = true;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 2;
-    while (state.borrowers > 0 &&
-           pthread_cond_timedwait(&state.changed, &state.lock, &deadline) == 0) {
-    }
-    state_unlock();
-}
-
-/* Registered after the driver's own handlers, and so run before them. */
-static void register_stop(void)
-{
-    atexit(stop_at_exit);
-}
-
 /* The thread inherits a full mask, so it never takes a signal meant for the program. */
 static bool start_thread(void)
 {
@@ -86,7 +64,6 @@ static bool start_thread(void)
 
 void idle_watch(void)
 {
-    static pthread_once_t registered = PTHREAD_ONCE_INIT;
     if (!settings.idle_release)
         return;
     state_lock();
@@ -96,7 +73,6 @@ void idle_watch(void)
     state_unlock();
     if (runs)
         return;
-    pthread_once(&registered, register_stop);
     if (!start_thread())
         log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
 }

@@ -16,18 +16,49 @@ static char *const *environment(void)
     return getauxval(AT_SECURE) ? NULL : environ;
 }
 
-/* exit() may be called from a signal handler that interrupted this thread inside the lock. */
-bool process_lock_for_exit(void)
+static struct timespec in_two_seconds(void)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1;
+    deadline.tv_sec += 2;
+    return deadline;
+}
+
+/* exit() may be called from a signal handler that interrupted this thread inside the lock. */
+static bool lock_for_exit(void)
+{
+    struct timespec deadline = in_two_seconds();
     return pthread_mutex_timedlock(&state.lock, &deadline) == 0;
+}
+
+/* No thread may be inside a call of the pool's own making while the driver shuts down. */
+static void step_aside(void)
+{
+    if (!lock_for_exit())
+        return;
+    state.exiting = true;
+    struct timespec deadline = in_two_seconds();
+    while (state_is_using_contexts() &&
+           pthread_cond_timedwait(&state.changed, &state.lock, &deadline) == 0) {
+    }
+    state_unlock();
+}
+
+/* Registered after the driver's and the runtime's own handlers, and so run before them. */
+static void register_step_aside(void)
+{
+    atexit(step_aside);
+}
+
+void process_watch_for_exit(void)
+{
+    static pthread_once_t registered = PTHREAD_ONCE_INIT;
+    pthread_once(&registered, register_step_aside);
 }
 
 static void report(const struct account *account)
 {
-    if (!process_lock_for_exit())
+    if (!lock_for_exit())
         return;
     struct account copy = *account;
     state_unlock();
@@ -39,7 +70,7 @@ static void report_at_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    if (!process_lock_for_exit())
+    if (!lock_for_exit())
         return;
     state_unlock();
     for (int device = 0; device < DEVICE_LIMIT; device++)

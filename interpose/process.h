@@ -9,5 +9,5 @@ extern struct options settings;
 /* Reads the settings. Runs at the first use of CUDA, so that other processes stay silent. */
 void process_configure(void);
 
-/* Takes the state's lock, but not at the price of hanging a process that is exiting. */
-bool process_lock_for_exit(void);
+/* Call once the driver is initialised: from the start of exit(), calls then go straight to it. */
+void process_watch_for_exit(void);

@@ -55,7 +55,7 @@ void state_begin_teardown(void)
 {
     state.teardowns++;
     own_teardowns++;
-    while (state.borrowers > 0)
+    while (state_is_using_contexts())
         state_wait();
 }
 

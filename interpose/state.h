@@ -18,9 +18,9 @@ struct state {
     pthread_cond_t changed; /* one of the four counts below has reached zero */
 
     unsigned teardowns; /* contexts are being destroyed: any record may be stale */
-    unsigned borrowers; /* threads using a context on the pool's behalf: teardown waits for them */
     unsigned captures;  /* graph captures under way: synchronising would invalidate them */
-    unsigned waiters;   /* threads in such a call: a capture waits for them to finish */
+    unsigned waiters;   /* threads in such a call: a capture or a teardown waits for them */
+    unsigned releases;  /* cached segments on their way to the driver: a teardown waits for them */
 
     struct index index;
     struct context *contexts;
@@ -56,7 +56,13 @@ void state_end_teardown(void);
 /* Whether allocations must go to the driver, and the pool must not synchronise. */
 static inline bool state_bypasses_pool(void)
 {
-    return state.captures > 0 || state.stopped;
+    return state.captures > 0 || state.stopped || state.exiting;
+}
+
+/* Whether a thread is in a driver call that the program did not make, and cannot know to await. */
+static inline bool state_is_using_contexts(void)
+{
+    return state.waiters > 0 || state.releases > 0;
 }
 
 /* Without the lock. Warns once, with the two parts of the reason joined. */

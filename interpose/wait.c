@@ -80,8 +80,6 @@ CUresult wait_for_heap(const struct heap *heap)
     size_t peer_count = heap->account->kind == MEMORY_DEVICE ? context->peer_count : 0;
     for (size_t i = 0; i < peer_count; i++)
         peers[i] = context->peers[i]->handle;
-    /* A program must keep the owner alive while it frees, but is free to destroy a peer. */
-    state.borrowers += peer_count > 0;
     state.waiters++;
     state_unlock();
 
@@ -92,8 +90,6 @@ CUresult wait_for_heap(const struct heap *heap)
 
     state_lock();
     state_count_down(&state.waiters);
-    if (peer_count > 0)
-        state_count_down(&state.borrowers);
     state_await_teardown();
     return result;
 }

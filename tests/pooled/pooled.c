@@ -2,6 +2,7 @@
  */
 #include "tests/contract/contract.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* The simulated driver wipes what it hands out, so only a cached block keeps its contents. */
@@ -201,4 +202,27 @@ CASE(an_allocation_is_not_a_cancellation_point)
     void *result = &result;
     OK(pthread_join(thread_start(allocate_with_cancellation_pending, NULL), &result));
     CHECK(!result);
+}
+
+/* With a slow synchronise, the free would find its context gone. */
+CASE(a_context_is_not_destroyed_under_a_free)
+{
+    CUcontext context = create_context(0);
+    CUdeviceptr block = allocate(ON_DEVICE, 1000);
+    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    while (is_known(block))
+        usleep(100);
+    OK(cu.CtxDestroy(context));
+    thread_join(thread);
+}
+
+static void check_the_pool_has_stepped_aside(void)
+{
+    CHECK(!is_pooling());
+}
+
+CASE(calls_go_to_the_driver_during_exit)
+{
+    OK(atexit(check_the_pool_has_stepped_aside));
+    CHECK(is_pooling());
 }

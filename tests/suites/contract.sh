@@ -24,3 +24,5 @@ check "a slow reset" pooled SIM_SLOW=cuDevicePrimaryCtxReset_v2 \
     "$programs/pooled" a_reset_does_not_disturb_another_device
 check "an idle release during a capture" pooled GPUPOOL_IDLE_RELEASE=50ms \
     "$programs/pooled" an_idle_release_does_not_invalidate_a_capture
+check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxSynchronize \
+    "$programs/pooled" a_context_is_not_destroyed_under_a_free
