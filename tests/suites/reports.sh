@@ -75,6 +75,12 @@ the_exit_status_survives_a_dead_stderr() {
         says '^3$'
 }
 
+the_exit_status_survives_a_file_size_limit() {
+    # shellcheck disable=SC2016 # for the inner shell
+    pooled sh -c 'ulimit -f 0; exec "$0" device:1 exit:3' "$steps"
+    [ $? -eq 3 ]
+}
+
 check statistics_cover_each_memory
 check memory_lost_to_a_reset_was_never_freed
 check frees_at_exit_are_counted
@@ -85,3 +91,4 @@ check verbosity_chooses_the_lines
 check the_log_is_appended_where_the_program_started
 check an_unwritable_log_gets_one_warning
 check the_exit_status_survives_a_dead_stderr
+check the_exit_status_survives_a_file_size_limit
