@@ -75,10 +75,11 @@ void state_stop_pooling(const char *reason, const char *detail)
         log_warning("%s%s; nothing more is pooled", reason, detail);
 }
 
+/* A parent's records may be half changed, so cannot be freed. Leak checkers can see them here. */
+__attribute__((used)) static struct state inherited;
+
 void state_reset(void)
 {
-    /* The records may be half changed, so cannot be freed; a leak checker should still see them. */
-    __attribute__((used)) static struct state inherited;
     if (state.contexts)
         inherited = state;
 

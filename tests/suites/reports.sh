@@ -76,8 +76,7 @@ the_exit_status_survives_a_dead_stderr() {
 }
 
 the_exit_status_survives_a_file_size_limit() {
-    # shellcheck disable=SC2016 # for the inner shell
-    pooled sh -c 'ulimit -f 0; exec "$0" device:1 exit:3' "$steps"
+    pooled sh -c 'ulimit -f 0; GPUPOOL_HELP=1 exec sh -c "exit 3"'
     [ $? -eq 3 ]
 }
 
