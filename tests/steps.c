@@ -68,7 +68,7 @@ static void step(const char *name, const char *value)
     else if (strcmp(name, "exit") == 0)
         exit((int)number(value));
     else
-        CHECK(!"a known step");
+        check_fail(0, 1, name, __FILE__, __LINE__);
 }
 
 int main(int argc, char **argv)
