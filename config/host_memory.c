@@ -5,15 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Closed on exec, and not a point where the thread can be cancelled in the middle of a hook. */
 #define READ_MODE "rec"
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static size_t read_limit(const char *path)
 {
@@ -33,8 +29,10 @@ static size_t tightest_limit(const char *root, const char *hierarchy, char *grou
     for (;;) {
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, name) <
-            PATH_MAX)
-            limit = smaller(limit, read_limit(path));
+            PATH_MAX) {
+            size_t here = read_limit(path);
+            limit = MIN(limit, here);
+        }
         char *slash = strrchr(group, '/');
         if (!slash)
             return limit;
@@ -66,8 +64,10 @@ size_t host_memory_size(const char *root)
     FILE *groups = fopen(text, READ_MODE);
     if (!groups)
         return size;
-    while (fgets(text, sizeof text, groups))
-        size = smaller(size, limit_for_line(root, text));
+    while (fgets(text, sizeof text, groups)) {
+        size_t limit = limit_for_line(root, text);
+        size = MIN(size, limit);
+    }
     fclose(groups);
     return size;
 }

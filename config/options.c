@@ -106,9 +106,14 @@ static size_t edit_distance(const char *typed, size_t length, const char *name)
 static const struct option *nearest_option(const char *name, size_t length)
 {
     const struct option *nearest = table;
-    for (const struct option *option = table; option < table + OPTION_COUNT; option++)
-        if (edit_distance(name, length, option->name) < edit_distance(name, length, nearest->name))
+    size_t least = SIZE_MAX;
+    for (const struct option *option = table; option < table + OPTION_COUNT; option++) {
+        size_t distance = edit_distance(name, length, option->name);
+        if (distance < least) {
+            least = distance;
             nearest = option;
+        }
+    }
     return nearest;
 }
 

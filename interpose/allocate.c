@@ -62,8 +62,8 @@ static void record(const struct request *request, const struct miss *miss, uint6
     state_enter();
     struct context *context = context_learn(request->context);
     struct heap *heap = context ? &context->heaps[request->heap] : NULL;
-    if (heap && (miss->single_use ? pool_add_single_use : pool_add_live)(
-                    &heap->pool, address, miss->segment_size, request->size))
+    if (heap &&
+        pool_add_live(&heap->pool, address, miss->segment_size, request->size, miss->single_use))
         count_allocation(heap->account, false);
     state_unlock();
 }
@@ -71,16 +71,15 @@ static void record(const struct request *request, const struct miss *miss, uint6
 static CUresult take_new(const struct request *request, const struct miss *miss, uint64_t *address)
 {
     struct account *account = miss->account;
+    /* Emptying the cache cannot help a request that is larger than the whole memory. */
     bool could_fit = !account || request->size <= account->capacity;
     /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
     const struct account *rival = request->heap == DEVICE_HEAP ? account : NULL;
 
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = backend_allocate(account, request->heap, miss->segment_size, address);
-    while (could_fit && cache_made_room(result, rival, &attempts));
-
+    unsigned heap = request->heap;
+    size_t size = miss->segment_size;
+    CUresult result = could_fit ? WITH_ROOM(rival, backend_allocate(account, heap, size, address))
+                                : backend_allocate(account, heap, size, address);
     if (result == CUDA_SUCCESS && account)
         record(request, miss, *address);
     return result;

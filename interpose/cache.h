@@ -21,12 +21,16 @@ size_t cache_size(const struct account *account);
  */
 bool cache_empty(const struct account *account, const bool *stop);
 
-/*
- * Without the lock. If `result` is out-of-memory, empties the cache and says whether to try again:
- *
- *     int attempts = 0;
- *     do
- *         result = call();
- *     while (cache_made_room(result, NULL, &attempts));
- */
+/* Without the lock. If `result` is out-of-memory, empties the cache and says whether to retry. */
 bool cache_made_room(CUresult result, const struct account *account, int *attempts);
+
+/* Without the lock. The result of `call`, which is repeated while emptying the cache may help. */
+#define WITH_ROOM(account, call)                              \
+    ({                                                        \
+        CUresult outcome = CUDA_SUCCESS;                      \
+        int attempts = 0;                                     \
+        do                                                    \
+            outcome = (call);                                 \
+        while (cache_made_room(outcome, account, &attempts)); \
+        outcome;                                              \
+    })

@@ -29,3 +29,8 @@ __typeof__(cuStreamBeginCapture) cuStreamBeginCapture_ptsz;
 __typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
 __typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
 __typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;
+
+static inline void *host_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}

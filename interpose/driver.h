@@ -49,8 +49,3 @@ static inline bool driver_is_in_callback(void)
 
 /* No allocation is ever in the first pages, and the driver treats them as it does freed memory. */
 #define UNKNOWN_ADDRESS ((uint64_t)4096)
-
-static inline void *host_pointer(uint64_t address)
-{
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-}

@@ -28,11 +28,7 @@ CUresult fill_with_zeros(enum memory_kind kind, uint64_t address, size_t size)
         return CUDA_SUCCESS;
     }
     CUstreamCaptureMode mode = capture_relax();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = fill_device(address, size);
-    while (cache_made_room(result, NULL, &attempts));
+    CUresult result = WITH_ROOM(NULL, fill_device(address, size));
     capture_restore(mode);
     return result;
 }

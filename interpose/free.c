@@ -44,6 +44,18 @@ static void count_free(struct account *account)
     state.activity++;
 }
 
+static void restore(const struct block *was, bool single_use, context_id id, unsigned number)
+{
+    struct heap *heap = context_find_heap(id, number);
+    struct block *block =
+        !heap ? NULL
+              : pool_add_live(&heap->pool, was->address, was->size, was->requested, single_use);
+    if (block) {
+        block->serial = was->serial;
+        block->tag = was->tag;
+    }
+}
+
 /* The next three are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
@@ -62,18 +74,6 @@ static CUresult refuse(const struct free_call *call, const struct block *block)
     state_unlock();
     misuse_print(&misuse);
     return forward(call, UNKNOWN_ADDRESS);
-}
-
-static void restore(const struct block *was, bool single_use, context_id id, unsigned number)
-{
-    struct heap *heap = context_find_heap(id, number);
-    struct block *block = !heap ? NULL
-                                : (single_use ? pool_add_single_use : pool_add_live)(
-                                      &heap->pool, was->address, was->size, was->requested);
-    if (block) {
-        block->serial = was->serial;
-        block->tag = was->tag;
-    }
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */

@@ -33,8 +33,7 @@ static uint64_t sleep_until_idle(void)
     return seen;
 }
 
-/* Ends once the cache is gone, so that it cannot keep alive a process whose own threads are done.
- */
+/* Ends once the cache is gone, so as not to keep alive a process whose own threads are done. */
 static void *watch(void *unused)
 {
     for (bool again = true; again;) {

@@ -44,11 +44,7 @@ static void make_room(size_t size)
 EXPORT CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
 {
     driver_bind();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = driver.cuMemAllocManaged(address, size, flags);
-    while (cache_made_room(result, NULL, &attempts));
+    CUresult result = WITH_ROOM(NULL, driver.cuMemAllocManaged(address, size, flags));
     if (result == CUDA_SUCCESS)
         make_room(size);
     return result;

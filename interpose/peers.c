@@ -47,11 +47,7 @@ static bool set_access(CUcontext handle, bool has_access)
 EXPORT CUresult cuCtxEnablePeerAccess(CUcontext owner, unsigned flags)
 {
     driver_bind();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = driver.cuCtxEnablePeerAccess(owner, flags);
-    while (cache_made_room(result, NULL, &attempts));
+    CUresult result = WITH_ROOM(NULL, driver.cuCtxEnablePeerAccess(owner, flags));
 
     if (result == CUDA_SUCCESS && !set_access(owner, true))
         state_stop_pooling("cannot keep track of ", "cuCtxEnablePeerAccess");

@@ -21,12 +21,7 @@ static CUresult open_handle(__typeof__(cuIpcOpenMemHandle) *const *call, CUdevic
                             CUipcMemHandle handle, unsigned flags)
 {
     driver_bind();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = (*call)(address, handle, flags);
-    while (cache_made_room(result, NULL, &attempts));
-    return result;
+    return WITH_ROOM(NULL, (*call)(address, handle, flags));
 }
 
 EXPORT CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags)

@@ -56,13 +56,15 @@ void process_watch_for_exit(void)
     pthread_once(&registered, register_step_aside);
 }
 
-static void report(const struct account *account)
+/* False if the lock cannot be had. */
+static bool report(const struct account *account)
 {
     if (!lock_for_exit())
-        return;
+        return false;
     struct account copy = *account;
     state_unlock();
     stats_print(copy.name, &copy.stats, &copy.budget);
+    return true;
 }
 
 /* Calls no driver function and frees nothing: the driver is gone, and threads may still run. */
@@ -70,11 +72,9 @@ static void report_at_exit(int status, void *unused)
 {
     (void)status;
     (void)unused;
-    if (!lock_for_exit())
-        return;
-    state_unlock();
     for (int device = 0; device < DEVICE_LIMIT; device++)
-        report(&state.devices[device]);
+        if (!report(&state.devices[device]))
+            return;
     report(&state.pinned);
 }
 

@@ -1,5 +1,4 @@
-/* The calls that describe or share memory. The driver sees segments; the program must see blocks.
- */
+/* The calls that describe or share memory: the driver sees segments, the program blocks. */
 #include "interpose/cache.h"
 #include "interpose/state.h"
 
@@ -161,12 +160,7 @@ EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer
 EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     struct view view = look_at(address, IDENTIFY);
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = driver.cuIpcGetMemHandle(handle, view.target);
-    while (cache_made_room(result, NULL, &attempts));
-    return result;
+    return WITH_ROOM(NULL, driver.cuIpcGetMemHandle(handle, view.target));
 }
 
 EXPORT CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr address, size_t size,

@@ -22,12 +22,8 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
         w[i] = va_arg(rest, uintptr_t);
 
     driver_bind();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
-    while (cache_made_room(result, NULL, &attempts));
-    return result;
+    return WITH_ROOM(NULL,
+                     (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]));
 }
 
 #define DEFINE_RETRY(name)                                                      \

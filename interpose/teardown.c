@@ -88,8 +88,7 @@ static bool any_context_is_gone(void)
     return gone;
 }
 
-/* Libraries retain and release freely. Only the last release is worth stopping other threads for.
- */
+/* Libraries retain and release freely. Only the last release need stop other threads. */
 static CUresult release_primary(CUresult (*const *call)(CUdevice), CUdevice device)
 {
     driver_bind();
@@ -105,11 +104,7 @@ static CUresult release_primary(CUresult (*const *call)(CUdevice), CUdevice devi
 EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
 {
     driver_bind();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = driver.cuDevicePrimaryCtxRetain(handle, device);
-    while (cache_made_room(result, NULL, &attempts));
+    CUresult result = WITH_ROOM(NULL, driver.cuDevicePrimaryCtxRetain(handle, device));
     if (result == CUDA_SUCCESS)
         count_reference(device, true);
     return result;

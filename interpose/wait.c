@@ -25,17 +25,12 @@ static CUresult run_in(CUcontext context, CUresult (*call)(void))
 /* Device memory is the cheaper, but a free must not fail because one memory is full. */
 static CUresult allocate_token(enum memory_kind *kind, uint64_t *token)
 {
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do {
-        *kind = MEMORY_DEVICE;
-        result = backend_allocate(NULL, DEVICE_HEAP, 1, token);
-        if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-            *kind = MEMORY_PINNED;
-            result = backend_allocate(NULL, 0, 1, token);
-        }
-    } while (cache_made_room(result, NULL, &attempts));
-    return result;
+    *kind = MEMORY_DEVICE;
+    CUresult result = backend_allocate(NULL, DEVICE_HEAP, 1, token);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY)
+        return result;
+    *kind = MEMORY_PINNED;
+    return backend_allocate(NULL, 0, 1, token);
 }
 
 /*
@@ -47,7 +42,7 @@ static CUresult free_a_token(void)
     enum memory_kind kind = MEMORY_DEVICE;
     uint64_t token = 0;
     CUstreamCaptureMode mode = capture_relax();
-    CUresult result = allocate_token(&kind, &token);
+    CUresult result = WITH_ROOM(NULL, allocate_token(&kind, &token));
     capture_restore(mode);
     if (result != CUDA_SUCCESS)
         return result;

@@ -196,19 +196,13 @@ bool pool_add_idle(struct pool *pool, uint64_t address, size_t size)
     return true;
 }
 
-struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested)
-{
-    struct block *block = add_segment(pool, address, size);
-    return block ? make_live(block, requested) : NULL;
-}
-
-struct block *pool_add_single_use(struct pool *pool, uint64_t address, size_t size,
-                                  size_t requested)
+struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
+                            bool single_use)
 {
     struct block *block = add_segment(pool, address, size);
     if (!block)
         return NULL;
-    block->segment->single_use = true;
+    block->segment->single_use = single_use;
     return make_live(block, requested);
 }
 

@@ -31,14 +31,13 @@ void pool_give(struct block *block);
 size_t pool_segment_size(const struct pool *pool, size_t requested);
 
 /*
- * Three ways to add a segment: cached; with a live block at its start; or as one live block that
- * will never be cached. They fail when the host has no memory for the records. Records that
- * overlap the new segment are evidently stale, and are forgotten.
+ * Add a segment: cached, or with a live block at its start, which fills a single-use segment. They
+ * fail when the host has no memory for the records. Records that overlap the new segment are
+ * evidently stale, and are forgotten.
  */
 bool pool_add_idle(struct pool *pool, uint64_t address, size_t size);
-struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested);
-struct block *pool_add_single_use(struct pool *pool, uint64_t address, size_t size,
-                                  size_t requested);
+struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
+                            bool single_use);
 
 /* Drops the records of a segment and of its blocks, live ones too. */
 void pool_forget(struct segment *segment);

@@ -3,6 +3,7 @@
 
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,8 +42,7 @@ int importer_main(void)
 
     unsigned char *reply = malloc(orders.size);
     CHECK(reply);
-    for (size_t i = 0; i < orders.size; i++)
-        reply[i] = IMPORTER_BYTE;
+    memset(reply, IMPORTER_BYTE, orders.size);
     OK(cu.MemcpyAsync(address, (uintptr_t)reply, orders.size, NULL));
     OK(cu.CtxSynchronize());
     free(reply);

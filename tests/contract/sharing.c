@@ -96,8 +96,8 @@ CASE(a_freed_pointer_is_unknown)
         CHECK(!is_known(block) && !is_known(block + 600));
         CHECK_EQUAL(cu.MemGetAddressRange(&base, NULL, block), CUDA_ERROR_NOT_FOUND);
         CHECK_EQUAL(cu.IpcGetMemHandle(&handle, block), CUDA_ERROR_INVALID_VALUE);
-        CHECK_EQUAL(cu.MemHostGetFlags(&word, pointer_to(block)), CUDA_ERROR_INVALID_VALUE);
-        CHECK_EQUAL(cu.MemHostGetDevicePointer(&base, pointer_to(block), 0),
+        CHECK_EQUAL(cu.MemHostGetFlags(&word, host_pointer(block)), CUDA_ERROR_INVALID_VALUE);
+        CHECK_EQUAL(cu.MemHostGetDevicePointer(&base, host_pointer(block), 0),
                     CUDA_ERROR_INVALID_VALUE);
         CHECK_EQUAL(cu.PointerSetAttribute(&word, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, block),
                     CUDA_ERROR_INVALID_VALUE);

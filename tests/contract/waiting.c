@@ -102,7 +102,7 @@ CASE(a_block_is_not_reused_while_its_free_waits)
     struct hold hold = hold_prepare();
     CUdeviceptr block = allocate_recycled(&shapes[1]);
     hold_briefly(&hold);
-    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    pthread_t thread = thread_start(free_device_block, host_pointer(block));
     usleep(20000);
     CUdeviceptr next = allocate(ON_DEVICE, shapes[1].size);
     CHECK(next != block || hold_has_ended(&hold));

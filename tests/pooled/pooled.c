@@ -112,7 +112,7 @@ CASE(a_peer_may_be_destroyed_during_a_free)
     CUdeviceptr block = allocate(ON_DEVICE, 1000);
     CUcontext peer = create_peer();
     hold_briefly(&hold);
-    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    pthread_t thread = thread_start(free_device_block, host_pointer(block));
     usleep(20000);
     OK(cu.CtxDestroy(peer));
     thread_join(thread);
@@ -169,7 +169,7 @@ CASE(a_release_that_is_not_the_last_waits_for_nothing)
     CUdeviceptr block = allocate(ON_DEVICE, 1000);
     create_peer();
     hold_until_released(&hold);
-    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    pthread_t thread = thread_start(free_device_block, host_pointer(block));
     usleep(20000);
     gpu_use(0);
     OK(cu.DevicePrimaryCtxRelease(0));
@@ -209,7 +209,7 @@ CASE(a_context_is_not_destroyed_under_a_free)
 {
     CUcontext context = create_context(0);
     CUdeviceptr block = allocate(ON_DEVICE, 1000);
-    pthread_t thread = thread_start(free_device_block, pointer_to(block));
+    pthread_t thread = thread_start(free_device_block, host_pointer(block));
     while (is_known(block))
         usleep(100);
     OK(cu.CtxDestroy(context));

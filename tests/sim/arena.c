@@ -28,7 +28,7 @@ static void map_arena(void)
     void *start = mmap(NULL, ARENA_SIZE + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     arena = round_up((uintptr_t)start, PAGE);
     if (ftruncate(arena_file, ARENA_SIZE) != 0 || start == MAP_FAILED ||
-        mmap(sim_pointer(arena), ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+        mmap(host_pointer(arena), ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
              arena_file, 0) == MAP_FAILED)
         abort();
 }
@@ -82,7 +82,7 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
         fallocate(arena_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)(allocation->address - arena), (off_t)allocation->footprint);
     else
-        memset(sim_pointer(allocation->address), 0xa5, size);
+        memset(host_pointer(allocation->address), 0xa5, size);
     return allocation;
 }
 

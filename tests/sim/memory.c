@@ -80,7 +80,7 @@ EXPORT CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
     CUresult result = size ? allocate(PINNED, size, &address) : CUDA_SUCCESS;
     if (address)
         sim_find(address)->flags = flags;
-    *pointer = sim_pointer(address);
+    *pointer = host_pointer(address);
     return result;
 }
 
@@ -147,6 +147,6 @@ EXPORT CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *de
     ENTER(NEEDS_CONTEXT);
     CUdeviceptr address = 0;
     CUresult result = allocate(INTERNAL, description->Width * description->Height * 4, &address);
-    *array = sim_pointer(address);
+    *array = host_pointer(address);
     return result;
 }

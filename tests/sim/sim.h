@@ -99,8 +99,3 @@ void sim_release_all(CUcontext context);
 struct allocation *sim_find(uint64_t address);
 size_t sim_available(int memory);
 void sim_locate(uint64_t address, int *file, uint64_t *offset);
-
-static inline void *sim_pointer(uint64_t address)
-{
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-}

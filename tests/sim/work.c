@@ -13,31 +13,31 @@ struct CUfunc_st {
 
 static void run_copy(const struct job *job)
 {
-    memcpy(sim_pointer(job->arguments[0]), sim_pointer(job->arguments[1]), job->arguments[2]);
+    memcpy(host_pointer(job->arguments[0]), host_pointer(job->arguments[1]), job->arguments[2]);
 }
 
 static void run_fill(const struct job *job)
 {
-    memset(sim_pointer(job->arguments[0]), (int)job->arguments[1], job->arguments[2]);
+    memset(host_pointer(job->arguments[0]), (int)job->arguments[1], job->arguments[2]);
 }
 
 static void run_callback(const struct job *job)
 {
     sim_in_callback = true;
-    ((CUhostFn)sim_pointer(job->arguments[0]))(sim_pointer(job->arguments[1]));
+    ((CUhostFn)host_pointer(job->arguments[0]))(host_pointer(job->arguments[1]));
     sim_in_callback = false;
 }
 
 static void run_increment(const struct job *job)
 {
-    uint32_t *words = sim_pointer(job->arguments[0]);
+    uint32_t *words = host_pointer(job->arguments[0]);
     for (uint64_t i = 0; i < job->arguments[1]; i++)
         words[i]++;
 }
 
 static void run_hold(const struct job *job)
 {
-    _Atomic uint32_t *signals = sim_pointer(job->arguments[0]);
+    _Atomic uint32_t *signals = host_pointer(job->arguments[0]);
     for (uint64_t waited = 0; !signals[0] && waited < job->arguments[1]; waited++)
         usleep(1000);
     signals[1] = 1;

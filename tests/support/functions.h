@@ -2,9 +2,7 @@
 #pragma once
 
 #include "interpose/cuda_api.h"
-
-#define KIB ((size_t)1 << 10)
-#define MIB ((size_t)1 << 20)
+#include "tests/support/units.h"
 
 /* CUDA 13's header has only the newest form. */
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);

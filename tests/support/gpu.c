@@ -68,7 +68,7 @@ CUresult try_allocate(enum kind kind, CUdeviceptr *address, size_t size)
 
 CUresult try_free(enum kind kind, CUdeviceptr address)
 {
-    return kind == ON_DEVICE ? cu.MemFree(address) : cu.MemFreeHost(pointer_to(address));
+    return kind == ON_DEVICE ? cu.MemFree(address) : cu.MemFreeHost(host_pointer(address));
 }
 
 CUdeviceptr allocate(enum kind kind, size_t size)

@@ -34,8 +34,3 @@ bool holds_only(CUdeviceptr address, unsigned char value, size_t size, CUstream 
 
 pthread_t thread_start(void *(*function)(void *), void *argument);
 void thread_join(pthread_t thread);
-
-static inline void *pointer_to(CUdeviceptr address)
-{
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-}

@@ -49,7 +49,7 @@ CUresult kernel_launch(CUfunction kernel, CUdeviceptr address, uint64_t number, 
 
 struct hold hold_prepare(void)
 {
-    return (struct hold){pointer_to(allocate(ON_HOST, 8)), kernel_load("hold"), gpu_stream()};
+    return (struct hold){host_pointer(allocate(ON_HOST, 8)), kernel_load("hold"), gpu_stream()};
 }
 
 static void start(const struct hold *hold, uint64_t milliseconds)

@@ -26,13 +26,13 @@ static size_t random_size(struct model *model)
     return 1 + random_below(&model->seed, (size_t)2 << random_below(&model->seed, 25));
 }
 
-static struct block *grow(struct model *model, size_t size, bool single_use)
+static struct block *grow(struct model *model, size_t requested, bool single_use)
 {
-    size_t segment = single_use ? size : pool_segment_size(&model->pool, size);
+    size_t size = single_use ? requested : pool_segment_size(&model->pool, requested);
     uint64_t address = model->next_address;
-    model->next_address += (segment + SIZE_PAGE - 1) / SIZE_PAGE * SIZE_PAGE;
-    model->held += segment;
-    return (single_use ? pool_add_single_use : pool_add_live)(&model->pool, address, segment, size);
+    model->next_address += (size + SIZE_PAGE - 1) / SIZE_PAGE * SIZE_PAGE;
+    model->held += size;
+    return pool_add_live(&model->pool, address, size, requested, single_use);
 }
 
 static void allocate(struct model *model, struct slot *slot)

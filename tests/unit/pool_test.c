@@ -77,7 +77,7 @@ static void carved_blocks_merge_back(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
     pool->splits = true;
-    struct block *first = pool_add_live(pool, GIB, pool_segment_size(pool, 100), 100);
+    struct block *first = pool_add_live(pool, GIB, pool_segment_size(pool, 100), 100, false);
     struct block *second = pool_take(pool, 600);
     struct block *third = pool_take(pool, 1);
     assert_int_equal(second->address, GIB + 512);
@@ -119,9 +119,9 @@ static void a_new_segment_evicts_stale_records(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
     pool_add_idle(pool, GIB, 2 * MIB);
-    pool_add_live(pool, GIB + 2 * MIB, 2 * MIB, 2 * MIB);
+    pool_add_live(pool, GIB + 2 * MIB, 2 * MIB, 2 * MIB, false);
     pool_add_idle(pool, GIB + 4 * MIB, 512);
-    pool_add_single_use(pool, GIB + MIB, 3 * MIB, 3 * MIB);
+    pool_add_live(pool, GIB + MIB, 3 * MIB, 3 * MIB, true);
     assert_int_equal(pool->budget->held, 3 * MIB + 512);
     assert_int_equal(pool->budget->live_blocks, 1);
     assert_null(index_block_containing(pool->index, GIB));
