@@ -31,7 +31,9 @@ sim-programs: hook-programs $(UNIT) $(addprefix $(T)/,contract pooled steps stre
 gpu-programs: hook-programs $(BUILD)/bench/demo $(addprefix $(T)/,contract steps stress) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries exit)
 
-$(call objects,tests/sim/*.c): COMPILE += -fvisibility=hidden
+# initial-exec: a dlopen()ed library's thread-locals are otherwise on the heap, where glibc frees
+# them from another thread under a lock that TSan cannot see, which it reports as a race.
+$(call objects,tests/sim/*.c): COMPILE += -fvisibility=hidden -ftls-model=initial-exec
 $(SIM): $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1
 $(BUILD)/sim-old/libcuda.so.1: $(call objects,tests/sim/*.c)

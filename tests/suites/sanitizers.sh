@@ -14,6 +14,12 @@ sanitized() {
     stock $fixed_layout env LD_PRELOAD="$library" "$@"
 }
 
+# With dynamic TLS, TSan fails at random: see the driver's flags in tests/tests.mk.
+driver_has_only_static_tls() {
+    readelf -rW "$build/sim/libcuda.so.1" >"$scratch/relocations" &&
+        ! grep -E 'DTPMOD|TLSDESC' "$scratch/relocations"
+}
+
 for sanitizers in address,undefined thread; do
     if ! echo 'int main(void) { return 0; }' |
         ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$scratch/probe" 2>/dev/null; then
@@ -21,6 +27,7 @@ for sanitizers in address,undefined thread; do
         continue
     fi
     build_for_sim "$root/${sanitizers%,*}" sim-programs SANITIZE=$sanitizers
+    check "static TLS, $sanitizers" driver_has_only_static_tls
     for test in "$programs"/unit/*_test; do
         check "${test##*/}, $sanitizers" sanitized "$test"
     done
