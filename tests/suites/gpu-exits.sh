@@ -8,6 +8,7 @@ many_exits() {
     # shellcheck disable=SC2016 # for the inner shell
     pooled xargs -a "$scratch/numbers" -n 1 -P 8 sh -c '"$0"; echo "status $?"' "$programs/gpu/exit"
     sort "$out" | uniq -c >>"$summary"
+    grep -v '^gpupool: ' "$err" >>"$summary"
     [ "$(grep -cx 'status 0' "$out")" -eq "${EXITS:-1000}" ] &&
         lines "${EXITS:-1000}" 'device 0: peak'
 }
