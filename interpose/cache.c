@@ -9,15 +9,13 @@
 /* Other threads can refill the cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
 
-static struct segment *oldest_idle(struct context *context, const struct account *account)
+static struct segment *next_to_trim(struct context *context, const struct account *account)
 {
-    struct segment *oldest = NULL;
-    for (struct heap *heap = context->heaps; heap < context->heaps + HEAP_COUNT; heap++) {
-        struct segment *segment = !account || heap->account == account ? heap->pool.idle : NULL;
-        if (segment && (!oldest || segment->listed_at < oldest->listed_at))
-            oldest = segment;
-    }
-    return oldest;
+    struct segment *segment = NULL;
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account)
+            segment = pool_next_to_trim(&heap->pool, segment);
+    return segment;
 }
 
 struct release {
@@ -35,7 +33,7 @@ static CUresult free_segment(void *data)
 static void release(struct segment *segment)
 {
     const struct heap *heap = heap_of(segment);
-    struct release release = {heap->account, segment->address};
+    struct release release = {heap->account, segment->first.address};
     pool_forget(segment);
     context_borrow(heap->context, free_segment, &release);
 }
@@ -44,7 +42,7 @@ void cache_trim(struct account *account, context_id id)
 {
     while (budget_exceeded(&account->budget)) {
         struct context *context = context_find(id);
-        struct segment *segment = context ? oldest_idle(context, account) : NULL;
+        struct segment *segment = context ? next_to_trim(context, account) : NULL;
         if (!segment)
             return;
         release(segment);
@@ -54,11 +52,10 @@ void cache_trim(struct account *account, context_id id)
 static struct segment *any_idle(const struct account *account)
 {
     struct context *context = NULL;
-    LL_FOREACH (state.contexts, context) {
-        struct segment *segment = oldest_idle(context, account);
-        if (segment)
-            return segment;
-    }
+    LL_FOREACH (state.contexts, context)
+        FOR_EACH_HEAP (context, heap)
+            if (heap->pool.idle && (!account || heap->account == account))
+                return heap->pool.idle;
     return NULL;
 }
 
@@ -82,7 +79,7 @@ bool cache_empty(const struct account *account, const bool *stop)
     state_enter();
     quarantine_empty(account);
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
-    size_t rounds = HASH_COUNT(state.index.blocks);
+    size_t rounds = state.index.block_count;
     bool released = false;
     struct segment *segment = NULL;
     for (; rounds > 0 && !(stop && *stop) && (segment = any_idle(account)); rounds--) {

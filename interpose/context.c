@@ -199,7 +199,7 @@ void context_forget(struct context *context, enum fate fate)
     struct context *owner = NULL;
     LL_FOREACH (state.contexts, owner)
         context_remove_peer(owner, context);
-    for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
-        forget_heap(&context->heaps[heap], fate);
+    FOR_EACH_HEAP (context, heap)
+        forget_heap(heap, fate);
     free(context);
 }

@@ -39,6 +39,9 @@ struct context {
     struct context *next;
 };
 
+#define FOR_EACH_HEAP(context, name) \
+    for (struct heap * (name) = (context)->heaps; (name) < (context)->heaps + HEAP_COUNT; (name)++)
+
 static inline struct heap *heap_of(const struct segment *segment)
 {
     _Static_assert(offsetof(struct heap, pool) == 0, "a pool's address is its heap's");

@@ -74,8 +74,10 @@ void guard_check_before_free(uint64_t address, bool may_wait, struct stack *free
 void guard_check_all(void)
 {
     size_t count = 0;
-    uint64_t *addresses = calloc(HASH_COUNT(state.index.blocks) + 1, sizeof *addresses);
-    for (const struct block *block = state.index.blocks; block && addresses; block = block->hh.next)
+    uint64_t *addresses = calloc(state.index.block_count + 1, sizeof *addresses);
+    if (!addresses)
+        return;
+    FOR_EACH_BLOCK (&state.index, block)
         addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
         check(addresses[i], false, NULL);

@@ -3,7 +3,6 @@
 #include "interpose/state.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
 /* These bound the ledger, however long the process runs. */
 enum { SET_COUNT = 1024, SET_SIZE = 8, LOST_GROUP_LIMIT = 10000 };
@@ -29,9 +28,7 @@ static struct ledger *open_ledger(void)
 
 static struct entry *set_for(struct ledger *ledger, uint64_t address)
 {
-    unsigned hash = 0;
-    HASH_VALUE(&address, sizeof address, hash);
-    return ledger->sets[hash % SET_COUNT];
+    return ledger->sets[index_hash(address) % SET_COUNT];
 }
 
 /* The entry for an address, or else the oldest. */
@@ -102,11 +99,10 @@ static void note_lost_block(struct account *account, const struct block *block, 
 
 void ledger_note_loss(const struct heap *heap, enum fate fate)
 {
-    const struct segment *segment = NULL;
-    DL_FOREACH (heap->pool.busy, segment)
-        for (const struct block *block = segment->first; block; block = block->right)
-            if (block->state == BLOCK_LIVE || block->state == BLOCK_FREEING)
-                note_lost_block(heap->account, block, fate);
+    FOR_EACH_BLOCK (&state.index, block)
+        if (heap_of(block->segment) == heap &&
+            (block->state == BLOCK_LIVE || block->state == BLOCK_FREEING))
+            note_lost_block(heap->account, block, fate);
 }
 
 const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
@@ -124,7 +120,7 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
     for (size_t i = 0; state.ledger && i < state.ledger->lost.count; i++)
         groups_add(groups, state.ledger->lost.items[i]);
     groups->incomplete |= state.ledger && state.ledger->lost.incomplete;
-    for (const struct block *block = state.index.blocks; block; block = block->hh.next)
+    FOR_EACH_BLOCK (&state.index, block)
         if (block->state == BLOCK_LIVE)
             groups_add(groups, group_of(block, fate));
 }
@@ -132,7 +128,7 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
 void ledger_find_holders(int device, struct groups *holders)
 {
     state_enter();
-    for (const struct block *block = state.index.blocks; block; block = block->hh.next)
+    FOR_EACH_BLOCK (&state.index, block)
         if (block->state == BLOCK_LIVE && device_of(block) == device)
             groups_add(holders, group_of(block, FATE_LIVE));
     state_unlock();

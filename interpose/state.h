@@ -75,7 +75,7 @@ static inline struct block *state_live_block_at(uint64_t address)
 static inline struct block *state_find_again(uint64_t address, uint64_t serial)
 {
     struct block *block = index_block_containing(&state.index, address);
-    return block && block->serial == serial && block->state != BLOCK_CACHED ? block : NULL;
+    return block && !block_is_anonymous(block) && block->serial == serial ? block : NULL;
 }
 
 /* Whether allocations must go to the driver, and the pool must not synchronise. */

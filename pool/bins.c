@@ -29,7 +29,7 @@ static struct block *best_in_list(struct block *block, size_t size, size_t segme
 {
     struct block *best = NULL;
     for (int seen = 0; block && seen < SCAN_LIMIT; block = block->next, seen++) {
-        if (block->size < size || block->segment->size > segment_limit)
+        if (block->size < block_lead(block, size) + size || block->segment->size > segment_limit)
             continue;
         if (block->size == size)
             return block;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pool/block.h"
-#include "pool/size_class.h"
 
 enum { BINS_WORDS = (SIZE_CLASS_COUNT + 63) / 64 };
 

@@ -16,6 +16,7 @@ struct budget {
     size_t held;      /* bytes in segments */
     size_t used;      /* bytes in blocks that have an owner */
     size_t withheld;  /* bytes in blocks that have none, but are not cached */
+    size_t pending;   /* the part of `withheld` that is waiting for the GPU */
     size_t slack;     /* the part of `used` that the driver would not have spent */
     size_t requested; /* the part of `used` that owners asked for */
     size_t live_blocks;

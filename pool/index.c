@@ -1,31 +1,95 @@
 #include "pool/index.h"
 
 #include <search.h>
+#include <stdlib.h>
+
+enum { FIRST_BUCKET_COUNT = 256 };
+
+static struct block **bucket_for(const struct index *index, uint64_t address)
+{
+    return &index->buckets[index_hash(address) & (index->bucket_count - 1)];
+}
+
+static void link_block(struct index *index, struct block *block)
+{
+    struct block **bucket = bucket_for(index, block->address);
+    block->chain = *bucket;
+    *bucket = block;
+}
+
+/* Without memory for more buckets, the chains just get longer. */
+static void grow(struct index *index)
+{
+    struct index old = *index;
+    size_t count = old.buckets ? 2 * old.bucket_count : FIRST_BUCKET_COUNT;
+    struct block **buckets = calloc(count, sizeof(struct block *));
+    if (!buckets)
+        return;
+    index->buckets = buckets;
+    index->bucket_count = count;
+    for (struct block *block = index_block_after(&old, NULL), *next = NULL; block; block = next) {
+        next = index_block_after(&old, block);
+        link_block(index, block);
+    }
+    free(old.buckets);
+}
+
+bool index_add_block(struct index *index, struct block *block)
+{
+    if (index->block_count >= index->bucket_count)
+        grow(index);
+    if (!index->buckets)
+        return false;
+    link_block(index, block);
+    index->block_count++;
+    return true;
+}
+
+void index_remove_block(struct index *index, struct block *block)
+{
+    struct block **link = bucket_for(index, block->address);
+    while (*link != block)
+        link = &(*link)->chain;
+    *link = block->chain;
+    if (--index->block_count > 0)
+        return;
+    free(index->buckets);
+    index->buckets = NULL;
+    index->bucket_count = 0;
+}
+
+struct block *index_block_after(const struct index *index, const struct block *block)
+{
+    if (block && block->chain)
+        return block->chain;
+    size_t at = block ? (size_t)(bucket_for(index, block->address) - index->buckets) + 1 : 0;
+    for (; at < index->bucket_count; at++)
+        if (index->buckets[at])
+            return index->buckets[at];
+    return NULL;
+}
+
+static struct block *block_at(const struct index *index, uint64_t address)
+{
+    struct block *block = index->buckets ? *bucket_for(index, address) : NULL;
+    while (block && block->address != address)
+        block = block->chain;
+    return block;
+}
 
 /* Segments in the tree are disjoint, so "overlaps" can stand for "equals". */
 static int compare_segments(const void *first, const void *second)
 {
     const struct segment *a = first;
     const struct segment *b = second;
-    if (a->address < b->address)
-        return b->address - a->address < a->size ? 0 : -1;
-    return a->address - b->address < b->size ? 0 : 1;
-}
-
-bool index_add_block(struct index *index, struct block *block)
-{
-    HASH_ADD(hh, index->blocks, address, sizeof block->address, block);
-    return block->hh.tbl != NULL;
+    if (a->first.address < b->first.address)
+        return b->first.address - a->first.address < a->size ? 0 : -1;
+    return a->first.address - b->first.address < b->size ? 0 : 1;
 }
 
 bool index_add_segment(struct index *index, struct segment *segment)
 {
     return tsearch(segment, &index->segments, compare_segments) != NULL;
-}
-
-void index_remove_block(struct index *index, struct block *block)
-{
-    HASH_DELETE(hh, index->blocks, block);
 }
 
 void index_remove_segment(struct index *index, struct segment *segment)
@@ -35,23 +99,27 @@ void index_remove_segment(struct index *index, struct segment *segment)
 
 struct segment *index_segment_overlapping(const struct index *index, uint64_t address, size_t size)
 {
-    struct segment key = {.address = address, .size = size};
+    struct segment key = {.first.address = address, .size = size};
     struct segment **found = tfind(&key, &index->segments, compare_segments);
     return found ? *found : NULL;
 }
 
-struct block *index_block_containing(const struct index *index, uint64_t address)
+/* An arena may have a million blocks, so the walk begins at the nearest one that starts a page. */
+static struct block *block_around(const struct index *index, uint64_t address)
 {
-    struct block *block = NULL;
-    HASH_FIND(hh, index->blocks, &address, sizeof address, block);
-    if (block)
-        return block;
-
-    const struct segment *segment = index_segment_overlapping(index, address, 1);
+    struct segment *segment = index_segment_overlapping(index, address, 1);
     if (!segment)
         return NULL;
-    block = segment->first;
+    size_t offset = address - segment->first.address;
+    struct block *block = offset < segment->first.size ? &segment->first : NULL;
+    for (uint64_t page = address - offset % SIZE_PAGE; !block; page -= SIZE_PAGE)
+        block = block_at(index, page);
     while (address - block->address >= block->size)
         block = block->right;
     return block;
+}
+
+struct block *index_block_containing(const struct index *index, uint64_t address)
+{
+    return block_at(index, address) ?: block_around(index, address);
 }

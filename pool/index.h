@@ -3,11 +3,19 @@
 
 #include "pool/block.h"
 
+/* The hash table is chained through the blocks: uthash would add 56 bytes to each. */
 struct index {
-    struct block *blocks; /* hashed by address, so that a free takes constant time */
-    void *segments;       /* a search tree, for pointers into the middle of a block */
+    struct block **buckets; /* by address, so that a free takes constant time */
+    size_t bucket_count, block_count;
+    void *segments; /* a search tree, for pointers into the middle of a block */
     uint64_t last_serial;
 };
+
+/* Addresses have zero low bits, and one multiplication spreads the rest well enough. */
+static inline size_t index_hash(uint64_t address)
+{
+    return ((address >> 9) * 0x9e3779b97f4a7c15U) >> 32;
+}
 
 /* These two fail when the host has no memory for the entry. */
 bool index_add_block(struct index *index, struct block *block);
@@ -18,3 +26,10 @@ void index_remove_segment(struct index *index, struct segment *segment);
 
 struct block *index_block_containing(const struct index *index, uint64_t address);
 struct segment *index_segment_overlapping(const struct index *index, uint64_t address, size_t size);
+
+/* In no useful order: the first block after NULL, and NULL after the last. */
+struct block *index_block_after(const struct index *index, const struct block *block);
+
+#define FOR_EACH_BLOCK(index, name)                                      \
+    for (struct block * (name) = index_block_after(index, NULL); (name); \
+         (name) = index_block_after(index, name))

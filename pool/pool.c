@@ -1,6 +1,7 @@
 #include "pool/pool.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 static void raise_peak(size_t *peak, size_t value)
@@ -32,8 +33,9 @@ static void charge(struct budget *budget, const struct block *block)
 
 static void refund(struct budget *budget, const struct block *block)
 {
-    if (block->state == BLOCK_WITHHELD) {
+    if (block->state == BLOCK_WITHHELD || block->state == BLOCK_PENDING) {
         budget->withheld -= block->size;
+        budget->pending -= block->state == BLOCK_PENDING ? block->size : 0;
         return;
     }
     budget->used -= block->size;
@@ -42,58 +44,51 @@ static void refund(struct budget *budget, const struct block *block)
     budget->live_blocks--;
 }
 
-static bool segment_is_idle(const struct segment *segment)
+/* A cached block is in a bin, and if it is all of its segment, that is in the idle list. */
+static void shelve(struct block *block)
 {
-    return segment->first->state == BLOCK_CACHED && block_fills_segment(segment->first);
-}
-
-/* The list that a segment is in follows from its blocks: unlist it before changing them. */
-static void unlist(struct segment *segment)
-{
+    struct segment *segment = block->segment;
     struct pool *pool = segment->pool;
-    struct segment **list = segment_is_idle(segment) ? &pool->idle : &pool->busy;
-    DL_DELETE(*list, segment);
+    block->state = BLOCK_CACHED;
+    bins_insert(&pool->bins, block);
+    if (!block_fills_segment(block))
+        return;
+    DL_APPEND(pool->idle, segment);
+    segment->idle_since = ++pool->budget->clock;
 }
 
-static void enlist(struct segment *segment)
+static void unshelve(struct block *block)
 {
-    struct pool *pool = segment->pool;
-    struct segment **list = segment_is_idle(segment) ? &pool->idle : &pool->busy;
-    DL_APPEND(*list, segment);
-    segment->listed_at = ++pool->budget->clock;
-}
-
-static struct block *block_create(struct segment *segment, uint64_t address, size_t size)
-{
-    struct block *block = malloc(sizeof *block);
-    if (!block)
-        return NULL;
-    *block = (struct block){.address = address, .size = size, .segment = segment};
-    if (index_add_block(segment->pool->index, block))
-        return block;
-    free(block);
-    return NULL;
+    struct pool *pool = block->segment->pool;
+    bins_remove(&pool->bins, block);
+    if (block_fills_segment(block))
+        DL_DELETE(pool->idle, block->segment);
 }
 
 static void block_destroy(struct block *block)
 {
     index_remove_block(block->segment->pool->index, block);
-    free(block);
+    if (block != &block->segment->first)
+        free(block);
 }
 
-/* Caches what lies beyond `size`. Without memory for a record, the block just stays larger. */
-static void split(struct block *block, size_t size)
+/* Returns a new block for what lies beyond `size`, or NULL if there is no memory for its record. */
+static struct block *split(struct block *block, size_t size)
 {
-    struct block *rest = block_create(block->segment, block->address + size, block->size - size);
+    struct block *rest = malloc(sizeof *rest);
     if (!rest)
-        return;
-    rest->left = block;
-    rest->right = block->right;
+        return NULL;
+    *rest = (struct block){.address = block->address + size,
+                           .size = block->size - size,
+                           .segment = block->segment,
+                           .left = block,
+                           .right = block->right};
+    index_add_block(block->segment->pool->index, rest); /* only an empty index can fail */
     if (rest->right)
         rest->right->left = rest;
     block->right = rest;
     block->size = size;
-    bins_insert(&block->segment->pool->bins, rest);
+    return rest;
 }
 
 static void absorb_right(struct block *block)
@@ -106,22 +101,41 @@ static void absorb_right(struct block *block)
     block_destroy(right);
 }
 
-/* Takes a block that is in no bin, of a segment that is in no list. */
+/* Takes a block that is not shelved. If it cannot be split, it just stays larger. */
 static struct block *make_live(struct block *block, size_t requested)
 {
-    struct segment *segment = block->segment;
-    struct pool *pool = segment->pool;
+    struct pool *pool = block->segment->pool;
     size_t size = pool_block_size(pool, requested);
-    if (pool->splits && !segment->single_use && block->size > size)
-        split(block, size);
+    bool has_rest = pool->splits && !block->segment->single_use && block->size > size;
+    struct block *rest = has_rest ? split(block, size) : NULL;
+    if (rest)
+        shelve(rest);
     block->state = BLOCK_LIVE;
     block->requested = requested;
     block->serial = ++pool->index->last_serial;
     block->tag = 0;
     block->note = NULL;
     charge(pool->budget, block);
-    enlist(segment);
     return block;
+}
+
+static struct block *take(struct pool *pool, size_t requested, size_t segment_limit)
+{
+    size_t size = pool_block_size(pool, requested);
+    struct block *found = bins_find(&pool->bins, size, segment_limit);
+    if (!found)
+        return NULL;
+    /* Slack inside a live block is waste that emptying the cache cannot undo. */
+    size_t slack = pool->splits ? 0 : found->size - size;
+    if (slack > 0 && pool->budget->slack + slack > pool->budget->slack_limit)
+        return NULL;
+
+    unshelve(found);
+    size_t lead = block_lead(found, size);
+    struct block *block = lead > 0 ? split(found, lead) : found;
+    if (block != found)
+        shelve(found);
+    return block ? make_live(block, requested) : NULL;
 }
 
 /* A live block keeps its whole segment from the driver, so the two must be of like size. */
@@ -129,23 +143,19 @@ static size_t largest_segment_for(const struct pool *pool, size_t size)
 {
     if (!pool->splits)
         return 2 * size;
+    if (pool->growth)
+        return SIZE_MAX;
     return size_is_small(size) ? SIZE_PAGE : 4 * size;
 }
 
 struct block *pool_take(struct pool *pool, size_t requested)
 {
-    size_t size = pool_block_size(pool, requested);
-    struct block *block = bins_find(&pool->bins, size, largest_segment_for(pool, size));
-    if (!block)
-        return NULL;
-    /* Slack inside a live block is waste that emptying the cache cannot undo. */
-    size_t slack = pool->splits ? 0 : block->size - size;
-    if (slack > 0 && pool->budget->slack + slack > pool->budget->slack_limit)
-        return NULL;
+    return take(pool, requested, largest_segment_for(pool, pool_block_size(pool, requested)));
+}
 
-    unlist(block->segment);
-    bins_remove(&pool->bins, block);
-    return make_live(block, requested);
+struct block *pool_take_any(struct pool *pool, size_t requested)
+{
+    return take(pool, requested, SIZE_MAX);
 }
 
 void pool_withhold(struct block *block)
@@ -158,33 +168,46 @@ void pool_withhold(struct block *block)
 
 void pool_give(struct block *block)
 {
-    struct segment *segment = block->segment;
-    struct bins *bins = &segment->pool->bins;
-    unlist(segment);
-    refund(segment->pool->budget, block);
-    block->state = BLOCK_CACHED;
-
+    refund(block->segment->pool->budget, block);
     if (block->right && block->right->state == BLOCK_CACHED) {
-        bins_remove(bins, block->right);
+        unshelve(block->right);
         absorb_right(block);
     }
     if (block->left && block->left->state == BLOCK_CACHED) {
         block = block->left;
-        bins_remove(bins, block);
+        unshelve(block);
         absorb_right(block);
     }
-    bins_insert(bins, block);
-    enlist(segment);
+    shelve(block);
+}
+
+void pool_defer(struct block *block, uint64_t ticket)
+{
+    struct pool *pool = block->segment->pool;
+    pool_withhold(block);
+    pool->budget->pending += block->size;
+    block->state = BLOCK_PENDING;
+    block->ticket = ticket;
+    DL_APPEND(pool->pending, block);
+}
+
+void pool_settle(struct pool *pool, uint64_t ticket)
+{
+    while (pool->pending && pool->pending->ticket <= ticket) {
+        struct block *block = pool->pending;
+        DL_DELETE(pool->pending, block);
+        pool_give(block);
+    }
 }
 
 size_t pool_segment_size(const struct pool *pool, size_t requested)
 {
     size_t size = pool_block_size(pool, requested);
-    return pool->splits && size_is_small(size) ? SIZE_PAGE : size;
+    return pool->splits ? MAX(size, MAX(pool->growth, SIZE_PAGE)) : size;
 }
 
-/* Returns the segment's one block, in no bin, with the segment in no list. */
-static struct block *add_segment(struct pool *pool, uint64_t address, size_t size)
+/* Its one block is not shelved yet. */
+static struct segment *add_segment(struct pool *pool, uint64_t address, size_t size)
 {
     struct segment *stale = NULL;
     while ((stale = index_segment_overlapping(pool->index, address, size)))
@@ -193,47 +216,54 @@ static struct block *add_segment(struct pool *pool, uint64_t address, size_t siz
     struct segment *segment = malloc(sizeof *segment);
     if (!segment)
         return NULL;
-    *segment = (struct segment){.address = address, .size = size, .pool = pool};
-    if (index_add_segment(pool->index, segment))
-        segment->first = block_create(segment, address, size);
-    if (!segment->first) {
+    *segment = (struct segment){.size = size, .pool = pool};
+    segment->first = (struct block){.address = address, .size = size, .segment = segment};
+    if (!index_add_segment(pool->index, segment) ||
+        !index_add_block(pool->index, &segment->first)) {
         index_remove_segment(pool->index, segment);
         free(segment);
         return NULL;
     }
     pool->budget->held += size;
     raise_peak(&pool->budget->peak_held, pool->budget->held);
-    return segment->first;
+    return segment;
 }
 
-bool pool_add_idle(struct pool *pool, uint64_t address, size_t size)
+struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size)
 {
-    struct block *block = add_segment(pool, address, size);
-    if (!block)
-        return false;
-    bins_insert(&pool->bins, block);
-    enlist(block->segment);
-    return true;
+    struct segment *segment = add_segment(pool, address, size);
+    if (segment)
+        shelve(&segment->first);
+    return segment;
 }
 
 struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
                             bool single_use)
 {
-    struct block *block = add_segment(pool, address, size);
-    if (!block)
+    struct segment *segment = add_segment(pool, address, size);
+    if (!segment)
         return NULL;
-    block->segment->single_use = single_use;
-    return make_live(block, requested);
+    segment->single_use = single_use;
+    return make_live(&segment->first, requested);
+}
+
+struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other)
+{
+    struct segment *oldest = pool->idle;
+    while (oldest && oldest->kept)
+        oldest = oldest->next;
+    return oldest && (!other || oldest->idle_since < other->idle_since) ? oldest : other;
 }
 
 void pool_forget(struct segment *segment)
 {
     struct pool *pool = segment->pool;
-    unlist(segment);
-    for (struct block *block = segment->first, *next = NULL; block; block = next) {
+    for (struct block *block = &segment->first, *next = NULL; block; block = next) {
         next = block->right;
+        if (block->state == BLOCK_PENDING)
+            DL_DELETE(pool->pending, block);
         if (block->state == BLOCK_CACHED)
-            bins_remove(&pool->bins, block);
+            unshelve(block);
         else
             refund(pool->budget, block);
         block_destroy(block);
@@ -245,10 +275,12 @@ void pool_forget(struct segment *segment)
 
 void pool_forget_all(struct pool *pool)
 {
-    struct segment *segment = NULL;
-    struct segment *next = NULL;
-    DL_FOREACH_SAFE (pool->idle, segment, next)
-        pool_forget(segment);
-    DL_FOREACH_SAFE (pool->busy, segment, next)
-        pool_forget(segment);
+    struct block *block = index_block_after(pool->index, NULL);
+    while (block) {
+        struct segment *segment = block->segment;
+        while (block && block->segment == segment)
+            block = index_block_after(pool->index, block);
+        if (segment->pool == pool)
+            pool_forget(segment);
+    }
 }

@@ -10,20 +10,24 @@
 #include "pool/budget.h"
 #include "pool/index.h"
 
-/* Set the first four fields and zero the rest. */
+/* Set the first five fields and zero the rest. */
 struct pool {
     struct index *index;
     struct budget *budget;
     bool splits;    /* carve blocks from segments, rather than hand segments out whole */
     size_t padding; /* bytes that each block has beyond those requested */
+    size_t growth;  /* for an arena: the size of new segments, which all sizes of block share */
 
+    struct segment *idle;  /* wholly cached, oldest first */
+    struct block *pending; /* oldest first */
     struct bins bins;
-    struct segment *idle; /* wholly cached, oldest first */
-    struct segment *busy;
 };
 
-/* A live block for 1 to SIZE_POOLABLE_MAX bytes, or NULL if nothing cached fits. */
+/* A live block for 1 to SIZE_POOLABLE_MAX bytes, or NULL if nothing cached fits well. */
 struct block *pool_take(struct pool *pool, size_t requested);
+
+/* The same, however badly it fits: for when the driver has nothing left. */
+struct block *pool_take_any(struct pool *pool, size_t requested);
 
 /* Takes a block from its owner, but keeps it from others until pool_give(). */
 void pool_withhold(struct block *block);
@@ -31,18 +35,25 @@ void pool_withhold(struct block *block);
 /* Caches a block that is not single-use. The record may be merged away. */
 void pool_give(struct block *block);
 
+/* The same, but only once pool_settle() has been called with this ticket or a higher one. */
+void pool_defer(struct block *block, uint64_t ticket);
+void pool_settle(struct pool *pool, uint64_t ticket);
+
 /* The least block that serves a request, and the segment to obtain if pool_take() has nothing. */
 size_t pool_block_size(const struct pool *pool, size_t requested);
 size_t pool_segment_size(const struct pool *pool, size_t requested);
 
 /*
  * Add a segment: cached, or with a live block at its start, which fills a single-use segment. They
- * fail when the host has no memory for the records. Records that overlap the new segment are
- * evidently stale, and are forgotten.
+ * return NULL when the host has no memory for the records. Records that overlap the new segment
+ * are evidently stale, and are forgotten.
  */
-bool pool_add_idle(struct pool *pool, uint64_t address, size_t size);
+struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size);
 struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
                             bool single_use);
+
+/* What to trim first: the pool's oldest idle segment, or `other` if that is older. May be NULL. */
+struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other);
 
 /* Drops the records of a segment and of its blocks, live ones too. */
 void pool_forget(struct segment *segment);

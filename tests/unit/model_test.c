@@ -20,6 +20,7 @@ struct model {
         size_t size;
     } slots[SLOTS];
     struct block *withheld; /* at most one at a time */
+    uint64_t tickets, settled;
 };
 
 static size_t random_size(struct model *model)
@@ -79,35 +80,69 @@ static void release(struct model *model, struct slot *slot)
         forget(model, block->segment);
     else if (random_below(&model->seed, 10) == 0)
         withhold(model, block);
+    else if (random_below(&model->seed, 4) == 0)
+        pool_defer(block, ++model->tickets);
     else
         pool_give(block);
+    if (random_below(&model->seed, 20) == 0) {
+        model->settled += random_below(&model->seed, model->tickets - model->settled + 1);
+        pool_settle(&model->pool, model->settled);
+    }
     *slot = (struct slot){0};
     while (budget_exceeded(&model->budget) && model->pool.idle)
         forget(model, model->pool.idle);
 }
 
 /* Returns the cached bytes. */
-static size_t check_segments(const struct model *model, const struct segment *list, bool idle)
+static size_t check_segment(const struct model *model, const struct segment *segment)
 {
     size_t cached = 0;
-    const struct segment *segment = NULL;
-    DL_FOREACH (list, segment) {
-        uint64_t address = segment->address;
-        const struct block *left = NULL;
-        for (const struct block *block = segment->first; block; block = block->right) {
-            assert_int_equal(block->address, address);
-            assert_ptr_equal(block->left, left);
-            assert_ptr_equal(index_block_containing(&model->index, address), block);
-            bool is_cached = block->state == BLOCK_CACHED;
-            assert_false(is_cached && left && left->state == BLOCK_CACHED);
-            assert_int_equal(is_cached && block_fills_segment(block), idle);
-            cached += is_cached ? block->size : 0;
-            address += block->size;
-            left = block;
-        }
-        assert_int_equal(address, segment->address + segment->size);
+    uint64_t address = segment->first.address;
+    const struct block *left = NULL;
+    for (const struct block *block = &segment->first; block; block = block->right) {
+        assert_int_equal(block->address, address);
+        assert_ptr_equal(block->left, left);
+        assert_ptr_equal(index_block_containing(&model->index, address), block);
+        bool is_cached = block->state == BLOCK_CACHED;
+        assert_false(is_cached && left && left->state == BLOCK_CACHED);
+        cached += is_cached ? block->size : 0;
+        address += block->size;
+        left = block;
     }
+    assert_int_equal(address, segment->first.address + segment->size);
     return cached;
+}
+
+/* Returns the cached bytes. */
+static size_t check_segments(const struct model *model)
+{
+    size_t cached = 0;
+    size_t idle = 0;
+    FOR_EACH_BLOCK (&model->index, block) {
+        cached += block->left ? 0 : check_segment(model, block->segment);
+        idle += block->state == BLOCK_CACHED && block->size == block->segment->size;
+    }
+    const struct segment *segment = NULL;
+    DL_FOREACH (model->pool.idle, segment) {
+        assert_int_equal(check_segment(model, segment), segment->size);
+        idle--;
+    }
+    assert_int_equal(idle, 0);
+    return cached;
+}
+
+/* Returns the pending bytes. */
+static size_t check_pending(const struct model *model)
+{
+    size_t pending = 0;
+    uint64_t ticket = model->settled;
+    const struct block *block = NULL;
+    DL_FOREACH (model->pool.pending, block) {
+        assert_int_equal(block->ticket, ++ticket);
+        pending += block->size;
+    }
+    assert_int_equal(ticket, model->tickets);
+    return pending;
 }
 
 /* Returns the cached bytes. */
@@ -134,18 +169,18 @@ static void check(const struct model *model)
         requested += slot->size;
         count += slot->size > 0;
     }
-    const struct pool *pool = &model->pool;
     assert_int_equal(model->budget.requested, requested);
     assert_int_equal(model->budget.live_blocks, count);
     assert_int_equal(model->budget.held, model->held);
-    assert_int_equal(model->budget.withheld, model->withheld ? model->withheld->size : 0);
+    assert_int_equal(model->budget.pending, check_pending(model));
+    assert_int_equal(model->budget.withheld - model->budget.pending,
+                     model->withheld ? model->withheld->size : 0);
     assert_true(model->budget.slack <= model->budget.slack_limit);
-    assert_int_equal(budget_cached(&model->budget), check_segments(model, pool->idle, true) +
-                                                        check_segments(model, pool->busy, false));
-    assert_int_equal(budget_cached(&model->budget), check_bins(&pool->bins));
+    assert_int_equal(budget_cached(&model->budget), check_segments(model));
+    assert_int_equal(budget_cached(&model->budget), check_bins(&model->pool.bins));
 }
 
-static void run(uint64_t seed, bool splits)
+static void run(uint64_t seed, bool splits, size_t growth)
 {
     struct model *model = calloc(1, sizeof *model);
     model->seed = seed;
@@ -154,6 +189,7 @@ static void run(uint64_t seed, bool splits)
     model->pool.index = &model->index;
     model->pool.budget = &model->budget;
     model->pool.splits = splits;
+    model->pool.growth = growth;
     model->pool.padding = seed % 2 ? 0 : 600;
 
     for (int step = 0; step < STEPS; step++) {
@@ -164,7 +200,7 @@ static void run(uint64_t seed, bool splits)
     pool_forget_all(&model->pool);
     assert_int_equal(model->budget.held + model->budget.used + model->budget.slack, 0);
     assert_int_equal(model->budget.withheld, 0);
-    assert_null(model->index.blocks);
+    assert_null(model->index.buckets);
     free(model);
 }
 
@@ -172,14 +208,21 @@ static void whole_blocks_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, false);
+        run(seed, false, 0);
 }
 
 static void carved_blocks_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, true);
+        run(seed, true, 0);
+}
+
+static void arenas_match_the_model(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        run(seed, true, 64 * MIB);
 }
 
 int main(void)
@@ -187,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_blocks_match_the_model),
         cmocka_unit_test(carved_blocks_match_the_model),
+        cmocka_unit_test(arenas_match_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,7 +22,7 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
     pool_forget_all(&f->pool);
-    bool empty = !f->index.blocks && !f->index.segments && !f->budget.held && !f->budget.used;
+    bool empty = !f->index.buckets && !f->index.segments && !f->budget.held && !f->budget.used;
     free(f);
     return empty ? 0 : -1;
 }
@@ -110,9 +110,9 @@ static void idle_segments_are_listed_oldest_first(void **state)
     struct pool *pool = &((struct fixture *)*state)->pool;
     pool_add_idle(pool, 1 * GIB, 2 * MIB);
     pool_add_idle(pool, 2 * GIB, 64 * MIB);
-    assert_int_equal(pool->idle->address, 1 * GIB);
+    assert_int_equal(pool->idle->first.address, 1 * GIB);
     pool_give(pool_take(pool, 2 * MIB));
-    assert_int_equal(pool->idle->address, 2 * GIB);
+    assert_int_equal(pool->idle->first.address, 2 * GIB);
 }
 
 static void a_new_segment_evicts_stale_records(void **state)
@@ -152,9 +152,47 @@ static void hash_chains_stay_short(void **state)
         pool_add_idle(pool, 0x7f0000000000 + i * 512, 512);
         pool_add_idle(pool, 0x600000000000 + i * 2 * MIB, 2 * MIB);
     }
-    const UT_hash_table *table = pool->index->blocks->hh.tbl;
-    for (unsigned i = 0; i < table->num_buckets; i++)
-        assert_in_range(table->buckets[i].count, 0, 30);
+    for (size_t i = 0; i < pool->index->bucket_count; i++) {
+        size_t length = 0;
+        for (const struct block *block = pool->index->buckets[i]; block; block = block->chain)
+            length++;
+        assert_in_range(length, 0, 8);
+    }
+}
+
+static void pending_blocks_wait_for_their_ticket(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_defer(pool_add_live(pool, 1 * GIB, 2 * MIB, 2 * MIB, false), 1);
+    pool_defer(pool_add_live(pool, 2 * GIB, 2 * MIB, 2 * MIB, false), 3);
+    assert_null(pool_take_any(pool, 2 * MIB));
+    pool_settle(pool, 2);
+    assert_int_equal(pool->budget->pending, 2 * MIB);
+    assert_int_equal(pool_take(pool, 2 * MIB)->address, 1 * GIB);
+    assert_null(pool_take(pool, 2 * MIB));
+}
+
+static void an_arena_serves_every_size_with_the_drivers_alignment(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->splits = true;
+    pool->growth = 16 * MIB;
+    pool_add_idle(pool, GIB, 64 * MIB);
+    assert_int_equal(pool_take(pool, 1)->address, GIB);
+    assert_null(pool_take(pool, 62 * MIB + 1));
+    assert_int_equal(pool_take(pool, 3 * MIB)->address, GIB + 2 * MIB);
+    assert_int_equal(pool_take(pool, MIB)->address, GIB + 512);
+    assert_int_equal(pool_segment_size(pool, 1), 16 * MIB);
+    assert_int_equal(pool_segment_size(pool, 99 * MIB), 100 * MIB);
+}
+
+static void a_kept_segment_is_not_trimmed(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_add_idle(pool, GIB, 2 * MIB)->kept = true;
+    assert_null(pool_next_to_trim(pool, NULL));
+    struct segment *other = pool_add_idle(pool, 2 * GIB, 2 * MIB);
+    assert_ptr_equal(pool_next_to_trim(pool, NULL), other);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -172,6 +210,9 @@ int main(void)
         TEST(a_new_segment_evicts_stale_records),
         TEST(the_budget_has_two_bounds),
         TEST(hash_chains_stay_short),
+        TEST(pending_blocks_wait_for_their_ticket),
+        TEST(an_arena_serves_every_size_with_the_drivers_alignment),
+        TEST(a_kept_segment_is_not_trimmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
