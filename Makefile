@@ -1,4 +1,4 @@
-# make            the library, build/libgpupool.so
+# make            the library and the command: build/libgpupool.so, build/gpupool
 # make demo       a threaded workload without and with the pool
 # make test       every test that needs no GPU
 # make test-gpu   the tests on the real driver
@@ -22,6 +22,7 @@ LINK = $(CC) -pthread $(LTO) $(CFLAGS) $(SANITIZER) $(LDFLAGS)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 
 LIBRARY := $(BUILD)/libgpupool.so
+COMMAND := $(BUILD)/gpupool
 CORE_OBJECTS := $(call objects,pool/*.c config/*.c report/*.c)
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call objects,interpose/*.c interpose/*.S)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
@@ -31,13 +32,17 @@ CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--e
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(LIBRARY)
+all: $(LIBRARY) $(COMMAND)
 
 # nodelete: the exit handler and the hooks already handed out must survive a dlclose().
 # Bsymbolic: the address of a hook is ours, even if an earlier library exports the same name.
 $(LIBRARY): $(LIBRARY_OBJECTS) interpose/exports.map
 	$(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl \
 		-Wl,--version-script=interpose/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
+
+$(COMMAND): $(call objects,command/*.c config/*.c pool/*.c interpose/account.c \
+		report/log.c report/output.c report/text.c)
+	$(LINK) -o $@ $^
 
 $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 # The flags after the first save time on every call.

@@ -11,7 +11,7 @@
 
 struct options settings;
 
-enum option_type { SWITCH, SIZE, GUARD, BLOCKS, TIME, WORD, PATH, DEPTH, STATUS, SIGNAL };
+enum option_type { SWITCH, SIZE, GUARD, BLOCKS, TIME, WORD, PATH, COUNT, DEPTH, STATUS, SIGNAL };
 
 static const struct option {
     const char *name;
@@ -39,12 +39,28 @@ static const struct option {
      "What to write into each new block."},
     {PREFIX "IDLE_RELEASE", TIME, FIELD(idle_release), "TIME", "never",
      "Return the cache to the driver after this long without an allocation or a free."},
+    {PREFIX "FREE", WORD, FIELD(free), "wait|defer", "wait",
+     "With defer, a free returns at once, and its block is reused when the GPU has caught up."},
+    {PREFIX "DEFER_LIMIT", SIZE, FIELD(defer_limit), "SIZE", "1%",
+     "Most freed memory that may be waiting for the GPU, on each GPU and pinned."},
+    {PREFIX "DEVICE_SPLIT", SWITCH, FIELD(device_split), "on|off", "off",
+     "Split and merge device blocks. A part of an allocation cannot be exported by IPC."},
+    {PREFIX "DEVICE_ARENA", SIZE, FIELD(device.arena), "SIZE", "0",
+     "Device memory to reserve at first use, and to carve every block from."},
+    {PREFIX "PINNED_ARENA", SIZE, FIELD(pinned.arena), "SIZE", "0",
+     "Pinned memory to reserve at first use, and to carve every block from."},
+    {PREFIX "PINNED_HUGE_PAGES", SWITCH, FIELD(huge_pages), "on|off", "off",
+     "Pin huge pages, which is faster. A forked child cannot read them."},
+    {PREFIX "STREAM_POOL", COUNT, FIELD(stream_pool), "COUNT", "0",
+     "Destroyed streams to keep in each context, for later creations."},
     {PREFIX "VERBOSITY", WORD, FIELD(verbosity), "quiet|warnings|stats|debug", "stats",
      "What to print; each level includes those before it. Also 0 to 3."},
     {PREFIX "LOG", PATH, FIELD(log), "PATH", "stderr",
      "File to append to; %p is the process ID, %h the host, %r the MPI or Slurm rank."},
     {PREFIX "JSON", PATH, FIELD(json), "PATH", "none",
      "File to write the whole report to, as JSON; takes %p, %h and %r too."},
+    {PREFIX "TRACE", PATH, FIELD(trace), "PATH", "none",
+     "File to write every allocation and free to, as CSV; takes %p, %h and %r too."},
     {PREFIX "STACKS", DEPTH, FIELD(stacks), "DEPTH", "0",
      "Frames of the call stack to show for each leak and bad free."},
     {PREFIX "SUPPRESSIONS", PATH, FIELD(suppressions), "PATH", "none",
@@ -108,6 +124,8 @@ static const char *set(struct options *options, const struct option *option, con
         return parse_choice(text, option->syntax, field);
     case PATH:
         return parse_path(text, option->standard, field);
+    case COUNT:
+        return parse_whole(text, STREAM_POOL_MAX, field) ? NULL : "is not a number from 0 to 4096";
     case DEPTH:
         return parse_whole(text, STACK_DEPTH_MAX, field) ? NULL : "is not a number from 0 to 256";
     case STATUS:

@@ -6,14 +6,16 @@
 #include <limits.h>
 
 enum verbosity { VERBOSITY_QUIET, VERBOSITY_WARNINGS, VERBOSITY_STATS, VERBOSITY_DEBUG };
+enum free_mode { FREE_WAIT, FREE_DEFER };
 enum fill { FILL_NONE, FILL_ZERO, FILL_POISON };
 
-enum { STACK_DEPTH_MAX = 256, STACK_DEPTH_USUAL = 16 };
+enum { STACK_DEPTH_MAX = 256, STACK_DEPTH_USUAL = 16, STREAM_POOL_MAX = 4096 };
 
 struct memory_options {
     struct amount cache_limit;
     struct amount max_size;
     struct block_list prealloc;
+    struct amount arena;
 };
 
 struct options {
@@ -25,13 +27,20 @@ struct options {
     char log[PATH_MAX];    /* a path pattern; empty for stderr */
     bool help;
 
+    int free; /* enum free_mode */
+    struct amount defer_limit;
+    bool device_split;
+    bool huge_pages;
+    unsigned stream_pool;
+
     unsigned stacks;             /* frames to show */
     char suppressions[PATH_MAX]; /* a path pattern, or empty */
     struct amount quarantine;
     size_t guard;
-    unsigned exit_code;  /* 0 for none */
-    char json[PATH_MAX]; /* a path pattern, or empty */
-    int report_signal;   /* 0 for none */
+    unsigned exit_code;   /* 0 for none */
+    char json[PATH_MAX];  /* a path pattern, or empty */
+    char trace[PATH_MAX]; /* the same */
+    int report_signal;    /* 0 for none */
 };
 
 /* This process's. Constant from its first use of CUDA. */

@@ -1,36 +1,60 @@
 #include "interpose/account.h"
 
-#include "pool/size_class.h"
-
 #include <sys/param.h>
 
-static void open_account(struct account *account, enum memory_kind kind,
-                         const struct memory_options *options, size_t capacity)
+/* A full arena grows by a part of its size: doubling a large one would not fit. */
+enum { ARENA_STEPS = 4 };
+
+static size_t whole_pages(size_t size)
 {
-    account->kind = kind;
-    account->options = options;
-    account->capacity = MIN(capacity, SIZE_POOLABLE_MAX);
-    account->budget.cache_limit = amount_of(options->cache_limit, capacity);
+    return roundup(size, SIZE_PAGE);
+}
+
+static size_t growth_of(const struct account *account)
+{
+    return whole_pages(account->arena / ARENA_STEPS);
+}
+
+static void set_limits(struct account *account)
+{
+    const struct memory_options *options = account->options;
+    size_t capacity = account->capacity;
+    struct budget *budget = &account->budget;
+    budget->cache_limit = MIN(amount_of(options->cache_limit, capacity), capacity);
     /* With at most this much lost inside live blocks, what fits in 98% of a card still fits. */
-    account->budget.slack_limit = capacity / 100;
+    budget->slack_limit = capacity / 100;
+
+    size_t wanted = settings.pooling ? amount_of(options->max_size, capacity) : 0;
+    size_t arena = wanted ? amount_of(options->arena, capacity) : 0;
+    account->arena = whole_pages(MIN(arena, capacity));
     /* Caching a block above the limit would push out every other block, and then itself. */
-    size_t cacheable = MIN(account->budget.cache_limit, account->capacity);
-    size_t wanted = amount_of(options->max_size, capacity);
+    size_t cacheable = MAX(budget->cache_limit, account->arena);
     account->max_pooled = MIN(wanted, cacheable);
+
+    size_t pending = amount_of(settings.defer_limit, capacity);
+    account->pending_limit = MIN(pending, cacheable);
+    /* Trimming what the settings call for would only have it allocated again. */
+    budget->reserved =
+        growth_of(account) + (settings.free == FREE_DEFER ? account->pending_limit : 0);
 }
 
-void account_open_device(struct account *account, int device, size_t capacity)
+void account_open(struct account *account, int device, size_t capacity)
 {
-    if (account->options)
-        return;
     account->device = device;
-    open_account(account, MEMORY_DEVICE, &settings.device, capacity);
+    account->kind = device == PINNED_DEVICE ? MEMORY_PINNED : MEMORY_DEVICE;
+    account->options = device == PINNED_DEVICE ? &settings.pinned : &settings.device;
+    account->capacity = MIN(capacity, SIZE_POOLABLE_MAX);
+    set_limits(account);
 }
 
-void account_open_pinned(struct account *account, size_t capacity)
+void account_init_pool(struct account *account, struct pool *pool, struct index *index)
 {
-    if (account->options)
-        return;
-    account->device = PINNED_DEVICE;
-    open_account(account, MEMORY_PINNED, &settings.pinned, capacity);
+    pool->index = index;
+    pool->budget = &account->budget;
+    /* Pinning costs by the byte. Device blocks stay whole, as IPC and RDMA partners expect. */
+    pool->carving = account->kind == MEMORY_PINNED ? CARVE_ALIKE : CARVE_NEVER;
+    if (account->arena || (account->kind == MEMORY_DEVICE && settings.device_split))
+        pool->carving = CARVE_ANY;
+    pool->padding = settings.guard;
+    pool->growth = growth_of(account);
 }

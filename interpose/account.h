@@ -1,25 +1,32 @@
-/* One memory, a device's or the host's, shared by every context that allocates from it. */
+/*
+ * One memory, a device's or the host's, shared by every context that allocates from it; and what
+ * the settings mean for its pools. There is no CUDA here, so that a replay follows the same policy.
+ */
 #pragma once
 
 #include "config/options.h"
-#include "pool/budget.h"
+#include "pool/pool.h"
 #include "report/stats.h"
 #include "report/text.h"
 
 enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
+enum { DEVICE_LIMIT = 64, PINNED_ACCOUNT = DEVICE_LIMIT, ACCOUNT_COUNT };
 
 struct account {
     int device; /* or PINNED_DEVICE */
     enum memory_kind kind;
     const struct memory_options *options; /* NULL until the account is opened */
     size_t capacity;
-    size_t max_pooled;
+    size_t max_pooled; /* 0 if pooling is off */
+    size_t arena;      /* for each pool; or 0 */
+    size_t pending_limit;
     struct budget budget;
     struct stats stats;
     struct inmate *quarantine; /* oldest first */
     size_t quarantined;        /* bytes */
 };
 
-/* These do nothing to an account that is open. */
-void account_open_device(struct account *account, int device, size_t capacity);
-void account_open_pinned(struct account *account, size_t capacity);
+/* `device` may be PINNED_DEVICE. */
+void account_open(struct account *account, int device, size_t capacity);
+
+void account_init_pool(struct account *account, struct pool *pool, struct index *index);

@@ -2,6 +2,7 @@
 #include "interpose/backend.h"
 #include "interpose/cache.h"
 #include "interpose/contents.h"
+#include "interpose/defer.h"
 #include "interpose/guard.h"
 #include "interpose/ledger.h"
 #include "interpose/prealloc.h"
@@ -18,85 +19,128 @@ struct request {
 /* What to ask of the driver when the cache has nothing. */
 struct miss {
     struct account *account; /* NULL if the pool cannot keep track of the block */
-    size_t segment_size;
+    size_t best_size, least_size;
     bool single_use;
+    bool bypass;
 };
+
+static struct heap *find_heap(const struct request *request)
+{
+    struct context *context = context_learn(request->context);
+    return context && !state.stopped ? &context->heaps[request->heap] : NULL;
+}
 
 /* Takes the lock, and returns with it. */
 static struct heap *enter_heap(const struct request *request)
 {
     state_enter();
-    struct context *context = context_learn(request->context);
-    if (context && context->heaps[request->heap].needs_prealloc && !state_bypasses_pool()) {
-        prealloc_heap(&context->heaps[request->heap]);
-        context = context_learn(request->context);
-    }
-    return context && !state.stopped ? &context->heaps[request->heap] : NULL;
+    struct heap *heap = find_heap(request);
+    if (!heap || !heap->needs_prealloc || state_bypasses_pool())
+        return heap;
+    prealloc_heap(heap);
+    return find_heap(request);
 }
 
-static void hand_over(const struct request *request, struct block *block, bool hit)
+static bool is_pooled(const struct heap *heap, size_t size)
 {
-    struct account *account = heap_of(block->segment)->account;
+    return heap && !state_bypasses_pool() && size <= heap->account->max_pooled;
+}
+
+static uint64_t hand_over(const struct request *request, struct block *block, bool hit, bool bypass)
+{
     block->note = stack_retain(request->stack);
-    account->stats.allocations++;
-    account->stats.hits += hit;
-    state.activity++;
+    ledger_note_allocation(block, hit, bypass);
+    return block->address;
 }
 
-static size_t segment_size_for(const struct heap *heap, size_t size, bool pooled)
+static struct miss miss_in(const struct heap *heap, size_t size)
 {
-    if (pooled)
-        return pool_segment_size(&heap->pool, size);
-    return heap && size <= SIZE_POOLABLE_MAX ? size + heap->pool.padding : size;
+    if (is_pooled(heap, size))
+        return (struct miss){heap->account, pool_segment_size(&heap->pool, size),
+                             pool_least_segment_size(&heap->pool, size), .single_use = false};
+    size_t padded = heap && size <= SIZE_POOLABLE_MAX ? size + heap->pool.padding : size;
+    return (struct miss){heap ? heap->account : NULL, padded, padded, .single_use = true,
+                         .bypass = state_bypasses_pool()};
 }
 
 static bool take_cached(const struct request *request, uint64_t *address, struct miss *miss)
 {
+    size_t size = request->size;
     struct heap *heap = enter_heap(request);
-    struct account *account = heap ? heap->account : NULL;
-    bool pooled =
-        heap && settings.pooling && !state_bypasses_pool() && request->size <= account->max_pooled;
-    struct block *block = pooled ? pool_take(&heap->pool, request->size) : NULL;
-    if (block) {
-        *address = block->address;
-        hand_over(request, block, true);
-    } else {
-        size_t size = segment_size_for(heap, request->size, pooled);
-        *miss = (struct miss){.account = account, .segment_size = size, .single_use = !pooled};
+    struct block *block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
+    if (!block && is_pooled(heap, size) && defer_should_poll(heap, size)) {
+        defer_poll(request->context);
+        heap = find_heap(request);
+        block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
     }
+    if (block)
+        *address = hand_over(request, block, true, false);
+    else
+        *miss = miss_in(heap, size);
     state_unlock();
     return block != NULL;
 }
 
-/* Without a record the block is simply the driver's, and its free will be forwarded. */
-static void record(const struct request *request, const struct miss *miss, uint64_t address)
+/* The free parts of segments that are in use cannot go back to the driver, but can be used here. */
+static bool take_leftover(const struct request *request, uint64_t *address)
+{
+    state_enter();
+    struct heap *heap = request->size <= SIZE_POOLABLE_MAX ? find_heap(request) : NULL;
+    struct block *block = heap ? pool_take_any(&heap->pool, request->size) : NULL;
+    if (block)
+        *address = hand_over(request, block, true, false);
+    state_unlock();
+    return block != NULL;
+}
+
+static bool record(const struct request *request, const struct miss *miss, struct extent extent)
 {
     state_enter();
     struct context *context = context_learn(request->context);
     struct heap *heap = context ? &context->heaps[request->heap] : NULL;
     struct block *block = !heap ? NULL
-                                : pool_add_live(&heap->pool, address, miss->segment_size,
+                                : pool_add_live(&heap->pool, extent.address, extent.size,
                                                 request->size, miss->single_use);
-    if (block)
-        hand_over(request, block, false);
+    if (block) {
+        block->segment->tag = extent.huge ? SEGMENT_HUGE : 0;
+        hand_over(request, block, false, miss->bypass);
+    }
     state_unlock();
+    return block != NULL;
+}
+
+static CUresult ask_driver(const struct request *request, const struct miss *miss,
+                           struct extent *extent)
+{
+    struct account *account = miss->account;
+    unsigned heap = request->heap;
+    /* Emptying the cache cannot help a request that is larger than the whole memory. */
+    bool could_fit = !account || request->size <= account->capacity;
+    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
+    const struct account *rival = heap == DEVICE_HEAP ? account : NULL;
+
+    extent->huge = settings.huge_pages && settings.pooling && account && could_fit && !miss->bypass;
+    extent->size = miss->best_size;
+    if (miss->best_size > miss->least_size &&
+        backend_allocate(account, heap, extent) == CUDA_SUCCESS)
+        return CUDA_SUCCESS;
+    extent->size = miss->least_size;
+    return could_fit ? WITH_ROOM(rival, backend_allocate(account, heap, extent))
+                     : backend_allocate(account, heap, extent);
 }
 
 static CUresult take_new(const struct request *request, const struct miss *miss, uint64_t *address)
 {
-    struct account *account = miss->account;
-    /* Emptying the cache cannot help a request that is larger than the whole memory. */
-    bool could_fit = !account || request->size <= account->capacity;
-    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
-    const struct account *rival = request->heap == DEVICE_HEAP ? account : NULL;
-
-    unsigned heap = request->heap;
-    size_t size = miss->segment_size;
-    CUresult result = could_fit ? WITH_ROOM(rival, backend_allocate(account, heap, size, address))
-                                : backend_allocate(account, heap, size, address);
-    if (result == CUDA_SUCCESS && account)
-        record(request, miss, *address);
-    return result;
+    struct extent extent = {.address = *address};
+    CUresult result = ask_driver(request, miss, &extent);
+    *address = extent.address;
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && miss->account && take_leftover(request, address))
+        return CUDA_SUCCESS;
+    /* Without a record the block is simply the driver's, and its free will be forwarded. */
+    if (result != CUDA_SUCCESS || !miss->account || record(request, miss, extent) || !extent.huge)
+        return result;
+    backend_free(miss->account, extent); /* but the driver cannot free this one */
+    return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 static void report_out_of_memory(const struct request *request, const struct account *account,
@@ -128,7 +172,7 @@ static CUresult prepare(const struct request *request, uint64_t address)
 static CUresult allocate(unsigned heap, size_t size, uint64_t *address, const struct site *site)
 {
     struct request request = {.heap = heap, .size = size};
-    struct miss miss = {.segment_size = size};
+    struct miss miss = {.least_size = size};
     stragglers_thread_uses_cuda = true;
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,

@@ -3,9 +3,23 @@
 
 #include "interpose/context.h"
 
-/* `heap` is DEVICE_HEAP or the flags of pinned memory. `account` may be NULL. */
-CUresult backend_allocate(struct account *account, unsigned heap, size_t size, uint64_t *address);
-CUresult backend_free(struct account *account, uint64_t address);
+struct extent {
+    uint64_t address;
+    size_t size;
+    bool huge; /* of huge pages that gpupool mapped, which only it can free */
+};
 
-/* The same free, uncounted: for a pointer that is not the pool's. */
+static inline struct extent extent_of(const struct segment *segment)
+{
+    return (struct extent){segment->first.address, segment->size, segment->tag == SEGMENT_HUGE};
+}
+
+/*
+ * Sets the address, and clears `huge` unless such pages were used. `heap` is DEVICE_HEAP or the
+ * flags of pinned memory. `account` may be NULL.
+ */
+CUresult backend_allocate(struct account *account, unsigned heap, struct extent *extent);
+CUresult backend_free(struct account *account, struct extent extent);
+
+/* The driver's free, uncounted: for a pointer that is not the pool's. */
 CUresult backend_forward_free(enum memory_kind kind, uint64_t address);

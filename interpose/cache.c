@@ -1,6 +1,8 @@
 #include "interpose/cache.h"
 
 #include "interpose/backend.h"
+#include "interpose/defer.h"
+#include "interpose/ledger.h"
 #include "interpose/quarantine.h"
 #include "interpose/state.h"
 
@@ -20,21 +22,22 @@ static struct segment *next_to_trim(struct context *context, const struct accoun
 
 struct release {
     struct account *account;
-    uint64_t address;
+    struct extent extent;
 };
 
 static CUresult free_segment(void *data)
 {
     const struct release *release = data;
-    return backend_free(release->account, release->address);
+    return backend_free(release->account, release->extent);
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
-static void release(struct segment *segment)
+void cache_release(struct segment *segment)
 {
     const struct heap *heap = heap_of(segment);
-    struct release release = {heap->account, segment->first.address};
+    struct release release = {heap->account, extent_of(segment)};
     pool_forget(segment);
+    ledger_trace(heap->account, (struct trace_row){TRACE_RELEASE, .bytes = release.extent.size});
     context_borrow(heap->context, free_segment, &release);
 }
 
@@ -45,7 +48,7 @@ void cache_trim(struct account *account, context_id id)
         struct segment *segment = context ? next_to_trim(context, account) : NULL;
         if (!segment)
             return;
-        release(segment);
+        cache_release(segment);
     }
 }
 
@@ -78,12 +81,13 @@ bool cache_empty(const struct account *account, const bool *stop)
 {
     state_enter();
     quarantine_empty(account);
+    defer_drain(account, stop);
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
     size_t rounds = state.index.block_count;
     bool released = false;
     struct segment *segment = NULL;
     for (; rounds > 0 && !(stop && *stop) && (segment = any_idle(account)); rounds--) {
-        release(segment);
+        cache_release(segment);
         released = true;
     }
     /* What other threads are releasing is not free yet. */

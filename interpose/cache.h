@@ -3,6 +3,9 @@
 
 #include "interpose/context.h"
 
+/* With the lock held, which it drops. Gives a segment that has no owner to the driver. */
+void cache_release(struct segment *segment);
+
 /*
  * With the lock held, which it drops around each release. Brings the account within its budget,
  * at the cost of this context alone: the caller has just waited for it, and for no other.
@@ -16,8 +19,9 @@ const struct account *cache_current_account(void);
 size_t cache_size(const struct account *account);
 
 /*
- * Without the lock. Empties one account's cache and quarantine, or all for NULL, giving up early if
- * `stop` points to a flag in the state that becomes true. False if there was nothing to release.
+ * Without the lock. Empties one account's cache, with what is quarantined or pending, or all for
+ * NULL, giving up early if `stop` points to a flag in the state that becomes true. False if there
+ * was nothing to release.
  */
 bool cache_empty(const struct account *account, const bool *stop);
 

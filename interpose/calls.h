@@ -1,7 +1,7 @@
 /* The driver functions that gpupool knows, by symbol name. Each table of them derives from here. */
 #pragma once
 
-/* Hooked by hand: these allocate, free, describe or destroy pooled memory, or forbid a wait. */
+/* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
 #define HOOKED_CALLS(X)                 \
     X(cuGetProcAddress)                 \
     X(cuGetProcAddress_v2)              \
@@ -11,6 +11,7 @@
     X(cuMemHostAlloc)                   \
     X(cuMemFree_v2)                     \
     X(cuMemFreeHost)                    \
+    X(cuMemHostUnregister)              \
     X(cuMemFreeAsync)                   \
     X(cuMemFreeAsync_ptsz)              \
     X(cuMemGetAddressRange_v2)          \
@@ -29,6 +30,16 @@
     X(cuStreamBeginCaptureToGraph_ptsz) \
     X(cuStreamEndCapture)               \
     X(cuStreamEndCapture_ptsz)          \
+    X(cuStreamCreate)                   \
+    X(cuStreamCreateWithPriority)       \
+    X(cuStreamGetId)                    \
+    X(cuStreamGetId_ptsz)               \
+    X(cuStreamSetAttribute)             \
+    X(cuStreamSetAttribute_ptsz)        \
+    X(cuStreamCopyAttributes)           \
+    X(cuStreamCopyAttributes_ptsz)      \
+    X(cuStreamAttachMemAsync)           \
+    X(cuStreamAttachMemAsync_ptsz)      \
     X(cuStreamDestroy)                  \
     X(cuStreamDestroy_v2)               \
     X(cuCtxGetCurrent)                  \
@@ -58,8 +69,6 @@
     X(cuCtxCreate_v4)                                       \
     X(cuGreenCtxCreate)                                     \
     X(cuCtxSetLimit)                                        \
-    X(cuStreamCreate)                                       \
-    X(cuStreamCreateWithPriority)                           \
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
     X(cuIpcGetEventHandle)                                  \
@@ -166,13 +175,17 @@
     X(cuCtxGetId)           \
     X(cuCtxPopCurrent_v2)   \
     X(cuCtxPushCurrent_v2)  \
+    X(cuCtxRecordEvent)     \
     X(cuCtxSynchronize)     \
     X(cuDeviceGetAttribute) \
     X(cuDeviceTotalMem_v2)  \
+    X(cuEventQuery)         \
+    X(cuEventSynchronize)   \
     X(cuMemcpyAsync)        \
     X(cuMemsetD8Async)      \
     X(cuStreamGetCtx)       \
     X(cuStreamGetGreenCtx)  \
     X(cuStreamIsCapturing)  \
+    X(cuStreamQuery)        \
     X(cuStreamSynchronize)  \
     X(cuThreadExchangeStreamCaptureMode)

@@ -1,6 +1,7 @@
 #include "interpose/capture.h"
 
 #include "interpose/state.h"
+#include "interpose/streams.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -175,11 +176,11 @@ EXPORT CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
 EXPORT CUresult cuStreamDestroy(CUstream stream)
 {
     struct capture *capture = claim(stream);
-    return ended(capture, driver.cuStreamDestroy(stream));
+    return ended(capture, streams_destroy(stream, driver.cuStreamDestroy));
 }
 
 EXPORT CUresult cuStreamDestroy_v2(CUstream stream)
 {
     struct capture *capture = claim(stream);
-    return ended(capture, driver.cuStreamDestroy_v2(stream));
+    return ended(capture, streams_destroy(stream, driver.cuStreamDestroy_v2));
 }

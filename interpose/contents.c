@@ -18,7 +18,7 @@ struct search {
 static CUresult on_own_stream(CUresult (*work)(void *, CUstream), void *data)
 {
     CUstream stream = NULL;
-    CUresult result = driver.untyped_cuStreamCreate((uintptr_t)&stream, CU_STREAM_NON_BLOCKING);
+    CUresult result = driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
     if (result != CUDA_SUCCESS)
         return result;
     result = work(data, stream);

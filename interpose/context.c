@@ -2,9 +2,11 @@
 
 #include "config/host_memory.h"
 #include "interpose/capture.h"
+#include "interpose/huge.h"
 #include "interpose/ledger.h"
 #include "interpose/process.h"
 #include "interpose/state.h"
+#include "interpose/streams.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -53,21 +55,27 @@ static bool ask_for_owner(context_id id, struct owner *owner)
         return false;
     if (current_is_green() && !find_primary(owner->device, &owner->handle))
         return false;
-    owner->host_memory = host_memory_size("");
+    static _Atomic size_t host_memory;
+    owner->host_memory = host_memory = host_memory ?: host_memory_size("");
     return driver.cuCtxGetId(owner->handle, &owner->id) == CUDA_SUCCESS &&
            driver.cuDeviceTotalMem_v2(&owner->device_memory, owner->device) == CUDA_SUCCESS;
 }
 
 static void init_heap(struct heap *heap, struct context *context, struct account *account)
 {
-    heap->pool.index = &state.index;
-    heap->pool.budget = &account->budget;
-    /* Pinning costs by the byte. Device blocks stay whole, as IPC and RDMA partners expect. */
-    heap->pool.splits = account->kind == MEMORY_PINNED;
-    heap->pool.padding = settings.guard;
+    account_init_pool(account, &heap->pool, &state.index);
     heap->context = context;
     heap->account = account;
-    heap->needs_prealloc = settings.pooling && account->options->prealloc.length > 0;
+    heap->needs_prealloc =
+        settings.pooling && (account->arena || account->options->prealloc.length > 0);
+}
+
+static void open_account(struct account *account, int device, size_t capacity)
+{
+    if (account->options)
+        return;
+    account_open(account, device, capacity);
+    ledger_trace(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
 }
 
 static struct context *add_context(const struct owner *owner)
@@ -77,8 +85,8 @@ static struct context *add_context(const struct owner *owner)
         return NULL;
     struct account *device = &state.accounts[owner->device];
     struct account *pinned = &state.accounts[PINNED_ACCOUNT];
-    account_open_device(device, owner->device, owner->device_memory);
-    account_open_pinned(pinned, owner->host_memory);
+    open_account(device, owner->device, owner->device_memory);
+    open_account(pinned, PINNED_DEVICE, owner->host_memory);
 
     context->handle = owner->handle;
     context->id = owner->id;
@@ -147,6 +155,23 @@ struct heap *context_find_heap(context_id id, unsigned heap)
     return context ? &context->heaps[heap] : NULL;
 }
 
+CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument)
+{
+    CUcontext current = NULL;
+    CUresult result = driver.cuCtxGetCurrent(&current);
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (current == handle)
+        return call(argument);
+
+    result = driver.cuCtxPushCurrent_v2(handle);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = call(argument);
+    driver.cuCtxPopCurrent_v2(&handle);
+    return result;
+}
+
 /* The calling thread's own context may be destroyed or faulted, and it may be capturing. */
 CUresult context_borrow(const struct context *context, CUresult (*call)(void *), void *argument)
 {
@@ -188,6 +213,8 @@ void context_remove_peer(struct context *owner, const struct context *peer)
 static void forget_heap(struct heap *heap, enum fate fate)
 {
     ledger_note_loss(heap, fate);
+    if (settings.huge_pages)
+        huge_unmap_all(heap);
     pool_forget_all(&heap->pool);
     heap->account->budget.reserved -= heap->reserved;
 }
@@ -195,11 +222,14 @@ static void forget_heap(struct heap *heap, enum fate fate)
 void context_forget(struct context *context, enum fate fate)
 {
     context_forget_aliases();
+    streams_forget(context);
     LL_DELETE(state.contexts, context);
     struct context *owner = NULL;
     LL_FOREACH (state.contexts, owner)
         context_remove_peer(owner, context);
     FOR_EACH_HEAP (context, heap)
         forget_heap(heap, fate);
+    ledger_trace(context->heaps[DEVICE_HEAP].account,
+                 (struct trace_row){TRACE_RESET, .context = context->id});
     free(context);
 }

@@ -3,7 +3,8 @@
 
 #include "interpose/account.h"
 #include "interpose/driver.h"
-#include "pool/pool.h"
+#include "interpose/fences.h"
+#include "interpose/shared_wait.h"
 #include "report/groups.h"
 
 enum {
@@ -15,7 +16,10 @@ enum {
 };
 
 /* The bits of a block's tag. Its note is the stack of its allocation. */
-enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2 };
+enum { TAG_MEMOPS_FLIPPED = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4 };
+
+/* A segment's tag. */
+enum { SEGMENT_HUGE = 1 };
 
 /* A pool, and where its segments come from. */
 struct heap {
@@ -30,13 +34,26 @@ struct heap {
 typedef unsigned long long context_id;
 #define NO_CONTEXT ((context_id)-1)
 
+/* The frees that have not waited: see defer.c. Each has a ticket, counted from 1. */
+struct deferral {
+    uint64_t tickets, settled;
+    size_t batch_blocks, batch_bytes; /* since the last poll */
+    uint64_t early_polls;
+    unsigned pollers; /* 0 or 1; that thread alone may change the fences */
+    struct fences fences;
+};
+
 struct context {
     CUcontext handle;
     context_id id;
-    struct heap heaps[HEAP_COUNT];
-    struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
-    size_t peer_count;
     struct context *next;
+    size_t peer_count;
+    struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
+    struct shared_wait wait;
+    struct heap heaps[HEAP_COUNT];
+    struct deferral deferral;
+    struct stream *kept_streams;
+    unsigned kept_stream_count;
 };
 
 #define FOR_EACH_HEAP(context, name) \
@@ -53,7 +70,15 @@ static inline unsigned heap_number(const struct heap *heap)
     return (unsigned)(heap - heap->context->heaps);
 }
 
-/* All of these need the lock. A green context's ID finds the primary one that owns its memory. */
+static inline size_t heap_peer_count(const struct heap *heap)
+{
+    return heap->account->kind == MEMORY_DEVICE ? heap->context->peer_count : 0;
+}
+
+/* Without the lock. Makes a call with a context current, which the caller knows to exist. */
+CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument);
+
+/* All the rest need the lock. A green context's ID finds the primary one that owns its memory. */
 struct context *context_find(context_id id);
 struct heap *context_find_heap(context_id id, unsigned heap);
 

@@ -29,6 +29,10 @@ __typeof__(cuStreamBeginCapture) cuStreamBeginCapture_ptsz;
 __typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
 __typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
 __typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;
+__typeof__(cuStreamGetId) cuStreamGetId_ptsz;
+__typeof__(cuStreamSetAttribute) cuStreamSetAttribute_ptsz;
+__typeof__(cuStreamCopyAttributes) cuStreamCopyAttributes_ptsz;
+__typeof__(cuStreamAttachMemAsync) cuStreamAttachMemAsync_ptsz;
 
 static inline void *host_pointer(uint64_t address)
 {

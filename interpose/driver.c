@@ -57,6 +57,8 @@ static void publish(void)
     process_configure();
     if (!driver_exports.cuCtxGetId)
         log_warning("this driver is older than CUDA 12.0; nothing is pooled");
+    else if (!driver_exports.cuCtxRecordEvent && settings.free == FREE_DEFER)
+        log_warning("GPUPOOL_FREE=defer needs a driver for CUDA 12.5 or later; frees wait");
     atomic_store(&driver_is_bound, true);
 }
 

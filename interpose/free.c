@@ -1,6 +1,8 @@
 /* The calls that free. */
 #include "interpose/backend.h"
 #include "interpose/cache.h"
+#include "interpose/capture.h"
+#include "interpose/defer.h"
 #include "interpose/guard.h"
 #include "interpose/idle.h"
 #include "interpose/late.h"
@@ -17,7 +19,7 @@ struct free_call {
     enum memory_kind kind;
     uint64_t address;
     CUresult (*async)(CUdeviceptr, CUstream); /* set for a stream-ordered free */
-    CUstream stream;
+    CUstream stream;                          /* never NULL in the per-thread ABI */
     const struct site *site;
 
     /* free_block() finds these. */
@@ -63,7 +65,7 @@ static void restore(const struct block *was, bool single_use, context_id id, uns
     }
 }
 
-/* The next three are entered with the lock held, and drop it. */
+/* The next five are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
 static CUresult refuse(const struct free_call *call, const struct block *block)
@@ -80,16 +82,18 @@ static CUresult free_to_driver(const struct free_call *call, struct block *block
     context_id id = heap->context->id;
     unsigned number = heap_number(heap);
     bool single_use = block->segment->single_use;
+    bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED);
     struct block was = *block;
+    struct extent extent = extent_of(block->segment);
     struct block_facts facts = ledger_facts_of(block, call->stack);
     pool_forget(block->segment);
     state_unlock();
 
-    CUresult result = call->async ? forward(call, was.address) : backend_free(account, was.address);
+    CUresult result = call->async ? forward(call, was.address) : backend_free(account, extent);
 
     state_enter();
     if (result == CUDA_SUCCESS)
-        ledger_note_free(account, &facts);
+        ledger_note_free(account, &facts, bypass);
     else
         restore(&was, single_use, id, number);
     state_unlock();
@@ -101,8 +105,10 @@ static void recycle(struct block *block, struct stack *stack)
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     struct block_facts facts = ledger_facts_of(block, stack);
-    ledger_note_free(account, &facts);
-    if (!quarantine_admit(block, &facts))
+    ledger_note_free(account, &facts, false);
+    if (block->segment->single_use)
+        cache_release(block->segment);
+    else if (!quarantine_admit(block, &facts))
         pool_give(block);
     cache_trim(account, id);
 }
@@ -123,6 +129,52 @@ static CUresult free_to_pool(const struct free_call *call, struct block *block)
     state_unlock();
     idle_watch();
     return result;
+}
+
+static CUresult free_later(const struct free_call *call, struct block *block)
+{
+    struct account *account = heap_of(block->segment)->account;
+    context_id id = heap_of(block->segment)->context->id;
+    struct block_facts facts = ledger_facts_of(block, call->stack);
+    ledger_note_free(account, &facts, call->async);
+    defer_block(block);
+    if (!call->async)
+        cache_trim(account, id);
+    state_unlock();
+    idle_watch();
+    return CUDA_SUCCESS;
+}
+
+/* Of a carved block, which the driver cannot take. Unlike a plain free, no capture forbids it. */
+static CUresult free_in_stream_order(const struct free_call *call, struct block *block)
+{
+    uint64_t serial = block->serial;
+    state_unlock();
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (driver.cuStreamIsCapturing(call->stream, &status) != CUDA_SUCCESS ||
+        status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return forward(call, UNKNOWN_ADDRESS);
+
+    state_enter();
+    block = state_live_block_at(call->address);
+    if (!block || block->serial != serial) {
+        state_unlock();
+        return forward(call, UNKNOWN_ADDRESS);
+    }
+    if (defer_is_possible(heap_of(block->segment)))
+        return free_later(call, block);
+    CUstreamCaptureMode mode = capture_relax();
+    CUresult result = free_to_pool(call, block);
+    capture_restore(mode);
+    return result;
+}
+
+/* The checking options look at a block when it is freed, and so must wait. */
+static bool may_defer(const struct block *block)
+{
+    return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
+           !state_bypasses_pool() && !block->segment->single_use &&
+           defer_is_possible(heap_of(block->segment));
 }
 
 /* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */
@@ -147,12 +199,15 @@ static CUresult dispose(const struct free_call *call, CUresult error)
 
     bool needs_driver =
         block->segment->single_use || call->async || state_bypasses_pool() || error != CUDA_SUCCESS;
-    if (needs_driver && block_fills_segment(block))
+    if (needs_driver && block_fills_segment(block) && !extent_of(block->segment).huge)
         return free_to_driver(call, block);
-    if (error == CUDA_SUCCESS)
-        return free_to_pool(call, block);
-    state_unlock();
-    return error;
+    if (error != CUDA_SUCCESS) {
+        state_unlock();
+        return error;
+    }
+    if (call->async)
+        return free_in_stream_order(call, block);
+    return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
 }
 
 static CUresult free_block(struct free_call *call)
@@ -195,5 +250,6 @@ EXPORT CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
 {
     driver_bind();
     return free_block(&(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address,
-                                          driver.cuMemFreeAsync_ptsz, stream, .site = CALL_SITE});
+                                          driver.cuMemFreeAsync_ptsz,
+                                          stream ?: CU_STREAM_PER_THREAD, .site = CALL_SITE});
 }

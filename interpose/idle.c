@@ -3,12 +3,11 @@
 #include "interpose/cache.h"
 #include "interpose/state.h"
 #include "interpose/thread.h"
+#include "report/clock.h"
 #include "report/log.h"
 
-#include <time.h>
-
 /* The thread samples a counter this often in each period, so that no call has to read a clock. */
-enum { SAMPLES = 4, SECOND = 1000000000 };
+enum { SAMPLES = 4 };
 
 static uint64_t read_activity(void)
 {
@@ -56,6 +55,6 @@ void idle_watch(void)
     state_unlock();
     if (runs)
         return;
-    if (!thread_start_own(watch))
+    if (!thread_start_own(watch, NULL, NULL))
         log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
 }

@@ -67,8 +67,33 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
                                 device_of(block), block->note,   freed};
 }
 
-void ledger_note_free(struct account *account, const struct block_facts *facts)
+void ledger_trace(const struct account *account, struct trace_row row)
 {
+    if (!settings.trace[0])
+        return;
+    struct trace_row whole = row;
+    whole.device = account->device;
+    whole.held = account->budget.held;
+    trace_write(&whole);
+}
+
+void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
+{
+    const struct heap *heap = heap_of(block->segment);
+    struct account *account = heap->account;
+    account->stats.allocations++;
+    account->stats.hits += hit;
+    state.activity++;
+    ledger_trace(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
+                                             .flags = heap_number(heap) & PINNED_FLAGS,
+                                             .serial = block->serial, .bytes = block->requested,
+                                             .bypass = bypass});
+}
+
+void ledger_note_free(struct account *account, const struct block_facts *facts, bool bypass)
+{
+    ledger_trace(account, (struct trace_row){TRACE_FREE, .serial = facts->serial,
+                                             .bytes = facts->size, .bypass = bypass});
     account->stats.frees++;
     state.activity++;
     stack_retain(facts->freed);
@@ -84,7 +109,7 @@ static void note_lost_block(struct account *account, const struct block *block, 
 {
     struct block_facts facts = ledger_facts_of(block, NULL);
     if (block->state == BLOCK_FREEING) {
-        ledger_note_free(account, &facts);
+        ledger_note_free(account, &facts, false);
         return;
     }
     account->stats.lost_blocks++;

@@ -1,14 +1,21 @@
-/* What became of blocks: the latest frees, and all that went with a context. Needs the lock. */
+/* The books: counts, the trace, the last frees, losses with a context. Needs the lock. */
 #pragma once
 
 #include "interpose/context.h"
 #include "report/incident.h"
+#include "report/trace.h"
 
 /* Of a block that has an owner. The stacks are borrowed. */
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed);
 
+/* Adds the account's part to a row, and writes it if there is a trace. */
+void ledger_trace(const struct account *account, struct trace_row row);
+
+/* Counts an allocation. `bypass` is for the trace. */
+void ledger_note_allocation(const struct block *block, bool hit, bool bypass);
+
 /* Counts and remembers a free, and takes over the block's reference to its stack. */
-void ledger_note_free(struct account *account, const struct block_facts *facts);
+void ledger_note_free(struct account *account, const struct block_facts *facts, bool bypass);
 
 /* The same for the blocks of a heap that is about to be forgotten. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);

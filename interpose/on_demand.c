@@ -47,6 +47,6 @@ void on_demand_listen(void)
 
 void on_demand_start_answering(void)
 {
-    if (listening && !thread_start_own(answer))
+    if (listening && !thread_start_own(answer, NULL, NULL))
         log_warning("GPUPOOL_REPORT_SIGNAL: cannot start a thread; the signal is ignored");
 }

@@ -6,26 +6,23 @@
 #include "report/log.h"
 #include "report/text.h"
 
-/* These two are called with the lock held, and return NULL or why they had to stop. */
-
-static const char *add_segment(context_id id, unsigned number, struct account *account, size_t size)
+/* With the lock held, which it drops. NULL if the driver has no more. */
+static struct segment *add_segment(context_id id, unsigned number, struct account *account,
+                                   size_t size)
 {
-    if (budget_cached(&account->budget) + size > account->budget.cache_limit)
-        return "the cache limit is reached";
-
-    uint64_t address = 0;
+    struct extent extent = {.size = size, .huge = settings.huge_pages};
     state_unlock();
-    CUresult result = backend_allocate(account, number, size, &address);
+    CUresult result = backend_allocate(account, number, &extent);
     state_enter();
 
-    struct heap *heap = context_find_heap(id, number);
-    if (result != CUDA_SUCCESS || !heap || !pool_add_idle(&heap->pool, address, size))
-        return "the driver has no more";
-    heap->reserved += size;
-    account->budget.reserved += size;
-    return NULL;
+    struct heap *heap = result == CUDA_SUCCESS ? context_find_heap(id, number) : NULL;
+    struct segment *segment = heap ? pool_add_idle(&heap->pool, extent.address, size) : NULL;
+    if (segment)
+        segment->tag = extent.huge ? SEGMENT_HUGE : 0;
+    return segment;
 }
 
+/* With the lock held. Returns NULL, or why it had to stop. */
 static const char *add_blocks(context_id id, unsigned number, size_t size, size_t count,
                               size_t *added)
 {
@@ -39,11 +36,32 @@ static const char *add_blocks(context_id id, unsigned number, size_t size, size_
     size_t segment_size = pool_segment_size(&heap->pool, size);
     size_t block_size = pool_block_size(&heap->pool, size);
     for (; *added < count; *added += segment_size / block_size) {
-        const char *problem = add_segment(id, number, account, segment_size);
-        if (problem)
-            return problem;
+        if (!budget_has_room(&account->budget, segment_size))
+            return "the cache limit is reached";
+        const struct segment *segment = add_segment(id, number, account, segment_size);
+        if (!segment)
+            return "the driver has no more";
+        heap_of(segment)->reserved += segment_size;
+        account->budget.reserved += segment_size;
     }
     return NULL;
+}
+
+static const char *setting_for(const struct account *account)
+{
+    return account->kind == MEMORY_DEVICE ? "GPUPOOL_DEVICE" : "GPUPOOL_PINNED";
+}
+
+static void reserve_arena(context_id id, unsigned number, struct account *account)
+{
+    state_enter();
+    struct segment *segment = add_segment(id, number, account, account->arena);
+    if (segment)
+        pool_keep(segment);
+    state_unlock();
+    if (!segment)
+        log_warning("%s_ARENA: the driver cannot spare %s; the pool grows as it is used",
+                    setting_for(account), text_size(account->arena).chars);
 }
 
 static void stock(context_id id, unsigned number, const struct account *account,
@@ -55,19 +73,20 @@ static void stock(context_id id, unsigned number, const struct account *account,
     const char *problem = add_blocks(id, number, size, entry->count, &added);
     state_unlock();
     if (problem)
-        log_warning("GPUPOOL_%s_PREALLOC: allocated %zu of %s of %s ahead: %s",
-                    account->kind == MEMORY_DEVICE ? "DEVICE" : "PINNED", added,
+        log_warning("%s_PREALLOC: allocated %zu of %s of %s ahead: %s", setting_for(account), added,
                     text_count(entry->count, "block").chars, text_size(size).chars, problem);
 }
 
 void prealloc_heap(struct heap *heap)
 {
-    const struct account *account = heap->account;
+    struct account *account = heap->account;
     context_id id = heap->context->id;
     unsigned number = heap_number(heap);
     heap->needs_prealloc = false;
     state_unlock();
 
+    if (account->arena)
+        reserve_arena(id, number, account);
     const struct block_list *list = &account->options->prealloc;
     for (size_t i = 0; i < list->length; i++)
         stock(id, number, account, &list->entries[i]);

@@ -1,4 +1,4 @@
-/* GPUPOOL_DEVICE_PREALLOC and GPUPOOL_PINNED_PREALLOC. */
+/* What a heap gets at its first use: the *_ARENA and *_PREALLOC settings. */
 #pragma once
 
 #include "interpose/context.h"

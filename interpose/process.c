@@ -10,6 +10,7 @@
 #include "report/incident.h"
 #include "report/log.h"
 #include "report/suppress.h"
+#include "report/trace.h"
 #include "report/workspace.h"
 
 #include <stdlib.h>
@@ -67,6 +68,7 @@ static void in_child(void)
     state_reset();
     incidents_forget();
     snapshot_reset();
+    trace_reset();
 }
 
 static void start(void)

@@ -48,7 +48,7 @@ static void release_oldest(struct account *account)
 
 bool quarantine_admit(struct block *block, const struct block_facts *facts)
 {
-    if (settings.quarantine.bytes == 0 && settings.quarantine.percent <= 0)
+    if (!quarantine_is_on())
         return false;
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;

@@ -6,6 +6,11 @@
 
 #include "interpose/ledger.h"
 
+static inline bool quarantine_is_on(void)
+{
+    return settings.quarantine.bytes > 0 || settings.quarantine.percent > 0;
+}
+
 /* False, having done nothing, if the block should go straight to the cache. */
 bool quarantine_admit(struct block *block, const struct block_facts *facts);
 

@@ -1,7 +1,9 @@
 /* The calls that describe or share memory: the driver sees segments, the program blocks. */
 #include "interpose/cache.h"
 #include "interpose/state.h"
+#include "report/log.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Far above the driver's buffer IDs, which count up from 1. */
@@ -16,6 +18,7 @@ struct view {
     uint64_t target; /* the address to ask the driver about */
     bool live;
     bool carved; /* from a segment that is shared, or has been: its identity is not the block's */
+    const struct account *account;
     uint64_t base, serial;
     size_t size;
     unsigned tag;
@@ -30,21 +33,33 @@ static struct block *find_live(uint64_t address, uint64_t *target)
     return live ? block : NULL;
 }
 
+/* A pinned segment may have attributes from earlier blocks, so filling it does not make it one's.
+ */
+static bool is_carved(const struct block *block)
+{
+    if (heap_of(block->segment)->account->kind == MEMORY_DEVICE)
+        return !block_fills_segment(block);
+    return !block->segment->single_use;
+}
+
 static struct view look_at(uint64_t address, enum purpose purpose)
 {
     driver_bind();
     struct view view = {0};
     state_enter();
-    const struct block *block = find_live(address, &view.target);
+    struct block *block = find_live(address, &view.target);
     if (block) {
         view.live = true;
-        view.carved = block->segment->pool->splits && !block->segment->single_use;
+        view.account = heap_of(block->segment)->account;
+        view.carved = is_carved(block);
         view.base = block->address;
         view.serial = block->serial;
         view.size = block->requested;
         view.tag = block->tag;
-        if (purpose == IDENTIFY && !view.carved)
+        if (purpose == IDENTIFY && !view.carved && view.account->kind == MEMORY_DEVICE) {
             block->segment->single_use = true;
+            block->tag |= TAG_IDENTIFIED;
+        }
     }
     state_unlock();
     return view;
@@ -58,6 +73,12 @@ static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned c
             attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
             return IDENTIFY;
     return LOOK;
+}
+
+/* The driver turns it on for device memory, and off for pinned. */
+static bool syncs_memops_at_first(const struct view *view)
+{
+    return view->account->kind == MEMORY_DEVICE;
 }
 
 static void store(void *data, uint64_t value)
@@ -74,8 +95,8 @@ static void correct_live(const struct view *view, CUpointer_attribute attribute,
     else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID && view->carved)
         store(data, OWN_BUFFER_IDS | view->serial);
     else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && view->carved)
-        *(unsigned char *)data =
-            (view->tag & TAG_SYNC_MEMOPS) != 0; /* suits a boolean of any width */
+        *(unsigned char *)data = /* suits a boolean of any width */
+            syncs_memops_at_first(view) != ((view->tag & TAG_MEMOPS_FLIPPED) != 0);
 }
 
 static void correct(const struct view *view, uint64_t address, CUpointer_attribute attribute,
@@ -109,12 +130,13 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
     return result;
 }
 
-static void note_sync_memops(uint64_t address, bool on)
+static void note_sync_memops(uint64_t address, bool flipped)
 {
     state_enter();
     struct block *block = find_live(address, &address);
     if (block)
-        block->tag = on ? block->tag | TAG_SYNC_MEMOPS : block->tag & ~(unsigned)TAG_SYNC_MEMOPS;
+        block->tag =
+            flipped ? block->tag | TAG_MEMOPS_FLIPPED : block->tag & ~(unsigned)TAG_MEMOPS_FLIPPED;
     state_unlock();
 }
 
@@ -129,7 +151,7 @@ EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute att
     bool on = *(const unsigned char *)value != 0;
     CUresult result = on ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS)
-        note_sync_memops(address, on);
+        note_sync_memops(address, on != syncs_memops_at_first(&view));
     return result;
 }
 
@@ -156,9 +178,25 @@ EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer
     return driver.cuMemHostGetDevicePointer_v2(address, host_pointer(view.target), flags);
 }
 
+/* The driver would hand out the segment, and an importer would take its start for the block. */
+static CUresult refuse_export(const struct view *view)
+{
+    static atomic_bool warned;
+    if (!atomic_exchange(&warned, true))
+        log_warning("cudaIpcGetMemHandle(%#" PRIx64 ") is refused: %s made this block of %s part "
+                    "of a larger allocation; unset it, or set GPUPOOL_DEVICE_MAX_SIZE below the "
+                    "size of the blocks to export",
+                    view->base,
+                    view->account->arena ? "GPUPOOL_DEVICE_ARENA" : "GPUPOOL_DEVICE_SPLIT",
+                    text_size(view->size).chars);
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
 EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     struct view view = look_at(address, IDENTIFY);
+    if (view.carved && view.account->kind == MEMORY_DEVICE)
+        return refuse_export(&view);
     return WITH_ROOM(NULL, driver.cuIpcGetMemHandle(handle, view.target));
 }
 

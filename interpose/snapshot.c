@@ -13,16 +13,19 @@ static bool take(struct report *report)
     static struct memory_report memories[ACCOUNT_COUNT];
     if (!state_lock_for_exit())
         return false;
+    if (report->at_exit)
+        trace_finish();
     report->memories = memories;
     FOR_EACH_ACCOUNT (account)
         if (account->stats.allocations > 0)
             memories[report->memory_count++] =
                 (struct memory_report){account->device, account->stats, account->budget};
+    report->streams = state.stream_stats;
     ledger_list_unfreed(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
     state_unlock();
     report->incidents = incidents_so_far();
     /* A launcher or a forked child has nothing to say, and must not replace another's JSON. */
-    return report->memory_count > 0 || report->incidents.count > 0;
+    return report->memory_count > 0 || report->streams.creations > 0 || report->incidents.count > 0;
 }
 
 bool snapshot_report(bool at_exit)

@@ -1,24 +1,43 @@
 #include "interpose/state.h"
 
 #include "interpose/driver.h"
-#include "report/deadline.h"
+#include "interpose/thread.h"
+#include "report/clock.h"
 #include "report/log.h"
 
 enum { EXIT_PATIENCE_SECONDS = 2 };
 
-/* The lock is held for tens of nanoseconds, so spinning briefly beats sleeping. */
-#define INITIAL_STATE                                                                      \
-    {                                                                                      \
-        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .changed = PTHREAD_COND_INITIALIZER \
+/* In thread_relax() calls: about one microsecond, and a hundred. */
+enum { FIRST_BACKOFF = 32, LAST_BACKOFF = 2048 };
+
+#define INITIAL_STATE                                                          \
+    {                                                                          \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER \
     }
 
 struct state state = INITIAL_STATE;
 
 static _Thread_local unsigned own_teardowns;
 
+/*
+ * The lock is held for tens of nanoseconds, but moving the records to another core takes ten times
+ * that. A thread that stays away for a while lets the holder make many calls at full speed.
+ */
+__attribute__((noinline)) static void lock_with_backoff(void)
+{
+    for (unsigned backoff = FIRST_BACKOFF; backoff <= LAST_BACKOFF; backoff *= 2) {
+        for (unsigned i = 0; i < backoff; i++)
+            thread_relax();
+        if (pthread_mutex_trylock(&state.lock) == 0)
+            return;
+    }
+    pthread_mutex_lock(&state.lock);
+}
+
 void state_lock(void)
 {
-    pthread_mutex_lock(&state.lock);
+    if (pthread_mutex_trylock(&state.lock) != 0)
+        lock_with_backoff();
 }
 
 void state_unlock(void)

@@ -7,15 +7,12 @@
 #pragma once
 
 #include "interpose/account.h"
-#include "pool/index.h"
 
 #include <pthread.h>
 
-enum { DEVICE_LIMIT = 64, PINNED_ACCOUNT = DEVICE_LIMIT, ACCOUNT_COUNT };
-
 struct state {
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* one of the four counts below has reached zero */
+    pthread_cond_t changed; /* one of the counts below, or of pollers, has reached zero */
 
     unsigned teardowns; /* contexts are being destroyed: any record may be stale */
     unsigned captures;  /* graph captures under way: synchronising would invalidate them */
@@ -27,6 +24,8 @@ struct state {
     struct context_alias *aliases;
     struct capture *capture_list;
     struct ledger *ledger;
+    struct stream *streams;
+    struct stream_stats stream_stats;
     struct account accounts[ACCOUNT_COUNT]; /* each device's, by its number; then pinned memory's */
     unsigned primary_references[DEVICE_LIMIT]; /* those taken through the hook */
 

@@ -1,19 +1,29 @@
 #include "interpose/thread.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 /* A thread inherits its mask. */
-bool thread_start_own(void *(*run)(void *))
+bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread = 0;
-    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
+    bool started = pthread_create(&thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
+    if (joinable)
+        *joinable = thread;
+    else if (started)
         pthread_detach(thread);
     return started;
+}
+
+/* The hooks are not cancellation points. */
+void thread_await(pthread_t thread)
+{
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
 }

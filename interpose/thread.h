@@ -1,7 +1,19 @@
-/* Threads of the library's own, which only options start. */
+/* Threads of the library's own, to which the host's signals are never delivered. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 
-/* The thread is detached, and never takes a signal that is meant for the program. */
-bool thread_start_own(void *(*run)(void *));
+/* The thread is detached if `joinable` is NULL. */
+bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable);
+void thread_await(pthread_t thread);
+
+/* A moment's rest in a loop that waits for another thread. */
+static inline void thread_relax(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
+#endif
+}

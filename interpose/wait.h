@@ -9,3 +9,6 @@
  * thread's context if the caller knows it, which saves asking; or NO_CONTEXT.
  */
 CUresult wait_for_heap(const struct heap *heap, context_id current);
+
+/* The same when no free of the program's stands behind it: no capture can object. */
+CUresult wait_for_own_sake(const struct context *context);

@@ -11,7 +11,8 @@
 struct budget {
     size_t cache_limit;
     size_t slack_limit;
-    size_t reserved; /* allocated ahead on request, and so not waste */
+    size_t reserved; /* held because the settings ask for it, and so not waste */
+    size_t kept;     /* in segments that are never trimmed, and so outside both bounds */
 
     size_t held;      /* bytes in segments */
     size_t used;      /* bytes in blocks that have an owner */
@@ -31,10 +32,15 @@ static inline size_t budget_cached(const struct budget *budget)
     return budget->held - budget->used - budget->withheld;
 }
 
+static inline bool budget_has_room(const struct budget *budget, size_t size)
+{
+    return budget_cached(budget) + size <= budget->cache_limit + budget->kept;
+}
+
 /* The second bound keeps a small program small on a large card. */
 static inline bool budget_exceeded(const struct budget *budget)
 {
-    return budget_cached(budget) > budget->cache_limit ||
+    return !budget_has_room(budget, 0) ||
            budget->held - budget->withheld >
-               2 * budget->peak_used + budget->reserved + BUDGET_FLOOR;
+               2 * budget->peak_used + budget->kept + budget->reserved + BUDGET_FLOOR;
 }

@@ -4,6 +4,9 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+/* Growing by a share of what is held takes a logarithmic number of steps, and wastes that share. */
+enum { GROWTH_SHARE = 16 };
+
 static void raise_peak(size_t *peak, size_t value)
 {
     if (value > *peak)
@@ -106,7 +109,7 @@ static struct block *make_live(struct block *block, size_t requested)
 {
     struct pool *pool = block->segment->pool;
     size_t size = pool_block_size(pool, requested);
-    bool has_rest = pool->splits && !block->segment->single_use && block->size > size;
+    bool has_rest = pool->carving && !block->segment->single_use && block->size > size;
     struct block *rest = has_rest ? split(block, size) : NULL;
     if (rest)
         shelve(rest);
@@ -126,7 +129,7 @@ static struct block *take(struct pool *pool, size_t requested, size_t segment_li
     if (!found)
         return NULL;
     /* Slack inside a live block is waste that emptying the cache cannot undo. */
-    size_t slack = pool->splits ? 0 : found->size - size;
+    size_t slack = pool->carving ? 0 : found->size - size;
     if (slack > 0 && pool->budget->slack + slack > pool->budget->slack_limit)
         return NULL;
 
@@ -138,12 +141,11 @@ static struct block *take(struct pool *pool, size_t requested, size_t segment_li
     return block ? make_live(block, requested) : NULL;
 }
 
-/* A live block keeps its whole segment from the driver, so the two must be of like size. */
 static size_t largest_segment_for(const struct pool *pool, size_t size)
 {
-    if (!pool->splits)
+    if (pool->carving == CARVE_NEVER)
         return 2 * size;
-    if (pool->growth)
+    if (pool->carving == CARVE_ANY)
         return SIZE_MAX;
     return size_is_small(size) ? SIZE_PAGE : 4 * size;
 }
@@ -200,10 +202,18 @@ void pool_settle(struct pool *pool, uint64_t ticket)
     }
 }
 
-size_t pool_segment_size(const struct pool *pool, size_t requested)
+size_t pool_least_segment_size(const struct pool *pool, size_t requested)
 {
     size_t size = pool_block_size(pool, requested);
-    return pool->splits ? MAX(size, MAX(pool->growth, SIZE_PAGE)) : size;
+    return pool->carving && size_is_small(size) ? SIZE_PAGE : size;
+}
+
+size_t pool_segment_size(const struct pool *pool, size_t requested)
+{
+    size_t least = pool_least_segment_size(pool, requested);
+    size_t share = pool->budget->held / GROWTH_SHARE / SIZE_PAGE * SIZE_PAGE;
+    size_t step = MAX(pool->growth, share);
+    return pool->carving == CARVE_ANY && step > least ? step : least;
 }
 
 /* Its one block is not shelved yet. */
@@ -247,6 +257,12 @@ struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, si
     return make_live(&segment->first, requested);
 }
 
+void pool_keep(struct segment *segment)
+{
+    segment->kept = true;
+    segment->pool->budget->kept += segment->size;
+}
+
 struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other)
 {
     struct segment *oldest = pool->idle;
@@ -269,6 +285,7 @@ void pool_forget(struct segment *segment)
         block_destroy(block);
     }
     pool->budget->held -= segment->size;
+    pool->budget->kept -= segment->kept ? segment->size : 0;
     index_remove_segment(pool->index, segment);
     free(segment);
 }

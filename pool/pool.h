@@ -10,13 +10,19 @@
 #include "pool/budget.h"
 #include "pool/index.h"
 
+enum carving {
+    CARVE_NEVER, /* segments are handed out whole */
+    CARVE_ALIKE, /* from a segment of like size, as one live block keeps all of it */
+    CARVE_ANY,   /* from any segment: the fewest driver calls, and the least to give back */
+};
+
 /* Set the first five fields and zero the rest. */
 struct pool {
     struct index *index;
     struct budget *budget;
-    bool splits;    /* carve blocks from segments, rather than hand segments out whole */
+    enum carving carving;
     size_t padding; /* bytes that each block has beyond those requested */
-    size_t growth;  /* for an arena: the size of new segments, which all sizes of block share */
+    size_t growth;  /* with CARVE_ANY, the least size of a new segment */
 
     struct segment *idle;  /* wholly cached, oldest first */
     struct block *pending; /* oldest first */
@@ -39,9 +45,10 @@ void pool_give(struct block *block);
 void pool_defer(struct block *block, uint64_t ticket);
 void pool_settle(struct pool *pool, uint64_t ticket);
 
-/* The least block that serves a request, and the segment to obtain if pool_take() has nothing. */
+/* The least block that serves a request; and if none is cached, the best and the least segment. */
 size_t pool_block_size(const struct pool *pool, size_t requested);
 size_t pool_segment_size(const struct pool *pool, size_t requested);
+size_t pool_least_segment_size(const struct pool *pool, size_t requested);
 
 /*
  * Add a segment: cached, or with a live block at its start, which fills a single-use segment. They
@@ -51,6 +58,9 @@ size_t pool_segment_size(const struct pool *pool, size_t requested);
 struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size);
 struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
                             bool single_use);
+
+/* Exempts a segment from trimming and from the budget. */
+void pool_keep(struct segment *segment);
 
 /* What to trim first: the pool's oldest idle segment, or `other` if that is older. May be NULL. */
 struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other);

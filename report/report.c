@@ -66,6 +66,7 @@ static void print(const struct report *report)
         const struct memory_report *memory = &report->memories[i];
         stats_print(memory->device, &memory->stats, &memory->budget, report->at_exit);
     }
+    stats_print_streams(&report->streams);
     groups_print(&report->groups, FATE_LIVE, "live", most);
     if (settings.verbosity >= VERBOSITY_STATS)
         groups_print(&report->groups, FATE_SWEPT, "swept by a reset", most);

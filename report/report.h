@@ -15,6 +15,7 @@ struct report {
     bool at_exit;
     const struct memory_report *memories;
     size_t memory_count;
+    struct stream_stats streams;
     struct groups groups;
     struct incidents incidents;
     const struct suppression *suppressions;

@@ -161,6 +161,8 @@ static void put_report(struct json *json, const struct report *report)
     for (size_t i = 0; i < report->memory_count; i++)
         put_memory(json, &report->memories[i]);
     json_close(json, ']');
+    json_number(json, "stream_creations", report->streams.creations);
+    json_number(json, "stream_hits", report->streams.hits);
     put_groups(json, "leaked", &report->groups, FATE_LEAKED);
     put_groups(json, "swept", &report->groups, FATE_SWEPT);
     put_groups(json, "live", &report->groups, FATE_LIVE);

@@ -3,6 +3,15 @@
 #include "report/log.h"
 #include "report/text.h"
 
+void stats_print_streams(const struct stream_stats *stats)
+{
+    if (stats->creations > 0)
+        log_line(VERBOSITY_STATS, "streams: %s, %s (%s)",
+                 text_count(stats->creations, "creation").chars,
+                 text_count(stats->hits, "hit").chars,
+                 text_percent(stats->hits, stats->creations).chars);
+}
+
 void stats_print(int device, const struct stats *stats, const struct budget *budget, bool at_exit)
 {
     struct text memory = text_memory(device);

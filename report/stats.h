@@ -1,4 +1,4 @@
-/* The statistics of one memory: a device, or pinned host memory. */
+/* The statistics of one memory (a device, or pinned host memory), and of the stream pool. */
 #pragma once
 
 #include "pool/budget.h"
@@ -10,4 +10,9 @@ struct stats {
     size_t lost_blocks, lost_bytes; /* still live when their context went */
 };
 
+struct stream_stats {
+    uint64_t creations, hits;
+};
+
+void stats_print_streams(const struct stream_stats *stats);
 void stats_print(int device, const struct stats *stats, const struct budget *budget, bool at_exit);

@@ -4,7 +4,7 @@
  */
 #include "report/workspace.h"
 
-#include "report/deadline.h"
+#include "report/clock.h"
 
 #include <errno.h>
 #include <pthread.h>

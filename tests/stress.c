@@ -1,6 +1,7 @@
 /*
  * stress SEED OPERATIONS: threads pass filled blocks to each other and verify them, amid captures,
- * exports, bad frees and resets. Injected out-of-memory and unknown errors are tolerated.
+ * exports, bad frees, new streams and resets. Injected out-of-memory and unknown errors are
+ * tolerated.
  */
 #include "tests/support/gpu.h"
 
@@ -61,8 +62,9 @@ static void export_block(const struct block *block)
     CHECK_EQUAL(size, block->size);
     OK(cu.PointerGetAttribute(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, block->address));
     CHECK(atomic_exchange(&last_ids[block->address / 512 % (ID_SLOTS - 1)], id) != id);
-    if (block->kind == ON_DEVICE)
-        OK(cu.IpcGetMemHandle(&handle, block->address));
+    CUresult result = block->kind == ON_DEVICE ? cu.IpcGetMemHandle(&handle, block->address) : 0;
+    if (result != CUDA_ERROR_INVALID_VALUE || !getenv("TEST_IPC_MAY_BE_REFUSED"))
+        OK(result);
 }
 
 static void verify_and_free(struct worker *worker, struct block *block)
@@ -124,6 +126,10 @@ static void operate(struct worker *worker)
     if (dice == 1) {
         gpu_use(0);
         OK(cu.DevicePrimaryCtxRelease(0));
+    }
+    if (dice >= 390) {
+        OK(cu.StreamDestroy(worker->stream));
+        worker->stream = gpu_stream();
     }
     swap_with_slot(worker);
 }

@@ -17,19 +17,21 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 .PHONY: test test-gpu sim-programs hook-programs gpu-programs
 
 test:
-	+@MAKE="$(MAKE)" CC="$(CC)" tests/run $(BUILD) $(or $(SUITES),unit contract settings reports \
-		faults automation suppressions hooks stress sanitizers aarch64)
+	+@MAKE="$(MAKE)" CC="$(CC)" tests/run $(BUILD) $(or $(SUITES),unit contract modes settings traces \
+		reports faults automation suppressions hooks stress sanitizers aarch64)
 
 test-gpu: gpu-programs
-	@tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-programs gpu-faults gpu-frameworks \
-		gpu-stress gpu-exits)
+	@tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-modes gpu-programs gpu-faults \
+		gpu-frameworks gpu-stress gpu-exits)
 
-hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-old/libcuda.so.1 \
+hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so neighbour-dlsym.so)
 
-sim-programs: hook-programs $(UNIT) $(addprefix $(T)/,contract pooled steps stress)
+sim-programs: hook-programs $(COMMAND) $(BUILD)/sim-12.0/libcuda.so.1 $(UNIT) \
+	$(addprefix $(T)/,contract pooled modes steps stress)
 
-gpu-programs: hook-programs $(BUILD)/bench/demo $(addprefix $(T)/,contract steps stress) \
+gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
+	$(addprefix $(T)/,contract modes steps stress) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks)
 
@@ -38,8 +40,8 @@ gpu-programs: hook-programs $(BUILD)/bench/demo $(addprefix $(T)/,contract steps
 $(call objects,tests/sim/*.c): COMPILE += -fvisibility=hidden -ftls-model=initial-exec
 $(SIM): $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1
-$(BUILD)/sim-old/libcuda.so.1: $(call objects,tests/sim/*.c)
-	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/old-driver.map
+$(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
+	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
 $(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS)
@@ -50,6 +52,8 @@ $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 # An optimiser would merge the call sites that make its stacks differ.
 $(BUILD)/obj/tests/pooled/service.o: COMPILE += -O0
 $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
+	$(LINK_PROGRAM)
+$(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/steps $(T)/stress: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call objects,config/parse.c)
 	$(LINK_PROGRAM)

@@ -211,3 +211,19 @@ CASE(one_capture_outlasts_another)
     OK(cu.MemFree(block));
     check_capture_works(streams[0], target);
 }
+
+CASE(stream_ordered_free_beside_a_capture)
+{
+    CUstream streams[] = {gpu_stream(), gpu_stream()};
+    CUdeviceptr blocks[] = {allocate(ON_DEVICE, 64), allocate(ON_DEVICE, 64)};
+    CUgraph graph = NULL;
+    OK(cu.StreamBeginCapture(streams[0], RELAXED));
+    OK(cu.MemFreeAsync(blocks[1], streams[1]));
+    check_capture_works(streams[0], blocks[0]);
+
+    OK(cu.StreamBeginCapture(streams[0], RELAXED));
+    CHECK_EQUAL(cu.MemFreeAsync(blocks[0], streams[0]), CUDA_ERROR_INVALID_VALUE);
+    if (cu.StreamEndCapture(streams[0], &graph) == CUDA_SUCCESS)
+        OK(cu.GraphDestroy(graph));
+    OK(cu.MemFree(blocks[0]));
+}

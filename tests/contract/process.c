@@ -66,6 +66,19 @@ CASE(a_forked_child_cannot_use_the_gpu)
     free_kept_blocks();
 }
 
+CASE(a_forked_child_shares_pinned_memory)
+{
+    volatile char *block = host_pointer(allocate(ON_HOST, 3 * MIB));
+    *block = 1;
+    pid_t child = fork();
+    if (child == 0) {
+        *block = 2;
+        _exit(0);
+    }
+    CHECK_EQUAL(waitpid(child, NULL, 0), child);
+    CHECK_EQUAL(*block, 2);
+}
+
 /* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
 static bool threads_are_running;
 int __lsan_is_turned_off(void);

@@ -108,3 +108,17 @@ CASE(a_block_is_not_reused_while_its_free_waits)
     CHECK(next != block || hold_has_ended(&hold));
     thread_join(thread);
 }
+
+CASE(a_block_is_not_reused_while_work_can_touch_it)
+{
+    struct hold hold = hold_prepare();
+    FOR_EACH_SHAPE (shape) {
+        CUdeviceptr block = allocate_recycled(shape);
+        hold_briefly(&hold);
+        OK(cu.MemsetD8Async(block, 1, shape->size, hold.stream));
+        OK(try_free(shape->kind, block));
+        for (int i = 0; i < 3; i++)
+            CHECK(allocate(shape->kind, shape->size) != block || hold_has_ended(&hold));
+        hold_release(&hold);
+    }
+}

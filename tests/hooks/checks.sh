@@ -41,7 +41,7 @@ beside_by_handle() {
 }
 
 an_old_driver_is_left_alone() {
-    use_build "$build" sim-old
+    use_build "$build" sim-11.8
     preloading "$library" "$programs/hooks/routes" resolver && lines 1 . && says 'older than CUDA 12'
 }
 

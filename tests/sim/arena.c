@@ -13,7 +13,7 @@
 
 static int arena_file; /* a file, so that another process can import from it */
 static uint64_t arena;
-static struct allocation *allocations; /* by address */
+static struct allocation *allocations; /* by address, and then those registered */
 static size_t used[SIM_HOST + 1];
 static unsigned long long last_buffer_id;
 
@@ -48,7 +48,8 @@ static void place(struct allocation *allocation, size_t unit)
 {
     struct allocation **link = &allocations;
     uint64_t address = arena;
-    for (; *link && address + allocation->footprint > (*link)->address; link = &(*link)->next)
+    for (; *link && !(*link)->registered && address + allocation->footprint > (*link)->address;
+         link = &(*link)->next)
         address = round_up((*link)->address + (*link)->footprint, unit);
     if (address + allocation->footprint > arena + ARENA_SIZE)
         abort();
@@ -91,13 +92,30 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
     return allocation;
 }
 
+struct allocation *sim_register(uint64_t address, size_t size, CUcontext context)
+{
+    if (size > sim_available(SIM_HOST))
+        return NULL;
+    struct allocation *allocation = malloc(sizeof *allocation);
+    *allocation = (struct allocation){address,
+                                      size,
+                                      size,
+                                      PINNED,
+                                      context->owner,
+                                      .registered = true,
+                                      .buffer_id = ++last_buffer_id};
+    LL_APPEND(allocations, allocation);
+    used[SIM_HOST] += size;
+    return allocation;
+}
+
 static void release_where(const struct allocation *only, CUcontext context)
 {
     for (struct allocation **link = &allocations; *link;) {
         struct allocation *allocation = *link;
         if (allocation == only || allocation->context == context) {
             used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
-            if (!only && allocation->footprint >= PAGE)
+            if (!only && allocation->footprint >= PAGE && !allocation->registered)
                 wipe(allocation);
             *link = allocation->next;
             free(allocation);

@@ -44,9 +44,12 @@ static void stop(CUcontext context)
     sim_drain_context(context);
     sim_release_all(context);
     CUstream stream = NULL;
-    LL_FOREACH (sim_streams, stream)
-        if (stream->context == context)
+    LL_FOREACH (sim_streams, stream) {
+        if (stream->context == context) {
             sim_abandon_capture(stream);
+            stream->destroyed = true;
+        }
+    }
     context->alive = false;
 }
 

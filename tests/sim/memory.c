@@ -98,7 +98,35 @@ EXPORT CUresult cuMemFree_v2(CUdeviceptr address)
 EXPORT CUresult cuMemFreeHost(void *pointer)
 {
     ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
+    const struct allocation *allocation = sim_find((uintptr_t)pointer);
+    if (allocation && allocation->registered)
+        return CUDA_ERROR_INVALID_VALUE;
     return free_after_wait((uintptr_t)pointer, true);
+}
+
+EXPORT CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    const struct allocation *known = sim_find((uintptr_t)pointer);
+    if (known)
+        return known->registered ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
+                                 : CUDA_ERROR_INVALID_VALUE;
+    CUresult result = sim_check_unsafe_call();
+    struct allocation *allocation =
+        result ? NULL : sim_register((uintptr_t)pointer, size, sim_current());
+    if (allocation)
+        allocation->flags = flags;
+    return result ?: allocation ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+EXPORT CUresult cuMemHostUnregister(void *pointer)
+{
+    ENTER(NEEDS_CONTEXT);
+    const struct allocation *allocation = sim_find((uintptr_t)pointer);
+    if (!allocation)
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    return allocation->registered ? free_after_wait((uintptr_t)pointer, true)
+                                  : CUDA_ERROR_INVALID_VALUE;
 }
 
 static void run_free(const struct job *job)

@@ -39,6 +39,11 @@ struct job {
 
 struct CUstream_st {
     CUcontext context;
+    unsigned long long id;
+    unsigned flags;
+    int priority;
+    bool destroyed;
+    CUsynchronizationPolicy policy;
     struct job *jobs; /* the first is running */
     CUstreamCaptureStatus capture;
     CUstreamCaptureMode capture_mode;
@@ -56,6 +61,7 @@ struct allocation {
     CUcontext context;
     unsigned flags;
     bool sync_memops;
+    bool registered; /* the program's own memory */
     unsigned long long buffer_id;
     struct allocation *next;
 };
@@ -82,6 +88,8 @@ CUcontext sim_current(void);
 /* stream.c */
 CUstream sim_stream(CUstream handle);
 CUresult sim_submit(CUstream handle, struct job job);
+uint64_t sim_last_ticket(void);
+bool sim_has_finished(CUcontext context, uint64_t ticket);
 CUresult sim_drain_stream(CUstream stream);
 CUresult sim_drain_context(CUcontext context);
 
@@ -94,6 +102,7 @@ extern int sim_frees_in_progress;
 
 /* arena.c */
 struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context);
+struct allocation *sim_register(uint64_t address, size_t size, CUcontext context);
 void sim_release(struct allocation *allocation);
 void sim_release_all(CUcontext context);
 struct allocation *sim_find(uint64_t address);

@@ -1,17 +1,29 @@
 /* Work that completes later: a stream with jobs has a thread that runs them in order. */
 #include "tests/sim/sim.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
 
 CUstream sim_streams; /* never freed: a destroyed one may still have jobs */
-static uint64_t last_ticket;
+static uint64_t last_ticket, last_id;
 
 static CUstream new_stream(void)
 {
     CUstream stream = calloc(1, sizeof *stream);
     stream->context = sim_current();
+    stream->id = ++last_id;
     LL_PREPEND(sim_streams, stream);
+    return stream;
+}
+
+/* The real driver would read freed memory. */
+static CUstream checked(CUstream stream)
+{
+    if (stream->destroyed) {
+        fprintf(stderr, "simulated driver: use of a destroyed stream\n");
+        abort();
+    }
     return stream;
 }
 
@@ -19,9 +31,9 @@ CUstream sim_stream(CUstream handle)
 {
     static _Thread_local CUstream per_thread;
     if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
-        return handle;
+        return checked(handle);
     CUstream *slot = handle == CU_STREAM_PER_THREAD ? &per_thread : &sim_current()->default_stream;
-    if (!*slot || (*slot)->context != sim_current())
+    if (!*slot || (*slot)->context != sim_current() || (*slot)->destroyed)
         *slot = new_stream();
     return *slot;
 }
@@ -76,28 +88,50 @@ CUresult sim_drain_stream(CUstream stream)
     return stream->context->owner->fault;
 }
 
+uint64_t sim_last_ticket(void)
+{
+    return last_ticket;
+}
+
+bool sim_has_finished(CUcontext context, uint64_t ticket)
+{
+    CUstream stream = NULL;
+    LL_FOREACH (sim_streams, stream)
+        if ((stream->context == context || stream->context->owner == context) && stream->jobs &&
+            stream->jobs->ticket <= ticket)
+            return false;
+    return true;
+}
+
 CUresult sim_drain_context(CUcontext context)
 {
     uint64_t ticket = last_ticket;
-    CUstream stream = NULL;
-    LL_FOREACH (sim_streams, stream)
-        if (stream->context == context || stream->context->owner == context)
-            drain(stream, ticket);
+    while (!sim_has_finished(context, ticket))
+        sim_wait();
     return context->fault;
+}
+
+EXPORT CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    ENTER(NEEDS_CONTEXT);
+    if (!stream || flags > CU_STREAM_NON_BLOCKING)
+        return CUDA_ERROR_INVALID_VALUE;
+    *stream = new_stream();
+    (*stream)->flags = flags;
+    (*stream)->priority = priority;
+    return CUDA_SUCCESS;
 }
 
 EXPORT CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
-    ENTER(NEEDS_CONTEXT);
-    (void)flags;
-    *stream = new_stream();
-    return CUDA_SUCCESS;
+    return cuStreamCreateWithPriority(stream, flags, 0);
 }
 
 EXPORT CUresult cuStreamDestroy_v2(CUstream stream)
 {
     ENTER(NEEDS_INIT);
-    sim_abandon_capture(stream);
+    sim_abandon_capture(checked(stream));
+    stream->destroyed = true;
     return CUDA_SUCCESS;
 }
 
@@ -107,18 +141,10 @@ EXPORT CUresult cuStreamSynchronize(CUstream stream)
     return sim_drain_stream(sim_stream(stream));
 }
 
-EXPORT CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+EXPORT CUresult cuStreamQuery(CUstream stream)
 {
-    ENTER(NEEDS_CONTEXT);
-    *context = sim_stream(stream)->context;
-    return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green)
-{
-    ENTER(NEEDS_CONTEXT);
-    CUcontext context = sim_stream(stream)->context;
-    *green = context->owner != context ? (CUgreenCtx)context : NULL;
-    /* It counts as a use of the default stream, which a capture does not survive. */
-    return stream ? CUDA_SUCCESS : sim_invalidate_captures(context->owner);
+    ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
+    return sim_check_unsafe_call()
+               ?: sim_stream(stream)->jobs ? CUDA_ERROR_NOT_READY
+                                           : CUDA_SUCCESS;
 }

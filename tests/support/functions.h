@@ -54,6 +54,8 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(MemGetInfo, cuMemGetInfo_v2)                            \
     X(MemHostAlloc, cuMemHostAlloc)                           \
     X(MemHostGetDevicePointer, cuMemHostGetDevicePointer_v2)  \
+    X(MemHostRegister, cuMemHostRegister_v2)                  \
+    X(MemHostUnregister, cuMemHostUnregister)                 \
     X(MemHostGetFlags, cuMemHostGetFlags)                     \
     X(MemcpyAsync, cuMemcpyAsync)                             \
     X(MemsetD8Async, cuMemsetD8Async)                         \
@@ -64,6 +66,15 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(PointerSetAttribute, cuPointerSetAttribute)             \
     X(StreamBeginCapture, cuStreamBeginCapture_v2)            \
     X(StreamCreate, cuStreamCreate)                           \
+    X(StreamCreateWithPriority, cuStreamCreateWithPriority)   \
+    X(StreamGetAttribute, cuStreamGetAttribute)               \
+    X(StreamGetCtx, cuStreamGetCtx)                           \
+    X(StreamGetFlags, cuStreamGetFlags)                       \
+    X(StreamGetId, cuStreamGetId)                             \
+    X(StreamGetPriority, cuStreamGetPriority)                 \
+    X(StreamQuery, cuStreamQuery)                             \
+    X(StreamSetAttribute, cuStreamSetAttribute)               \
+    X(StreamCopyAttributes, cuStreamCopyAttributes)           \
     X(StreamDestroy, cuStreamDestroy_v2)                      \
     X(StreamEndCapture, cuStreamEndCapture)                   \
     X(StreamSynchronize, cuStreamSynchronize)

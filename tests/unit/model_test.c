@@ -48,7 +48,7 @@ static void allocate(struct model *model, struct slot *slot)
 
     size_t padded = size + model->pool.padding;
     assert_int_equal(block->address % (size > MIB ? 2 * MIB : 512), 0);
-    assert_in_range(block->size, padded, (model->pool.splits ? 1 : 2) * size_round(padded));
+    assert_in_range(block->size, padded, (model->pool.carving ? 1 : 2) * size_round(padded));
     assert_ptr_not_equal(block, model->withheld);
     for (const struct slot *other = model->slots; other < model->slots + SLOTS; other++)
         assert_true(other->address + other->size <= block->address ||
@@ -180,7 +180,7 @@ static void check(const struct model *model)
     assert_int_equal(budget_cached(&model->budget), check_bins(&model->pool.bins));
 }
 
-static void run(uint64_t seed, bool splits, size_t growth)
+static void run(uint64_t seed, enum carving carving)
 {
     struct model *model = calloc(1, sizeof *model);
     model->seed = seed;
@@ -188,8 +188,8 @@ static void run(uint64_t seed, bool splits, size_t growth)
     model->budget = (struct budget){.cache_limit = 96 * MIB, .slack_limit = 8 * MIB};
     model->pool.index = &model->index;
     model->pool.budget = &model->budget;
-    model->pool.splits = splits;
-    model->pool.growth = growth;
+    model->pool.carving = carving;
+    model->pool.growth = 64 * MIB;
     model->pool.padding = seed % 2 ? 0 : 600;
 
     for (int step = 0; step < STEPS; step++) {
@@ -208,21 +208,21 @@ static void whole_blocks_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, false, 0);
+        run(seed, CARVE_NEVER);
 }
 
 static void carved_blocks_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, true, 0);
+        run(seed, CARVE_ALIKE);
 }
 
 static void arenas_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, true, 64 * MIB);
+        run(seed, CARVE_ANY);
 }
 
 int main(void)

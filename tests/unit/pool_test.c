@@ -22,7 +22,8 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
     pool_forget_all(&f->pool);
-    bool empty = !f->index.buckets && !f->index.segments && !f->budget.held && !f->budget.used;
+    bool empty = !f->index.buckets && !f->index.segments && !f->budget.held && !f->budget.used &&
+                 !f->budget.kept;
     free(f);
     return empty ? 0 : -1;
 }
@@ -76,7 +77,7 @@ static void slack_is_bounded_but_exact_fits_are_not(void **state)
 static void carved_blocks_merge_back(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool->splits = true;
+    pool->carving = CARVE_ALIKE;
     struct block *first = pool_add_live(pool, GIB, pool_segment_size(pool, 100), 100, false);
     struct block *second = pool_take(pool, 600);
     struct block *third = pool_take(pool, 1);
@@ -93,7 +94,7 @@ static void carved_blocks_merge_back(void **state)
 static void small_blocks_stay_out_of_large_segments(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool->splits = true;
+    pool->carving = CARVE_ALIKE;
     pool_add_idle(pool, GIB, 64 * MIB);
     assert_null(pool_take(pool, MIB));
     assert_null(pool_take(pool, 14 * MIB));
@@ -175,7 +176,7 @@ static void pending_blocks_wait_for_their_ticket(void **state)
 static void an_arena_serves_every_size_with_the_drivers_alignment(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool->splits = true;
+    pool->carving = CARVE_ANY;
     pool->growth = 16 * MIB;
     pool_add_idle(pool, GIB, 64 * MIB);
     assert_int_equal(pool_take(pool, 1)->address, GIB);
@@ -184,12 +185,15 @@ static void an_arena_serves_every_size_with_the_drivers_alignment(void **state)
     assert_int_equal(pool_take(pool, MIB)->address, GIB + 512);
     assert_int_equal(pool_segment_size(pool, 1), 16 * MIB);
     assert_int_equal(pool_segment_size(pool, 99 * MIB), 100 * MIB);
+    pool_add_idle(pool, 2 * GIB, GIB - 64 * MIB);
+    assert_int_equal(pool_segment_size(pool, 1), 64 * MIB);
 }
 
 static void a_kept_segment_is_not_trimmed(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool_add_idle(pool, GIB, 2 * MIB)->kept = true;
+    pool_keep(pool_add_idle(pool, GIB, GIB));
+    assert_false(budget_exceeded(pool->budget));
     assert_null(pool_next_to_trim(pool, NULL));
     struct segment *other = pool_add_idle(pool, 2 * GIB, 2 * MIB);
     assert_ptr_equal(pool_next_to_trim(pool, NULL), other);

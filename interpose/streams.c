@@ -1,0 +1,227 @@
+#include "interpose/streams.h"
+
+#include "interpose/cache.h"
+#include "interpose/state.h"
+
+/* uthash would exit the host when malloc fails. */
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+#include <utlist.h>
+
+struct stream_kind {
+    context_id context;
+    unsigned flags;
+    int priority;
+};
+
+/* Only a stream that could be kept has a record. */
+struct stream {
+    CUstream handle;
+    struct stream_kind kind;
+    enum { STREAM_IN_USE, STREAM_CLOSING, STREAM_KEPT } state;
+    struct stream *prev, *next; /* in its context's list, while kept */
+    UT_hash_handle hh;
+};
+
+static struct stream *find(CUstream handle)
+{
+    struct stream *stream = NULL;
+    HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
+    return stream;
+}
+
+static void unlist(struct context *context, struct stream *stream)
+{
+    DL_DELETE(context->kept_streams, stream);
+    context->kept_stream_count--;
+    stream->state = STREAM_IN_USE;
+}
+
+static void drop(struct stream *stream)
+{
+    HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
+    free(stream);
+}
+
+/* A green context's streams are not kept, as it has no record of its own to take them along. */
+static struct context *owner_for(const struct stream_kind *kind)
+{
+    struct context *context = context_learn(kind->context);
+    return context && context->id == kind->context && !state_bypasses_pool() ? context : NULL;
+}
+
+static bool take_kept(const struct stream_kind *kind, CUstream *handle)
+{
+    state_enter();
+    struct context *context = owner_for(kind);
+    struct stream *stream = context ? context->kept_streams : NULL;
+    while (stream && (stream->kind.flags != kind->flags || stream->kind.priority != kind->priority))
+        stream = stream->next;
+    if (stream) {
+        *handle = stream->handle;
+        unlist(context, stream);
+    }
+    state.stream_stats.creations++;
+    state.stream_stats.hits += stream != NULL;
+    state_unlock();
+    return stream != NULL;
+}
+
+static void record(const struct stream_kind *kind, CUstream handle)
+{
+    state_enter();
+    struct stream *stream = owner_for(kind) && !find(handle) ? malloc(sizeof *stream) : NULL;
+    if (stream) {
+        *stream = (struct stream){.handle = handle, .kind = *kind};
+        HASH_ADD(hh, state.streams, handle, sizeof(CUstream), stream);
+        if (!stream->hh.tbl)
+            free(stream);
+    }
+    state_unlock();
+}
+
+static CUresult create(CUstream *handle, unsigned flags, const int *priority)
+{
+    driver_bind();
+    struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
+    bool pooled = settings.stream_pool && settings.pooling && handle &&
+                  driver.cuCtxGetId(NULL, &kind.context) == CUDA_SUCCESS;
+    if (pooled && take_kept(&kind, handle))
+        return CUDA_SUCCESS;
+    CUresult result =
+        WITH_ROOM(NULL, priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
+                                 : driver.cuStreamCreate(handle, flags));
+    if (pooled && result == CUDA_SUCCESS)
+        record(&kind, *handle);
+    return result;
+}
+
+EXPORT CUresult cuStreamCreate(CUstream *handle, unsigned flags)
+{
+    return create(handle, flags, NULL);
+}
+
+EXPORT CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)
+{
+    return create(handle, flags, &priority);
+}
+
+/* Newest first. The oldest makes way, so that streams of a kind no longer asked for do not stay. */
+static void keep(struct context *context, struct stream *stream)
+{
+    stream->state = STREAM_KEPT;
+    DL_PREPEND(context->kept_streams, stream);
+    if (++context->kept_stream_count <= settings.stream_pool)
+        return;
+    struct stream *oldest = context->kept_streams->prev;
+    CUstream handle = oldest->handle;
+    unlist(context, oldest);
+    drop(oldest);
+    state_unlock();
+    driver.cuStreamDestroy_v2(handle);
+    state_lock();
+}
+
+/* The query would invalidate a capture, so this thread counts as a waiter. */
+static bool keep_if_idle(struct stream *stream)
+{
+    stream->state = STREAM_CLOSING;
+    state.waiters++;
+    state_unlock();
+    bool is_idle = driver.cuStreamQuery(stream->handle) == CUDA_SUCCESS;
+    state_lock();
+    if (is_idle)
+        keep(context_find(stream->kind.context), stream);
+    state_count_down(&state.waiters);
+    return is_idle;
+}
+
+CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
+{
+    if (!settings.stream_pool)
+        return destroy(handle);
+    state_enter();
+    struct stream *stream = find(handle);
+    bool is_repeat = stream && stream->state != STREAM_IN_USE;
+    bool kept = stream && !is_repeat && !state_bypasses_pool() && keep_if_idle(stream);
+    if (stream && !is_repeat && !kept)
+        drop(stream);
+    state_unlock();
+    if (is_repeat)
+        return CUDA_ERROR_INVALID_HANDLE;
+    return kept ? CUDA_SUCCESS : destroy(handle);
+}
+
+void streams_forget(const struct context *context)
+{
+    struct stream *stream = NULL;
+    struct stream *next = NULL;
+    HASH_ITER (hh, state.streams, stream, next)
+        if (stream->kind.context == context->id)
+            drop(stream);
+}
+
+/* The rest reveal or change something that a stream's next owner must not inherit. */
+static void spoil(CUstream handle)
+{
+    driver_bind();
+    if (!settings.stream_pool)
+        return;
+    state_enter();
+    struct stream *stream = find(handle);
+    if (stream && stream->state == STREAM_IN_USE)
+        drop(stream);
+    state_unlock();
+}
+
+EXPORT CUresult cuStreamGetId(CUstream handle, unsigned long long *id)
+{
+    spoil(handle);
+    return driver.cuStreamGetId(handle, id);
+}
+
+EXPORT CUresult cuStreamGetId_ptsz(CUstream handle, unsigned long long *id)
+{
+    spoil(handle);
+    return driver.cuStreamGetId_ptsz(handle, id);
+}
+
+EXPORT CUresult cuStreamSetAttribute(CUstream handle, CUstreamAttrID name,
+                                     const CUstreamAttrValue *value)
+{
+    spoil(handle);
+    return driver.cuStreamSetAttribute(handle, name, value);
+}
+
+EXPORT CUresult cuStreamSetAttribute_ptsz(CUstream handle, CUstreamAttrID name,
+                                          const CUstreamAttrValue *value)
+{
+    spoil(handle);
+    return driver.cuStreamSetAttribute_ptsz(handle, name, value);
+}
+
+EXPORT CUresult cuStreamCopyAttributes(CUstream handle, CUstream source)
+{
+    spoil(handle);
+    return driver.cuStreamCopyAttributes(handle, source);
+}
+
+EXPORT CUresult cuStreamCopyAttributes_ptsz(CUstream handle, CUstream source)
+{
+    spoil(handle);
+    return driver.cuStreamCopyAttributes_ptsz(handle, source);
+}
+
+EXPORT CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size,
+                                       unsigned flags)
+{
+    spoil(handle);
+    return driver.cuStreamAttachMemAsync(handle, address, size, flags);
+}
+
+EXPORT CUresult cuStreamAttachMemAsync_ptsz(CUstream handle, CUdeviceptr address, size_t size,
+                                            unsigned flags)
+{
+    spoil(handle);
+    return driver.cuStreamAttachMemAsync_ptsz(handle, address, size, flags);
+}

@@ -1,0 +1,106 @@
+#include "report/trace.h"
+
+#include "config/path_pattern.h"
+#include "report/clock.h"
+#include "report/log.h"
+#include "report/output.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define COLUMNS "time_ns,thread,op,kind,device,context,flags,id,bytes,held_bytes,bypass\n"
+
+enum { BUFFER_SIZE = 64 << 10, ROW_LIMIT = 256 };
+
+static struct writer {
+    bool started, stopped, finished;
+    uint64_t start_time, flush_time;
+    struct stat file; /* as the last write left it */
+    size_t length;
+} writer;
+static char buffer[BUFFER_SIZE];
+
+static struct stat file_now(void)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    bool found = path_pattern_resolve(settings.trace, path) && stat(path, &status) == 0;
+    return found && S_ISREG(status.st_mode) ? status : (struct stat){0};
+}
+
+/* Returns NULL, or what is wrong. Rows of two processes in one file would make no trace at all. */
+static const char *write_buffer(void)
+{
+    struct stat file = file_now();
+    if (writer.started &&
+        (file.st_ino != writer.file.st_ino || file.st_size != writer.file.st_size))
+        return "another process has changed the file (put %p in its name)";
+    int error =
+        (writer.started ? output_append : output_replace)(settings.trace, buffer, writer.length);
+    writer.file = file_now();
+    return error ? strerror(error) : NULL;
+}
+
+static void flush(void)
+{
+    log_begin();
+    const char *problem = write_buffer();
+    if (problem)
+        log_warning("cannot write to GPUPOOL_TRACE=\"%.800s\": %s; the trace ends here",
+                    settings.trace, problem);
+    log_end();
+    writer.started = true;
+    writer.stopped = problem != NULL;
+    writer.length = 0;
+}
+
+static void put_row(const struct trace_row *row, uint64_t time)
+{
+    static const char *const ops[] = {"alloc", "free", "memory", "release", "reset"};
+    static _Thread_local long thread;
+    if (!thread)
+        thread = syscall(SYS_gettid);
+    char device[16] = "";
+    if (row->device != PINNED_DEVICE)
+        snprintf(device, sizeof device, "%d", row->device);
+    writer.length += (size_t)snprintf(
+        buffer + writer.length, ROW_LIMIT,
+        "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d\n", time, thread,
+        ops[row->op], row->device == PINNED_DEVICE ? "pinned" : "device", device, row->context,
+        row->flags, row->serial, row->bytes, row->held, row->bypass);
+}
+
+void trace_write(const struct trace_row *row)
+{
+    if (writer.stopped)
+        return;
+    uint64_t now = clock_nanoseconds();
+    if (!writer.started) {
+        writer.start_time = now;
+        writer.length = (size_t)sprintf(buffer, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
+    }
+    put_row(row, now - writer.start_time);
+    /* A job that is killed loses at most its last second of calls. */
+    if (!writer.started || writer.finished || writer.length > BUFFER_SIZE - ROW_LIMIT ||
+        now - writer.flush_time > SECOND) {
+        flush();
+        writer.flush_time = now;
+    }
+}
+
+void trace_finish(void)
+{
+    writer.finished = true;
+    if (writer.length > 0)
+        flush();
+}
+
+void trace_reset(void)
+{
+    writer = (struct writer){0};
+}

@@ -1,0 +1,71 @@
+# The opt-in modes, on either driver: the contract less its named exceptions, stress, and cases.c.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+no_barrier="free_waits_for_every_stream free_waits_for_the_owner_whichever_context_is_current
+    free_waits_for_green_and_primary_work a_fault_that_a_free_sees_stays"
+carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_ipc_handle
+    a_peak_of_98_percent_fits"
+in_arena="$carved freed_memory_serves_a_larger_allocation"
+no_fork=a_forked_child_shares_pinned_memory
+
+keeps() {
+    "$runner" "$@" "$programs/contract" "$case"
+}
+
+breaks() {
+    ! keeps "$@"
+}
+
+# check_mode NAME EXCEPTIONS SETTING...: runs each case with $runner, and stress for $operations.
+check_mode() {
+    mode=$1 exceptions=$2
+    shift 2
+    for case in $("$programs/contract"); do
+        if ! echo "$exceptions" | grep -qw "$case"; then
+            check "$case, $mode" keeps "$@"
+        elif [ -n "${exceptions_must_fail:-}" ]; then
+            check "$case is an exception, $mode" breaks "$@"
+        fi
+    done
+    case $exceptions in *ipc*) set -- "$@" TEST_IPC_MAY_BE_REFUSED=1 ;; esac
+    check "stress, $mode" "$runner" "$@" "$programs/stress" 7 "$operations"
+}
+
+check_every_mode_at_once() {
+    check_mode "every mode" "$no_barrier $in_arena $no_fork" GPUPOOL_FREE=defer \
+        GPUPOOL_DEFER_LIMIT=25% GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M \
+        GPUPOOL_PINNED_HUGE_PAGES=on GPUPOOL_STREAM_POOL=4 GPUPOOL_TRACE="$scratch/trace.%p.csv"
+}
+
+check_each_mode() {
+    check_mode defer "$no_barrier" GPUPOOL_FREE=defer
+    check_mode split "$carved" GPUPOOL_DEVICE_SPLIT=on
+    check_mode arenas "$in_arena" GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M
+    check_mode "huge pages" "$no_fork" GPUPOOL_PINNED_HUGE_PAGES=on
+    check_mode streams "" GPUPOOL_STREAM_POOL=4
+}
+
+# promise CASE [VARIABLE=value...]
+promise() {
+    case=$1
+    shift
+    case $case in
+    defer_*) set -- "$@" GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=16M ;;
+    split_*) set -- "$@" GPUPOOL_DEVICE_SPLIT=on ;;
+    arena_*) set -- "$@" GPUPOOL_DEVICE_ARENA=64M GPUPOOL_PINNED_ARENA=64M GPUPOOL_DEVICE_MAX_SIZE=100M ;;
+    huge_*) set -- "$@" GPUPOOL_PINNED_HUGE_PAGES=on GPUPOOL_PINNED_MAX_SIZE=32M ;;
+    streams_*) set -- "$@" GPUPOOL_STREAM_POOL=2 ;;
+    esac
+    "$runner" "$@" "$programs/modes" "$case" || return
+    case $case in
+    split_exports*) lines 1 'cudaIpcGetMemHandle.* is refused: GPUPOOL_DEVICE_SPLIT made' ;;
+    arena_refuses*) lines 1 'cudaIpcGetMemHandle.* is refused: GPUPOOL_DEVICE_ARENA made' ;;
+    streams_*) says '^gpupool: streams: 6 creations, 2 hits ' ;;
+    esac
+}
+
+check_promises() {
+    for case in $("$programs/modes"); do
+        check "$case, $runner" promise "$case"
+    done
+}
