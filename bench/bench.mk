@@ -1,15 +1,26 @@
-.PHONY: demo bench
+B := $(BUILD)/bench
 
-demo: $(LIBRARY) $(SIM) $(BUILD)/bench/demo
+.PHONY: demo bench bench-programs
+
+demo: $(LIBRARY) $(SIM) $(B)/demo
 	@bench/run-demo $(BUILD)
 
-bench: $(LIBRARY) $(addprefix $(BUILD)/bench/,demo pairs thrust) $(T)/gpu/leaks
-	@bench/run $(BUILD)
+# BENCH takes the arguments of bench/run.py.
+bench: bench-programs
+	@bench/run.py $(BUILD) $(BENCH)
+
+bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls costs thrust) $(T)/gpu/leaks
+	@$(MAKE) -s $(B)/calls-rmm || { rm -f $(B)/calls-rmm; echo "RMM is left out."; }
 
 # The demo's loops over host memory should be vectorised, as a real program's would be.
 $(BUILD)/obj/bench/demo.o: COMPILE += -O3
-$(BUILD)/bench/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
+$(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
+	$(LINK_PROGRAM)
+$(B)/records: $(call objects,bench/records.c pool/*.c)
 	$(LINK_PROGRAM)
 
-$(BUILD)/bench/pairs $(BUILD)/bench/thrust: $(BUILD)/%: %.cu bench/median.cuh
+$(B)/calls $(B)/costs $(B)/thrust: $(BUILD)/%: %.cu $(wildcard bench/*.cuh)
 	$(COMPILE_CUDA)
+$(B)/calls-rmm: bench/calls.cu $(wildcard bench/*.cuh) | $(DEPS)/rmm.found
+	$(COMPILE_CUDA) -std=c++20 -DWITH_RMM -cudart shared -L$(DEPS)/lib -lrmm -lrapids_logger \
+		$(addprefix -I$(DEPS)/rmm/,librmm/include/rapids librmm/include rapids_logger/include)

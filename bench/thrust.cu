@@ -1,6 +1,6 @@
 // thrust [reuse]: prints the median microseconds to make, sort and reduce a vector of 0.2 to 1
 // million elements. With "reuse" nothing is allocated in the loop, which no allocator can beat.
-#include "bench/median.cuh"
+#include "bench/timing.cuh"
 #include "tests/gpu/check.cuh"
 
 #include <thrust/device_vector.h>
@@ -46,9 +46,15 @@ static void sort_and_reduce(Policy policy, Iterator keys, unsigned long long cou
     OK(thrust::reduce(policy, keys, keys + half, 0ULL) != half * (half - 1) / 2);
 }
 
+template <typename Step> static void print_median(Step step)
+{
+    time_calls(50, step);
+    printf("%.1f\n", quantile(time_batches(100000, 50, step), 0.5));
+}
+
 static void time_plain_loop()
 {
-    print_median_microseconds(11, 50, [] {
+    print_median([] {
         thrust::device_vector<unsigned> keys(next_count());
         sort_and_reduce(thrust::device, keys.begin(), keys.size());
     });
@@ -58,7 +64,7 @@ static void time_reusing_loop()
 {
     Scratch scratch;
     thrust::device_vector<unsigned> keys(1000000);
-    print_median_microseconds(11, 50, [&] {
+    print_median([&] {
         unsigned long long count = next_count();
         thrust::fill_n(keys.begin(), count, 0); // as the vector's constructor does
         sort_and_reduce(thrust::cuda::par(scratch), keys.begin(), count);

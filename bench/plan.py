@@ -1,0 +1,87 @@
+"""What is run, and under which settings."""
+
+import importlib.util
+import shutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFER = {"GPUPOOL_FREE": "defer"}
+SPLIT = {"GPUPOOL_DEVICE_SPLIT": "on"}
+MODES = {
+    "gpupool": {},
+    "split": SPLIT,
+    "arena": {"GPUPOOL_DEVICE_ARENA": "2G"},
+    "defer": DEFER,
+    "defer+split": DEFER | SPLIT,
+    "stacks": {"GPUPOOL_STACKS": "16"},
+    "huge pages": {"GPUPOOL_PINNED_HUGE_PAGES": "on"},
+    "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
+}
+DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
+
+
+@dataclass
+class Job:
+    """Commands that give the same figures. A contender that is in MODES runs with gpupool."""
+
+    commands: dict[str, list[str]]
+    figure: str = ""  # the name of the one figure, if the command does not give it
+    is_timed_whole: bool = False
+    weight: float = 1  # its share of the runs
+    needs: list[str] = field(default_factory=list)  # Python modules
+
+
+def under(contenders: list[str], *command: str | Path) -> dict[str, list[str]]:
+    return {contender: [str(word) for word in command] for contender in contenders}
+
+
+def calls_job(bench: Path) -> Job:
+    commands = under(["stock", *DEVICE_MODES], bench / "calls", "plain")
+    commands |= under(["cudaMallocAsync"], bench / "calls", "async")
+    commands |= under(["CUB"], bench / "calls", "cub")
+    if (bench / "calls-rmm").exists():
+        commands |= under(["RMM"], bench / "calls-rmm", "rmm")
+    return Job(commands)
+
+
+def program_job(figure: str, *command: str | Path) -> Job:
+    contenders = ["stock", "gpupool", "defer", "defer+split"]
+    return Job(under(contenders, *command) | under(["no allocation"], *command, "reuse"), figure)
+
+
+def framework_job(name: str) -> Job:
+    command = [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
+    commands = under(["stock", "gpupool", "defer", "defer+split"], *command, "off")
+    return Job(commands | under(["own allocator"], *command, "on"), weight=0.6, needs=[name])
+
+
+def leaks_job(program: Path) -> Job:
+    commands = under(["stock", "stacks"], program)
+    if sanitizer := shutil.which("compute-sanitizer"):
+        commands |= under(["compute-sanitizer"], sanitizer, "--leak-check", "full", program)
+    return Job(commands, "leaking program", is_timed_whole=True, weight=0.6)
+
+
+def jobs(build: Path) -> dict[str, Job]:
+    bench = build / "bench"
+    costs = bench / "costs"
+    return {
+        "calls": calls_job(bench),
+        "share": Job(under(["gpupool"], costs, "share")),
+        "stacks": Job(under(["stock", "stacks"], costs, "deep")),
+        "pinned": Job(under(["stock", "gpupool", "huge pages"], costs, "pinned")),
+        "streams": Job(under(["stock", "stream pool"], costs, "streams")),
+        "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
+        "records": Job(under(["engine"], bench / "records"), weight=0),
+        "once": Job(under(["stock", "gpupool"], costs, "once"), "allocating once", is_timed_whole=True, weight=8),
+        "demo": program_job("demo round", bench / "demo", "100", "4096"),
+        "thrust": program_job("Thrust loop", bench / "thrust"),
+        "torch": framework_job("torch"),
+        "cupy": framework_job("cupy"),
+        "leaks": leaks_job(build / "tests/gpu/leaks"),
+    }
+
+
+def missing_modules(job: Job) -> list[str]:
+    return [name for name in job.needs if not importlib.util.find_spec(name)]

@@ -1,0 +1,70 @@
+"""The project's speed and memory targets, judged on the medians of one run."""
+
+from collections.abc import Iterator
+from statistics import median
+
+Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
+Key = tuple[str, str]
+
+PAIR = "4 MiB pair"
+
+# The figure, the contender, whom it must beat, and by what factor.
+SPEED_UPS = [
+    (PAIR, "gpupool", "stock", 100),
+    (PAIR, "gpupool", "cudaMallocAsync", 1),
+    (PAIR, "gpupool", "CUB", 1),
+    (PAIR, "defer", "cudaMallocAsync", 4),
+    (PAIR, "defer", "CUB", 3),
+    ("deep 4 MiB pair", "stacks", "stock", 20),
+    ("4 MiB pinned pair", "gpupool", "stock", 2000),
+    ("8 threads", "gpupool", "stock", 100),
+    ("8 threads", "defer", "stock", 400),
+    ("first pinned GiB", "huge pages", "stock", 2),
+    ("demo round", "gpupool", "stock", 20),
+    ("Thrust loop", "gpupool", "stock", 3.5),
+    ("PyTorch step", "gpupool", "stock", 2.7),
+    ("CuPy loop", "gpupool", "stock", 3.5),
+]
+
+# The first may take at most so many times as long as the second.
+SLOW_DOWNS = [
+    (("overlapping kernels", "defer"), ("overlapping kernels", "cudaMallocAsync"), 1.05),
+    (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
+    (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
+    (("1,000,000 live blocks", "gpupool"), ("1,000 live blocks", "gpupool"), 3),
+    (("1,000,000 live blocks", "defer+split"), ("1,000 live blocks", "defer+split"), 3),
+    (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
+]
+
+CEILINGS = [
+    (("own share of a pair", "gpupool"), 0.1),
+    (("bytes of records a block", "engine"), 200),
+]
+
+
+def verdict(name: str, value: float, bound: str, met: bool) -> str:
+    return f"{name:68} {value:9.4g}  {bound:14} {'met' if met else 'MISSED'}"
+
+
+def judge(results: Results) -> Iterator[str]:
+    """A line for each target whose figures were measured."""
+    medians = {
+        (figure, contender): median(values)
+        for figure, contenders in results.items()
+        for contender, values in contenders.items()
+    }
+
+    def ratio(top: Key, bottom: Key) -> float | None:
+        return medians[top] / medians[bottom] if top in medians and bottom in medians else None
+
+    for figure, contender, rival, least in SPEED_UPS:
+        if value := ratio((figure, rival), (figure, contender)):
+            name = f"{figure}, {contender}: speed-up over {rival}"
+            yield verdict(name, value, f"at least {least}", value >= least)
+    for first, second, most in SLOW_DOWNS:
+        if value := ratio(first, second):
+            name = f"{', '.join(first)}: time over {second[first[0] == second[0]]}"
+            yield verdict(name, value, f"at most {most}", value <= most)
+    for key, limit in CEILINGS:
+        if key in medians:
+            yield verdict(key[0], medians[key], f"under {limit}", medians[key] < limit)
