@@ -37,7 +37,9 @@ void cache_release(struct segment *segment)
     const struct heap *heap = heap_of(segment);
     struct release release = {heap->account, extent_of(segment)};
     pool_forget(segment);
-    ledger_trace(heap->account, (struct trace_row){TRACE_RELEASE, .bytes = release.extent.size});
+    if (settings.trace[0])
+        ledger_trace(heap->account,
+                     (struct trace_row){TRACE_RELEASE, .bytes = release.extent.size});
     context_borrow(heap->context, free_segment, &release);
 }
 

@@ -75,7 +75,8 @@ static void open_account(struct account *account, int device, size_t capacity)
     if (account->options)
         return;
     account_open(account, device, capacity);
-    ledger_trace(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
+    if (settings.trace[0])
+        ledger_trace(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
 }
 
 static struct context *add_context(const struct owner *owner)
@@ -229,7 +230,8 @@ void context_forget(struct context *context, enum fate fate)
         context_remove_peer(owner, context);
     FOR_EACH_HEAP (context, heap)
         forget_heap(heap, fate);
-    ledger_trace(context->heaps[DEVICE_HEAP].account,
-                 (struct trace_row){TRACE_RESET, .context = context->id});
+    if (settings.trace[0])
+        ledger_trace(context->heaps[DEVICE_HEAP].account,
+                     (struct trace_row){TRACE_RESET, .context = context->id});
     free(context);
 }

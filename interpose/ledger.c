@@ -28,7 +28,7 @@ static struct ledger *open_ledger(void)
 
 static struct entry *set_for(struct ledger *ledger, uint64_t address)
 {
-    return ledger->sets[index_hash(address) % SET_COUNT];
+    return ledger->sets[index_hash(address, SET_COUNT)];
 }
 
 /* The entry for an address, or else the oldest. */
@@ -69,12 +69,9 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
 
 void ledger_trace(const struct account *account, struct trace_row row)
 {
-    if (!settings.trace[0])
-        return;
-    struct trace_row whole = row;
-    whole.device = account->device;
-    whole.held = account->budget.held;
-    trace_write(&whole);
+    row.device = account->device;
+    row.held = account->budget.held;
+    trace_write(&row);
 }
 
 void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
@@ -84,16 +81,18 @@ void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
     account->stats.allocations++;
     account->stats.hits += hit;
     state.activity++;
-    ledger_trace(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
-                                             .flags = heap_number(heap) & PINNED_FLAGS,
-                                             .serial = block->serial, .bytes = block->requested,
-                                             .bypass = bypass});
+    if (settings.trace[0])
+        ledger_trace(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
+                                                 .flags = heap_number(heap) & PINNED_FLAGS,
+                                                 .serial = block->serial, .bytes = block->requested,
+                                                 .bypass = bypass});
 }
 
 void ledger_note_free(struct account *account, const struct block_facts *facts, bool bypass)
 {
-    ledger_trace(account, (struct trace_row){TRACE_FREE, .serial = facts->serial,
-                                             .bytes = facts->size, .bypass = bypass});
+    if (settings.trace[0])
+        ledger_trace(account, (struct trace_row){TRACE_FREE, .serial = facts->serial,
+                                                 .bytes = facts->size, .bypass = bypass});
     account->stats.frees++;
     state.activity++;
     stack_retain(facts->freed);

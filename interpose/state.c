@@ -1,54 +1,33 @@
 #include "interpose/state.h"
 
 #include "interpose/driver.h"
-#include "interpose/thread.h"
 #include "report/clock.h"
 #include "report/log.h"
 
 enum { EXIT_PATIENCE_SECONDS = 2 };
 
-/* In thread_relax() calls: about one microsecond, and a hundred. */
-enum { FIRST_BACKOFF = 32, LAST_BACKOFF = 2048 };
-
-#define INITIAL_STATE                                                          \
-    {                                                                          \
-        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER \
-    }
-
-struct state state = INITIAL_STATE;
+struct state state = {.lock = LOCK_INITIALIZER};
 
 static _Thread_local unsigned own_teardowns;
 
-/*
- * The lock is held for tens of nanoseconds, but moving the records to another core takes ten times
- * that. A thread that stays away for a while lets the holder make many calls at full speed.
- */
-__attribute__((noinline)) static void lock_with_backoff(void)
-{
-    for (unsigned backoff = FIRST_BACKOFF; backoff <= LAST_BACKOFF; backoff *= 2) {
-        for (unsigned i = 0; i < backoff; i++)
-            thread_relax();
-        if (pthread_mutex_trylock(&state.lock) == 0)
-            return;
-    }
-    pthread_mutex_lock(&state.lock);
-}
-
 void state_lock(void)
 {
-    if (pthread_mutex_trylock(&state.lock) != 0)
-        lock_with_backoff();
+    lock_take(&state.lock);
 }
 
 void state_unlock(void)
 {
-    pthread_mutex_unlock(&state.lock);
+    lock_drop(&state.lock);
+}
+
+static uint64_t exit_deadline(void)
+{
+    return clock_nanoseconds() + (uint64_t)EXIT_PATIENCE_SECONDS * SECOND;
 }
 
 bool state_lock_for_exit(void)
 {
-    struct timespec deadline = deadline_in(EXIT_PATIENCE_SECONDS);
-    return pthread_mutex_timedlock(&state.lock, &deadline) == 0;
+    return lock_take_before(&state.lock, exit_deadline());
 }
 
 void state_enter(void)
@@ -59,24 +38,26 @@ void state_enter(void)
 
 void state_wait(void)
 {
-    /* A thread cancelled here would take the lock with it. */
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_cond_wait(&state.changed, &state.lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    lock_sleep(&state.lock);
 }
 
 void state_count_down(unsigned *count)
 {
     if (--*count == 0)
-        pthread_cond_broadcast(&state.changed);
+        lock_wake_all(&state.lock);
 }
 
 /* The teardown itself may be waiting for a stream callback to return. */
-void state_await_teardown(void)
+__attribute__((cold)) static void await_others_teardowns(void)
 {
     while (state.teardowns > own_teardowns && !driver_is_in_callback())
         state_wait();
+}
+
+void state_await_teardown(void)
+{
+    if (state.teardowns > 0)
+        await_others_teardowns();
 }
 
 void state_begin_teardown(void)
@@ -96,10 +77,11 @@ void state_end_teardown(void)
 bool state_begin_exit(void)
 {
     state.exiting = true;
-    struct timespec deadline = deadline_in(EXIT_PATIENCE_SECONDS);
-    while (state_is_using_contexts() || state.teardowns > 0)
-        if (pthread_cond_timedwait(&state.changed, &state.lock, &deadline) != 0)
+    for (uint64_t deadline = exit_deadline(); state_is_using_contexts() || state.teardowns > 0;) {
+        if (clock_nanoseconds() > deadline)
             return false;
+        lock_pause(&state.lock);
+    }
     return true;
 }
 
@@ -122,6 +104,5 @@ void state_reset(void)
         inherited = state;
 
     bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
-    state = (struct state)INITIAL_STATE;
-    state.stopped = stopped;
+    state = (struct state){.lock = LOCK_INITIALIZER, .stopped = stopped};
 }

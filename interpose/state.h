@@ -7,12 +7,10 @@
 #pragma once
 
 #include "interpose/account.h"
-
-#include <pthread.h>
+#include "interpose/lock.h"
 
 struct state {
-    pthread_mutex_t lock;
-    pthread_cond_t changed; /* one of the counts below, or of pollers, has reached zero */
+    struct lock lock; /* its sleepers wake when a count below, or of pollers, reaches zero */
 
     unsigned teardowns; /* contexts are being destroyed: any record may be stale */
     unsigned captures;  /* graph captures under way: synchronising would invalidate them */

@@ -49,15 +49,10 @@ static CUresult free_a_token_as_borrower(void *unused)
     return allocate_token(&kind, &token) ?: backend_forward_free(kind, token.address);
 }
 
-static CUresult synchronise(void *unused)
+/* A thread that is alone saves the cost of offering to share, and passes NULL. */
+static CUresult synchronise(void *shared)
 {
-    (void)unused;
-    return driver.cuCtxSynchronize();
-}
-
-static CUresult synchronise_together(void *shared)
-{
-    return shared_wait_join(shared, driver.cuCtxSynchronize);
+    return shared ? shared_wait_join(shared, driver.cuCtxSynchronize) : driver.cuCtxSynchronize();
 }
 
 static CUresult wait_without_synchronising(CUcontext owner)
@@ -80,11 +75,10 @@ CUresult wait_for_heap(const struct heap *heap, context_id current)
     size_t peer_count = heap_peer_count(heap);
     for (size_t i = 0; i < peer_count; i++)
         peers[i] = context->peers[i]->handle;
-    state.waiters++;
+    struct shared_wait *shared = state.waiters++ > 0 ? &context->wait : NULL;
     state_unlock();
 
-    CUresult result = is_current ? synchronise_together(&context->wait)
-                                 : context_run(owner, synchronise_together, &context->wait);
+    CUresult result = is_current ? synchronise(shared) : context_run(owner, synchronise, shared);
     /* A peer that has faulted runs nothing, and its error is not the owner's. */
     for (size_t i = 0; i < peer_count && result == CUDA_SUCCESS; i++)
         context_run(peers[i], synchronise, NULL);

@@ -7,7 +7,7 @@ enum { FIRST_BUCKET_COUNT = 256 };
 
 static struct block **bucket_for(const struct index *index, uint64_t address)
 {
-    return &index->buckets[index_hash(address) & (index->bucket_count - 1)];
+    return &index->buckets[index_hash(address, index->bucket_count)];
 }
 
 static void link_block(struct index *index, struct block *block)

@@ -11,10 +11,10 @@ struct index {
     uint64_t last_serial;
 };
 
-/* Addresses have zero low bits, and one multiplication spreads the rest well enough. */
-static inline size_t index_hash(uint64_t address)
+/* A number below `count`. Multiplying by the golden ratio spreads evenly spaced addresses best. */
+static inline size_t index_hash(uint64_t address, size_t count)
 {
-    return ((address >> 9) * 0x9e3779b97f4a7c15U) >> 32;
+    return (((address >> 9) * 0x9e3779b97f4a7c15U) >> 32) * count >> 32;
 }
 
 /* These two fail when the host has no memory for the entry. */
