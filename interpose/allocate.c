@@ -53,7 +53,7 @@ static uint64_t hand_over(const struct request *request, struct block *block, bo
     return block->address;
 }
 
-static struct miss miss_in(const struct heap *heap, size_t size)
+RARE static struct miss miss_in(const struct heap *heap, size_t size)
 {
     if (is_pooled(heap, size))
         return (struct miss){heap->account, pool_segment_size(&heap->pool, size),
@@ -129,7 +129,8 @@ static CUresult ask_driver(const struct request *request, const struct miss *mis
                      : backend_allocate(account, heap, extent);
 }
 
-static CUresult take_new(const struct request *request, const struct miss *miss, uint64_t *address)
+RARE static CUresult take_new(const struct request *request, const struct miss *miss,
+                              uint64_t *address)
 {
     struct extent extent = {.address = *address};
     CUresult result = ask_driver(request, miss, &extent);
@@ -143,8 +144,8 @@ static CUresult take_new(const struct request *request, const struct miss *miss,
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static void report_out_of_memory(const struct request *request, const struct account *account,
-                                 const struct site *site)
+RARE static void report_out_of_memory(const struct request *request, const struct account *account,
+                                      const struct site *site)
 {
     struct incident incident = {
         .kind = INCIDENT_OUT_OF_MEMORY,
@@ -157,7 +158,7 @@ static void report_out_of_memory(const struct request *request, const struct acc
 }
 
 /* GPUPOOL_FILL and GPUPOOL_GUARD. */
-static CUresult prepare(const struct request *request, uint64_t address)
+RARE static CUresult prepare(const struct request *request, uint64_t address)
 {
     enum memory_kind kind = request->heap == DEVICE_HEAP ? MEMORY_DEVICE : MEMORY_PINNED;
     struct pattern whole = {kind, address, request->size, settings.fill == FILL_ZERO ? 0 : POISON};
@@ -169,7 +170,8 @@ static CUresult prepare(const struct request *request, uint64_t address)
     return result;
 }
 
-static CUresult allocate(unsigned heap, size_t size, uint64_t *address, const struct site *site)
+FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
+                              const struct site *site)
 {
     struct request request = {.heap = heap, .size = size};
     struct miss miss = {.least_size = size};

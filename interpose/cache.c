@@ -11,7 +11,7 @@
 /* Other threads can refill the cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
 
-static struct segment *next_to_trim(struct context *context, const struct account *account)
+RARE static struct segment *next_to_trim(struct context *context, const struct account *account)
 {
     struct segment *segment = NULL;
     FOR_EACH_HEAP (context, heap)
@@ -32,7 +32,7 @@ static CUresult free_segment(void *data)
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
-void cache_release(struct segment *segment)
+RARE void cache_release(struct segment *segment)
 {
     const struct heap *heap = heap_of(segment);
     struct release release = {heap->account, extent_of(segment)};

@@ -106,12 +106,11 @@ static void add_alias(context_id id, struct context *owner)
     LL_PREPEND(state.aliases, alias);
 }
 
-struct context *context_learn(context_id id)
+RARE static struct context *get_to_know(context_id id)
 {
-    struct context *context = context_find(id);
     /* Asking whether a context is green touches its default stream, which would end a capture. */
-    if (context || state_bypasses_pool())
-        return context;
+    if (state_bypasses_pool())
+        return NULL;
 
     struct owner owner;
     state.waiters++;
@@ -123,7 +122,7 @@ struct context *context_learn(context_id id)
 
     /* A teardown that is waiting for the lock will drop these records if it must. */
     if (answered && !context_find(id)) {
-        context = context_find(owner.id);
+        struct context *context = context_find(owner.id);
         if (!context)
             context = add_context(&owner);
         if (context && id != owner.id)
@@ -131,6 +130,11 @@ struct context *context_learn(context_id id)
     }
     state_await_teardown();
     return context_find(id);
+}
+
+struct context *context_learn(context_id id)
+{
+    return context_find(id) ?: get_to_know(id);
 }
 
 struct context *context_learn_current(void)
@@ -156,7 +160,7 @@ struct heap *context_find_heap(context_id id, unsigned heap)
     return context ? &context->heaps[heap] : NULL;
 }
 
-CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument)
+RARE CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument)
 {
     CUcontext current = NULL;
     CUresult result = driver.cuCtxGetCurrent(&current);

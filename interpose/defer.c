@@ -51,7 +51,7 @@ static struct context *await_turn(context_id id)
 }
 
 /* Recording a fence would invalidate a capture, so a poller counts as a waiter. */
-static CUresult poll(struct context *context)
+FLAT __attribute__((noinline)) static CUresult poll(struct context *context)
 {
     struct deferral *deferral = &context->deferral;
     struct poll poll = {&deferral->fences, context->handle, deferral->tickets};
@@ -68,7 +68,7 @@ static CUresult poll(struct context *context)
     return result;
 }
 
-void defer_poll(context_id id)
+RARE void defer_poll(context_id id)
 {
     struct context *context = await_turn(id);
     if (context)
@@ -113,7 +113,7 @@ static struct context *must_wait(const struct account *account, context_id id, u
     return context && is_over && context->deferral.settled < ticket ? context : NULL;
 }
 
-static void keep_within_limit(const struct account *account, context_id id, uint64_t ticket)
+RARE static void keep_within_limit(const struct account *account, context_id id, uint64_t ticket)
 {
     struct context *context = NULL;
     CUresult result = CUDA_SUCCESS;
@@ -150,7 +150,7 @@ void defer_block(struct block *block)
  * A loop that frees a block and wants it straight back polls every time, unless it has a batch of
  * them to go round. It gets one more each time that such polls have cost as much as a driver call.
  */
-bool defer_should_poll(const struct heap *heap, size_t size)
+RARE bool defer_should_poll(const struct heap *heap, size_t size)
 {
     struct deferral *deferral = &heap->context->deferral;
     const struct stats *stats = &heap->account->stats;

@@ -33,7 +33,7 @@ static CUresult forward(const struct free_call *call, uint64_t address)
                        : backend_forward_free(call->kind, address);
 }
 
-static CUresult free_foreign(const struct free_call *call)
+RARE static CUresult free_foreign(const struct free_call *call)
 {
     size_t managed = managed_size_at(call->address);
     CUresult result = forward(call, call->address);
@@ -68,14 +68,14 @@ static void restore(const struct block *was, bool single_use, context_id id, uns
 /* The next five are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
-static CUresult refuse(const struct free_call *call, const struct block *block)
+RARE static CUresult refuse(const struct free_call *call, const struct block *block)
 {
     misuse_of_block(call->name, call->address, block, call->site);
     return forward(call, UNKNOWN_ADDRESS);
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
-static CUresult free_to_driver(const struct free_call *call, struct block *block)
+RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
 {
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
@@ -108,7 +108,7 @@ static void recycle(struct block *block, struct stack *stack)
     ledger_note_free(account, &facts, false);
     if (block->segment->single_use)
         cache_release(block->segment);
-    else if (!quarantine_admit(block, &facts))
+    else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
         pool_give(block);
     cache_trim(account, id);
 }
@@ -146,7 +146,7 @@ static CUresult free_later(const struct free_call *call, struct block *block)
 }
 
 /* Of a carved block, which the driver cannot take. Unlike a plain free, no capture forbids it. */
-static CUresult free_in_stream_order(const struct free_call *call, struct block *block)
+RARE static CUresult free_in_stream_order(const struct free_call *call, struct block *block)
 {
     uint64_t serial = block->serial;
     state_unlock();
@@ -210,7 +210,7 @@ static CUresult dispose(const struct free_call *call, CUresult error)
     return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
 }
 
-static CUresult free_block(struct free_call *call)
+FLAT static CUresult free_block(struct free_call *call)
 {
     stragglers_thread_uses_cuda = true;
     CUresult error = thread_error(&call->context);

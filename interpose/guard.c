@@ -61,7 +61,7 @@ static void check(uint64_t address, bool wait, struct stack *freed)
     facts_release(&facts);
 }
 
-void guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed)
+RARE void guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed)
 {
     state_enter();
     /* All guards are checked as exit begins. */

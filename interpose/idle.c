@@ -44,10 +44,8 @@ static void *watch(void *unused)
     return unused;
 }
 
-void idle_watch(void)
+RARE static void start_watching(void)
 {
-    if (!settings.idle_release)
-        return;
     state_lock();
     bool runs = state.idle_thread_runs;
     state.idle_thread_runs = true;
@@ -57,4 +55,10 @@ void idle_watch(void)
         return;
     if (!thread_start_own(watch, NULL, NULL))
         log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
+}
+
+void idle_watch(void)
+{
+    if (settings.idle_release)
+        start_watching();
 }

@@ -18,7 +18,7 @@ static void count_as_freed(uint64_t address)
     pool_withhold(block);
 }
 
-void late_free(uint64_t address)
+RARE void late_free(uint64_t address)
 {
     if (!state_lock_for_exit())
         return;

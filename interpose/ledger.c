@@ -67,7 +67,7 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
                                 device_of(block), block->note,   freed};
 }
 
-void ledger_trace(const struct account *account, struct trace_row row)
+RARE void ledger_trace(const struct account *account, struct trace_row row)
 {
     row.device = account->device;
     row.held = account->budget.held;

@@ -77,7 +77,7 @@ static void stock(context_id id, unsigned number, const struct account *account,
                     text_count(entry->count, "block").chars, text_size(size).chars, problem);
 }
 
-void prealloc_heap(struct heap *heap)
+RARE void prealloc_heap(struct heap *heap)
 {
     struct account *account = heap->account;
     context_id id = heap->context->id;

@@ -46,10 +46,8 @@ static void release_oldest(struct account *account)
     free(inmate);
 }
 
-bool quarantine_admit(struct block *block, const struct block_facts *facts)
+RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
 {
-    if (!quarantine_is_on())
-        return false;
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
     size_t limit = amount_of(settings.quarantine, account->capacity);

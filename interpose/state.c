@@ -48,7 +48,7 @@ void state_count_down(unsigned *count)
 }
 
 /* The teardown itself may be waiting for a stream callback to return. */
-__attribute__((cold)) static void await_others_teardowns(void)
+RARE static void await_others_teardowns(void)
 {
     while (state.teardowns > own_teardowns && !driver_is_in_callback())
         state_wait();

@@ -55,7 +55,7 @@ static CUresult synchronise(void *shared)
     return shared ? shared_wait_join(shared, driver.cuCtxSynchronize) : driver.cuCtxSynchronize();
 }
 
-static CUresult wait_without_synchronising(CUcontext owner)
+RARE static CUresult wait_without_synchronising(CUcontext owner)
 {
     state_unlock();
     CUresult result = context_run(owner, free_a_token, NULL);

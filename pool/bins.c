@@ -25,11 +25,16 @@ void bins_remove(struct bins *bins, struct block *block)
         bins->occupied[bin / 64] &= ~bin_bit(bin);
 }
 
+static bool suits(const struct block *block, size_t size, size_t segment_limit)
+{
+    return block->size >= block_lead(block, size) + size && block->segment->size <= segment_limit;
+}
+
 static struct block *best_in_list(struct block *block, size_t size, size_t segment_limit)
 {
     struct block *best = NULL;
     for (int seen = 0; block && seen < SCAN_LIMIT; block = block->next, seen++) {
-        if (block->size < block_lead(block, size) + size || block->segment->size > segment_limit)
+        if (!suits(block, size, segment_limit))
             continue;
         if (block->size == size)
             return block;
@@ -51,7 +56,8 @@ static unsigned next_occupied(const struct bins *bins, unsigned bin)
     return SIZE_CLASS_COUNT;
 }
 
-struct block *bins_find(const struct bins *bins, size_t size, size_t segment_limit)
+__attribute__((noinline)) static struct block *search(const struct bins *bins, size_t size,
+                                                      size_t segment_limit)
 {
     unsigned last = size_class_of(segment_limit);
     for (unsigned bin = next_occupied(bins, size_class_of(size));
@@ -61,4 +67,13 @@ struct block *bins_find(const struct bins *bins, size_t size, size_t segment_lim
             return block;
     }
     return NULL;
+}
+
+struct block *bins_find(const struct bins *bins, size_t size, size_t segment_limit)
+{
+    /* Programs mostly ask again for what they have just freed. */
+    struct block *newest = bins->lists[size_class_of(size)];
+    if (newest && newest->size == size && suits(newest, size, segment_limit))
+        return newest;
+    return search(bins, size, segment_limit);
 }

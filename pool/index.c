@@ -18,7 +18,7 @@ static void link_block(struct index *index, struct block *block)
 }
 
 /* Without memory for more buckets, the chains just get longer. */
-static void grow(struct index *index)
+RARE static void grow(struct index *index)
 {
     struct index old = *index;
     size_t count = old.buckets ? 2 * old.bucket_count : FIRST_BUCKET_COUNT;
@@ -105,7 +105,7 @@ struct segment *index_segment_overlapping(const struct index *index, uint64_t ad
 }
 
 /* An arena may have a million blocks, so the walk begins at the nearest one that starts a page. */
-static struct block *block_around(const struct index *index, uint64_t address)
+RARE static struct block *block_around(const struct index *index, uint64_t address)
 {
     struct segment *segment = index_segment_overlapping(index, address, 1);
     if (!segment)

@@ -76,15 +76,20 @@ static struct stack *intern(const struct frame *frames, size_t count)
     return NULL;
 }
 
-struct stack *stack_capture(const struct site *site, unsigned depth)
+__attribute__((noinline)) static struct stack *capture(const struct site *site, unsigned depth)
 {
     static struct frame frames[UNWIND_DEPTH_MAX];
-    if (depth == 0 || pthread_mutex_lock(&lock) != 0)
+    if (pthread_mutex_lock(&lock) != 0)
         return NULL;
     size_t count = unwind(site, frames, depth + RUNTIME_FRAMES);
     struct stack *stack = stack_retain(count ? intern(frames, count) : NULL);
     pthread_mutex_unlock(&lock);
     return stack;
+}
+
+struct stack *stack_capture(const struct site *site, unsigned depth)
+{
+    return depth > 0 ? capture(site, depth) : NULL;
 }
 
 /* On the path of every allocation, so the loader is asked once for each module and thread. */
