@@ -132,24 +132,28 @@ template <typename Allocator> static void time_threads(Allocator &allocator)
     }
 }
 
-// One block of threads, so that kernels on different streams can run side by side.
-__global__ static void scramble(unsigned *words, unsigned count)
+// One block of threads, so that kernels on different streams can run side by side. It uses the
+// memory as scratch: what it reads it has written, unless it is to show what a cold cache costs.
+__global__ static void scramble(unsigned *words, unsigned count, bool writes_first)
 {
+    for (unsigned i = threadIdx.x; writes_first && i < count; i += blockDim.x)
+        words[i] = i;
+    __syncthreads();
     for (unsigned i = threadIdx.x; i < count; i += blockDim.x)
         words[i] = words[i] * 1664525 + i;
 }
 
-template <typename Allocator> static void time_overlapping_kernels(Allocator &allocator)
+template <typename Allocator> static double time_kernels(Allocator &allocator, bool writes_first)
 {
-    Race result = race(8, 6 * DURATION, [&](cudaStream_t stream) {
+    Race result = race(8, 4 * DURATION, [&](cudaStream_t stream) {
         for (int i = 0; i < 4; i++) {
             void *block = allocator.allocate(4 * MIB, stream);
-            scramble<<<1, 1024, 0, stream>>>(static_cast<unsigned *>(block), MIB);
+            scramble<<<1, 1024, 0, stream>>>(static_cast<unsigned *>(block), MIB, writes_first);
             allocator.free(block, 4 * MIB, stream);
         }
         OK(cudaStreamSynchronize(stream));
     });
-    print_figure("overlapping kernels", result.microseconds_a_call / 4);
+    return result.microseconds_a_call / 4;
 }
 
 template <typename Allocator> static int time_all()
@@ -160,7 +164,8 @@ template <typename Allocator> static int time_all()
     time_random_sizes(allocator, stream, microseconds() - start);
     time_pairs(allocator, stream);
     time_threads(allocator);
-    time_overlapping_kernels(allocator);
+    print_figure("overlapping kernels", time_kernels(allocator, true));
+    print_figure("overlapping kernels that read first", time_kernels(allocator, false));
     return 0;
 }
 

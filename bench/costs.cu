@@ -68,16 +68,19 @@ static void time_streams()
                  }));
 }
 
-// Each pair frees a random block and allocates its successor.
+// Freeing a random block touches records that are in no CPU cache; a new block's are.
 static void time_live_blocks()
 {
     std::vector<void *> blocks;
-    std::minstd_rand random;
-    for (auto [name, count] : {std::pair{"1,000", 1000U}, {"1,000,000", 1000000U}}) {
+    for (auto [name, count] :
+         {std::pair<std::string, size_t>{"1,000", 1000}, {"1,000,000", 1000000}}) {
         while (blocks.size() < count)
             OK(cudaMalloc(&blocks.emplace_back(), 512));
-        print_figure(std::string(name) + " live blocks", median_microseconds(DURATION, [&] {
-                         void *&block = blocks[random() % blocks.size()];
+        std::shuffle(blocks.begin(), blocks.end(), std::minstd_rand());
+        size_t next = 0;
+        print_figure("pair beside " + name, median_microseconds(DURATION, device_pair));
+        print_figure("replacing one of " + name, median_microseconds(DURATION, [&] {
+                         void *&block = blocks[next++ % blocks.size()];
                          OK(cudaFree(block) || cudaMalloc(&block, 512));
                      }));
     }

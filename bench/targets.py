@@ -31,8 +31,8 @@ SLOW_DOWNS = [
     (("overlapping kernels", "defer"), ("overlapping kernels", "cudaMallocAsync"), 1.05),
     (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
     (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
-    (("1,000,000 live blocks", "gpupool"), ("1,000 live blocks", "gpupool"), 3),
-    (("1,000,000 live blocks", "defer+split"), ("1,000 live blocks", "defer+split"), 3),
+    (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
+    (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
 ]
 
@@ -43,7 +43,7 @@ CEILINGS = [
 
 
 def verdict(name: str, value: float, bound: str, met: bool) -> str:
-    return f"{name:68} {value:9.4g}  {bound:14} {'met' if met else 'MISSED'}"
+    return f"{name:76} {value:9.4g}  {bound:14} {'met' if met else 'MISSED'}"
 
 
 def judge(results: Results) -> Iterator[str]:

@@ -89,6 +89,9 @@ static bool read_values(struct trace_reader *reader, const char *const *values,
         return trace_complain(reader, "op \"%.40s\" is not one of %s", values[OP], TRACE_OPS);
     if (kind < 0)
         return trace_complain(reader, "kind \"%.40s\" is not device or pinned", values[KIND]);
+    if (op <= TRACE_FREE && !*values[ID])
+        return trace_complain(reader, "%s needs an id",
+                              op == TRACE_FREE ? "a free" : "an allocation");
 
     uint64_t numbers[COLUMN_COUNT] = {0};
     if (!read_number(reader, "id", values[ID], UINT64_MAX, &numbers[ID]) ||

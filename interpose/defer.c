@@ -6,7 +6,7 @@
 #include <utlist.h>
 
 /* A poll costs twice as much as a pair of calls, so one serves a batch of frees. */
-enum { BATCH_BLOCKS = 16, BATCHES_IN_LIMIT = 4, POLL_NANOSECONDS = 500 };
+enum { BATCH_BLOCKS = 32, BATCHES_IN_LIMIT = 4, POLL_NANOSECONDS = 500 };
 
 struct poll {
     struct fences *fences;

@@ -28,10 +28,10 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so neighbour-dlsym.so)
 
 sim-programs: hook-programs $(COMMAND) $(BUILD)/sim-12.0/libcuda.so.1 $(UNIT) \
-	$(addprefix $(T)/,contract pooled modes steps stress)
+	$(addprefix $(T)/,contract pooled modes steps stress traces/churn)
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
-	$(addprefix $(T)/,contract modes steps stress) \
+	$(addprefix $(T)/,contract modes steps stress traces/churn) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks)
 
@@ -55,7 +55,8 @@ $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
-$(T)/steps $(T)/stress: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call objects,config/parse.c)
+$(T)/steps $(T)/stress $(T)/traces/churn: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) \
+		$(call objects,config/parse.c)
 	$(LINK_PROGRAM)
 
 $(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)

@@ -1,0 +1,121 @@
+# GPUPOOL_TRACE, and gpupool replay.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" sim-programs
+steps=$programs/steps trace=$scratch/trace.csv sample=tests/traces/version-1.csv
+
+replay() {
+    stock "$build/gpupool" replay "$@"
+}
+
+# The sample was written by these steps. Later releases must still read it.
+a_trace_has_a_row_for_each_event() {
+    pooled GPUPOOL_TRACE="$trace" GPUPOOL_DEVICE_CACHE_LIMIT=6M "$steps" device:4M device:3M \
+        pinned:1000 free device:4M gpu:1 device:1 reset || return
+    # The times and threads differ, and so does the size of the host.
+    for file in "$trace" $sample; do
+        cut -d, -f3- "$file" | sed '/^memory,pinned/d' >"$scratch/${file##*/}.rest"
+    done
+    diff "$scratch/trace.csv.rest" "$scratch/version-1.csv.rest" &&
+        tail -n +3 "$trace" | sort -csn -t, -k1,1 && [ "$(cut -d, -f2 "$trace" | uniq | wc -l)" = 3 ]
+}
+
+the_first_version_is_still_read() {
+    replay $sample && [ "$(tr -s ' ' <"$out")" = "$(printf '%s\n' \
+        'memory calls driver calls share stock peak MiB pool peak MiB' \
+        'device 0 5 2 40.00% 8.0 8.0' 'device 1 1 1 100.00% 0.0 0.0' 'pinned 2 1 50.00% 0.0 2.0')" ]
+}
+
+# predicts SETTING...: a trace taken with pooling off gives the driver calls of a run with these.
+predicts() {
+    pooled GPUPOOL_POOLING=off GPUPOOL_TRACE="$trace" "$programs/traces/churn" &&
+        pooled "$@" "$programs/traces/churn" || return
+    awk '/the driver took/ { print $(NF - 4) + $(NF - 1) }' "$err" >"$scratch/real"
+    stock "$@" "$build/gpupool" replay "$trace" && [ "$(wc -l <"$scratch/real")" -eq 2 ] &&
+        awk 'NR > 1 { print $(NF - 3) }' "$out" | diff - "$scratch/real"
+}
+
+threads_and_resets_make_a_whole_trace() {
+    pooled GPUPOOL_TRACE="$trace" GPUPOOL_FREE=defer "$programs/stress" 1 4000 || return
+    awk '/ hits? / { print $(NF - 6) + $(NF - 1) }' "$err" >"$scratch/real"
+    replay "$trace" && awk 'NR > 1 { print $(NF - 4) }' "$out" | diff - "$scratch/real" &&
+        [ "$(cut -d, -f2 "$trace" | sort -u | wc -l)" -gt 8 ]
+}
+
+a_killed_job_leaves_all_but_its_last_second() {
+    ! pooled GPUPOOL_TRACE="$trace" "$steps" device:1 device:2 sleep:1100 device:3 raise:9 &&
+        [ "$(grep -c ,alloc, "$trace")" -eq 3 ]
+}
+
+late_frees_and_forks_are_traced_once() {
+    for case in free_from_a_destructor a_forked_child_cannot_use_the_gpu; do
+        pooled GPUPOOL_TRACE="$trace" "$programs/contract" $case && replay "$trace" &&
+            [ "$(grep -c ,free, "$trace")" -eq 8 ] || return
+    done
+}
+
+an_unwritable_trace_gets_one_warning() {
+    for path in "$scratch/missing/trace" /dev/full "$scratch"; do
+        pooled GPUPOOL_TRACE="$path" "$steps" device:1 free && says 'everything was freed' &&
+            lines 1 "cannot write to GPUPOOL_TRACE=\"$path\": .*; the trace ends here" || return
+    done
+}
+
+two_processes_do_not_mix_their_rows() {
+    rm -f "$trace"
+    (err=$scratch/first && pooled GPUPOOL_TRACE="$trace" "$steps" device:1 await:"$scratch/go" free) &
+    until grep -qs memory "$trace"; do sleep 0.05; done
+    pooled GPUPOOL_TRACE="$trace" "$steps" device:2 free && touch "$scratch/go" && wait &&
+        grep -q 'another process has changed the file (put %p' "$scratch/first" && replay "$trace"
+}
+
+spreadsheets_change_nothing() {
+    replay $sample && cp "$out" "$scratch/expected" || return
+    for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/[^,]*/"&"/g' 's/$/\n,,/' \
+        '1s/$/,,,/' 's/,/, /g' 's/$/,more/'; do
+        sed "$script" $sample >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" || return
+    done
+    head -c -9 $sample >"$trace" && replay "$trace" && says 'the last line is cut short'
+}
+
+# refused MESSAGE LINE...
+refused() {
+    message=$1
+    shift
+    printf '%b\n' "$@" >"$trace"
+    ! replay "$trace" && lines 1 . && says "^gpupool: $trace:$message" && [ ! -s "$out" ]
+}
+
+bad_traces_are_explained() {
+    header=op,kind,id,bytes
+    refused '2: the trace is empty' '' && refused '1: a header with' alloc,device,1,1 &&
+        refused '1: .* of version 1, not 2' '# gpupool trace 2' &&
+        refused '1: two columns are named id' $header,id &&
+        refused '1: this is not UTF-8' 'o\0p\0' &&
+        refused '2: op "new" is not' $header new,device,1,1 &&
+        refused '2: kind "host" is not' $header alloc,host,1,1 &&
+        refused '2: bytes "1.5E\+09" is not a whole' $header alloc,device,1,1.5E+09 &&
+        refused '2: bytes "-1" is not' $header alloc,device,1,-1 &&
+        refused '2: device "64" is not' $header,device alloc,device,1,1,64 &&
+        refused '2: an allocation needs a size' $header alloc,device,1, &&
+        refused '2: a free needs an id' $header free,device,, &&
+        refused '2: the header has 4 fields, but this line has 3' $header alloc,device,1 &&
+        refused '3: block 1 is already' $header alloc,device,1,1 alloc,pinned,1,1 &&
+        refused '2: block 7 is freed, but' $header free,device,7, &&
+        ! replay "$scratch/missing" && says 'cannot read .*missing: No such' &&
+        ! replay "$scratch" && says 'Is a directory' && ! replay && says ^Usage
+}
+
+check a_trace_has_a_row_for_each_event
+check the_first_version_is_still_read
+for setting in POOLING=on POOLING=off DEVICE_SPLIT=on DEVICE_ARENA=24M PINNED_ARENA=8M GUARD=1K \
+    DEVICE_CACHE_LIMIT=1% PINNED_CACHE_LIMIT=6M DEVICE_MAX_SIZE=2M DEVICE_PREALLOC=4M:4,1K:9; do
+    check "replay predicts $setting" predicts GPUPOOL_$setting
+done
+check threads_and_resets_make_a_whole_trace
+check a_killed_job_leaves_all_but_its_last_second
+check late_frees_and_forks_are_traced_once
+check an_unwritable_trace_gets_one_warning
+check two_processes_do_not_mix_their_rows
+check spreadsheets_change_nothing
+check bad_traces_are_explained
