@@ -77,7 +77,7 @@ template <typename Allocator> static void time_pairs(Allocator &allocator, cudaS
 
 struct Race {
     double microseconds_a_call; // of all the threads together
-    double slowest_percent;
+    double p99, slowest;
 };
 
 // Each thread repeats `call` on a stream of its own. One call in 64 is timed by itself.
@@ -116,7 +116,7 @@ template <typename Call> static Race race(int count, double duration, Call call)
         threads[i].join();
         all.insert(all.end(), samples[i].begin(), samples[i].end());
     }
-    return {elapsed / total, quantile(all, 0.99)};
+    return {elapsed / total, quantile(all, 0.99), quantile(all, 1)};
 }
 
 template <typename Allocator> static void time_threads(Allocator &allocator)
@@ -127,8 +127,10 @@ template <typename Allocator> static void time_threads(Allocator &allocator)
         });
         std::string name = std::to_string(count) + (count > 1 ? " threads" : " thread");
         print_figure(name, result.microseconds_a_call);
-        if (count == 8)
-            print_figure(name + ", p99", result.slowest_percent);
+        if (count != 8)
+            continue;
+        print_figure(name + ", p99", result.p99);
+        print_figure(name + ", slowest", result.slowest);
     }
 }
 

@@ -39,6 +39,7 @@ static void time_own_share()
     auto allocate = driver_function<CUresult(CUdeviceptr *, size_t)>("cuMemAlloc");
     auto free = driver_function<CUresult(CUdeviceptr)>("cuMemFree");
     auto wait = driver_function<CUresult()>("cuCtxSynchronize");
+    auto get_id = driver_function<CUresult(CUcontext, unsigned long long *)>("cuCtxGetId");
     std::vector<double> waits, shares;
     CUdeviceptr block = 0;
     for (int i = 0; i < 500; i++) {
@@ -47,6 +48,8 @@ static void time_own_share()
         shares.push_back(pair - waits.back());
     }
     print_figure("idle wait", quantile(waits, 0.5));
+    unsigned long long id = 0;
+    print_figure("cuCtxGetId", median_microseconds(DURATION, [&] { OK(get_id(nullptr, &id)); }));
     print_figure("own share of a pair", quantile(shares, 0.5));
 }
 

@@ -17,16 +17,10 @@ enum {
     SPIN_TIME = 20000, /* after this, the holder is probably not running */
     NAP_TIME = 50000,
     CROWDED_GAP = 20000, /* between one thread's collisions */
-    CROWDED_COLLISIONS = 4,
     LOOK_TIME = 4000,
     FULL_SPEED = 400, /* between takings; no lock that changes cores comes near it */
     TURN_TIME = 200000,
 };
-
-static _Thread_local struct {
-    uint64_t last;
-    unsigned in_a_row;
-} collisions;
 
 /* nanosleep() is a cancellation point. */
 static void nap(void)
@@ -74,14 +68,12 @@ static void step_back(struct lock *lock)
 
 __attribute__((noinline)) void lock_take_contended(struct lock *lock)
 {
-    bool is_soon = clock_nanoseconds() - collisions.last < CROWDED_GAP;
-    collisions.in_a_row = is_soon ? collisions.in_a_row + 1 : 1;
-    if (collisions.in_a_row >= CROWDED_COLLISIONS) {
-        collisions.in_a_row = 0;
+    static _Thread_local uint64_t last_collision;
+    bool is_crowded = clock_nanoseconds() - last_collision < CROWDED_GAP;
+    if (is_crowded)
         step_back(lock);
-    }
     lock_take_before(lock, UINT64_MAX);
-    collisions.last = clock_nanoseconds();
+    last_collision = is_crowded ? 0 : clock_nanoseconds();
 }
 
 void lock_pause(struct lock *lock)

@@ -31,10 +31,14 @@ check_mode() {
     check "stress, $mode" "$runner" "$@" "$programs/stress" 7 "$operations"
 }
 
+with_every_mode() {
+    in_every_mode pooled "$@"
+}
+
 check_every_mode_at_once() {
-    check_mode "every mode" "$no_barrier $in_arena $no_fork" GPUPOOL_FREE=defer \
-        GPUPOOL_DEFER_LIMIT=25% GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M \
-        GPUPOOL_PINNED_HUGE_PAGES=on GPUPOOL_STREAM_POOL=4 GPUPOOL_TRACE="$scratch/trace.%p.csv"
+    runner=with_every_mode
+    check_mode "every mode" "$no_barrier $in_arena $no_fork" GPUPOOL_DEFER_LIMIT=25%
+    runner=pooled
 }
 
 check_each_mode() {

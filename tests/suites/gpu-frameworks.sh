@@ -9,10 +9,20 @@ job() {
     same_output "$@" python3 tests/gpu/frameworks.py "$job"
 }
 
-check "PyTorch, own allocator off" job torch torch_training PYTORCH_NO_CUDA_MEMORY_CACHING=1
+torch_job() {
+    job torch torch_training PYTORCH_NO_CUDA_MEMORY_CACHING=1 "$@"
+}
+
+cupy_job() {
+    job cupy cupy_arrays "$@"
+}
+
+check "PyTorch, own allocator off" torch_job
 check "PyTorch, CUDA graphs" job torch torch_graphs
 check "PyTorch, a shared tensor" job torch torch_sharing
-check CuPy job cupy cupy_arrays
+check CuPy cupy_job
+check "CuPy, every mode" in_every_mode cupy_job
+check "PyTorch, every mode" in_every_mode torch_job
 check Numba job numba numba_kernels
 check "two MPI ranks" job mpi4py mpi_ranks OMPI_ALLOW_RUN_AS_ROOT=1 \
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2

@@ -9,6 +9,9 @@ for program in runtime-static runtime-shared runtime-per-thread runtime12 librar
     check "$program" same_output "$programs/gpu/$program"
 done
 check "libraries on a full card" same_output "$programs/gpu/libraries" starved
+for program in runtime-static runtime-per-thread runtime12 libraries; do
+    check "$program, every mode" in_every_mode same_output "$programs/gpu/$program"
+done
 check "an unloaded driver" same_output "$programs/hooks/routes" reopen
 
 fill_gives_zeros() {
@@ -22,3 +25,7 @@ an_idle_cache_is_returned() {
         lines 2 '1 allocation and 1 free'
 }
 check an_idle_cache_is_returned
+
+# shellcheck source=tests/traces/checks.sh
+. tests/traces/checks.sh
+check "replay predicts the driver's calls" predicts GPUPOOL_DEVICE_CACHE_LIMIT=64M

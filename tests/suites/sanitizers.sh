@@ -20,6 +20,10 @@ driver_has_only_static_tls() {
         ! grep -E 'DTPMOD|TLSDESC' "$scratch/relocations"
 }
 
+# shellcheck source=tests/modes/checks.sh
+. tests/modes/checks.sh
+runner=sanitized
+
 for sanitizers in address,undefined thread; do
     if ! echo 'int main(void) { return 0; }' |
         ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$scratch/probe" 2>/dev/null; then
@@ -39,6 +43,14 @@ for sanitizers in address,undefined thread; do
     check "stress, every check on, $sanitizers" checked sanitized "$programs/stress" 6 3000
     check "reports on a signal, $sanitizers" checked sanitized GPUPOOL_REPORT_SIGNAL=USR1 \
         GPUPOOL_JSON="$scratch/report.json" "$programs/pooled" a_signal_may_interrupt_any_call
+    check_promises
+    check "stress, every mode, $sanitizers" in_every_mode sanitized TEST_IPC_MAY_BE_REFUSED=1 \
+        GPUPOOL_DEFER_LIMIT=8M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 9 4000
+    for case in fork_while_other_threads_allocate exit_while_other_threads_allocate; do
+        check "$case, every mode, $sanitizers" in_every_mode sanitized "$programs/contract" $case
+    done
+    # shellcheck disable=SC2086 # two words or none
+    check "replay, $sanitizers" stock $fixed_layout "$build/gpupool" replay tests/traces/version-1.csv
     check "stress, failing allocations, $sanitizers" sanitized SIM_FAIL=cuMemAlloc_v2,2,20 \
         "$programs/stress" 4 4000
     check "stress, failing waits, $sanitizers" sanitized SIM_FAIL=cuCtxSynchronize,999,10 \

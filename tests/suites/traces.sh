@@ -1,8 +1,11 @@
 # GPUPOOL_TRACE, and gpupool replay.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
+# shellcheck source=tests/traces/checks.sh
+. tests/traces/checks.sh
+
 build_for_sim "$root" sim-programs
-steps=$programs/steps trace=$scratch/trace.csv sample=tests/traces/version-1.csv
+steps=$programs/steps sample=tests/traces/version-1.csv
 
 replay() {
     stock "$build/gpupool" replay "$@"
@@ -24,15 +27,6 @@ the_first_version_is_still_read() {
     replay $sample && [ "$(tr -s ' ' <"$out")" = "$(printf '%s\n' \
         'memory calls driver calls share stock peak MiB pool peak MiB' \
         'device 0 5 2 40.00% 8.0 8.0' 'device 1 1 1 100.00% 0.0 0.0' 'pinned 2 1 50.00% 0.0 2.0')" ]
-}
-
-# predicts SETTING...: a trace taken with pooling off gives the driver calls of a run with these.
-predicts() {
-    pooled GPUPOOL_POOLING=off GPUPOOL_TRACE="$trace" "$programs/traces/churn" &&
-        pooled "$@" "$programs/traces/churn" || return
-    awk '/the driver took/ { print $(NF - 4) + $(NF - 1) }' "$err" >"$scratch/real"
-    stock "$@" "$build/gpupool" replay "$trace" && [ "$(wc -l <"$scratch/real")" -eq 2 ] &&
-        awk 'NR > 1 { print $(NF - 3) }' "$out" | diff - "$scratch/real"
 }
 
 threads_and_resets_make_a_whole_trace() {
