@@ -74,7 +74,12 @@ def jobs(build: Path) -> dict[str, Job]:
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
         "records": Job(under(["engine"], bench / "records"), weight=0),
-        "once": Job(under(["stock", "gpupool"], costs, "once"), "allocating once", is_timed_whole=True, weight=8),
+        "once": Job(
+            under(["stock", "gpupool"], costs, "once"),
+            "allocating once",
+            is_timed_whole=True,
+            weight=8,
+        ),
         "demo": program_job("demo round", bench / "demo", "100", "4096"),
         "thrust": program_job("Thrust loop", bench / "thrust"),
         "torch": framework_job("torch"),

@@ -50,7 +50,6 @@ static int replay_file(const char *path)
         return EXIT_FAILURE;
     }
     bool replayed = replay_run(&replay, &reader);
-    free(reader.line);
     fclose(reader.file);
     if (!replayed)
         return EXIT_FAILURE;

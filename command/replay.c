@@ -178,6 +178,8 @@ static bool replay_allocation(struct replay *replay, struct trace_reader *reader
         return trace_complain(reader, "block %" PRIu64 " is already allocated", row->serial);
     if (row->bytes == 0)
         return trace_complain(reader, "an allocation needs a size in bytes");
+    if (replay->next_address > UINT64_MAX / 2)
+        return trace_complain(reader, "the allocations so far add up to more than 8 EiB");
     live = must(malloc(sizeof *live));
     *live = (struct replay_block){.id = row->serial, .block = allocate(replay, row)};
     HASH_ADD(hh, replay->live, id, sizeof live->id, live);

@@ -2,6 +2,7 @@
 
 #include "config/parse.h"
 #include "interpose/account.h"
+#include "report/log.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -14,17 +15,17 @@
 enum column { OP, KIND, ID, BYTES, DEVICE, CONTEXT, FLAGS, BYPASS, COLUMN_COUNT };
 
 #define SEPARATORS ",;\t"
-#define BLANKS " \r\n\""
+#define BLANKS " \""
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool trace_complain(struct trace_reader *reader, const char *format, ...)
 {
+    char cause[256];
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "gpupool: %s:%" PRIu64 ": ", reader->name, reader->line_number);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
+    log_to_stderr("%s:%" PRIu64 ": %s", reader->name, reader->line_number, cause);
     reader->failed = true;
     return false;
 }
@@ -72,9 +73,13 @@ static bool read_header(struct trace_reader *reader, char *line)
 static bool read_number(struct trace_reader *reader, const char *name, const char *text,
                         uint64_t most, uint64_t *number)
 {
+    /* pandas writes 4096.0 in a column that has gaps. */
+    const char *rest = text + strspn(text, "0123456789");
+    if (rest > text && strcmp(rest, ".0") == 0)
+        rest = "";
     errno = 0;
     *number = strtoull(text, NULL, 10);
-    return (!text[strspn(text, "0123456789")] && errno == 0 && *number <= most) ||
+    return (!*rest && errno == 0 && *number <= most) ||
            trace_complain(reader, "%s \"%.40s\" is not a whole number from 0 to %" PRIu64, name,
                           text, most);
 }
@@ -124,14 +129,13 @@ static bool ignore_cut_line(struct trace_reader *reader)
 static bool read_row(struct trace_reader *reader, char *line, struct trace_row *row)
 {
     const char *values[COLUMN_COUNT] = {"", "", "", "", "", "", "", ""};
-    bool is_ended = strchr(line, '\n');
     size_t count = 0;
     for (; line; count++) {
         const char *value = next_field(reader, &line);
         if (count < reader->field_count && reader->columns[count] >= 0)
             values[reader->columns[count]] = value;
     }
-    if (count < reader->field_count && !is_ended)
+    if (count < reader->field_count && feof(reader->file))
         return ignore_cut_line(reader);
     if (count != reader->field_count)
         return trace_complain(reader, "the header has %zu fields, but this line has %zu",
@@ -139,19 +143,38 @@ static bool read_row(struct trace_reader *reader, char *line, struct trace_row *
     return read_values(reader, values, row);
 }
 
+/* LF, CRLF and a lone CR all read as LF. */
+static int next_character(struct trace_reader *reader)
+{
+    int character = getc_unlocked(reader->file);
+    if (character == '\n' && reader->after_return)
+        character = getc_unlocked(reader->file);
+    reader->after_return = character == '\r';
+    return reader->after_return ? '\n' : character;
+}
+
 /* NULL at the end, or after a complaint. */
 static char *read_line(struct trace_reader *reader)
 {
-    ssize_t length = getline(&reader->line, &reader->capacity, reader->file);
     char *line = reader->line;
+    size_t length = 0;
+    int character = 0;
+    while ((character = next_character(reader)) > 0 && character != '\n' &&
+           length < TRACE_LINE_LIMIT)
+        line[length++] = (char)character;
+    line[length] = '\0';
     reader->line_number++;
-    if (length < 0 && !feof(reader->file))
+
+    bool is_over = character == EOF && length == 0;
+    if (ferror(reader->file))
         trace_complain(reader, "%s", strerror(errno));
-    else if (length < 0 && !reader->separator)
+    else if (is_over && !reader->separator)
         trace_complain(reader, "the trace is empty");
-    else if (length > 0 && strlen(line) != (size_t)length)
+    else if (character == '\0')
         trace_complain(reader, "this is not UTF-8 text");
-    if (length < 0 || reader->failed)
+    else if (character != EOF && character != '\n')
+        trace_complain(reader, "the line is longer than %d bytes", TRACE_LINE_LIMIT);
+    if (is_over || reader->failed)
         return NULL;
     size_t mark = strlen(BYTE_ORDER_MARK);
     return strncmp(line, BYTE_ORDER_MARK, mark) == 0 ? line + mark : line;

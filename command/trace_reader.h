@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { TRACE_FIELD_LIMIT = 64 };
+enum { TRACE_FIELD_LIMIT = 64, TRACE_LINE_LIMIT = 4096 };
 
 /* Set the first two fields and zero the rest. */
 struct trace_reader {
@@ -14,8 +14,8 @@ struct trace_reader {
 
     uint64_t line_number;
     bool failed;
-    char *line;
-    size_t capacity;
+    bool after_return;
+    char line[TRACE_LINE_LIMIT + 1];
     char separator; /* 0 before the header */
     size_t field_count;
     int columns[TRACE_FIELD_LIMIT]; /* what each field is */

@@ -1,148 +1,9 @@
 /* The calls that allocate. They wait for no kernel, except to recover from out-of-memory. */
-#include "interpose/backend.h"
-#include "interpose/cache.h"
 #include "interpose/contents.h"
-#include "interpose/defer.h"
 #include "interpose/guard.h"
 #include "interpose/ledger.h"
-#include "interpose/prealloc.h"
-#include "interpose/state.h"
 #include "interpose/stragglers.h"
-
-struct request {
-    unsigned heap; /* DEVICE_HEAP, or the flags of pinned memory */
-    size_t size;
-    context_id context;
-    struct stack *stack;
-};
-
-/* What to ask of the driver when the cache has nothing. */
-struct miss {
-    struct account *account; /* NULL if the pool cannot keep track of the block */
-    size_t best_size, least_size;
-    bool single_use;
-    bool bypass;
-};
-
-static struct heap *find_heap(const struct request *request)
-{
-    struct context *context = context_learn(request->context);
-    return context && !state.stopped ? &context->heaps[request->heap] : NULL;
-}
-
-/* Takes the lock, and returns with it. */
-static struct heap *enter_heap(const struct request *request)
-{
-    state_enter();
-    struct heap *heap = find_heap(request);
-    if (!heap || !heap->needs_prealloc || state_bypasses_pool())
-        return heap;
-    prealloc_heap(heap);
-    return find_heap(request);
-}
-
-static bool is_pooled(const struct heap *heap, size_t size)
-{
-    return heap && !state_bypasses_pool() && size <= heap->account->max_pooled;
-}
-
-static uint64_t hand_over(const struct request *request, struct block *block, bool hit, bool bypass)
-{
-    block->note = stack_retain(request->stack);
-    ledger_note_allocation(block, hit, bypass);
-    return block->address;
-}
-
-RARE static struct miss miss_in(const struct heap *heap, size_t size)
-{
-    if (is_pooled(heap, size))
-        return (struct miss){heap->account, pool_segment_size(&heap->pool, size),
-                             pool_least_segment_size(&heap->pool, size), .single_use = false};
-    size_t padded = heap && size <= SIZE_POOLABLE_MAX ? size + heap->pool.padding : size;
-    return (struct miss){heap ? heap->account : NULL, padded, padded, .single_use = true,
-                         .bypass = state_bypasses_pool()};
-}
-
-static bool take_cached(const struct request *request, uint64_t *address, struct miss *miss)
-{
-    size_t size = request->size;
-    struct heap *heap = enter_heap(request);
-    struct block *block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
-    if (!block && is_pooled(heap, size) && defer_should_poll(heap, size)) {
-        defer_poll(request->context);
-        heap = find_heap(request);
-        block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
-    }
-    if (block)
-        *address = hand_over(request, block, true, false);
-    else
-        *miss = miss_in(heap, size);
-    state_unlock();
-    return block != NULL;
-}
-
-/* The free parts of segments that are in use cannot go back to the driver, but can be used here. */
-static bool take_leftover(const struct request *request, uint64_t *address)
-{
-    state_enter();
-    struct heap *heap = request->size <= SIZE_POOLABLE_MAX ? find_heap(request) : NULL;
-    struct block *block = heap ? pool_take_any(&heap->pool, request->size) : NULL;
-    if (block)
-        *address = hand_over(request, block, true, false);
-    state_unlock();
-    return block != NULL;
-}
-
-static bool record(const struct request *request, const struct miss *miss, struct extent extent)
-{
-    state_enter();
-    struct context *context = context_learn(request->context);
-    struct heap *heap = context ? &context->heaps[request->heap] : NULL;
-    struct block *block = !heap ? NULL
-                                : pool_add_live(&heap->pool, extent.address, extent.size,
-                                                request->size, miss->single_use);
-    if (block) {
-        block->segment->tag = extent.huge ? SEGMENT_HUGE : 0;
-        hand_over(request, block, false, miss->bypass);
-    }
-    state_unlock();
-    return block != NULL;
-}
-
-static CUresult ask_driver(const struct request *request, const struct miss *miss,
-                           struct extent *extent)
-{
-    struct account *account = miss->account;
-    unsigned heap = request->heap;
-    /* Emptying the cache cannot help a request that is larger than the whole memory. */
-    bool could_fit = !account || request->size <= account->capacity;
-    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
-    const struct account *rival = heap == DEVICE_HEAP ? account : NULL;
-
-    extent->huge = settings.huge_pages && settings.pooling && account && could_fit && !miss->bypass;
-    extent->size = miss->best_size;
-    if (miss->best_size > miss->least_size &&
-        backend_allocate(account, heap, extent) == CUDA_SUCCESS)
-        return CUDA_SUCCESS;
-    extent->size = miss->least_size;
-    return could_fit ? WITH_ROOM(rival, backend_allocate(account, heap, extent))
-                     : backend_allocate(account, heap, extent);
-}
-
-RARE static CUresult take_new(const struct request *request, const struct miss *miss,
-                              uint64_t *address)
-{
-    struct extent extent = {.address = *address};
-    CUresult result = ask_driver(request, miss, &extent);
-    *address = extent.address;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && miss->account && take_leftover(request, address))
-        return CUDA_SUCCESS;
-    /* Without a record the block is simply the driver's, and its free will be forwarded. */
-    if (result != CUDA_SUCCESS || !miss->account || record(request, miss, extent) || !extent.huge)
-        return result;
-    backend_free(miss->account, extent); /* but the driver cannot free this one */
-    return CUDA_ERROR_OUT_OF_MEMORY;
-}
+#include "interpose/take.h"
 
 RARE static void report_out_of_memory(const struct request *request, const struct account *account,
                                       const struct site *site)
@@ -174,21 +35,21 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
                               const struct site *site)
 {
     struct request request = {.heap = heap, .size = size};
-    struct miss miss = {.least_size = size};
     stragglers_thread_uses_cuda = true;
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.
      */
-    bool usable = driver.cuCtxGetId(NULL, &request.context) == CUDA_SUCCESS;
-    request.stack = usable ? stack_of_allocation(site) : NULL;
+    if (driver.cuCtxGetId(NULL, &request.context) == CUDA_SUCCESS)
+        request.stack = stack_of_allocation(site);
+    else
+        request.context = NO_CONTEXT;
 
-    CUresult result = CUDA_SUCCESS;
-    if (!usable || !take_cached(&request, address, &miss))
-        result = take_new(&request, &miss, address);
+    const struct account *account = NULL;
+    CUresult result = take_block(&request, address, &account);
     stack_release(request.stack);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && miss.account)
-        report_out_of_memory(&request, miss.account, site);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && account)
+        report_out_of_memory(&request, account, site);
     if (result == CUDA_SUCCESS && (settings.fill != FILL_NONE || settings.guard))
         result = prepare(&request, *address);
     return result;

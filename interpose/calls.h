@@ -181,6 +181,7 @@
     X(cuDeviceTotalMem_v2)  \
     X(cuEventQuery)         \
     X(cuEventSynchronize)   \
+    X(cuLaunchHostFunc)     \
     X(cuMemcpyAsync)        \
     X(cuMemsetD8Async)      \
     X(cuStreamGetCtx)       \

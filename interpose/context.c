@@ -56,7 +56,9 @@ static bool ask_for_owner(context_id id, struct owner *owner)
     if (current_is_green() && !find_primary(owner->device, &owner->handle))
         return false;
     static _Atomic size_t host_memory;
-    owner->host_memory = host_memory = host_memory ?: host_memory_size("");
+    if (!host_memory)
+        host_memory = host_memory_size("");
+    owner->host_memory = host_memory;
     return driver.cuCtxGetId(owner->handle, &owner->id) == CUDA_SUCCESS &&
            driver.cuDeviceTotalMem_v2(&owner->device_memory, owner->device) == CUDA_SUCCESS;
 }

@@ -105,6 +105,30 @@ static CUresult wait_for_oldest(const struct context *context)
     return result;
 }
 
+/* The context of the lowest ID from `least` on that has blocks of the account pending. */
+static struct context *next_with_pending(const struct account *account, context_id least)
+{
+    struct context *next = NULL;
+    struct context *context = NULL;
+    LL_FOREACH (state.contexts, context)
+        FOR_EACH_HEAP (context, heap)
+            if (heap->pool.pending && (!account || heap->account == account) &&
+                context->id >= least && (!next || context->id < next->id))
+                next = context;
+    return next;
+}
+
+/* An idle context polls for nothing, and would keep the others at the limit. */
+static void poll_others(const struct account *account, context_id own)
+{
+    const struct context *context = NULL;
+    for (context_id least = 0; (context = next_with_pending(account, least));) {
+        least = context->id + 1;
+        if (context->id != own)
+            defer_poll(context->id);
+    }
+}
+
 /* A thread waits at most for its own block, so that others' frees cannot hold it for ever. */
 static struct context *must_wait(const struct account *account, context_id id, uint64_t ticket)
 {
@@ -115,6 +139,7 @@ static struct context *must_wait(const struct account *account, context_id id, u
 
 RARE static void keep_within_limit(const struct account *account, context_id id, uint64_t ticket)
 {
+    poll_others(account, id);
     struct context *context = NULL;
     CUresult result = CUDA_SUCCESS;
     for (bool polls = true; !result && (context = must_wait(account, id, ticket)); polls = !polls)
@@ -166,23 +191,10 @@ RARE bool defer_should_poll(const struct heap *heap, size_t size)
     return false;
 }
 
-/* The context of the lowest ID from `least` on that has blocks of the account pending. */
-static struct context *next_to_drain(const struct account *account, context_id least)
-{
-    struct context *next = NULL;
-    struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
-        FOR_EACH_HEAP (context, heap)
-            if (heap->pool.pending && (!account || heap->account == account) &&
-                context->id >= least && (!next || context->id < next->id))
-                next = context;
-    return next;
-}
-
 void defer_drain(const struct account *account, const bool *stop)
 {
     const struct context *context = NULL;
-    for (context_id least = 0; !(stop && *stop) && (context = next_to_drain(account, least));) {
+    for (context_id least = 0; !(stop && *stop) && (context = next_with_pending(account, least));) {
         least = context->id + 1;
         wait_for_all(context);
     }

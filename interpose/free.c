@@ -1,7 +1,6 @@
 /* The calls that free. */
 #include "interpose/backend.h"
 #include "interpose/cache.h"
-#include "interpose/capture.h"
 #include "interpose/defer.h"
 #include "interpose/guard.h"
 #include "interpose/idle.h"
@@ -12,6 +11,7 @@
 #include "interpose/quarantine.h"
 #include "interpose/state.h"
 #include "interpose/stragglers.h"
+#include "interpose/stream_free.h"
 #include "interpose/wait.h"
 
 struct free_call {
@@ -65,7 +65,7 @@ static void restore(const struct block *was, bool single_use, context_id id, uns
     }
 }
 
-/* The next five are entered with the lock held, and drop it. */
+/* The next four are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
@@ -92,8 +92,9 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     CUresult result = call->async ? forward(call, was.address) : backend_free(account, extent);
 
     state_enter();
+    enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
     if (result == CUDA_SUCCESS)
-        ledger_note_free(account, &facts, bypass);
+        ledger_note_free(account, &facts, context_find(id) ? how : FREED_AFTER_RESET);
     else
         restore(&was, single_use, id, number);
     state_unlock();
@@ -105,7 +106,7 @@ static void recycle(struct block *block, struct stack *stack)
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     struct block_facts facts = ledger_facts_of(block, stack);
-    ledger_note_free(account, &facts, false);
+    ledger_note_free(account, &facts, FREED);
     if (block->segment->single_use)
         cache_release(block->segment);
     else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
@@ -136,37 +137,12 @@ static CUresult free_later(const struct free_call *call, struct block *block)
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     struct block_facts facts = ledger_facts_of(block, call->stack);
-    ledger_note_free(account, &facts, call->async);
+    ledger_note_free(account, &facts, FREED);
     defer_block(block);
-    if (!call->async)
-        cache_trim(account, id);
+    cache_trim(account, id);
     state_unlock();
     idle_watch();
     return CUDA_SUCCESS;
-}
-
-/* Of a carved block, which the driver cannot take. Unlike a plain free, no capture forbids it. */
-RARE static CUresult free_in_stream_order(const struct free_call *call, struct block *block)
-{
-    uint64_t serial = block->serial;
-    state_unlock();
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (driver.cuStreamIsCapturing(call->stream, &status) != CUDA_SUCCESS ||
-        status != CU_STREAM_CAPTURE_STATUS_NONE)
-        return forward(call, UNKNOWN_ADDRESS);
-
-    state_enter();
-    block = state_live_block_at(call->address);
-    if (!block || block->serial != serial) {
-        state_unlock();
-        return forward(call, UNKNOWN_ADDRESS);
-    }
-    if (defer_is_possible(heap_of(block->segment)))
-        return free_later(call, block);
-    CUstreamCaptureMode mode = capture_relax();
-    CUresult result = free_to_pool(call, block);
-    capture_restore(mode);
-    return result;
 }
 
 /* The checking options look at a block when it is freed, and so must wait. */
@@ -206,7 +182,7 @@ static CUresult dispose(const struct free_call *call, CUresult error)
         return error;
     }
     if (call->async)
-        return free_in_stream_order(call, block);
+        return stream_free(block, call->stream, call->stack);
     return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
 }
 

@@ -14,7 +14,7 @@ static void count_as_freed(uint64_t address)
     struct account *account = heap_of(block->segment)->account;
     account->stats.late_frees++;
     struct block_facts facts = ledger_facts_of(block, NULL);
-    ledger_note_free(account, &facts, false);
+    ledger_note_free(account, &facts, FREED);
     pool_withhold(block);
 }
 

@@ -88,11 +88,12 @@ void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
                                                  .bypass = bypass});
 }
 
-void ledger_note_free(struct account *account, const struct block_facts *facts, bool bypass)
+void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how)
 {
-    if (settings.trace[0])
-        ledger_trace(account, (struct trace_row){TRACE_FREE, .serial = facts->serial,
-                                                 .bytes = facts->size, .bypass = bypass});
+    if (settings.trace[0] && how != FREED_AFTER_RESET)
+        ledger_trace(account,
+                     (struct trace_row){TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+                                        .bypass = how == FREED_PAST_CACHE});
     account->stats.frees++;
     state.activity++;
     stack_retain(facts->freed);
@@ -108,7 +109,7 @@ static void note_lost_block(struct account *account, const struct block *block, 
 {
     struct block_facts facts = ledger_facts_of(block, NULL);
     if (block->state == BLOCK_FREEING) {
-        ledger_note_free(account, &facts, false);
+        ledger_note_free(account, &facts, FREED);
         return;
     }
     account->stats.lost_blocks++;

@@ -14,8 +14,11 @@ void ledger_trace(const struct account *account, struct trace_row row);
 /* Counts an allocation. `bypass` is for the trace. */
 void ledger_note_allocation(const struct block *block, bool hit, bool bypass);
 
+/* For the trace, in which a block ends with its context. */
+enum freeing { FREED, FREED_PAST_CACHE, FREED_AFTER_RESET };
+
 /* Counts and remembers a free, and takes over the block's reference to its stack. */
-void ledger_note_free(struct account *account, const struct block_facts *facts, bool bypass);
+void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how);
 
 /* The same for the blocks of a heap that is about to be forgotten. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);

@@ -25,6 +25,7 @@ struct state {
     struct stream *streams;
     struct stream_stats stream_stats;
     struct account accounts[ACCOUNT_COUNT]; /* each device's, by its number; then pinned memory's */
+    pthread_mutex_t growing[ACCOUNT_COUNT]; /* for each account; taken before the lock */
     unsigned primary_references[DEVICE_LIMIT]; /* those taken through the hook */
 
     bool stopped; /* the pool cannot see all that it must */

@@ -30,10 +30,11 @@ static bool suits(const struct block *block, size_t size, size_t segment_limit)
     return block->size >= block_lead(block, size) + size && block->segment->size <= segment_limit;
 }
 
-static struct block *best_in_list(struct block *block, size_t size, size_t segment_limit)
+static struct block *best_in_list(struct block *block, size_t size, size_t segment_limit,
+                                  size_t scan_limit)
 {
     struct block *best = NULL;
-    for (int seen = 0; block && seen < SCAN_LIMIT; block = block->next, seen++) {
+    for (size_t seen = 0; block && seen < scan_limit; block = block->next, seen++) {
         if (!suits(block, size, segment_limit))
             continue;
         if (block->size == size)
@@ -57,12 +58,12 @@ static unsigned next_occupied(const struct bins *bins, unsigned bin)
 }
 
 __attribute__((noinline)) static struct block *search(const struct bins *bins, size_t size,
-                                                      size_t segment_limit)
+                                                      size_t segment_limit, size_t scan_limit)
 {
     unsigned last = size_class_of(segment_limit);
     for (unsigned bin = next_occupied(bins, size_class_of(size));
          bin <= last && bin < SIZE_CLASS_COUNT; bin = next_occupied(bins, bin + 1)) {
-        struct block *block = best_in_list(bins->lists[bin], size, segment_limit);
+        struct block *block = best_in_list(bins->lists[bin], size, segment_limit, scan_limit);
         if (block)
             return block;
     }
@@ -75,5 +76,10 @@ struct block *bins_find(const struct bins *bins, size_t size, size_t segment_lim
     struct block *newest = bins->lists[size_class_of(size)];
     if (newest && newest->size == size && suits(newest, size, segment_limit))
         return newest;
-    return search(bins, size, segment_limit);
+    return search(bins, size, segment_limit, SCAN_LIMIT);
+}
+
+struct block *bins_find_any(const struct bins *bins, size_t size)
+{
+    return search(bins, size, SIZE_MAX, SIZE_MAX);
 }

@@ -1,4 +1,4 @@
-/* Cached blocks by size class. No operation depends on how many there are. */
+/* Cached blocks by size class. */
 #pragma once
 
 #include "pool/block.h"
@@ -15,3 +15,6 @@ void bins_remove(struct bins *bins, struct block *block);
 
 /* A near-best fit for `size` bytes from a segment of at most `segment_limit`, or NULL. */
 struct block *bins_find(const struct bins *bins, size_t size, size_t segment_limit);
+
+/* The best fit of all, or NULL. This alone takes longer the more blocks there are. */
+struct block *bins_find_any(const struct bins *bins, size_t size);

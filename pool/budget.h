@@ -13,6 +13,7 @@ struct budget {
     size_t slack_limit;
     size_t reserved; /* held because the settings ask for it, and so not waste */
     size_t kept;     /* in segments that are never trimmed, and so outside both bounds */
+    size_t kept_cached;
 
     size_t held;      /* bytes in segments */
     size_t used;      /* bytes in blocks that have an owner */
@@ -34,7 +35,7 @@ static inline size_t budget_cached(const struct budget *budget)
 
 static inline bool budget_has_room(const struct budget *budget, size_t size)
 {
-    return budget_cached(budget) + size <= budget->cache_limit + budget->kept;
+    return budget_cached(budget) + size <= budget->cache_limit + budget->kept_cached;
 }
 
 /* The second bound keeps a small program small on a large card. */

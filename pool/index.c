@@ -21,7 +21,7 @@ static void link_block(struct index *index, struct block *block)
 RARE static void grow(struct index *index)
 {
     struct index old = *index;
-    size_t count = old.buckets ? 2 * old.bucket_count : FIRST_BUCKET_COUNT;
+    size_t count = old.bucket_count ? 2 * old.bucket_count : FIRST_BUCKET_COUNT;
     struct block **buckets = calloc(count, sizeof(struct block *));
     if (!buckets)
         return;

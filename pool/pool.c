@@ -54,6 +54,8 @@ static void shelve(struct block *block)
     struct pool *pool = segment->pool;
     block->state = BLOCK_CACHED;
     bins_insert(&pool->bins, block);
+    if (segment->kept)
+        pool->budget->kept_cached += block->size;
     if (!block_fills_segment(block))
         return;
     DL_APPEND(pool->idle, segment);
@@ -64,15 +66,10 @@ static void unshelve(struct block *block)
 {
     struct pool *pool = block->segment->pool;
     bins_remove(&pool->bins, block);
+    if (block->segment->kept)
+        pool->budget->kept_cached -= block->size;
     if (block_fills_segment(block))
         DL_DELETE(pool->idle, block->segment);
-}
-
-static void block_destroy(struct block *block)
-{
-    index_remove_block(block->segment->pool->index, block);
-    if (block != &block->segment->first)
-        free(block);
 }
 
 /* Returns a new block for what lies beyond `size`, or NULL if there is no memory for its record. */
@@ -101,7 +98,8 @@ static void absorb_right(struct block *block)
     block->right = right->right;
     if (block->right)
         block->right->left = block;
-    block_destroy(right);
+    index_remove_block(block->segment->pool->index, right);
+    free(right);
 }
 
 /* Takes a block that is not shelved. If it cannot be split, it just stays larger. */
@@ -122,10 +120,9 @@ static struct block *make_live(struct block *block, size_t requested)
     return block;
 }
 
-static struct block *take(struct pool *pool, size_t requested, size_t segment_limit)
+static struct block *take(struct pool *pool, struct block *found, size_t requested)
 {
     size_t size = pool_block_size(pool, requested);
-    struct block *found = bins_find(&pool->bins, size, segment_limit);
     if (!found)
         return NULL;
     /* Slack inside a live block is waste that emptying the cache cannot undo. */
@@ -152,12 +149,13 @@ static size_t largest_segment_for(const struct pool *pool, size_t size)
 
 struct block *pool_take(struct pool *pool, size_t requested)
 {
-    return take(pool, requested, largest_segment_for(pool, pool_block_size(pool, requested)));
+    size_t size = pool_block_size(pool, requested);
+    return take(pool, bins_find(&pool->bins, size, largest_segment_for(pool, size)), requested);
 }
 
 struct block *pool_take_any(struct pool *pool, size_t requested)
 {
-    return take(pool, requested, SIZE_MAX);
+    return take(pool, bins_find_any(&pool->bins, pool_block_size(pool, requested)), requested);
 }
 
 void pool_withhold(struct block *block)
@@ -211,8 +209,9 @@ size_t pool_least_segment_size(const struct pool *pool, size_t requested)
 size_t pool_segment_size(const struct pool *pool, size_t requested)
 {
     size_t least = pool_least_segment_size(pool, requested);
-    size_t share = pool->budget->held / GROWTH_SHARE / SIZE_PAGE * SIZE_PAGE;
-    size_t step = MAX(pool->growth, share);
+    size_t step = MAX(pool->growth, pool->budget->held / GROWTH_SHARE);
+    /* A segment above the limit would be trimmed each time that it fell idle. */
+    step = MIN(step, pool->budget->cache_limit) / SIZE_PAGE * SIZE_PAGE;
     return pool->carving == CARVE_ANY && step > least ? step : least;
 }
 
@@ -261,6 +260,7 @@ void pool_keep(struct segment *segment)
 {
     segment->kept = true;
     segment->pool->budget->kept += segment->size;
+    segment->pool->budget->kept_cached += segment->size;
 }
 
 struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other)
@@ -271,19 +271,26 @@ struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other
     return oldest && (!other || oldest->idle_since < other->idle_since) ? oldest : other;
 }
 
+/* From whichever list and total it is in. */
+static void withdraw(struct block *block)
+{
+    struct pool *pool = block->segment->pool;
+    if (block->state == BLOCK_PENDING)
+        DL_DELETE(pool->pending, block);
+    if (block->state == BLOCK_CACHED)
+        unshelve(block);
+    else
+        refund(pool->budget, block);
+}
+
 void pool_forget(struct segment *segment)
 {
     struct pool *pool = segment->pool;
-    for (struct block *block = &segment->first, *next = NULL; block; block = next) {
-        next = block->right;
-        if (block->state == BLOCK_PENDING)
-            DL_DELETE(pool->pending, block);
-        if (block->state == BLOCK_CACHED)
-            unshelve(block);
-        else
-            refund(pool->budget, block);
-        block_destroy(block);
-    }
+    for (struct block *block = &segment->first; block; block = block->right)
+        withdraw(block);
+    while (segment->first.right)
+        absorb_right(&segment->first);
+    index_remove_block(pool->index, &segment->first);
     pool->budget->held -= segment->size;
     pool->budget->kept -= segment->kept ? segment->size : 0;
     index_remove_segment(pool->index, segment);

@@ -59,7 +59,7 @@ struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size);
 struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, size_t requested,
                             bool single_use);
 
-/* Exempts a segment from trimming and from the budget. */
+/* Exempts an idle segment from trimming and from the budget. */
 void pool_keep(struct segment *segment);
 
 /* What to trim first: the pool's oldest idle segment, or `other` if that is older. May be NULL. */

@@ -109,6 +109,22 @@ CASE(other_allocators_memory_can_be_freed)
     OK(cu.MemFree(block));
 }
 
+CASE(stream_ordered_free_follows_another_contexts_stream)
+{
+    OK(cu.MemFree(allocate(ON_DEVICE, 24 * MIB)));
+    CUdeviceptr block = allocate(ON_DEVICE, 20 * MIB);
+    CUcontext other = create_context(0);
+    struct hold hold = hold_prepare();
+    hold_until_released(&hold);
+    OK(cu.MemFreeAsync(block, hold.stream));
+    OK(cu.CtxSetCurrent(primary));
+    for (int i = 0; i < 3; i++)
+        CHECK(allocate(ON_DEVICE, 20 * MIB) != block);
+    CHECK(!hold_has_ended(&hold));
+    OK(cu.CtxSetCurrent(other));
+    hold_release(&hold);
+}
+
 CASE(stream_ordered_free_is_not_reused_early)
 {
     struct hold hold = hold_prepare();

@@ -106,6 +106,23 @@ CASE(defer_waits_while_a_peer_has_access)
     CHECK(hold_has_ended(&hold));
 }
 
+CASE(defer_is_not_held_at_the_limit_by_an_idle_context)
+{
+    struct hold hold = hold_prepare();
+    CUdeviceptr blocks[] = {allocate(ON_DEVICE, 16 * MIB), 0};
+    hold_until_released(&hold);
+    OK(cu.MemFree(blocks[0]));
+    hold_release(&hold);
+
+    create_context(0);
+    hold = hold_prepare();
+    blocks[1] = allocate(ON_DEVICE, 4 * MIB);
+    hold_until_released(&hold);
+    OK(cu.MemFree(blocks[1]));
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+}
+
 CASE(split_blocks_merge_again)
 {
     CUdeviceptr whole = allocate(ON_DEVICE, 12 * MIB);
@@ -148,6 +165,34 @@ CASE(arena_serves_every_size_and_grows)
         CHECK_EQUAL(allocate(kind, 14 * MIB), more + 2 * MIB);
         fill(more + 2 * MIB, 1, 14 * MIB, NULL);
     }
+}
+
+static void *allocate_a_little(void *block)
+{
+    OK(cu.CtxSetCurrent(primary));
+    *(CUdeviceptr *)block = allocate(ON_DEVICE, 512);
+    return NULL;
+}
+
+CASE(arena_serves_threads_that_start_together)
+{
+    CUdeviceptr blocks[8];
+    pthread_t threads[8];
+    for (int i = 0; i < 8; i++)
+        threads[i] = thread_start(allocate_a_little, &blocks[i]);
+    for (int i = 0; i < 8; i++) {
+        thread_join(threads[i]);
+        CHECK_EQUAL(blocks[i] / (2 * MIB), blocks[0] / (2 * MIB));
+    }
+}
+
+CASE(arena_gets_a_block_back_in_stream_order)
+{
+    CUstream stream = gpu_stream();
+    CUdeviceptr block = allocate(ON_DEVICE, 4 * MIB);
+    OK(cu.MemFreeAsync(block, stream));
+    OK(cu.StreamSynchronize(stream));
+    CHECK_EQUAL(allocate(ON_DEVICE, 64 * MIB), block);
 }
 
 CASE(arena_refuses_an_export_unless_the_block_is_not_pooled)

@@ -23,8 +23,7 @@ an_older_driver_waits() {
     use_build "$build" sim-12.0
     pooled GPUPOOL_FREE=defer "$programs/contract" free_waits_for_every_stream &&
         lines 1 'GPUPOOL_FREE=defer needs a driver for CUDA 12.5 or later; frees wait' &&
-        says 'device 0: .* [1-9] hits' &&
-        pooled GPUPOOL_DEVICE_SPLIT=on "$programs/contract" stream_ordered_free_beside_a_capture
+        says 'device 0: .* [1-9] hits'
 }
 
 checking_options_make_frees_wait() {
@@ -37,6 +36,11 @@ pending_blocks_are_no_leaks_and_go_when_idle() {
     pooled GPUPOOL_FREE=defer "$steps" device:4M pinned:4M free && lines 2 'everything was freed' &&
         pooled GPUPOOL_FREE=defer GPUPOOL_IDLE_RELEASE=20ms "$steps" device:4M free sleep:1000 &&
         says '1 allocation and 1 free$'
+}
+
+pending_blocks_make_room() {
+    pooled GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=100% GPUPOOL_DEVICE_CACHE_LIMIT=100% "$steps" \
+        device:200M free managed:900M && says 'and 1 free$'
 }
 
 an_arena_is_not_trimmed() {
@@ -54,6 +58,12 @@ an_arena_grows_by_less_when_memory_is_short() {
     pooled GPUPOOL_DEVICE_ARENA=900M "$steps" device:900M device:50M && says '950 MiB held'
 }
 
+an_arena_is_drained_rather_than_given_up() {
+    pooled GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=60% GPUPOOL_DEVICE_ARENA=80% \
+        SIM_FAIL=cuCtxRecordEvent,999,1 "$steps" device:500M free device:500M &&
+        says 'device 0: 2 allocations, 2 hits' ' and 0 frees$'
+}
+
 pooling_off_turns_the_modes_off() {
     pooled GPUPOOL_POOLING=off GPUPOOL_DEVICE_ARENA=64M GPUPOOL_STREAM_POOL=4 "$steps" device:4M &&
         says ' 4 MiB held' && lines 0 streams: &&
@@ -63,9 +73,12 @@ pooling_off_turns_the_modes_off() {
 check an_older_driver_waits
 check checking_options_make_frees_wait
 check pending_blocks_are_no_leaks_and_go_when_idle
+check pending_blocks_make_room
 check an_arena_is_not_trimmed
 check an_arena_that_does_not_fit_gets_a_warning
 check an_arena_grows_by_less_when_memory_is_short
+check an_arena_is_drained_rather_than_given_up
+check "a slow arena" promise arena_serves_threads_that_start_together SIM_SLOW=cuMemAlloc_v2
 check pooling_off_turns_the_modes_off
 check "huge pages that cannot be registered" pooled GPUPOOL_PINNED_HUGE_PAGES=on \
     SIM_FAIL=cuMemHostRegister_v2,1,1 "$programs/contract" $no_fork

@@ -48,6 +48,18 @@ late_frees_and_forks_are_traced_once() {
     done
 }
 
+a_free_that_ends_after_its_context_is_replayed() {
+    pooled GPUPOOL_TRACE="$trace" GPUPOOL_POOLING=off SIM_SLOW=cuMemFree_v2 \
+        "$programs/pooled" a_context_is_not_destroyed_under_a_free && replay "$trace"
+}
+
+absurd_sizes_do_no_harm() {
+    { echo op,kind,id,bytes && seq -f 'alloc,device,%.0f,140737488355328' "$1" &&
+        echo alloc,device,0,1; } >"$trace"
+    stock GPUPOOL_DEVICE_SPLIT=on "$build/gpupool" replay "$trace"
+    [ $? -eq "$2" ]
+}
+
 an_unwritable_trace_gets_one_warning() {
     for path in "$scratch/missing/trace" /dev/full "$scratch"; do
         pooled GPUPOOL_TRACE="$path" "$steps" device:1 free && says 'everything was freed' &&
@@ -66,10 +78,11 @@ two_processes_do_not_mix_their_rows() {
 spreadsheets_change_nothing() {
     replay $sample && cp "$out" "$scratch/expected" || return
     for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/[^,]*/"&"/g' 's/$/\n,,/' \
-        '1s/$/,,,/' 's/,/, /g' 's/$/,more/'; do
+        '1s/$/,,,/' 's/,/, /g' 's/$/,more/' '3,$s/4194304/&.0/'; do
         sed "$script" $sample >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" || return
     done
-    head -c -9 $sample >"$trace" && replay "$trace" && says 'the last line is cut short'
+    tr '\n' '\r' <$sample >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" &&
+        head -c -9 $sample >"$trace" && replay "$trace" && says 'the last line is cut short'
 }
 
 # refused MESSAGE LINE...
@@ -86,6 +99,8 @@ bad_traces_are_explained() {
         refused '1: .* of version 1, not 2' '# gpupool trace 2' &&
         refused '1: two columns are named id' $header,id &&
         refused '1: this is not UTF-8' 'o\0p\0' &&
+        refused '1: the line is longer' "$(seq -s, 2000)" &&
+        refused '3: op "\?x"' "$header\r\n\r" '\033x,device,1,1' &&
         refused '2: op "new" is not' $header new,device,1,1 &&
         refused '2: kind "host" is not' $header alloc,host,1,1 &&
         refused '2: bytes "1.5E\+09" is not a whole' $header alloc,device,1,1.5E+09 &&
@@ -109,6 +124,9 @@ done
 check threads_and_resets_make_a_whole_trace
 check a_killed_job_leaves_all_but_its_last_second
 check late_frees_and_forks_are_traced_once
+check a_free_that_ends_after_its_context_is_replayed
+check "100 absurd sizes" absurd_sizes_do_no_harm 100 0
+check "200,000 absurd sizes" absurd_sizes_do_no_harm 200000 1
 check an_unwritable_trace_gets_one_warning
 check two_processes_do_not_mix_their_rows
 check spreadsheets_change_nothing

@@ -189,6 +189,35 @@ static void an_arena_serves_every_size_with_the_drivers_alignment(void **state)
     assert_int_equal(pool_segment_size(pool, 1), 64 * MIB);
 }
 
+static void growth_stays_within_the_cache_limit(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->carving = CARVE_ANY;
+    pool->growth = GIB;
+    pool->budget->cache_limit = 33 * MIB;
+    assert_int_equal(pool_segment_size(pool, 1), 32 * MIB);
+}
+
+static void the_last_resort_sees_past_a_crowd_of_near_misses(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool_add_idle(pool, GIB, 130 * MIB);
+    for (uint64_t i = 0; i < 40; i++)
+        pool_add_idle(pool, (2 + i) * GIB, 128 * MIB);
+    assert_int_equal(pool_take_any(pool, 130 * MIB)->address, GIB);
+}
+
+static void only_the_free_part_of_a_kept_segment_is_excused(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->budget->cache_limit = 0;
+    pool_keep(pool_add_idle(pool, GIB, GIB));
+    assert_false(budget_exceeded(pool->budget));
+    pool_take(pool, GIB);
+    pool_add_idle(pool, 2 * GIB, 2 * MIB);
+    assert_true(budget_exceeded(pool->budget));
+}
+
 static void a_kept_segment_is_not_trimmed(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
@@ -216,6 +245,9 @@ int main(void)
         TEST(hash_chains_stay_short),
         TEST(pending_blocks_wait_for_their_ticket),
         TEST(an_arena_serves_every_size_with_the_drivers_alignment),
+        TEST(growth_stays_within_the_cache_limit),
+        TEST(the_last_resort_sees_past_a_crowd_of_near_misses),
+        TEST(only_the_free_part_of_a_kept_segment_is_excused),
         TEST(a_kept_segment_is_not_trimmed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
