@@ -11,7 +11,7 @@ struct extent {
 
 static inline struct extent extent_of(const struct segment *segment)
 {
-    return (struct extent){segment->first.address, segment->size, segment->tag == SEGMENT_HUGE};
+    return (struct extent){segment->first.address, segment->size, segment->tag & SEGMENT_HUGE};
 }
 
 /*

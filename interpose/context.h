@@ -16,10 +16,10 @@ enum {
 };
 
 /* The bits of a block's tag. Its note is the stack of its allocation. */
-enum { TAG_MEMOPS_FLIPPED = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4 };
+enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4 };
 
-/* A segment's tag. */
-enum { SEGMENT_HUGE = 1 };
+/* The bits of a segment's. With the second, the driver's answer is not each block's. */
+enum { SEGMENT_HUGE = 1, SEGMENT_SYNC_MEMOPS = 2 };
 
 /* A pool, and where its segments come from. */
 struct heap {

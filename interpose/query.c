@@ -21,7 +21,7 @@ struct view {
     const struct account *account;
     uint64_t base, serial;
     size_t size;
-    unsigned tag;
+    bool has_own_memops, syncs_memops;
 };
 
 /* With the lock held. Sets `target`, and returns the block if the program holds that address. */
@@ -33,8 +33,7 @@ static struct block *find_live(uint64_t address, uint64_t *target)
     return live ? block : NULL;
 }
 
-/* A pinned segment may have attributes from earlier blocks, so filling it does not make it one's.
- */
+/* Pinned memory has no IPC, so a block of it need not own its segment even if it fills it. */
 static bool is_carved(const struct block *block)
 {
     if (heap_of(block->segment)->account->kind == MEMORY_DEVICE)
@@ -55,7 +54,8 @@ static struct view look_at(uint64_t address, enum purpose purpose)
         view.base = block->address;
         view.serial = block->serial;
         view.size = block->requested;
-        view.tag = block->tag;
+        view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
+        view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
         if (purpose == IDENTIFY && !view.carved && view.account->kind == MEMORY_DEVICE) {
             block->segment->single_use = true;
             block->tag |= TAG_IDENTIFIED;
@@ -75,12 +75,6 @@ static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned c
     return LOOK;
 }
 
-/* The driver turns it on for device memory, and off for pinned. */
-static bool syncs_memops_at_first(const struct view *view)
-{
-    return view->account->kind == MEMORY_DEVICE;
-}
-
 static void store(void *data, uint64_t value)
 {
     memcpy(data, &value, sizeof value);
@@ -94,9 +88,8 @@ static void correct_live(const struct view *view, CUpointer_attribute attribute,
         store(data, view->size);
     else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID && view->carved)
         store(data, OWN_BUFFER_IDS | view->serial);
-    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && view->carved)
-        *(unsigned char *)data = /* suits a boolean of any width */
-            syncs_memops_at_first(view) != ((view->tag & TAG_MEMOPS_FLIPPED) != 0);
+    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && view->has_own_memops)
+        *(unsigned char *)data = view->syncs_memops; /* suits a boolean of any width */
 }
 
 static void correct(const struct view *view, uint64_t address, CUpointer_attribute attribute,
@@ -130,13 +123,14 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
     return result;
 }
 
-static void note_sync_memops(uint64_t address, bool flipped)
+static void note_sync_memops(uint64_t address, bool on)
 {
     state_enter();
     struct block *block = find_live(address, &address);
-    if (block)
-        block->tag =
-            flipped ? block->tag | TAG_MEMOPS_FLIPPED : block->tag & ~(unsigned)TAG_MEMOPS_FLIPPED;
+    if (block) {
+        block->segment->tag |= SEGMENT_SYNC_MEMOPS;
+        block->tag = on ? block->tag | TAG_SYNC_MEMOPS : block->tag & ~(unsigned)TAG_SYNC_MEMOPS;
+    }
     state_unlock();
 }
 
@@ -144,14 +138,16 @@ EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute att
                                       CUdeviceptr address)
 {
     struct view view = look_at(address, IDENTIFY);
-    if (!view.carved || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+    if (!view.live || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
         return driver.cuPointerSetAttribute(value, attribute, view.target);
 
-    /* Once on, it stays on for the segment: a neighbour may need it, and it only adds waiting. */
+    /* Once on, it stays on for a shared segment: a neighbour may need it, and it only adds waits.
+     */
     bool on = *(const unsigned char *)value != 0;
-    CUresult result = on ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
+    CUresult result =
+        on || !view.carved ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS)
-        note_sync_memops(address, on != syncs_memops_at_first(&view));
+        note_sync_memops(address, on);
     return result;
 }
 

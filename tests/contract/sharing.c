@@ -118,10 +118,12 @@ CASE(a_set_attribute_stays_with_its_block)
         CUdeviceptr neighbour = allocate(shape->kind, shape->size);
         CUdeviceptr block = allocate_recycled(shape);
         uint64_t standard = attribute_of(neighbour, attribute);
-        unsigned changed = !standard;
-        OK(cu.PointerSetAttribute(&changed, attribute, block));
-        CHECK_EQUAL(attribute_of(block, attribute), changed);
-        CHECK_EQUAL(attribute_of(neighbour, attribute), standard);
+        for (unsigned round = 1; round <= 3; round++) {
+            unsigned value = round % 2 != standard;
+            OK(cu.PointerSetAttribute(&value, attribute, block));
+            CHECK_EQUAL(attribute_of(block, attribute), value);
+            CHECK_EQUAL(attribute_of(neighbour, attribute), standard);
+        }
         OK(try_free(shape->kind, block));
         CHECK_EQUAL(attribute_of(allocate(shape->kind, shape->size), attribute), standard);
     }

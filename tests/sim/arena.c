@@ -79,7 +79,6 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
         .footprint = round_up(size, unit),
         .type = type,
         .context = context->owner,
-        .sync_memops = type == DEVICE,
         .buffer_id = ++last_buffer_id,
     };
     place(allocation, unit);

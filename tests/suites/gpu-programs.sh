@@ -9,8 +9,10 @@ for program in runtime-static runtime-shared runtime-per-thread runtime12 librar
     check "$program" same_output "$programs/gpu/$program"
 done
 check "libraries on a full card" same_output "$programs/gpu/libraries" starved
-for program in runtime-static runtime-per-thread runtime12 libraries; do
-    check "$program, every mode" in_every_mode same_output "$programs/gpu/$program"
+check "libraries, every mode" in_every_mode same_output "$programs/gpu/libraries"
+# These wait for their results with a free, which deferral does not allow.
+for program in runtime-static runtime-per-thread runtime12; do
+    check "$program, other modes" in_every_mode same_output GPUPOOL_FREE=wait "$programs/gpu/$program"
 done
 check "an unloaded driver" same_output "$programs/hooks/routes" reopen
 
