@@ -80,7 +80,7 @@ struct Race {
     double p99, slowest;
 };
 
-// Each thread repeats `call` on a stream of its own. One call in 64 is timed by itself.
+// Each thread repeats `call` on a stream of its own. Of fast calls, one in 64 is timed by itself.
 template <typename Call> static Race race(int count, double duration, Call call)
 {
     enum { WARMING, TIMING, ENDING };
@@ -89,11 +89,13 @@ template <typename Call> static Race race(int count, double duration, Call call)
     std::vector<std::vector<double>> samples(count);
     auto run = [&](std::vector<double> &times, cudaStream_t stream) {
         OK(cudaSetDevice(0));
-        while (phase == WARMING)
+        long warming = 0;
+        for (; phase == WARMING; warming++)
             call(stream);
         long calls = 0;
+        long stride = warming > 1000 ? 64 : 1;
         for (; phase == TIMING; calls++)
-            calls % 64 ? call(stream) : times.push_back(time_calls(1, [&] { call(stream); }));
+            calls % stride ? call(stream) : times.push_back(time_calls(1, [&] { call(stream); }));
         total += calls;
         OK(cudaStreamSynchronize(stream));
     };

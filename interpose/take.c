@@ -52,13 +52,14 @@ RARE static struct miss miss_in(const struct heap *heap, size_t size)
     return miss;
 }
 
-static bool take_cached(const struct request *request, uint64_t *address, struct miss *miss)
+static bool take_cached(const struct request *request, bool may_poll, uint64_t *address,
+                        struct miss *miss)
 {
     size_t size = request->size;
     state_enter();
     struct heap *heap = find_heap(request);
     struct block *block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
-    if (!block && is_pooled(heap, size) && defer_should_poll(heap, size)) {
+    if (!block && may_poll && is_pooled(heap, size) && defer_should_poll(heap, size)) {
         defer_poll(request->context);
         heap = find_heap(request);
         block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
@@ -160,7 +161,7 @@ RARE static CUresult serve_miss(const struct request *request, struct miss *miss
     pthread_mutex_t *growing = &state.growing[miss->account - state.accounts];
     pthread_mutex_lock(growing);
     allocate_ahead(request);
-    CUresult result = take_cached(request, address, miss)
+    CUresult result = take_cached(request, false, address, miss)
                           ? CUDA_SUCCESS
                           : take_new_or_leftover(request, miss, address);
     pthread_mutex_unlock(growing);
@@ -171,7 +172,7 @@ CUresult take_block(const struct request *request, uint64_t *address,
                     const struct account **account)
 {
     struct miss miss = {.least_size = request->size};
-    if (request->context != NO_CONTEXT && take_cached(request, address, &miss))
+    if (request->context != NO_CONTEXT && take_cached(request, true, address, &miss))
         return CUDA_SUCCESS;
     CUresult result = serve_miss(request, &miss, address);
     *account = miss.account;

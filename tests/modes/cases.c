@@ -106,6 +106,18 @@ CASE(defer_waits_while_a_peer_has_access)
     CHECK(hold_has_ended(&hold));
 }
 
+/* With only one, it would have to poll for each allocation. */
+CASE(defer_gives_a_tight_loop_a_second_block)
+{
+    CUdeviceptr first = allocate(ON_DEVICE, 2 * MIB);
+    CUdeviceptr block = first;
+    for (int i = 0; i < 500000 && block == first; i++) {
+        OK(cu.MemFree(block));
+        block = allocate(ON_DEVICE, 2 * MIB);
+    }
+    CHECK(block != first);
+}
+
 CASE(defer_is_not_held_at_the_limit_by_an_idle_context)
 {
     struct hold hold = hold_prepare();

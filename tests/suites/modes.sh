@@ -78,6 +78,7 @@ check an_arena_is_not_trimmed
 check an_arena_that_does_not_fit_gets_a_warning
 check an_arena_grows_by_less_when_memory_is_short
 check an_arena_is_drained_rather_than_given_up
+check "a tight loop, split" promise defer_gives_a_tight_loop_a_second_block GPUPOOL_DEVICE_SPLIT=on
 check "a slow arena" promise arena_serves_threads_that_start_together SIM_SLOW=cuMemAlloc_v2
 check pooling_off_turns_the_modes_off
 check "huge pages that cannot be registered" pooled GPUPOOL_PINNED_HUGE_PAGES=on \
