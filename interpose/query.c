@@ -141,8 +141,7 @@ EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute att
     if (!view.live || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
         return driver.cuPointerSetAttribute(value, attribute, view.target);
 
-    /* Once on, it stays on for a shared segment: a neighbour may need it, and it only adds waits.
-     */
+    /* On a shared segment it stays on: a neighbour may need it, and it only adds waiting. */
     bool on = *(const unsigned char *)value != 0;
     CUresult result =
         on || !view.carved ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
