@@ -8,7 +8,7 @@ void cache_release(struct segment *segment);
 
 /*
  * With the lock held, which it drops around each release. Brings the account within its budget,
- * at the cost of this context alone: the caller has just waited for it, and for no other.
+ * at the cost of this context alone: a free may wait for it, and for no other.
  */
 void cache_trim(struct account *account, context_id id);
 

@@ -18,6 +18,5 @@ bool defer_should_poll(const struct heap *heap, size_t size);
 /* Caches the blocks of a context that the GPU has finished with. It waits for no kernel. */
 void defer_poll(context_id id);
 
-/* Waits for and caches all that is pending in one account, or in all for NULL. See cache_empty().
- */
+/* Waits for all that is pending, and caches it. The arguments are as for cache_empty(). */
 void defer_drain(const struct account *account, const bool *stop);

@@ -12,11 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NO_DEADLINE UINT64_MAX
-
 /* Times are in nanoseconds. */
 enum {
-    SPIN_TIME = 20000, /* after this, a waiting thread naps */
+    SPIN_TIME = 20000, /* after this, the holder is probably not running */
     NAP_TIME = 50000,
     CROWDED_GAP = 20000, /* between one thread's collisions */
     LOOK_TIME = 4000,
@@ -37,21 +35,17 @@ static uint64_t read_turn(struct lock *lock)
     return atomic_load_explicit(&lock->turn, memory_order_relaxed);
 }
 
-/* One round of a wait that began at `start`. */
-static void linger(uint64_t start)
-{
-    if (clock_nanoseconds() - start > SPIN_TIME)
-        nap();
-    else
-        thread_relax();
-}
-
 bool lock_take_before(struct lock *lock, uint64_t deadline)
 {
-    for (uint64_t start = clock_nanoseconds(); read_turn(lock) % 2 || !lock_try(lock);
-         linger(start))
-        if (deadline != NO_DEADLINE && clock_nanoseconds() > deadline)
+    uint64_t start = clock_nanoseconds();
+    while (read_turn(lock) % 2 || !lock_try(lock)) {
+        uint64_t now = clock_nanoseconds();
+        if (now > deadline)
             return false;
+        if (now - start > SPIN_TIME)
+            nap();
+        thread_relax();
+    }
     return true;
 }
 
@@ -63,16 +57,13 @@ static bool others_go_at_full_speed(struct lock *lock)
     return (read_turn(lock) - before) / 2 >= LOOK_TIME / FULL_SPEED;
 }
 
-/* First come, first served: a mutex would let the thread that has just left push in again. */
 static void step_back(struct lock *lock)
 {
-    unsigned number = lock->queued++;
-    for (uint64_t start = clock_nanoseconds(); lock->served != number;)
-        linger(start);
+    pthread_mutex_lock(&lock->gate);
     uint64_t end = clock_nanoseconds() + TURN_TIME;
     while (others_go_at_full_speed(lock) && clock_nanoseconds() < end) {
     }
-    lock->served++;
+    pthread_mutex_unlock(&lock->gate);
 }
 
 __attribute__((noinline)) void lock_take_contended(struct lock *lock)
@@ -81,7 +72,7 @@ __attribute__((noinline)) void lock_take_contended(struct lock *lock)
     bool is_crowded = clock_nanoseconds() - last_collision < CROWDED_GAP;
     if (is_crowded)
         step_back(lock);
-    lock_take_before(lock, NO_DEADLINE);
+    lock_take_before(lock, UINT64_MAX);
     last_collision = is_crowded ? 0 : clock_nanoseconds();
 }
 

@@ -1,6 +1,6 @@
 /*
  * A lock for sections of tens of nanoseconds. Taking it is one atomic instruction and dropping it
- * none; with a pthread mutex, locking was a third of the pool's time.
+ * none; a pthread mutex would add a quarter to the pool's time.
  */
 #pragma once
 
@@ -12,16 +12,15 @@
 struct lock {
     _Atomic uint64_t turn; /* counts each taking and dropping, and so is odd while it is held */
     unsigned sleepers;
+    pthread_mutex_t gate; /* where threads queue that have stepped back */
     pthread_mutex_t sleep_mutex;
     pthread_cond_t woken;
-    /* Threads that step back take a number. They watch it, so it has a cache line to itself. */
-    _Alignas(64) _Atomic unsigned queued;
-    _Atomic unsigned served;
 };
 
-#define LOCK_INITIALIZER                                                            \
-    {                                                                               \
-        .sleep_mutex = PTHREAD_MUTEX_INITIALIZER, .woken = PTHREAD_COND_INITIALIZER \
+#define LOCK_INITIALIZER                                                             \
+    {                                                                                \
+        .gate = PTHREAD_MUTEX_INITIALIZER, .sleep_mutex = PTHREAD_MUTEX_INITIALIZER, \
+        .woken = PTHREAD_COND_INITIALIZER                                            \
     }
 
 static inline bool lock_try(struct lock *lock)

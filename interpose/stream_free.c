@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-/* The stream may get there before the call has returned, so whichever is second caches the block.
- */
+/* The stream may get there before the call returns, so whichever is second caches the block. */
 struct handover {
     uint64_t address, serial;
     unsigned awaited;
