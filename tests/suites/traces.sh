@@ -78,7 +78,7 @@ two_processes_do_not_mix_their_rows() {
 spreadsheets_change_nothing() {
     replay $sample && cp "$out" "$scratch/expected" || return
     for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/[^,]*/"&"/g' 's/$/\n,,/' \
-        '1s/$/,,,/' 's/,/, /g' 's/$/,more/' '3,$s/4194304/&.0/'; do
+        '1s/$/,,,/' 's/,/, /g' 's/$/,more/' 's/4194304/&.0/'; do
         sed "$script" $sample >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" || return
     done
     tr '\n' '\r' <$sample >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" &&
