@@ -219,11 +219,14 @@ void context_remove_peer(struct context *owner, const struct context *peer)
 
 static void forget_heap(struct heap *heap, enum fate fate)
 {
+    heap->account->budget.reserved -= heap->reserved;
+    /* Each step below walks the whole index, and most heaps are never used. */
+    if (heap->pool.segment_count == 0)
+        return;
     ledger_note_loss(heap, fate);
     if (settings.huge_pages)
         huge_unmap_all(heap);
     pool_forget_all(&heap->pool);
-    heap->account->budget.reserved -= heap->reserved;
 }
 
 void context_forget(struct context *context, enum fate fate)

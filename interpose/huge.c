@@ -127,6 +127,8 @@ void huge_unmap_all(const struct heap *heap)
 EXPORT CUresult cuMemHostUnregister(void *pointer)
 {
     driver_bind();
+    if (!settings.huge_pages)
+        return driver.cuMemHostUnregister(pointer);
     state_enter();
     const struct block *block = index_block_containing(&state.index, (uintptr_t)pointer);
     bool is_ours = block && extent_of(block->segment).huge;

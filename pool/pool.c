@@ -233,6 +233,7 @@ static struct segment *add_segment(struct pool *pool, uint64_t address, size_t s
         free(segment);
         return NULL;
     }
+    pool->segment_count++;
     pool->budget->held += size;
     raise_peak(&pool->budget->peak_held, pool->budget->held);
     return segment;
@@ -291,6 +292,7 @@ void pool_forget(struct segment *segment)
     while (segment->first.right)
         absorb_right(&segment->first);
     index_remove_block(pool->index, &segment->first);
+    pool->segment_count--;
     pool->budget->held -= segment->size;
     pool->budget->kept -= segment->kept ? segment->size : 0;
     index_remove_segment(pool->index, segment);

@@ -26,6 +26,7 @@ struct pool {
 
     struct segment *idle;  /* wholly cached, oldest first */
     struct block *pending; /* oldest first */
+    size_t segment_count;
     struct bins bins;
 };
 

@@ -118,8 +118,10 @@ static size_t check_segments(const struct model *model)
 {
     size_t cached = 0;
     size_t idle = 0;
+    size_t count = 0;
     FOR_EACH_BLOCK (&model->index, block) {
         cached += block->left ? 0 : check_segment(model, block->segment);
+        count += !block->left;
         idle += block->state == BLOCK_CACHED && block->size == block->segment->size;
     }
     const struct segment *segment = NULL;
@@ -128,6 +130,7 @@ static size_t check_segments(const struct model *model)
         idle--;
     }
     assert_int_equal(idle, 0);
+    assert_int_equal(model->pool.segment_count, count);
     return cached;
 }
 
