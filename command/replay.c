@@ -141,6 +141,13 @@ static void free_block(const struct replay *replay, struct block *block, bool by
     }
 }
 
+static struct replay_block *find_live(const struct replay *replay, uint64_t id)
+{
+    struct replay_block *live = NULL;
+    HASH_FIND(hh, replay->live, &id, sizeof id, live);
+    return live;
+}
+
 static void drop(struct replay *replay, struct replay_block *live)
 {
     HASH_DELETE(hh, replay->live, live); // NOLINT(clang-analyzer-unix.Malloc)
@@ -172,15 +179,13 @@ static void reset(struct replay *replay, uint64_t context)
 static bool replay_allocation(struct replay *replay, struct trace_reader *reader,
                               const struct trace_row *row)
 {
-    struct replay_block *live = NULL;
-    HASH_FIND(hh, replay->live, &row->serial, sizeof row->serial, live);
-    if (live)
+    if (find_live(replay, row->serial))
         return trace_complain(reader, "block %" PRIu64 " is already allocated", row->serial);
     if (row->bytes == 0)
         return trace_complain(reader, "an allocation needs a size in bytes");
     if (replay->next_address > UINT64_MAX / 2)
         return trace_complain(reader, "the allocations so far add up to more than 8 EiB");
-    live = must(malloc(sizeof *live));
+    struct replay_block *live = must(malloc(sizeof *live));
     *live = (struct replay_block){.id = row->serial, .block = allocate(replay, row)};
     HASH_ADD(hh, replay->live, id, sizeof live->id, live);
     return true;
@@ -189,8 +194,7 @@ static bool replay_allocation(struct replay *replay, struct trace_reader *reader
 static bool replay_free(struct replay *replay, struct trace_reader *reader,
                         const struct trace_row *row)
 {
-    struct replay_block *live = NULL;
-    HASH_FIND(hh, replay->live, &row->serial, sizeof row->serial, live);
+    struct replay_block *live = find_live(replay, row->serial);
     if (!live)
         return trace_complain(reader, "block %" PRIu64 " is freed, but is not allocated",
                               row->serial);

@@ -16,7 +16,7 @@ struct poll {
 
 bool defer_is_possible(const struct heap *heap)
 {
-    return driver_exports.cuCtxRecordEvent && !state.stopped && heap_peer_count(heap) == 0;
+    return driver_exports.cuCtxRecordEvent && !state_bypasses_pool() && heap_peer_count(heap) == 0;
 }
 
 static bool has_pending(const struct context *context)

@@ -6,7 +6,7 @@
 
 #include "interpose/context.h"
 
-/* False if a fence would not cover all that can touch the heap's memory. */
+/* False if a fence cannot be recorded, or would not cover all that can touch the memory. */
 bool defer_is_possible(const struct heap *heap);
 
 /* Makes a block pending, and waits for the oldest ones if too much is. */

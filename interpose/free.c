@@ -101,13 +101,15 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     return result;
 }
 
-static void recycle(struct block *block, struct stack *stack)
+static void recycle(struct block *block, struct stack *stack, bool is_pending)
 {
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     struct block_facts facts = ledger_facts_of(block, stack);
     ledger_note_free(account, &facts, FREED);
-    if (block->segment->single_use)
+    if (is_pending)
+        defer_block(block);
+    else if (block->segment->single_use)
         cache_release(block->segment);
     else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
         pool_give(block);
@@ -124,7 +126,7 @@ static CUresult free_to_pool(const struct free_call *call, struct block *block)
     /* The context may have been destroyed during the wait, taking the block along. */
     block = state_find_again(address, serial);
     if (block && result == CUDA_SUCCESS)
-        recycle(block, call->stack);
+        recycle(block, call->stack, false);
     else if (block)
         block->state = BLOCK_LIVE;
     state_unlock();
@@ -134,12 +136,7 @@ static CUresult free_to_pool(const struct free_call *call, struct block *block)
 
 static CUresult free_later(const struct free_call *call, struct block *block)
 {
-    struct account *account = heap_of(block->segment)->account;
-    context_id id = heap_of(block->segment)->context->id;
-    struct block_facts facts = ledger_facts_of(block, call->stack);
-    ledger_note_free(account, &facts, FREED);
-    defer_block(block);
-    cache_trim(account, id);
+    recycle(block, call->stack, true);
     state_unlock();
     idle_watch();
     return CUDA_SUCCESS;
@@ -149,8 +146,7 @@ static CUresult free_later(const struct free_call *call, struct block *block)
 static bool may_defer(const struct block *block)
 {
     return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
-           !state_bypasses_pool() && !block->segment->single_use &&
-           defer_is_possible(heap_of(block->segment));
+           !block->segment->single_use && defer_is_possible(heap_of(block->segment));
 }
 
 /* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */

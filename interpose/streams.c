@@ -18,7 +18,7 @@ struct stream_kind {
 struct stream {
     CUstream handle;
     struct stream_kind kind;
-    enum { STREAM_IN_USE, STREAM_CLOSING, STREAM_KEPT } state;
+    bool destroyed;             /* as far as the program knows */
     struct stream *prev, *next; /* in its context's list, while kept */
     UT_hash_handle hh;
 };
@@ -34,7 +34,7 @@ static void unlist(struct context *context, struct stream *stream)
 {
     DL_DELETE(context->kept_streams, stream);
     context->kept_stream_count--;
-    stream->state = STREAM_IN_USE;
+    stream->destroyed = false;
 }
 
 static void drop(struct stream *stream)
@@ -109,7 +109,6 @@ EXPORT CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int
 /* Newest first. The oldest makes way, so that streams of a kind no longer asked for do not stay. */
 static void keep(struct context *context, struct stream *stream)
 {
-    stream->state = STREAM_KEPT;
     DL_PREPEND(context->kept_streams, stream);
     if (++context->kept_stream_count <= settings.stream_pool)
         return;
@@ -125,7 +124,7 @@ static void keep(struct context *context, struct stream *stream)
 /* The query would invalidate a capture, so this thread counts as a waiter. */
 static bool keep_if_idle(struct stream *stream)
 {
-    stream->state = STREAM_CLOSING;
+    stream->destroyed = true;
     state.waiters++;
     state_unlock();
     bool is_idle = driver.cuStreamQuery(stream->handle) == CUDA_SUCCESS;
@@ -142,7 +141,7 @@ CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
         return destroy(handle);
     state_enter();
     struct stream *stream = find(handle);
-    bool is_repeat = stream && stream->state != STREAM_IN_USE;
+    bool is_repeat = stream && stream->destroyed;
     bool kept = stream && !is_repeat && !state_bypasses_pool() && keep_if_idle(stream);
     if (stream && !is_repeat && !kept)
         drop(stream);
@@ -169,7 +168,7 @@ static void spoil(CUstream handle)
         return;
     state_enter();
     struct stream *stream = find(handle);
-    if (stream && stream->state == STREAM_IN_USE)
+    if (stream && !stream->destroyed)
         drop(stream);
     state_unlock();
 }
