@@ -108,7 +108,7 @@ static void trim(const struct replay *replay, const struct replay_heap *freed_to
         const struct replay_heap *heap = NULL;
         LL_FOREACH (replay->heaps, heap)
             if (heap->account == freed_to->account && heap->context == freed_to->context)
-                segment = pool_next_to_trim(&heap->pool, segment);
+                segment = pool_next_to_trim(&heap->pool, 0, segment);
         if (!segment)
             return;
         driver_free(segment);

@@ -16,7 +16,7 @@ RARE static struct segment *next_to_trim(struct context *context, const struct a
     struct segment *segment = NULL;
     FOR_EACH_HEAP (context, heap)
         if (heap->account == account)
-            segment = pool_next_to_trim(&heap->pool, segment);
+            segment = pool_next_to_trim(&heap->pool, 0, segment);
     return segment;
 }
 

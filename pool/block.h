@@ -12,6 +12,7 @@ enum block_state {
     BLOCK_LIVE,
     BLOCK_FREEING,  /* its owner is waiting for that work */
     BLOCK_WITHHELD, /* has no owner, and is not to get one yet */
+    BLOCK_RETIRED,  /* is never to get one: it counts as cached until its segment goes */
 };
 
 struct block {
@@ -40,8 +41,9 @@ struct segment {
     struct block first; /* a merge keeps the left block, so this one lasts */
     size_t size;
     struct pool *pool;
-    struct segment *prev, *next; /* in the pool's idle list, while wholly cached */
+    struct segment *prev, *next; /* in the pool's idle list, while no block is busy */
     uint64_t idle_since;         /* on the budget's clock */
+    unsigned busy_blocks;        /* those that are neither cached nor retired */
     bool single_use;             /* has one live block, and is never cached */
     bool kept;                   /* is not offered for trimming */
     unsigned tag;                /* the caller's to use */
@@ -49,7 +51,8 @@ struct segment {
 
 static inline bool block_is_anonymous(const struct block *block)
 {
-    return block->state == BLOCK_CACHED || block->state == BLOCK_PENDING;
+    return block->state == BLOCK_CACHED || block->state == BLOCK_PENDING ||
+           block->state == BLOCK_RETIRED;
 }
 
 static inline bool block_fills_segment(const struct block *block)

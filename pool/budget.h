@@ -38,6 +38,13 @@ static inline bool budget_has_room(const struct budget *budget, size_t size)
     return budget_cached(budget) + size <= budget->cache_limit + budget->kept_cached;
 }
 
+/* By how much the cache is above its limit. */
+static inline size_t budget_excess(const struct budget *budget)
+{
+    size_t allowed = budget->cache_limit + budget->kept_cached;
+    return budget_cached(budget) > allowed ? budget_cached(budget) - allowed : 0;
+}
+
 /* The second bound keeps a small program small on a large card. */
 static inline bool budget_exceeded(const struct budget *budget)
 {

@@ -47,29 +47,48 @@ static void refund(struct budget *budget, const struct block *block)
     budget->live_blocks--;
 }
 
-/* A cached block is in a bin, and if it is all of its segment, that is in the idle list. */
+/* Counts a cached or retired block. Only a cached one is in a bin, where a request can find it. */
+static void shelve_as(struct block *block, enum block_state state)
+{
+    struct pool *pool = block->segment->pool;
+    block->state = state;
+    if (state == BLOCK_CACHED)
+        bins_insert(&pool->bins, block);
+    if (block->segment->kept)
+        pool->budget->kept_cached += block->size;
+}
+
 static void shelve(struct block *block)
 {
-    struct segment *segment = block->segment;
-    struct pool *pool = segment->pool;
-    block->state = BLOCK_CACHED;
-    bins_insert(&pool->bins, block);
-    if (segment->kept)
-        pool->budget->kept_cached += block->size;
-    if (!block_fills_segment(block))
-        return;
-    DL_APPEND(pool->idle, segment);
-    segment->idle_since = ++pool->budget->clock;
+    shelve_as(block, BLOCK_CACHED);
 }
 
 static void unshelve(struct block *block)
 {
     struct pool *pool = block->segment->pool;
-    bins_remove(&pool->bins, block);
+    if (block->state == BLOCK_CACHED)
+        bins_remove(&pool->bins, block);
     if (block->segment->kept)
         pool->budget->kept_cached -= block->size;
-    if (block_fills_segment(block))
-        DL_DELETE(pool->idle, block->segment);
+}
+
+static bool is_shelved(const struct block *block)
+{
+    return block->state == BLOCK_CACHED || block->state == BLOCK_RETIRED;
+}
+
+static void list_if_idle(struct segment *segment)
+{
+    if (segment->busy_blocks > 0)
+        return;
+    DL_APPEND(segment->pool->idle, segment);
+    segment->idle_since = ++segment->pool->budget->clock;
+}
+
+static void unlist_if_idle(struct segment *segment)
+{
+    if (segment->busy_blocks == 0)
+        DL_DELETE(segment->pool->idle, segment);
 }
 
 /* Returns a new block for what lies beyond `size`, or NULL if there is no memory for its record. */
@@ -111,6 +130,7 @@ static struct block *make_live(struct block *block, size_t requested)
     struct block *rest = has_rest ? split(block, size) : NULL;
     if (rest)
         shelve(rest);
+    block->segment->busy_blocks++;
     block->state = BLOCK_LIVE;
     block->requested = requested;
     block->serial = ++pool->index->last_serial;
@@ -135,7 +155,10 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     struct block *block = lead > 0 ? split(found, lead) : found;
     if (block != found)
         shelve(found);
-    return block ? make_live(block, requested) : NULL;
+    if (!block)
+        return NULL;
+    unlist_if_idle(block->segment);
+    return make_live(block, requested);
 }
 
 static size_t largest_segment_for(const struct pool *pool, size_t size)
@@ -166,19 +189,31 @@ void pool_withhold(struct block *block)
     budget->withheld += block->size;
 }
 
-void pool_give(struct block *block)
+static void put_away(struct block *block, enum block_state state)
 {
     refund(block->segment->pool->budget, block);
-    if (block->right && block->right->state == BLOCK_CACHED) {
+    if (block->right && block->right->state == state) {
         unshelve(block->right);
         absorb_right(block);
     }
-    if (block->left && block->left->state == BLOCK_CACHED) {
+    if (block->left && block->left->state == state) {
         block = block->left;
         unshelve(block);
         absorb_right(block);
     }
-    shelve(block);
+    shelve_as(block, state);
+    block->segment->busy_blocks--;
+    list_if_idle(block->segment);
+}
+
+void pool_give(struct block *block)
+{
+    put_away(block, BLOCK_CACHED);
+}
+
+void pool_retire(struct block *block)
+{
+    put_away(block, BLOCK_RETIRED);
 }
 
 void pool_defer(struct block *block, uint64_t ticket)
@@ -215,35 +250,49 @@ size_t pool_segment_size(const struct pool *pool, size_t requested)
     return pool->carving == CARVE_ANY && step > least ? step : least;
 }
 
+/* Puts a segment and its blocks in the index, and counts it as held. */
+static bool enrol(struct segment *segment)
+{
+    struct pool *pool = segment->pool;
+    struct segment *stale = NULL;
+    while ((stale = index_segment_overlapping(pool->index, segment->first.address, segment->size)))
+        pool_forget(stale);
+
+    if (!index_add_segment(pool->index, segment) ||
+        !index_add_block(pool->index, &segment->first)) {
+        index_remove_segment(pool->index, segment);
+        return false;
+    }
+    for (struct block *block = segment->first.right; block; block = block->right)
+        index_add_block(pool->index, block); /* only an empty index can fail */
+    pool->segment_count++;
+    pool->budget->held += segment->size;
+    pool->budget->kept += segment->kept ? segment->size : 0;
+    raise_peak(&pool->budget->peak_held, pool->budget->held);
+    return true;
+}
+
 /* Its one block is not shelved yet. */
 static struct segment *add_segment(struct pool *pool, uint64_t address, size_t size)
 {
-    struct segment *stale = NULL;
-    while ((stale = index_segment_overlapping(pool->index, address, size)))
-        pool_forget(stale);
-
     struct segment *segment = malloc(sizeof *segment);
     if (!segment)
         return NULL;
     *segment = (struct segment){.size = size, .pool = pool};
     segment->first = (struct block){.address = address, .size = size, .segment = segment};
-    if (!index_add_segment(pool->index, segment) ||
-        !index_add_block(pool->index, &segment->first)) {
-        index_remove_segment(pool->index, segment);
-        free(segment);
-        return NULL;
-    }
-    pool->segment_count++;
-    pool->budget->held += size;
-    raise_peak(&pool->budget->peak_held, pool->budget->held);
-    return segment;
+    if (enrol(segment))
+        return segment;
+    free(segment);
+    return NULL;
 }
 
 struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size)
 {
     struct segment *segment = add_segment(pool, address, size);
-    if (segment)
+    if (segment) {
         shelve(&segment->first);
+        list_if_idle(segment);
+    }
     return segment;
 }
 
@@ -264,39 +313,66 @@ void pool_keep(struct segment *segment)
     segment->pool->budget->kept_cached += segment->size;
 }
 
-struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other)
+struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other)
 {
     struct segment *oldest = pool->idle;
-    while (oldest && oldest->kept)
+    while (oldest && (oldest->kept || oldest->size < least))
         oldest = oldest->next;
     return oldest && (!other || oldest->idle_since < other->idle_since) ? oldest : other;
 }
 
-/* From whichever list and total it is in. */
+/* From the index, and whichever list and total it is in. */
 static void withdraw(struct block *block)
 {
     struct pool *pool = block->segment->pool;
+    index_remove_block(pool->index, block);
     if (block->state == BLOCK_PENDING)
         DL_DELETE(pool->pending, block);
-    if (block->state == BLOCK_CACHED)
+    if (is_shelved(block))
         unshelve(block);
     else
         refund(pool->budget, block);
 }
 
-void pool_forget(struct segment *segment)
+void pool_detach(struct segment *segment)
 {
     struct pool *pool = segment->pool;
     for (struct block *block = &segment->first; block; block = block->right)
         withdraw(block);
-    while (segment->first.right)
-        absorb_right(&segment->first);
-    index_remove_block(pool->index, &segment->first);
+    unlist_if_idle(segment);
+    index_remove_segment(pool->index, segment);
     pool->segment_count--;
     pool->budget->held -= segment->size;
     pool->budget->kept -= segment->kept ? segment->size : 0;
-    index_remove_segment(pool->index, segment);
+}
+
+bool pool_reattach(struct segment *segment)
+{
+    if (!enrol(segment))
+        return false;
+    for (struct block *block = &segment->first; block; block = block->right) {
+        if (is_shelved(block))
+            shelve_as(block, block->state);
+        else
+            charge(segment->pool->budget, block);
+    }
+    list_if_idle(segment);
+    return true;
+}
+
+void pool_discard(struct segment *segment)
+{
+    for (struct block *block = segment->first.right, *next = NULL; block; block = next) {
+        next = block->right;
+        free(block);
+    }
     free(segment);
+}
+
+void pool_forget(struct segment *segment)
+{
+    pool_detach(segment);
+    pool_discard(segment);
 }
 
 void pool_forget_all(struct pool *pool)

@@ -24,7 +24,7 @@ struct pool {
     size_t padding; /* bytes that each block has beyond those requested */
     size_t growth;  /* with CARVE_ANY, the least size of a new segment */
 
-    struct segment *idle;  /* wholly cached, oldest first */
+    struct segment *idle;  /* with no busy block, oldest first */
     struct block *pending; /* oldest first */
     size_t segment_count;
     struct bins bins;
@@ -42,7 +42,10 @@ void pool_withhold(struct block *block);
 /* Caches a block that is not single-use. The record may be merged away. */
 void pool_give(struct block *block);
 
-/* The same, but only once pool_settle() has been called with this ticket or a higher one. */
+/* Takes a block from its owner for good: the rest of its segment stays in service. */
+void pool_retire(struct block *block);
+
+/* Caches a block, but only once pool_settle() has been called with this ticket or a higher one. */
 void pool_defer(struct block *block, uint64_t ticket);
 void pool_settle(struct pool *pool, uint64_t ticket);
 
@@ -63,8 +66,17 @@ struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, si
 /* Exempts an idle segment from trimming and from the budget. */
 void pool_keep(struct segment *segment);
 
-/* What to trim first: the pool's oldest idle segment, or `other` if that is older. May be NULL. */
-struct segment *pool_next_to_trim(const struct pool *pool, struct segment *other);
+/* The pool's oldest idle segment of `least` bytes or more; `other` if that is older; or NULL. */
+struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other);
+
+/*
+ * Takes a segment off the books while the driver is asked to free it. Its records are then the
+ * caller's, to link by `next` and to discard; or, if none of its blocks was withheld or pending, to
+ * put back as they were. That fails when the host has no memory.
+ */
+void pool_detach(struct segment *segment);
+bool pool_reattach(struct segment *segment);
+void pool_discard(struct segment *segment);
 
 /* Drops the records of a segment and of its blocks, live ones too. */
 void pool_forget(struct segment *segment);

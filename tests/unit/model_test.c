@@ -21,6 +21,8 @@ struct model {
     } slots[SLOTS];
     struct block *withheld; /* at most one at a time */
     uint64_t tickets, settled;
+    struct slot retired[STEPS]; /* no address is used twice, so these stay out of bounds */
+    size_t retired_count;
 };
 
 static size_t random_size(struct model *model)
@@ -38,6 +40,13 @@ static struct block *grow(struct model *model, size_t requested, bool single_use
     return pool_add_live(&model->pool, address, size, requested, single_use);
 }
 
+static void check_apart(struct slot slot, const struct slot *others, size_t count)
+{
+    for (const struct slot *other = others; other < others + count; other++)
+        assert_true(other->address + other->size <= slot.address ||
+                    slot.address + slot.size <= other->address);
+}
+
 static void allocate(struct model *model, struct slot *slot)
 {
     size_t size = random_size(model);
@@ -50,10 +59,10 @@ static void allocate(struct model *model, struct slot *slot)
     assert_int_equal(block->address % (size > MIB ? 2 * MIB : 512), 0);
     assert_in_range(block->size, padded, (model->pool.carving ? 1 : 2) * size_round(padded));
     assert_ptr_not_equal(block, model->withheld);
-    for (const struct slot *other = model->slots; other < model->slots + SLOTS; other++)
-        assert_true(other->address + other->size <= block->address ||
-                    block->address + size <= other->address);
-    *slot = (struct slot){block->address, size};
+    struct slot taken = {block->address, size};
+    check_apart(taken, model->slots, SLOTS);
+    check_apart(taken, model->retired, model->retired_count);
+    *slot = taken;
 }
 
 static void forget(struct model *model, struct segment *segment)
@@ -70,14 +79,34 @@ static void withhold(struct model *model, struct block *block)
     model->withheld = block;
 }
 
+static void retire(struct model *model, struct block *block)
+{
+    model->retired[model->retired_count++] = (struct slot){block->address, block->size};
+    pool_retire(block);
+}
+
+/* As when the driver refuses a free. */
+static void detach_and_reattach(struct model *model, struct segment *segment)
+{
+    pool_detach(segment);
+    assert_null(index_block_containing(&model->index, segment->first.address));
+    assert_true(pool_reattach(segment));
+}
+
 static void release(struct model *model, struct slot *slot)
 {
     uint64_t inside = slot->address + random_below(&model->seed, slot->size);
     struct block *block = index_block_containing(&model->index, inside);
     assert_int_equal(block->address, slot->address);
     assert_int_equal(block->requested, slot->size);
+    if (block_fills_segment(block))
+        detach_and_reattach(model, block->segment);
+    if (model->pool.idle)
+        detach_and_reattach(model, model->pool.idle);
     if (block->segment->single_use)
         forget(model, block->segment);
+    else if (random_below(&model->seed, 30) == 0)
+        retire(model, block);
     else if (random_below(&model->seed, 10) == 0)
         withhold(model, block);
     else if (random_below(&model->seed, 4) == 0)
@@ -93,7 +122,12 @@ static void release(struct model *model, struct slot *slot)
         forget(model, model->pool.idle);
 }
 
-/* Returns the cached bytes. */
+static bool is_spare(const struct block *block)
+{
+    return block->state == BLOCK_CACHED || block->state == BLOCK_RETIRED;
+}
+
+/* Returns the bytes that are cached or retired. */
 static size_t check_segment(const struct model *model, const struct segment *segment)
 {
     size_t cached = 0;
@@ -103,9 +137,8 @@ static size_t check_segment(const struct model *model, const struct segment *seg
         assert_int_equal(block->address, address);
         assert_ptr_equal(block->left, left);
         assert_ptr_equal(index_block_containing(&model->index, address), block);
-        bool is_cached = block->state == BLOCK_CACHED;
-        assert_false(is_cached && left && left->state == BLOCK_CACHED);
-        cached += is_cached ? block->size : 0;
+        assert_false(is_spare(block) && left && left->state == block->state);
+        cached += is_spare(block) ? block->size : 0;
         address += block->size;
         left = block;
     }
@@ -113,16 +146,17 @@ static size_t check_segment(const struct model *model, const struct segment *seg
     return cached;
 }
 
-/* Returns the cached bytes. */
+/* Returns the bytes that are cached or retired. */
 static size_t check_segments(const struct model *model)
 {
     size_t cached = 0;
     size_t idle = 0;
     size_t count = 0;
     FOR_EACH_BLOCK (&model->index, block) {
-        cached += block->left ? 0 : check_segment(model, block->segment);
+        size_t spare = block->left ? 0 : check_segment(model, block->segment);
+        cached += spare;
         count += !block->left;
-        idle += block->state == BLOCK_CACHED && block->size == block->segment->size;
+        idle += spare == block->segment->size;
     }
     const struct segment *segment = NULL;
     DL_FOREACH (model->pool.idle, segment) {
@@ -180,7 +214,10 @@ static void check(const struct model *model)
                      model->withheld ? model->withheld->size : 0);
     assert_true(model->budget.slack <= model->budget.slack_limit);
     assert_int_equal(budget_cached(&model->budget), check_segments(model));
-    assert_int_equal(budget_cached(&model->budget), check_bins(&model->pool.bins));
+    size_t retired = 0;
+    FOR_EACH_BLOCK (&model->index, block)
+        retired += block->state == BLOCK_RETIRED ? block->size : 0;
+    assert_int_equal(budget_cached(&model->budget) - retired, check_bins(&model->pool.bins));
 }
 
 static void run(uint64_t seed, enum carving carving)

@@ -223,9 +223,9 @@ static void a_kept_segment_is_not_trimmed(void **state)
     struct pool *pool = &((struct fixture *)*state)->pool;
     pool_keep(pool_add_idle(pool, GIB, GIB));
     assert_false(budget_exceeded(pool->budget));
-    assert_null(pool_next_to_trim(pool, NULL));
+    assert_null(pool_next_to_trim(pool, 0, NULL));
     struct segment *other = pool_add_idle(pool, 2 * GIB, 2 * MIB);
-    assert_ptr_equal(pool_next_to_trim(pool, NULL), other);
+    assert_ptr_equal(pool_next_to_trim(pool, 0, NULL), other);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
