@@ -31,7 +31,7 @@ COMMAND := $(BUILD)/gpupool
 CORE_OBJECTS := $(call objects,pool/*.c config/*.c report/*.c)
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call objects,interpose/*.c interpose/*.S)
 COMMAND_OBJECTS := $(call objects,command/*.c command/*.S config/*.c pool/*.c interpose/account.c \
-	$(addprefix report/,json.c log.c output.c text.c))
+	$(addprefix report/,descriptors.c json.c log.c output.c text.c))
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--exclude-libs,ALL
 
@@ -63,7 +63,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
 
 $(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) -c $< -o $@
+	$(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
 
 $(DEPS)/%.found:
 	@CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" LDFLAGS="$(LDFLAGS)" scripts/find-dependency $* $(DEPS)

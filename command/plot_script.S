@@ -7,4 +7,4 @@ plot_script:
     .incbin "command/plot.py"
     .byte 0
 
-    .section .note.GNU-stack, "", %progbits
+#include "pool/asm_notes.h"

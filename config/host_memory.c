@@ -1,6 +1,6 @@
 #include "config/host_memory.h"
 
-#include <limits.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +11,24 @@
 /* Closed on exec, and not a point where the thread can be cancelled in the middle of a hook. */
 #define READ_MODE "rec"
 
-static size_t read_limit(const char *path)
+/* The path is built on the heap, as the host may have made this thread's stack small. */
+__attribute__((format(printf, 1, 2))) static FILE *open_path(const char *format, ...)
 {
+    va_list parts;
+    char *path = NULL;
+    va_start(parts, format);
+    int length = vasprintf(&path, format, parts);
+    va_end(parts);
+    if (length < 0)
+        return NULL;
     FILE *file = fopen(path, READ_MODE);
+    free(path);
+    return file;
+}
+
+/* Closes the file. */
+static size_t read_limit(FILE *file)
+{
     if (!file)
         return SIZE_MAX;
     char text[32];
@@ -27,12 +42,9 @@ static size_t tightest_limit(const char *root, const char *hierarchy, char *grou
 {
     size_t limit = SIZE_MAX;
     for (;;) {
-        char path[PATH_MAX];
-        if (snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, name) <
-            PATH_MAX) {
-            size_t here = read_limit(path);
-            limit = MIN(limit, here);
-        }
+        size_t here =
+            read_limit(open_path("%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, name));
+        limit = MIN(limit, here);
         char *slash = strrchr(group, '/');
         if (!slash)
             return limit;
@@ -59,15 +71,15 @@ static size_t limit_for_line(const char *root, char *line)
 size_t host_memory_size(const char *root)
 {
     size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    char text[PATH_MAX];
-    snprintf(text, sizeof text, "%s/proc/self/cgroup", root);
-    FILE *groups = fopen(text, READ_MODE);
+    FILE *groups = open_path("%s/proc/self/cgroup", root);
     if (!groups)
         return size;
-    while (fgets(text, sizeof text, groups)) {
-        size_t limit = limit_for_line(root, text);
+    char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, groups) > 0;) {
+        size_t limit = limit_for_line(root, line);
         size = MIN(size, limit);
     }
+    free(line);
     fclose(groups);
     return size;
 }

@@ -88,7 +88,7 @@ static const char *parse_choice(const char *text, const char *words, int *value)
 
 static const char *parse_path(const char *text, const char *standard, char *value)
 {
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     bool is_unset = strcmp(text, standard) == 0 || parse_word(text, "off|none") >= 0;
     if (snprintf(value, PATH_MAX, "%s", is_unset ? "" : text) >= PATH_MAX)
         return "is too long";

@@ -1,5 +1,6 @@
 #include "config/path_pattern.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,11 +66,18 @@ void path_pattern_remember_directory(void)
         start_directory[0] = '\0';
 }
 
-bool path_pattern_resolve(const char *pattern, char path[PATH_MAX])
+char *path_pattern_resolve(const char *pattern)
 {
+    char *path = malloc(PATH_MAX);
+    if (!path)
+        return NULL;
     int length = 0;
     if (pattern[0] != '/' && start_directory[0])
         length = snprintf(path, PATH_MAX, "%s/", start_directory);
-    return length < PATH_MAX &&
-           !path_pattern_expand(pattern, path + length, (size_t)(PATH_MAX - length));
+    if (length < PATH_MAX &&
+        !path_pattern_expand(pattern, path + length, (size_t)(PATH_MAX - length)))
+        return path;
+    free(path);
+    errno = ENAMETOOLONG;
+    return NULL;
 }

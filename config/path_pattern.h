@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Returns NULL, or what is wrong with the pattern. */
@@ -11,8 +10,11 @@ const char *path_pattern_expand(const char *pattern, char *path, size_t capacity
 /* Notes the directory that relative paths refer to, before the program can leave it. */
 void path_pattern_remember_directory(void);
 
-/* The file that a valid pattern names. False if the name is too long. */
-bool path_pattern_resolve(const char *pattern, char path[PATH_MAX]);
+/*
+ * Expands a pattern, relative to the remembered directory. The path is for the caller to free: the
+ * host may have made this thread's stack small. NULL, with errno set, if there is none.
+ */
+char *path_pattern_resolve(const char *pattern);
 
 /* This process's MPI or Slurm rank, as digits; or NULL. */
 const char *path_pattern_rank(void);

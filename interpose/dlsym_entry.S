@@ -33,7 +33,8 @@ dlsym_first:
 
 #elif defined(__aarch64__)
     .symver dlsym_first, dlsym@GLIBC_2.17
-    hint #34 /* bti c */
+    hint #25 /* paciasp, which is also a landing pad for BTI */
+    .cfi_window_save
     stp x29, x30, [sp, #-32]!
     .cfi_def_cfa_offset 32
     .cfi_offset x29, -32
@@ -47,6 +48,8 @@ dlsym_first:
     .cfi_restore x29
     .cfi_restore x30
     .cfi_def_cfa_offset 0
+    hint #29 /* autiasp */
+    .cfi_window_save
     br x16
 
 #else
@@ -57,4 +60,4 @@ dlsym_first:
     .size dlsym_current, . - dlsym_current
     .size dlsym_first, . - dlsym_first
 
-    .section .note.GNU-stack, "", %progbits
+#include "pool/asm_notes.h"

@@ -8,6 +8,7 @@
 #include "interpose/snapshot.h"
 #include "interpose/state.h"
 #include "interpose/stragglers.h"
+#include "report/descriptors.h"
 #include "report/incident.h"
 #include "report/log.h"
 #include "report/suppress.h"
@@ -83,6 +84,7 @@ static void start(void)
     on_exit(report_at_exit, NULL);
 
     options_read(&settings, environment(), NULL);
+    descriptors_remember();
     if (settings.help)
         options_print_help(log_to_stderr);
     launched_watch();
@@ -99,6 +101,7 @@ void process_configure(void)
 {
     start_once();
     options_read(&settings, environment(), NULL);
+    descriptors_remember();
 
     /* Once more for the warnings, now that it is known where they go. */
     static struct options again;

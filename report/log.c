@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Lines are built on the stack of a thread that the host may have made small. */
 enum { LINE_LIMIT = 1024 };
@@ -54,7 +53,7 @@ static bool written_to_file(const char *text, size_t length)
                              "gpupool: cannot write to GPUPOOL_LOG=\"%.800s\": %.100s; "
                              "using stderr\n",
                              settings.log, strerror(error));
-        output_write(STDERR_FILENO, warning.text, warning.length);
+        output_to_stderr(warning.text, warning.length);
     }
     return !error;
 }
@@ -62,7 +61,7 @@ static bool written_to_file(const char *text, size_t length)
 static void deliver(const char *text, size_t length)
 {
     if (!written_to_file(text, length))
-        output_write(STDERR_FILENO, text, length);
+        output_to_stderr(text, length);
 }
 
 void log_begin(void)
@@ -96,7 +95,7 @@ __attribute__((format(printf, 2, 0))) static void emit(bool use_log, const char 
     struct line line;
     compose(&line, format, arguments);
     if (!use_log)
-        output_write(STDERR_FILENO, line.text, line.length);
+        output_to_stderr(line.text, line.length);
     else if (!batch.stream || fwrite(line.text, line.length, 1, batch.stream) != 1)
         deliver(line.text, line.length);
     log_end();

@@ -1,12 +1,14 @@
 #include "report/output.h"
 
 #include "config/path_pattern.h"
+#include "report/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,7 +38,7 @@ static int write_all(int file, const char *text, size_t length)
 }
 
 /* A closed pipe or a file size limit would otherwise kill the host. */
-int output_write(int file, const char *text, size_t length)
+static int write_safely(int file, const char *text, size_t length)
 {
     sigset_t fatal;
     sigset_t before;
@@ -53,44 +55,71 @@ int output_write(int file, const char *text, size_t length)
     return error;
 }
 
-/* Opened each time: a descriptor kept open could be closed and reused by the host. */
-static int write_file(const char *path, int flags, const char *text, size_t length)
+void output_to_stderr(const char *text, size_t length)
+{
+    if (descriptor_is_original(STDERR_FILENO))
+        write_safely(STDERR_FILENO, text, length);
+}
+
+/* On a standard descriptor that the host has closed, the file would get what the host prints. */
+static int open_for_writing(const char *path, int flags)
 {
     /* Opening a FIFO that has no reader must fail rather than wait. */
     int file = open(path, flags | O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+    if (file < 0 || file > STDERR_FILENO)
+        return file;
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+    return moved;
+}
+
+/* Opened each time: a descriptor kept open could be closed and reused by the host. */
+static int write_file(const char *path, int flags, const char *text, size_t length)
+{
+    if (!descriptor_is_original(descriptor_named_by(path)))
+        return EBADF;
+    int file = open_for_writing(path, flags);
     if (file < 0)
         return errno;
     fcntl(file, F_SETFL, flags & O_APPEND);
-    int error = output_write(file, text, length);
+    int error = write_safely(file, text, length);
     return close(file) != 0 && !error ? errno : error;
 }
 
 int output_append(const char *pattern, const char *text, size_t length)
 {
-    char path[PATH_MAX];
-    if (!path_pattern_resolve(pattern, path))
-        return ENAMETOOLONG;
-    return write_file(path, O_APPEND, text, length);
+    char *path = path_pattern_resolve(pattern);
+    int error = path ? write_file(path, O_APPEND, text, length) : errno;
+    free(path);
+    return error;
 }
 
-int output_replace(const char *pattern, const char *text, size_t length)
+static int replace(const char *path, const char *text, size_t length)
 {
-    char path[PATH_MAX];
-    if (!path_pattern_resolve(pattern, path))
-        return ENAMETOOLONG;
+    /* /dev/stdout holds the host's text too. */
+    if (descriptor_named_by(path) >= 0)
+        return write_file(path, O_APPEND, text, length);
     /* A link, a device or a pipe must stay what it is. */
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        bool is_own_stream = strncmp(path, "/dev/", 5) == 0; /* /dev/stdout holds the host's text */
-        return write_file(path, is_own_stream ? O_APPEND : O_TRUNC, text, length);
-    }
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_file(path, O_TRUNC, text, length);
 
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%d.tmp", path, getpid());
+    char *draft = NULL;
+    if (asprintf(&draft, "%s.%d.tmp", path, getpid()) < 0)
+        return ENOMEM;
     int error = write_file(draft, O_TRUNC | O_NOFOLLOW, text, length);
     if (!error && rename(draft, path) != 0)
         error = errno;
     if (error)
         unlink(draft);
+    free(draft);
+    return error;
+}
+
+int output_replace(const char *pattern, const char *text, size_t length)
+{
+    char *path = path_pattern_resolve(pattern);
+    int error = path ? replace(path, text, length) : errno;
+    free(path);
     return error;
 }

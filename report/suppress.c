@@ -25,11 +25,11 @@ static void add_pattern(const char *pattern)
 
 void suppress_configure(void)
 {
-    static char path[PATH_MAX];
-    if (settings.suppressions[0])
-        suppression_file_read(
-            path_pattern_resolve(settings.suppressions, path) ? path : settings.suppressions,
-            add_pattern, log_warning);
+    if (settings.suppressions[0]) {
+        char *path = path_pattern_resolve(settings.suppressions);
+        suppression_file_read(path ?: settings.suppressions, add_pattern, log_warning);
+        free(path);
+    }
     for (size_t i = 0; i < NVIDIA_LIBRARY_COUNT; i++) {
         built_in[i] = (struct suppression){.pattern = nvidia_libraries[i], .built_in = true};
         DL_APPEND(suppressions, &built_in[i]);

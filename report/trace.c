@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -27,9 +28,10 @@ static char buffer[BUFFER_SIZE];
 
 static struct stat file_now(void)
 {
-    char path[PATH_MAX];
+    char *path = path_pattern_resolve(settings.trace);
     struct stat status;
-    bool found = path_pattern_resolve(settings.trace, path) && stat(path, &status) == 0;
+    bool found = path && stat(path, &status) == 0;
+    free(path);
     return found && S_ISREG(status.st_mode) ? status : (struct stat){0};
 }
 

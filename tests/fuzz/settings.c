@@ -27,8 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     assert(options.stacks <= STACK_DEPTH_MAX && options.exit_code <= 255);
     assert(options.device.prealloc.length <= BLOCK_LIST_MAX);
 
-    char path[PATH_MAX];
-    path_pattern_resolve(options.log, path);
+    free(path_pattern_resolve(options.log));
     char *variable = NULL;
     assert(asprintf(&variable, OPTION_PREFIX "%s", text) > 0);
     options_read(&options, (char *[]){variable, NULL}, log_to_stderr);

@@ -58,6 +58,11 @@ an_unknown_abi_stops_pooling() {
         says 'unknown version of cuStreamBeginCapture; nothing more is pooled'
 }
 
+# One object without the note would switch the checks off for the whole process.
+assembly_allows_control_flow_checks() {
+    readelf -n "$build/obj/interpose/dlsym_entry.o" >"$err" && says 'feature: (IBT, SHSTK|BTI, PAC)'
+}
+
 check_hooks() {
     hooks=$programs/hooks
     for route in dlsym default resolver old-resolver per-thread; do
@@ -71,6 +76,7 @@ check_hooks() {
     check "neighbour hooking dlsym, $1" beside_by_handle neighbour-dlsym "$hooks/routes" dlsym
     check "a stand-in for the driver, $1" a_stand_in_is_seen_through
     check "unwinding, $1" preloading "" "$hooks/unwinding"
+    check "control-flow notes, $1" assembly_allows_control_flow_checks
     check "old driver, $1" an_old_driver_is_left_alone
     check "unknown ABI, $1" an_unknown_abi_stops_pooling
 }

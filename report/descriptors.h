@@ -1,0 +1,17 @@
+/*
+ * A host may close a descriptor, and get its number back for a file of its own. So the library
+ * writes to an inherited descriptor only while it leads to the file that it first did.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Notes where the standard descriptors lead, and any that a setting names. The first note stands.
+ */
+void descriptors_remember(void);
+
+/* False if the descriptor was noted, and was closed then or leads elsewhere now. */
+bool descriptor_is_original(int number);
+
+/* The descriptor that a path such as /dev/stderr or /proc/self/fd/7 stands for, or -1. */
+int descriptor_named_by(const char *path);
