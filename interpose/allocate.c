@@ -1,8 +1,9 @@
-/* The calls that allocate. They wait for no kernel, except to recover from out-of-memory. */
+/* The calls that allocate. They wait for no kernel, except as a last resort when memory has run
+ * out. */
 #include "interpose/contents.h"
 #include "interpose/guard.h"
 #include "interpose/ledger.h"
-#include "interpose/stragglers.h"
+#include "interpose/state.h"
 #include "interpose/take.h"
 
 RARE static void report_out_of_memory(const struct request *request, const struct account *account,
@@ -35,7 +36,6 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
                               const struct site *site)
 {
     struct request request = {.heap = heap, .size = size};
-    stragglers_thread_uses_cuda = true;
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.

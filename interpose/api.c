@@ -31,21 +31,20 @@ static struct gpupool_stats stats_of(const struct account *account)
 /* `size` is that of the struct in the header that the caller was built with. */
 void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
 {
-    if (device < PINNED_DEVICE || device >= DEVICE_LIMIT)
+    if (device < PINNED_DEVICE || device >= DEVICE_LIMIT || !state_enter())
         return;
-    state_lock();
     struct gpupool_stats stats = stats_of(&state.accounts[account_number(device)]);
     state_unlock();
     memcpy(out, &stats, MIN(size, sizeof stats));
 }
 
-/* In a callback the driver would refuse each free, after its record had gone. */
+/* In a callback the driver would refuse each free. */
 void gpupool_export_trim(void)
 {
     int cancellation = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     if (driver_is_bound && !driver_is_in_callback())
-        cache_empty(NULL, &state.exiting);
+        cache_empty(&(struct emptying){.may_wait = {true, true}, .ends_at_exit = true});
     pthread_setcancelstate(cancellation, NULL);
 }
 

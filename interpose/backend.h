@@ -21,5 +21,9 @@ static inline struct extent extent_of(const struct segment *segment)
 CUresult backend_allocate(struct account *account, unsigned heap, struct extent *extent);
 CUresult backend_free(struct account *account, struct extent extent);
 
+/* Device memory is free once the stream has been synchronised, which the second call does. */
+CUresult backend_free_in_stream(struct account *account, struct extent extent, CUstream stream);
+void backend_finish_frees(struct account *account, CUstream stream);
+
 /* The driver's free, uncounted: for a pointer that is not the pool's. */
 CUresult backend_forward_free(enum memory_kind kind, uint64_t address);

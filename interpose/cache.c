@@ -1,67 +1,104 @@
 #include "interpose/cache.h"
 
-#include "interpose/backend.h"
+#include "interpose/closing.h"
 #include "interpose/defer.h"
-#include "interpose/ledger.h"
 #include "interpose/quarantine.h"
-#include "interpose/state.h"
-
-#include <utlist.h>
+#include "interpose/release.h"
+#include "interpose/wait.h"
 
 /* Other threads can refill the cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
 
-RARE static struct segment *next_to_trim(struct context *context, const struct account *account)
+/* Returning one context's segments of one account, for as long as `choose` finds one. */
+struct shrinking {
+    context_id id;
+    const struct account *account;
+    struct segment *(*choose)(struct context *, const struct account *);
+    bool may_wait;
+    bool released, was_too_busy;
+};
+
+static struct segment *oldest_idle(struct context *context, const struct account *account,
+                                   size_t least)
 {
     struct segment *segment = NULL;
     FOR_EACH_HEAP (context, heap)
         if (heap->account == account)
-            segment = pool_next_to_trim(&heap->pool, 0, segment);
+            segment = pool_next_to_trim(&heap->pool, least, segment);
     return segment;
 }
 
-struct release {
-    struct account *account;
-    struct extent extent;
-};
-
-static CUresult free_segment(void *data)
+static struct segment *over_budget(struct context *context, const struct account *account)
 {
-    const struct release *release = data;
-    return backend_free(release->account, release->extent);
+    return budget_exceeded(&account->budget) ? oldest_idle(context, account, 0) : NULL;
 }
 
-/* The record goes first: the driver may hand the address out again before the free returns. */
-RARE void cache_release(struct segment *segment)
+static struct segment *any_idle(struct context *context, const struct account *account)
 {
-    const struct heap *heap = heap_of(segment);
-    struct release release = {heap->account, extent_of(segment)};
-    pool_forget(segment);
-    if (settings.trace[0])
-        ledger_trace(heap->account,
-                     (struct trace_row){TRACE_RELEASE, .bytes = release.extent.size});
-    context_borrow(heap->context, free_segment, &release);
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account && heap->pool.idle)
+            return heap->pool.idle;
+    return NULL;
+}
+
+static struct segment *choose(const struct shrinking *job)
+{
+    struct context *context = context_find(job->id);
+    return context && !closing_bars(context->handle) ? job->choose(context, job->account) : NULL;
+}
+
+/* Where each release would wait, a batch is one segment, and the context is looked at before each.
+ */
+static struct segment *next_batch(struct shrinking *job)
+{
+    struct segment *segment = choose(job);
+    bool waits = segment && release_waits(heap_of(segment));
+    if (waits && !job->may_wait) {
+        job->was_too_busy = wait_is_needed(heap_of(segment)->context);
+        segment = job->was_too_busy ? NULL : choose(job);
+    }
+    struct segment *batch = NULL;
+    for (; segment; segment = waits ? NULL : choose(job))
+        release_add(&batch, segment);
+    return batch;
+}
+
+RARE static void shrink(struct shrinking *job)
+{
+    struct segment *batch = NULL;
+    /* Enough for all that is cached now, yet finite while other threads keep freeing. */
+    for (size_t rounds = state.index.block_count + 1; rounds > 0 && (batch = next_batch(job));
+         rounds--) {
+        bool has_fallback = !release_waits(heap_of(batch));
+        if (release_batch(batch) == CUDA_SUCCESS)
+            job->released = true;
+        else if (!has_fallback)
+            return;
+    }
 }
 
 void cache_trim(struct account *account, context_id id)
 {
-    while (budget_exceeded(&account->budget)) {
-        struct context *context = context_find(id);
-        struct segment *segment = context ? next_to_trim(context, account) : NULL;
-        if (!segment)
-            return;
-        cache_release(segment);
-    }
+    if (budget_exceeded(&account->budget))
+        shrink(&(struct shrinking){id, account, .choose = over_budget});
 }
 
-static struct segment *any_idle(const struct account *account)
+/*
+ * On a GPU that is never idle this is the only release that a free gets. Choosing one that undoes
+ * the excess so far keeps the cache within one segment of its limit.
+ */
+struct segment *cache_choose_for_wait(const struct block *block)
 {
-    struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
-        FOR_EACH_HEAP (context, heap)
-            if (heap->pool.idle && (!account || heap->account == account))
-                return heap->pool.idle;
-    return NULL;
+    const struct heap *heap = heap_of(block->segment);
+    if (!release_waits(heap))
+        return NULL;
+    const struct budget *budget = &heap->account->budget;
+    bool will_exceed =
+        !budget_has_room(budget, block->segment->kept ? 0 : block->size) || budget_exceeded(budget);
+    if (!will_exceed || state_bypasses_pool() || heap_peer_count(heap) > 0)
+        return NULL;
+    return oldest_idle(heap->context, heap->account, budget_excess(budget))
+               ?: oldest_idle(heap->context, heap->account, 0);
 }
 
 const struct account *cache_current_account(void)
@@ -73,37 +110,72 @@ const struct account *cache_current_account(void)
 
 size_t cache_size(const struct account *account)
 {
-    state_enter();
-    size_t size = account ? budget_cached(&account->budget) + account->budget.withheld : 0;
+    if (!account || !state_enter())
+        return 0;
+    size_t size = budget_cached(&account->budget) + account->budget.withheld;
     state_unlock();
     return size;
 }
 
-bool cache_empty(const struct account *account, const bool *stop)
+static bool is_being_released(context_id id, const struct account *account)
 {
-    state_enter();
-    quarantine_empty(account);
-    defer_drain(account, stop);
-    /* Enough for all that is cached now, yet finite while other threads keep freeing. */
-    size_t rounds = state.index.block_count;
-    bool released = false;
-    struct segment *segment = NULL;
-    for (; rounds > 0 && !(stop && *stop) && (segment = any_idle(account)); rounds--) {
-        cache_release(segment);
-        released = true;
-    }
-    /* What other threads are releasing is not free yet. */
-    released |= state.borrowers > 0;
-    while (state.borrowers > 0)
-        state_wait();
-    state_unlock();
-    return released;
+    struct context *context = context_find(id);
+    if (!context)
+        return false;
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account && heap->releasers > 0)
+            return true;
+    return false;
 }
 
-bool cache_made_room(CUresult result, const struct account *account, int *attempts)
+static void empty_part(struct emptying *emptying, context_id id, unsigned number)
+{
+    struct context *context = context_find(id);
+    if (!context || (emptying->ends_at_exit && state.exiting))
+        return;
+    const struct heap *heap = &context->heaps[number];
+    const struct account *account = heap->account;
+    if (emptying->account && account != emptying->account)
+        return;
+    struct shrinking job = {id, account, any_idle, .may_wait = emptying->may_wait[account->kind]};
+    bool may_await_others = job.may_wait || !release_waits(heap);
+    /* What a closing context has cached is about to be free. */
+    if (job.may_wait && any_idle(context, account))
+        job.released = !context_await(id);
+
+    emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
+    shrink(&job);
+    /* What other threads are releasing is not free yet. */
+    while (may_await_others && is_being_released(id, account) && state_wait())
+        job.released = true;
+    emptying->released |= job.released;
+    emptying->was_too_busy |= job.was_too_busy;
+}
+
+void cache_empty(struct emptying *emptying)
+{
+    if (!state_enter())
+        return;
+    quarantine_empty(emptying->account, NULL);
+    const struct context *context = NULL;
+    for (context_id id = 0; (context = context_from(id)); id++) {
+        id = context->id;
+        empty_part(emptying, id, DEVICE_HEAP);
+        empty_part(emptying, id, 0); /* the pinned heaps share an account */
+    }
+    state_unlock();
+}
+
+bool cache_made_room(CUresult result, const struct account *wanted, int *attempts)
 {
     if (result != CUDA_ERROR_OUT_OF_MEMORY || ++*attempts > ATTEMPT_LIMIT)
         return false;
+    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
+    bool is_pinned = wanted == &state.accounts[PINNED_ACCOUNT];
+    struct emptying emptying = {.account = is_pinned ? NULL : wanted};
+    /* Waiting for kernels is the last resort, and only for the kind of memory that ran out. */
+    emptying.may_wait[is_pinned ? MEMORY_PINNED : MEMORY_DEVICE] = *attempts > 1;
+    cache_empty(&emptying);
     /* Even with nothing to release, another thread may have emptied the cache since the failure. */
-    return cache_empty(account, NULL) || *attempts == 1;
+    return emptying.released || *attempts == 1;
 }

@@ -1,16 +1,18 @@
-/* Giving cached memory back to the driver. A release waits for the GPU, as any driver free does. */
+/*
+ * When cached memory goes back to the driver. Memory whose release would wait for the program's
+ * kernels (see release.h) goes only while there are none, or as a wait that is due anyway.
+ */
 #pragma once
 
 #include "interpose/context.h"
 
-/* With the lock held, which it drops. Gives a segment that has no owner to the driver. */
-void cache_release(struct segment *segment);
-
-/*
- * With the lock held, which it drops around each release. Brings the account within its budget,
- * at the cost of this context alone: a free may wait for it, and for no other.
- */
+/* With the lock held, which it may drop. Brings the account within its budget, at this context's
+ * cost. */
 void cache_trim(struct account *account, context_id id);
+
+/* With the lock held, before a block's free waits. A segment to release instead of waiting, or
+ * NULL. */
+struct segment *cache_choose_for_wait(const struct block *block);
 
 /* The current context's device's, or NULL. */
 const struct account *cache_current_account(void);
@@ -18,23 +20,32 @@ const struct account *cache_current_account(void);
 /* Without the lock. 0 for NULL. */
 size_t cache_size(const struct account *account);
 
-/*
- * Without the lock. Empties one account's cache, with what is quarantined or pending, or all for
- * NULL, giving up early if `stop` points to a flag in the state that becomes true. False if there
- * was nothing to release.
- */
-bool cache_empty(const struct account *account, const bool *stop);
+struct emptying {
+    const struct account *account;    /* NULL for all */
+    bool may_wait[MEMORY_PINNED + 1]; /* for kernels, to get each kind of memory */
+    bool ends_at_exit;
 
-/* Without the lock. If `result` is out-of-memory, empties the cache and says whether to retry. */
-bool cache_made_room(CUresult result, const struct account *account, int *attempts);
+    /* cache_empty() sets these. */
+    bool released;
+    bool was_too_busy; /* something was left, rather than wait */
+};
+
+/* Without the lock. Empties the cache, with what is quarantined or pending. */
+void cache_empty(struct emptying *emptying);
+
+/*
+ * Without the lock. If `result` is out-of-memory, empties the cache and says whether to retry.
+ * `wanted` is the memory that ran out: NULL for some device's.
+ */
+bool cache_made_room(CUresult result, const struct account *wanted, int *attempts);
 
 /* Without the lock. The result of `call`, which is repeated while emptying the cache may help. */
-#define WITH_ROOM(account, call)                              \
-    ({                                                        \
-        CUresult outcome = CUDA_SUCCESS;                      \
-        int attempts = 0;                                     \
-        do                                                    \
-            outcome = (call);                                 \
-        while (cache_made_room(outcome, account, &attempts)); \
-        outcome;                                              \
+#define WITH_ROOM(call)                                    \
+    ({                                                     \
+        CUresult outcome = CUDA_SUCCESS;                   \
+        int attempts = 0;                                  \
+        do                                                 \
+            outcome = (call);                              \
+        while (cache_made_room(outcome, NULL, &attempts)); \
+        outcome;                                           \
     })

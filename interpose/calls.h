@@ -2,61 +2,71 @@
 #pragma once
 
 /* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
-#define HOOKED_CALLS(X)                 \
-    X(cuGetProcAddress)                 \
-    X(cuGetProcAddress_v2)              \
-    X(cuMemAlloc_v2)                    \
-    X(cuMemAllocPitch_v2)               \
-    X(cuMemAllocHost_v2)                \
-    X(cuMemHostAlloc)                   \
-    X(cuMemFree_v2)                     \
-    X(cuMemFreeHost)                    \
-    X(cuMemHostUnregister)              \
-    X(cuMemFreeAsync)                   \
-    X(cuMemFreeAsync_ptsz)              \
-    X(cuMemGetAddressRange_v2)          \
-    X(cuMemHostGetFlags)                \
-    X(cuMemHostGetDevicePointer_v2)     \
-    X(cuPointerGetAttribute)            \
-    X(cuPointerGetAttributes)           \
-    X(cuPointerSetAttribute)            \
-    X(cuIpcGetMemHandle)                \
-    X(cuMemGetHandleForAddressRange)    \
-    X(cuStreamBeginCapture)             \
-    X(cuStreamBeginCapture_ptsz)        \
-    X(cuStreamBeginCapture_v2)          \
-    X(cuStreamBeginCapture_v2_ptsz)     \
-    X(cuStreamBeginCaptureToGraph)      \
-    X(cuStreamBeginCaptureToGraph_ptsz) \
-    X(cuStreamEndCapture)               \
-    X(cuStreamEndCapture_ptsz)          \
-    X(cuStreamCreate)                   \
-    X(cuStreamCreateWithPriority)       \
-    X(cuStreamGetId)                    \
-    X(cuStreamGetId_ptsz)               \
-    X(cuStreamSetAttribute)             \
-    X(cuStreamSetAttribute_ptsz)        \
-    X(cuStreamCopyAttributes)           \
-    X(cuStreamCopyAttributes_ptsz)      \
-    X(cuStreamAttachMemAsync)           \
-    X(cuStreamAttachMemAsync_ptsz)      \
-    X(cuStreamDestroy)                  \
-    X(cuStreamDestroy_v2)               \
-    X(cuCtxGetCurrent)                  \
-    X(cuCtxDestroy)                     \
-    X(cuCtxDestroy_v2)                  \
-    X(cuCtxDetach)                      \
-    X(cuGreenCtxDestroy)                \
-    X(cuDevicePrimaryCtxRetain)         \
-    X(cuDevicePrimaryCtxReset)          \
-    X(cuDevicePrimaryCtxReset_v2)       \
-    X(cuDevicePrimaryCtxRelease)        \
-    X(cuDevicePrimaryCtxRelease_v2)     \
-    X(cuCtxEnablePeerAccess)            \
-    X(cuCtxDisablePeerAccess)           \
-    X(cuMemGetInfo_v2)                  \
-    X(cuMemAllocManaged)                \
-    X(cuIpcOpenMemHandle)               \
+#define HOOKED_CALLS(X)                   \
+    X(cuGetProcAddress)                   \
+    X(cuGetProcAddress_v2)                \
+    X(cuMemAlloc_v2)                      \
+    X(cuMemAllocPitch_v2)                 \
+    X(cuMemAllocHost_v2)                  \
+    X(cuMemHostAlloc)                     \
+    X(cuMemFree_v2)                       \
+    X(cuMemFreeHost)                      \
+    X(cuMemHostUnregister)                \
+    X(cuMemFreeAsync)                     \
+    X(cuMemFreeAsync_ptsz)                \
+    X(cuMemGetAddressRange_v2)            \
+    X(cuMemHostGetFlags)                  \
+    X(cuMemHostGetDevicePointer_v2)       \
+    X(cuPointerGetAttribute)              \
+    X(cuPointerGetAttributes)             \
+    X(cuPointerSetAttribute)              \
+    X(cuIpcGetMemHandle)                  \
+    X(cuMemGetHandleForAddressRange)      \
+    X(cuStreamBeginCapture)               \
+    X(cuStreamBeginCapture_ptsz)          \
+    X(cuStreamBeginCapture_v2)            \
+    X(cuStreamBeginCapture_v2_ptsz)       \
+    X(cuStreamBeginCaptureToGraph)        \
+    X(cuStreamBeginCaptureToGraph_ptsz)   \
+    X(cuStreamBeginRecaptureToGraph)      \
+    X(cuStreamBeginRecaptureToGraph_ptsz) \
+    X(cuStreamBeginCaptureToCig)          \
+    X(cuStreamBeginCaptureToCig_ptsz)     \
+    X(cuStreamEndCaptureToCig)            \
+    X(cuStreamEndCaptureToCig_ptsz)       \
+    X(cuStreamEndCapture)                 \
+    X(cuStreamEndCapture_ptsz)            \
+    X(cuStreamCreate)                     \
+    X(cuStreamCreateWithPriority)         \
+    X(cuStreamGetId)                      \
+    X(cuStreamGetId_ptsz)                 \
+    X(cuStreamSetAttribute)               \
+    X(cuStreamSetAttribute_ptsz)          \
+    X(cuStreamCopyAttributes)             \
+    X(cuStreamCopyAttributes_ptsz)        \
+    X(cuStreamAttachMemAsync)             \
+    X(cuStreamAttachMemAsync_ptsz)        \
+    X(cuStreamDestroy)                    \
+    X(cuStreamDestroy_v2)                 \
+    X(cuCtxGetCurrent)                    \
+    X(cuCtxSetFlags)                      \
+    X(cuCtxDestroy)                       \
+    X(cuCtxDestroy_v2)                    \
+    X(cuCtxDetach)                        \
+    X(cuGreenCtxCreate)                   \
+    X(cuGreenCtxDestroy)                  \
+    X(cuDevicePrimaryCtxRetain)           \
+    X(cuDevicePrimaryCtxSetFlags)         \
+    X(cuDevicePrimaryCtxSetFlags_v2)      \
+    X(cuDevicePrimaryCtxReset)            \
+    X(cuDevicePrimaryCtxReset_v2)         \
+    X(cuDevicePrimaryCtxRelease)          \
+    X(cuDevicePrimaryCtxRelease_v2)       \
+    X(cuCtxEnablePeerAccess)              \
+    X(cuCtxDisablePeerAccess)             \
+    X(cuMemGetInfo_v2)                    \
+    X(cuMemAllocManaged)                  \
+    X(cuIpcOpenMemHandle)                 \
     X(cuIpcOpenMemHandle_v2)
 
 /*
@@ -67,7 +77,6 @@
     X(cuCtxCreate_v2)                                       \
     X(cuCtxCreate_v3)                                       \
     X(cuCtxCreate_v4)                                       \
-    X(cuGreenCtxCreate)                                     \
     X(cuCtxSetLimit)                                        \
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
@@ -90,7 +99,16 @@
     X(cuMulticastCreate)                                    \
     X(cuMulticastAddDevice)                                 \
     X(cuMulticastBindMem)                                   \
+    X(cuMulticastBindMem_v2)                                \
     X(cuMulticastBindAddr)                                  \
+    X(cuMulticastBindAddr_v2)                               \
+    X(cuLogicalEndpointIdReserve)                           \
+    X(cuLogicalEndpointCreate)                              \
+    X(cuLogicalEndpointAddDevice)                           \
+    X(cuLogicalEndpointBindAddr)                            \
+    X(cuLogicalEndpointBindMem)                             \
+    X(cuLogicalEndpointExport)                              \
+    X(cuLogicalEndpointImport)                              \
     X(cuMemHostRegister_v2)                                 \
     X(cuArrayCreate_v2)                                     \
     X(cuArray3DCreate_v2)                                   \
@@ -155,12 +173,14 @@
     X(cuGraphLaunch_ptsz)                                   \
     X(cuGraphAddNode)                                       \
     X(cuGraphAddNode_v2)                                    \
+    X(cuGraphAddNode_v3)                                    \
     X(cuGraphAddKernelNode)                                 \
     X(cuGraphAddKernelNode_v2)                              \
     X(cuGraphAddMemAllocNode)                               \
     X(cuGraphKernelNodeSetParams)                           \
     X(cuGraphKernelNodeSetParams_v2)                        \
     X(cuGraphNodeSetParams)                                 \
+    X(cuGraphNodeSetParams_v2)                              \
     X(cuGraphExecKernelNodeSetParams)                       \
     X(cuGraphExecKernelNodeSetParams_v2)                    \
     X(cuGraphExecNodeSetParams)                             \
@@ -169,24 +189,27 @@
     X(cuGraphConditionalHandleCreate)
 
 /* Called, but not hooked. */
-#define PLAIN_CALLS(X)      \
-    X(cuCtxFromGreenCtx)    \
-    X(cuCtxGetDevice)       \
-    X(cuCtxGetId)           \
-    X(cuCtxPopCurrent_v2)   \
-    X(cuCtxPushCurrent_v2)  \
-    X(cuCtxRecordEvent)     \
-    X(cuCtxSynchronize)     \
-    X(cuDeviceGetAttribute) \
-    X(cuDeviceTotalMem_v2)  \
-    X(cuEventQuery)         \
-    X(cuEventSynchronize)   \
-    X(cuLaunchHostFunc)     \
-    X(cuMemcpyAsync)        \
-    X(cuMemsetD8Async)      \
-    X(cuStreamGetCtx)       \
-    X(cuStreamGetGreenCtx)  \
-    X(cuStreamIsCapturing)  \
-    X(cuStreamQuery)        \
-    X(cuStreamSynchronize)  \
+#define PLAIN_CALLS(X)            \
+    X(cuCtxFromGreenCtx)          \
+    X(cuCtxGetDevice)             \
+    X(cuCtxGetFlags)              \
+    X(cuCtxGetId)                 \
+    X(cuCtxPopCurrent_v2)         \
+    X(cuCtxPushCurrent_v2)        \
+    X(cuCtxRecordEvent)           \
+    X(cuCtxSynchronize)           \
+    X(cuDeviceGetAttribute)       \
+    X(cuDevicePrimaryCtxGetState) \
+    X(cuDeviceTotalMem_v2)        \
+    X(cuEventDestroy_v2)          \
+    X(cuEventQuery)               \
+    X(cuEventSynchronize)         \
+    X(cuLaunchHostFunc)           \
+    X(cuMemcpyAsync)              \
+    X(cuMemsetD8Async)            \
+    X(cuStreamGetCtx)             \
+    X(cuStreamGetGreenCtx)        \
+    X(cuStreamIsCapturing)        \
+    X(cuStreamQuery)              \
+    X(cuStreamSynchronize)        \
     X(cuThreadExchangeStreamCaptureMode)

@@ -1,6 +1,6 @@
 #include "interpose/capture.h"
 
-#include "interpose/state.h"
+#include "interpose/closing.h"
 #include "interpose/streams.h"
 
 #include <stdlib.h>
@@ -12,6 +12,8 @@ struct capture {
     pthread_t thread;  /* tells the per-thread streams apart */
     CUcontext context; /* NULL if not known */
     context_id context_id;
+    context_id owner;     /* the ID of the context's record, or NO_CONTEXT */
+    bool is_for_graphics; /* into a graphics API's command list, and not a graph */
     struct capture *next;
 };
 
@@ -20,17 +22,30 @@ static CUstream per_thread(CUstream stream)
     return stream ? stream : CU_STREAM_PER_THREAD;
 }
 
-/* Stops the pool from synchronising. NULL if the driver is sure to refuse the capture. */
+/* Of the capture's context; or of any, if that is not known. */
+static bool has_waiters(context_id owner)
+{
+    const struct context *context = NULL;
+    LL_FOREACH (state.contexts, context)
+        if (context->claims[CLAIM_WAIT] > 0 && (owner == NO_CONTEXT || context->id == owner))
+            return true;
+    return state.learners > 0;
+}
+
+/* Stops the pool from waiting. NULL if the driver is sure to refuse the capture. */
 static struct capture *announce(CUstream stream)
 {
     driver_bind();
-    struct capture found = {.stream = stream, .thread = pthread_self()};
-    if (driver_is_in_callback())
+    struct capture found = {.stream = stream, .thread = pthread_self(), .owner = NO_CONTEXT};
+    if (driver_is_in_callback() || state_is_interrupted())
         return NULL;
     /* CUDA 12 drivers do not name the context of a green stream, but do capture it. */
     if (driver.cuStreamGetCtx(stream, &found.context) != CUDA_SUCCESS ||
         driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
         found.context = NULL;
+    context_learn_handle(NULL); /* the last chance until the capture ends */
+    if (found.context)
+        found.owner = context_learn_handle(found.context);
 
     struct capture *capture = malloc(sizeof *capture);
     if (capture)
@@ -38,33 +53,36 @@ static struct capture *announce(CUstream stream)
     else
         state_stop_pooling("no host memory to keep track of ", "cuStreamBeginCapture");
 
-    state_enter();
-    context_learn_current(); /* the last chance until the capture ends */
+    state_lock();
+    closing_await(found.context);
     state.captures += capture != NULL;
-    /* The driver, too, holds a capture back until the frees in progress have finished. */
-    while (state.waiters > 0)
-        state_wait();
+    /* The driver, too, holds a capture back until its context's frees in progress have finished. */
+    while (has_waiters(found.owner) && state_wait()) {
+    }
     state_unlock();
     return capture;
 }
 
 /* Each thread has one per-thread stream in each context. */
-static bool is_this_threads(const struct capture *capture)
+static bool is_in(const struct capture *capture, CUstream stream, CUcontext current)
 {
-    CUcontext current = NULL;
-    driver.cuCtxGetCurrent(&current);
-    return pthread_equal(capture->thread, pthread_self()) && capture->context == current;
+    return capture->stream == stream &&
+           (stream != CU_STREAM_PER_THREAD ||
+            (pthread_equal(capture->thread, pthread_self()) && capture->context == current));
 }
 
-/* Claiming before the driver's call keeps a new capture with the same handle out of harm's way. */
-static struct capture *claim(CUstream stream)
+/* Unlisting before the driver's call keeps a new capture with the same handle out of harm's way. */
+static struct capture *unlist(CUstream stream)
 {
     driver_bind();
-    state_enter();
+    CUcontext current = NULL;
+    if (stream == CU_STREAM_PER_THREAD)
+        driver.cuCtxGetCurrent(&current);
+    if (!state_enter())
+        return NULL;
     struct capture *capture = NULL;
     LL_FOREACH (state.capture_list, capture) {
-        if (capture->stream == stream &&
-            (stream != CU_STREAM_PER_THREAD || is_this_threads(capture))) {
+        if (is_in(capture, stream, current)) {
             LL_DELETE(state.capture_list, capture);
             break;
         }
@@ -87,28 +105,42 @@ static void settle(struct capture *capture, bool is_under_way)
     state_unlock();
 }
 
+static struct capture *for_graphics(struct capture *capture)
+{
+    if (capture)
+        capture->is_for_graphics = true;
+    return capture;
+}
+
 static CUresult began(struct capture *capture, CUresult result)
 {
     settle(capture, result == CUDA_SUCCESS);
     return result;
 }
 
-/* Some errors end a capture and some do not. */
+/* Some errors end a capture and some do not. Only of a graph's can the driver be asked which. */
 static CUresult ended(struct capture *capture, CUresult result)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (capture && result != CUDA_SUCCESS &&
-        driver.cuStreamIsCapturing(capture->stream, &status) != CUDA_SUCCESS)
+        (capture->is_for_graphics ||
+         driver.cuStreamIsCapturing(capture->stream, &status) != CUDA_SUCCESS))
         status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     settle(capture, status != CU_STREAM_CAPTURE_STATUS_NONE);
     return result;
 }
 
-void capture_forget_if(bool (*is_gone)(CUcontext, context_id, CUcontext), CUcontext destroyed)
+static bool has_gone(const struct capture *capture, CUcontext handle, context_id survivor)
+{
+    return (capture->context == handle && capture->context_id != survivor) ||
+           (capture->owner != NO_CONTEXT && !context_find(capture->owner));
+}
+
+void capture_forget(CUcontext handle, context_id survivor)
 {
     for (struct capture **link = &state.capture_list; *link;) {
         struct capture *capture = *link;
-        if (capture->context && is_gone(capture->context, capture->context_id, destroyed)) {
+        if (has_gone(capture, handle, survivor)) {
             *link = capture->next;
             state_count_down(&state.captures);
             free(capture);
@@ -161,26 +193,69 @@ EXPORT CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph,
                  driver.cuStreamBeginCaptureToGraph_ptsz(stream, graph, nodes, edges, count, mode));
 }
 
+EXPORT CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode,
+                                              CUgraph graph, CUgraphRecaptureCallback callback,
+                                              void *data)
+{
+    struct capture *capture = announce(stream);
+    return began(capture,
+                 driver.cuStreamBeginRecaptureToGraph(stream, mode, graph, callback, data));
+}
+
+EXPORT CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream stream, CUstreamCaptureMode mode,
+                                                   CUgraph graph, CUgraphRecaptureCallback callback,
+                                                   void *data)
+{
+    struct capture *capture = announce(per_thread(stream));
+    return began(capture,
+                 driver.cuStreamBeginRecaptureToGraph_ptsz(stream, mode, graph, callback, data));
+}
+
+EXPORT CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters)
+{
+    struct capture *capture = for_graphics(announce(stream));
+    return began(capture, driver.cuStreamBeginCaptureToCig(stream, parameters));
+}
+
+EXPORT CUresult cuStreamBeginCaptureToCig_ptsz(CUstream stream,
+                                               CUstreamCigCaptureParams *parameters)
+{
+    struct capture *capture = for_graphics(announce(per_thread(stream)));
+    return began(capture, driver.cuStreamBeginCaptureToCig_ptsz(stream, parameters));
+}
+
+EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)
+{
+    struct capture *capture = unlist(stream);
+    return ended(capture, driver.cuStreamEndCaptureToCig(stream));
+}
+
+EXPORT CUresult cuStreamEndCaptureToCig_ptsz(CUstream stream)
+{
+    struct capture *capture = unlist(per_thread(stream));
+    return ended(capture, driver.cuStreamEndCaptureToCig_ptsz(stream));
+}
+
 EXPORT CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 {
-    struct capture *capture = claim(stream);
+    struct capture *capture = unlist(stream);
     return ended(capture, driver.cuStreamEndCapture(stream, graph));
 }
 
 EXPORT CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
 {
-    struct capture *capture = claim(per_thread(stream));
+    struct capture *capture = unlist(per_thread(stream));
     return ended(capture, driver.cuStreamEndCapture_ptsz(stream, graph));
 }
 
 EXPORT CUresult cuStreamDestroy(CUstream stream)
 {
-    struct capture *capture = claim(stream);
+    struct capture *capture = unlist(stream);
     return ended(capture, streams_destroy(stream, driver.cuStreamDestroy));
 }
 
 EXPORT CUresult cuStreamDestroy_v2(CUstream stream)
 {
-    struct capture *capture = claim(stream);
+    struct capture *capture = unlist(stream);
     return ended(capture, streams_destroy(stream, driver.cuStreamDestroy_v2));
 }

@@ -6,8 +6,11 @@
 
 #include "interpose/context.h"
 
-/* With the lock held: forgets the captures whose context is gone. */
-void capture_forget_if(bool (*is_gone)(CUcontext, context_id, CUcontext), CUcontext destroyed);
+/*
+ * With the lock held, after a teardown of `handle`. Forgets the captures that went with it: all but
+ * those of `survivor`, which is the ID that the handle has now.
+ */
+void capture_forget(CUcontext handle, context_id survivor);
 
 /* The pool's own calls go between these, so that they neither fail nor invalidate a capture. */
 static inline CUstreamCaptureMode capture_relax(void)

@@ -2,12 +2,15 @@
 
 #include "interpose/cache.h"
 #include "interpose/capture.h"
+#include "interpose/claim.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { CHUNK = 4 << 20 };
+
+_Atomic uint64_t contents_comparisons;
 
 struct search {
     struct pattern pattern;
@@ -47,19 +50,20 @@ static CUresult write_pattern(void *data)
 CUresult contents_write_new(struct pattern pattern)
 {
     CUstreamCaptureMode mode = capture_relax();
-    CUresult result = WITH_ROOM(NULL, write_pattern(&pattern));
+    CUresult result = WITH_ROOM(write_pattern(&pattern));
     capture_restore(mode);
     return result;
 }
 
-bool contents_write(const struct context *owner, struct pattern pattern)
+bool contents_write(struct context *owner, struct pattern pattern)
 {
-    return context_borrow(owner, write_pattern, &pattern) == CUDA_SUCCESS;
+    return claim_run(owner, CLAIM_USE, write_pattern, &pattern) == CUDA_SUCCESS;
 }
 
 /* `bytes` is what the pattern's memory holds, from `offset` on. */
 static void compare(struct search *search, const unsigned char *bytes, size_t offset, size_t size)
 {
+    contents_comparisons++;
     if (bytes[0] == search->pattern.byte && memcmp(bytes, bytes + 1, size - 1) == 0)
         return;
     for (size_t i = 0; i < size && !search->damage; i++)
@@ -93,9 +97,9 @@ static CUresult search_pattern(void *data)
     return CUDA_SUCCESS;
 }
 
-uint64_t contents_find_damage(const struct context *owner, struct pattern pattern)
+uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
 {
     struct search search = {.pattern = pattern};
-    context_borrow(owner, search_pattern, &search);
+    claim_run(owner, CLAIM_USE, search_pattern, &search);
     return search.damage;
 }

@@ -17,7 +17,10 @@ struct pattern {
 CUresult contents_write_new(struct pattern pattern);
 
 /* With the lock held, which these drop. The caller must have the block to itself. */
-bool contents_write(const struct context *owner, struct pattern pattern);
+bool contents_write(struct context *owner, struct pattern pattern);
 
 /* The address of the first byte that differs; 0 if there is none, or the memory cannot be read. */
-uint64_t contents_find_damage(const struct context *owner, struct pattern pattern);
+uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
+
+/* Counts up as that search proceeds, so that another thread can tell whether it is stuck. */
+extern _Atomic uint64_t contents_comparisons;

@@ -1,9 +1,11 @@
 #include "interpose/context.h"
 
 #include "config/host_memory.h"
-#include "interpose/capture.h"
+#include "interpose/claim.h"
+#include "interpose/closing.h"
 #include "interpose/huge.h"
 #include "interpose/ledger.h"
+#include "interpose/marker.h"
 #include "interpose/process.h"
 #include "interpose/state.h"
 #include "interpose/streams.h"
@@ -40,7 +42,7 @@ static bool find_primary(CUdevice device, CUcontext *handle)
 }
 
 /* A release that is still in the driver, or that got round the hook, may have ended it. */
-static CUresult check_current_is(context_id id)
+CUresult context_check_current(context_id id)
 {
     context_id now = 0;
     CUresult result = driver.cuCtxGetId(NULL, &now);
@@ -49,7 +51,7 @@ static CUresult check_current_is(context_id id)
 
 static bool ask_for_owner(context_id id, struct owner *owner)
 {
-    if (check_current_is(id) != CUDA_SUCCESS ||
+    if (context_check_current(id) != CUDA_SUCCESS ||
         driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
         driver.cuCtxGetDevice(&owner->device) != CUDA_SUCCESS || owner->device >= DEVICE_LIMIT)
         return false;
@@ -108,41 +110,82 @@ static void add_alias(context_id id, struct context *owner)
     LL_PREPEND(state.aliases, alias);
 }
 
-RARE static struct context *get_to_know(context_id id)
+/* A reset that the hooks could not follow leaves records under the same handle. */
+static void forget_earlier_life(const struct owner *owner)
+{
+    struct context *context = context_with_handle(owner->handle);
+    if (context && context->id < owner->id)
+        context_forget(context, FATE_SWEPT);
+}
+
+RARE static void get_to_know(context_id id)
 {
     /* Asking whether a context is green touches its default stream, which would end a capture. */
-    if (state_bypasses_pool())
-        return NULL;
+    if (state_forbids_waits())
+        return;
 
     struct owner owner;
-    state.waiters++;
+    state.learners++;
+    this_thread.claims++;
     state_unlock();
     process_uses_a_context();
     bool answered = ask_for_owner(id, &owner);
     state_lock();
-    state_count_down(&state.waiters);
+    this_thread.claims--;
+    state_count_down(&state.learners);
 
-    /* A teardown that is waiting for the lock will drop these records if it must. */
-    if (answered && !context_find(id)) {
-        struct context *context = context_find(owner.id);
-        if (!context)
-            context = add_context(&owner);
-        if (context && id != owner.id)
-            add_alias(id, context);
-    }
-    state_await_teardown();
-    return context_find(id);
+    /* A new context can get the handle of one whose teardown has yet to drop its records. */
+    if (!answered || !closing_await(owner.handle) || context_find(id))
+        return;
+    forget_earlier_life(&owner);
+    struct context *context = context_find(owner.id) ?: add_context(&owner);
+    if (context && id != owner.id)
+        add_alias(id, context);
+}
+
+struct context *context_await(context_id id)
+{
+    struct context *context = context_find(id);
+    if (!context || !state.closings)
+        return context;
+    return closing_await(context->handle) ? context_find(id) : NULL;
+}
+
+struct heap *context_await_heap(context_id id, unsigned heap)
+{
+    struct context *context = context_await(id);
+    return context ? &context->heaps[heap] : NULL;
 }
 
 struct context *context_learn(context_id id)
 {
-    return context_find(id) ?: get_to_know(id);
+    struct context *context = context_await(id);
+    if (context)
+        return context;
+    get_to_know(id);
+    return context_await(id);
 }
 
-struct context *context_learn_current(void)
+static CUresult learn_current(void *owner_id)
 {
     context_id id = 0;
-    return driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS ? context_learn(id) : NULL;
+    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_enter())
+        return CUDA_SUCCESS;
+    const struct context *context = context_learn(id);
+    if (context)
+        *(context_id *)owner_id = context->id;
+    state_unlock();
+    return CUDA_SUCCESS;
+}
+
+context_id context_learn_handle(CUcontext handle)
+{
+    context_id id = NO_CONTEXT;
+    if (handle)
+        context_run(handle, learn_current, &id);
+    else
+        learn_current(&id);
+    return id;
 }
 
 struct context *context_find(context_id id)
@@ -156,10 +199,21 @@ struct context *context_find(context_id id)
     return alias ? alias->owner : NULL;
 }
 
-struct heap *context_find_heap(context_id id, unsigned heap)
+struct context *context_with_handle(CUcontext handle)
 {
-    struct context *context = context_find(id);
-    return context ? &context->heaps[heap] : NULL;
+    struct context *context = NULL;
+    LL_SEARCH_SCALAR(state.contexts, context, handle, handle);
+    return context;
+}
+
+struct context *context_from(context_id least)
+{
+    struct context *lowest = NULL;
+    struct context *context = NULL;
+    LL_FOREACH (state.contexts, context)
+        if (context->id >= least && (!lowest || context->id < lowest->id))
+            lowest = context;
+    return lowest;
 }
 
 RARE CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument)
@@ -176,28 +230,6 @@ RARE CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argu
         return result;
     result = call(argument);
     driver.cuCtxPopCurrent_v2(&handle);
-    return result;
-}
-
-/* The calling thread's own context may be destroyed or faulted, and it may be capturing. */
-CUresult context_borrow(const struct context *context, CUresult (*call)(void *), void *argument)
-{
-    CUcontext handle = context->handle;
-    context_id id = context->id;
-    state.borrowers++;
-    state_unlock();
-
-    CUresult result = driver.cuCtxPushCurrent_v2(handle);
-    if (result == CUDA_SUCCESS) {
-        CUstreamCaptureMode mode = capture_relax();
-        result = check_current_is(id) ?: call(argument);
-        capture_restore(mode);
-        driver.cuCtxPopCurrent_v2(&handle);
-    }
-
-    state_lock();
-    state_count_down(&state.borrowers);
-    state_await_teardown();
     return result;
 }
 
@@ -242,5 +274,10 @@ void context_forget(struct context *context, enum fate fate)
     if (settings.trace[0])
         ledger_trace(context->heaps[DEVICE_HEAP].account,
                      (struct trace_row){TRACE_RESET, .context = context->id});
-    free(context);
+    markers_forget(context->spare_markers);
+    context->spare_markers = NULL;
+    if (context_is_claimed(context))
+        LL_PREPEND(state.abandoned, context);
+    else
+        free(context);
 }

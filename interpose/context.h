@@ -15,8 +15,8 @@ enum {
     PEER_LIMIT = 32,
 };
 
-/* The bits of a block's tag. Its note is the stack of its allocation. */
-enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4 };
+/* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
+enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_BITS = 3 };
 
 /* The bits of a segment's. With the second, the driver's answer is not each block's. */
 enum { SEGMENT_HUGE = 1, SEGMENT_SYNC_MEMOPS = 2 };
@@ -26,7 +26,8 @@ struct heap {
     struct pool pool;
     struct context *context;
     struct account *account;
-    size_t reserved; /* its part of the budget's reserved bytes */
+    size_t reserved;    /* its part of the budget's reserved bytes */
+    unsigned releasers; /* threads that are returning its segments to the driver */
     bool needs_prealloc;
 };
 
@@ -43,15 +44,29 @@ struct deferral {
     struct fences fences;
 };
 
+/* See claim.h. */
+enum claim {
+    CLAIM_WAIT, /* for a call that would invalidate a capture: a capture or a teardown waits */
+    CLAIM_USE,  /* for any other: only a teardown waits */
+};
+
+/* How a context's device memory goes back to the driver: see release.h. */
+enum route { ROUTE_UNKNOWN, ROUTE_OPENING, ROUTE_STREAM, ROUTE_WAITING };
+
 struct context {
     CUcontext handle;
     context_id id;
     struct context *next;
+    unsigned claims[CLAIM_USE + 1];
+    struct marker *spare_markers;
     size_t peer_count;
     struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
     struct shared_wait wait;
     struct heap heaps[HEAP_COUNT];
     struct deferral deferral;
+    enum route route;
+    CUstream release_stream;
+    size_t managed_bytes; /* live managed memory that the cache has not yet made room for */
     struct stream *kept_streams;
     unsigned kept_stream_count;
 };
@@ -78,19 +93,25 @@ static inline size_t heap_peer_count(const struct heap *heap)
 /* Without the lock. Makes a call with a context current, which the caller knows to exist. */
 CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument);
 
+/* Without the lock. Fails unless the current context is alive, sound, and has this ID. */
+CUresult context_check_current(context_id id);
+
 /* All the rest need the lock. A green context's ID finds the primary one that owns its memory. */
 struct context *context_find(context_id id);
-struct heap *context_find_heap(context_id id, unsigned heap);
+struct context *context_with_handle(CUcontext handle);
 
-/* Finds the current context, whose ID is `id`, or drops the lock to record it. May be NULL. */
+/* The context of the lowest ID from `least` on, or NULL: for walks that drop the lock. */
+struct context *context_from(context_id least);
+
+/* These find a context once it is not closing, and may drop the lock for that. */
+struct context *context_await(context_id id);
+struct heap *context_await_heap(context_id id, unsigned heap);
+
+/* The same for the current context, whose ID is `id`, which is recorded if it is new. */
 struct context *context_learn(context_id id);
-struct context *context_learn_current(void);
 
-/*
- * Drops the lock, and makes a call of the pool's own in `context`, which no teardown can destroy
- * meanwhile. The call must not empty the cache, as that would wait for it.
- */
-CUresult context_borrow(const struct context *context, CUresult (*call)(void *), void *argument);
+/* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
+context_id context_learn_handle(CUcontext handle);
 
 /* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
 void context_forget(struct context *context, enum fate fate);

@@ -10,6 +10,7 @@
 #undef cuCtxDestroy
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
+#undef cuDevicePrimaryCtxSetFlags
 #undef cuGetProcAddress
 #undef cuIpcOpenMemHandle
 #undef cuStreamBeginCapture
@@ -18,16 +19,32 @@
 __typeof__(cuCtxDestroy_v2) cuCtxDestroy;
 __typeof__(cuDevicePrimaryCtxRelease_v2) cuDevicePrimaryCtxRelease;
 __typeof__(cuDevicePrimaryCtxReset_v2) cuDevicePrimaryCtxReset;
+__typeof__(cuDevicePrimaryCtxSetFlags_v2) cuDevicePrimaryCtxSetFlags;
 __typeof__(cuIpcOpenMemHandle_v2) cuIpcOpenMemHandle;
 __typeof__(cuStreamDestroy_v2) cuStreamDestroy;
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
 CUresult cuStreamBeginCapture(CUstream stream);
+
+/* A library that is built with an older header must still hook these on a newer driver. */
+#if CUDA_VERSION < 13020
+typedef struct CUstreamCigCaptureParams_st CUstreamCigCaptureParams;
+#endif
+#if CUDA_VERSION < 13030
+typedef CUresult (*CUgraphRecaptureCallback)(void *data, CUgraphNode node, ...);
+#endif
+CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode, CUgraph graph,
+                                       CUgraphRecaptureCallback callback, void *data);
+CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters);
+CUresult cuStreamEndCaptureToCig(CUstream stream);
 
 /* In these, a NULL stream is the calling thread's own. */
 __typeof__(cuMemFreeAsync) cuMemFreeAsync_ptsz;
 __typeof__(cuStreamBeginCapture) cuStreamBeginCapture_ptsz;
 __typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
 __typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
+__typeof__(cuStreamBeginRecaptureToGraph) cuStreamBeginRecaptureToGraph_ptsz;
+__typeof__(cuStreamBeginCaptureToCig) cuStreamBeginCaptureToCig_ptsz;
+__typeof__(cuStreamEndCaptureToCig) cuStreamEndCaptureToCig_ptsz;
 __typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;
 __typeof__(cuStreamGetId) cuStreamGetId_ptsz;
 __typeof__(cuStreamSetAttribute) cuStreamSetAttribute_ptsz;

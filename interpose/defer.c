@@ -1,9 +1,8 @@
 #include "interpose/defer.h"
 
+#include "interpose/claim.h"
 #include "interpose/state.h"
 #include "interpose/wait.h"
-
-#include <utlist.h>
 
 /* A poll costs twice as much as a pair of calls, so one serves a batch of frees. */
 enum { BATCH_BLOCKS = 32, BATCHES_IN_LIMIT = 4, POLL_NANOSECONDS = 500 };
@@ -43,28 +42,21 @@ static CUresult advance(void *data)
 static struct context *await_turn(context_id id)
 {
     struct context *context = NULL;
-    while ((context = context_find(id)) && context->deferral.pollers > 0) {
-        state_wait();
-        state_await_teardown();
-    }
+    while ((context = context_find(id)) && context->deferral.pollers > 0)
+        if (!state_wait())
+            return NULL;
     return context && has_pending(context) && !state_bypasses_pool() ? context : NULL;
 }
 
-/* Recording a fence would invalidate a capture, so a poller counts as a waiter. */
 FLAT __attribute__((noinline)) static CUresult poll(struct context *context)
 {
     struct deferral *deferral = &context->deferral;
     struct poll poll = {&deferral->fences, context->handle, deferral->tickets};
     deferral->batch_blocks = deferral->batch_bytes = 0;
     deferral->pollers++;
-    state.waiters++;
-    state_unlock();
-    CUresult result = context_run(poll.owner, advance, &poll);
-    state_lock();
+    CUresult result = claim_run(context, CLAIM_WAIT, advance, &poll);
     settle(context, deferral->fences.passed);
     state_count_down(&deferral->pollers);
-    state_count_down(&state.waiters);
-    state_await_teardown();
     return result;
 }
 
@@ -75,13 +67,11 @@ RARE void defer_poll(context_id id)
         poll(context);
 }
 
-/* The way without fences. */
-static void wait_for_all(const struct context *context)
+static void wait_for_all(struct context *context, CUresult (*wait)(struct context *))
 {
-    context_id id = context->id;
     uint64_t ticket = context->deferral.tickets;
-    if (wait_for_own_sake(context) == CUDA_SUCCESS)
-        settle(context_find(id), ticket);
+    if (wait(context) == CUDA_SUCCESS)
+        settle(context, ticket);
 }
 
 static CUresult await_event(void *event)
@@ -90,42 +80,28 @@ static CUresult await_event(void *event)
 }
 
 /* Other threads may poll meanwhile: if the event is recorded again, this only takes longer. */
-static CUresult wait_for_oldest(const struct context *context)
+static CUresult wait_for_oldest(struct context *context)
 {
     CUevent event = fences_oldest(&context->deferral.fences);
-    CUcontext owner = context->handle;
-    if (!event)
-        return CUDA_SUCCESS;
-    state.waiters++;
-    state_unlock();
-    CUresult result = context_run(owner, await_event, event);
-    state_lock();
-    state_count_down(&state.waiters);
-    state_await_teardown();
-    return result;
+    return event ? claim_run(context, CLAIM_WAIT, await_event, event) : CUDA_SUCCESS;
 }
 
-/* The context of the lowest ID from `least` on that has blocks of the account pending. */
-static struct context *next_with_pending(const struct account *account, context_id least)
+static bool has_pending_of(struct context *context, const struct account *account)
 {
-    struct context *next = NULL;
-    struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
-        FOR_EACH_HEAP (context, heap)
-            if (heap->pool.pending && (!account || heap->account == account) &&
-                context->id >= least && (!next || context->id < next->id))
-                next = context;
-    return next;
+    FOR_EACH_HEAP (context, heap)
+        if (heap->pool.pending && heap->account == account)
+            return true;
+    return false;
 }
 
 /* An idle context polls for nothing, and would keep the others at the limit. */
 static void poll_others(const struct account *account, context_id own)
 {
     const struct context *context = NULL;
-    for (context_id least = 0; (context = next_with_pending(account, least));) {
-        least = context->id + 1;
-        if (context->id != own)
-            defer_poll(context->id);
+    for (context_id id = 0; (context = context_from(id)); id++) {
+        id = context->id;
+        if (id != own)
+            defer_settle(id, account, false);
     }
 }
 
@@ -145,7 +121,7 @@ RARE static void keep_within_limit(const struct account *account, context_id id,
     for (bool polls = true; !result && (context = must_wait(account, id, ticket)); polls = !polls)
         result = polls ? poll(context) : wait_for_oldest(context);
     if (result != CUDA_SUCCESS && (context = must_wait(account, id, ticket)))
-        wait_for_all(context);
+        wait_for_all(context, wait_without_events);
 }
 
 static bool batch_is_full(const struct heap *heap, size_t more)
@@ -191,11 +167,15 @@ RARE bool defer_should_poll(const struct heap *heap, size_t size)
     return false;
 }
 
-void defer_drain(const struct account *account, const bool *stop)
+bool defer_settle(context_id id, const struct account *account, bool may_wait)
 {
-    const struct context *context = NULL;
-    for (context_id least = 0; !(stop && *stop) && (context = next_with_pending(account, least));) {
-        least = context->id + 1;
-        wait_for_all(context);
-    }
+    struct context *context = context_find(id);
+    if (!context || !has_pending_of(context, account))
+        return true;
+    if (may_wait)
+        wait_for_all(context, wait_for_own_sake);
+    else
+        defer_poll(id);
+    context = context_find(id);
+    return !context || !has_pending_of(context, account);
 }

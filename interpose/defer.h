@@ -1,6 +1,6 @@
 /*
  * Frees that do not wait: the block is pending until a fence shows that all work from before the
- * free has finished. All of these need the lock, and those that return nothing may drop it.
+ * free has finished. All of these need the lock, and all but the two questions may drop it.
  */
 #pragma once
 
@@ -18,5 +18,5 @@ bool defer_should_poll(const struct heap *heap, size_t size);
 /* Caches the blocks of a context that the GPU has finished with. It waits for no kernel. */
 void defer_poll(context_id id);
 
-/* Waits for all that is pending, and caches it. The arguments are as for cache_empty(). */
-void defer_drain(const struct account *account, const bool *stop);
+/* Polls or waits, if the context has blocks of the account pending. False if some remain so. */
+bool defer_settle(context_id id, const struct account *account, bool may_wait);

@@ -53,7 +53,7 @@ static void *look_up_hooked_name(void *handle, const char *name)
     if (address == call->hook && !(have_driver && hook_is_in_driver(call)))
         return dlsym_after_gpupool(name);
     if (have_driver && hook_stands_for(call, address))
-        return hook_for_caller(call, address, __builtin_return_address(0));
+        return hook_for_lookup(call, address, __builtin_return_address(0));
     return address;
 }
 

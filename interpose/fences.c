@@ -1,14 +1,14 @@
 #include "interpose/fences.h"
 
+#include "interpose/marker.h"
+
 /* When the ring is full, the newest fence moves up. */
 static CUresult record(struct fences *fences, CUcontext owner, uint64_t ticket)
 {
     unsigned count = fences->count + (fences->count < FENCE_LIMIT);
     struct fence *fence = &fences->ring[(fences->oldest + count - 1) % FENCE_LIMIT];
     CUevent event = fence->event;
-    CUresult result =
-        event ? CUDA_SUCCESS
-              : driver.untyped_cuEventCreate((uintptr_t)&event, CU_EVENT_DISABLE_TIMING);
+    CUresult result = event ? CUDA_SUCCESS : marker_create_event(&event);
     if (result != CUDA_SUCCESS)
         return result;
     fence->event = event;

@@ -1,7 +1,9 @@
 /* The calls that free. */
 #include "interpose/backend.h"
 #include "interpose/cache.h"
+#include "interpose/closing.h"
 #include "interpose/defer.h"
+#include "interpose/forks.h"
 #include "interpose/guard.h"
 #include "interpose/idle.h"
 #include "interpose/late.h"
@@ -9,8 +11,7 @@
 #include "interpose/managed.h"
 #include "interpose/misuse.h"
 #include "interpose/quarantine.h"
-#include "interpose/state.h"
-#include "interpose/stragglers.h"
+#include "interpose/release.h"
 #include "interpose/stream_free.h"
 #include "interpose/wait.h"
 
@@ -25,6 +26,7 @@ struct free_call {
     /* free_block() finds these. */
     context_id context; /* the thread's */
     struct stack *stack;
+    bool has_waited; /* to look at the guard */
 };
 
 static CUresult forward(const struct free_call *call, uint64_t address)
@@ -35,9 +37,9 @@ static CUresult forward(const struct free_call *call, uint64_t address)
 
 RARE static CUresult free_foreign(const struct free_call *call)
 {
-    size_t managed = managed_size_at(call->address);
+    struct managed managed = managed_at(call->address);
     CUresult result = forward(call, call->address);
-    if (result == CUDA_SUCCESS && managed)
+    if (result == CUDA_SUCCESS && managed.size)
         managed_count_free(managed);
     if (result == CUDA_ERROR_INVALID_VALUE && call->address)
         misuse_of_unknown_pointer(call->name, call->address, call->site);
@@ -50,22 +52,7 @@ static bool is_misuse(const struct free_call *call, const struct block *block)
            heap_of(block->segment)->account->kind != call->kind;
 }
 
-static void restore(const struct block *was, bool single_use, context_id id, unsigned number)
-{
-    struct heap *heap = context_find_heap(id, number);
-    struct block *block =
-        !heap ? NULL
-              : pool_add_live(&heap->pool, was->address, was->size, was->requested, single_use);
-    if (block) {
-        block->serial = was->serial;
-        block->tag = was->tag;
-        block->note = was->note;
-    } else {
-        stack_release(was->note);
-    }
-}
-
-/* The next four are entered with the lock held, and drop it. */
+/* refuse() and the three free_*() below are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
@@ -77,26 +64,27 @@ RARE static CUresult refuse(const struct free_call *call, const struct block *bl
 /* The record goes first: the driver may hand the address out again before the free returns. */
 RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
 {
-    const struct heap *heap = heap_of(block->segment);
-    struct account *account = heap->account;
-    context_id id = heap->context->id;
-    unsigned number = heap_number(heap);
-    bool single_use = block->segment->single_use;
-    bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED);
-    struct block was = *block;
-    struct extent extent = extent_of(block->segment);
+    struct segment *segment = block->segment;
+    struct account *account = heap_of(segment)->account;
+    context_id id = heap_of(segment)->context->id;
+    bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED) ||
+                  forks_have_shared(block);
     struct block_facts facts = ledger_facts_of(block, call->stack);
-    pool_forget(block->segment);
+    pool_detach(segment);
     state_unlock();
 
-    CUresult result = call->async ? forward(call, was.address) : backend_free(account, extent);
+    CUresult result =
+        call->async ? forward(call, facts.address) : backend_free(account, extent_of(segment));
 
-    state_enter();
+    state_lock();
     enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
-    if (result == CUDA_SUCCESS)
+    if (result == CUDA_SUCCESS) {
         ledger_note_free(account, &facts, context_find(id) ? how : FREED_AFTER_RESET);
-    else
-        restore(&was, single_use, id, number);
+        pool_discard(segment);
+    } else if (!context_await(id) || !pool_reattach(segment)) {
+        stack_release(facts.allocated);
+        pool_discard(segment);
+    }
     state_unlock();
     return result;
 }
@@ -109,19 +97,33 @@ static void recycle(struct block *block, struct stack *stack, bool is_pending)
     ledger_note_free(account, &facts, FREED);
     if (is_pending)
         defer_block(block);
-    else if (block->segment->single_use)
-        cache_release(block->segment);
+    else if (forks_have_shared(block))
+        pool_retire(block);
     else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
         pool_give(block);
     cache_trim(account, id);
 }
 
-static CUresult free_to_pool(const struct free_call *call, struct block *block)
+/* If the driver refuses the release, the plain wait says whether the free fails too. */
+RARE static CUresult wait_by_releasing(const struct heap *heap, struct segment *segment)
 {
+    struct segment *batch = NULL;
+    release_add(&batch, segment);
+    return release_batch(batch) == CUDA_SUCCESS ? CUDA_SUCCESS : wait_for_heap(heap, NO_CONTEXT);
+}
+
+static CUresult free_to_pool(const struct free_call *call, struct block *block,
+                             struct segment *surplus)
+{
+    const struct heap *heap = heap_of(block->segment);
     uint64_t address = block->address;
     uint64_t serial = block->serial;
     block->state = BLOCK_FREEING;
-    CUresult result = wait_for_heap(heap_of(block->segment), call->context);
+    CUresult result = CUDA_SUCCESS;
+    if (surplus)
+        result = wait_by_releasing(heap, surplus);
+    else if (!call->has_waited)
+        result = wait_for_heap(heap, call->context);
 
     /* The context may have been destroyed during the wait, taking the block along. */
     block = state_find_again(address, serial);
@@ -146,7 +148,7 @@ static CUresult free_later(const struct free_call *call, struct block *block)
 static bool may_defer(const struct block *block)
 {
     return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
-           !block->segment->single_use && defer_is_possible(heap_of(block->segment));
+           !forks_have_shared(block) && defer_is_possible(heap_of(block->segment));
 }
 
 /* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */
@@ -160,8 +162,8 @@ static CUresult thread_error(context_id *current)
 
 static CUresult dispose(const struct free_call *call, CUresult error)
 {
-    state_enter();
-    struct block *block = index_block_containing(&state.index, call->address);
+    state_lock();
+    struct block *block = closing_await_block(call->address);
     if (!block) {
         state_unlock();
         return free_foreign(call);
@@ -169,9 +171,9 @@ static CUresult dispose(const struct free_call *call, CUresult error)
     if (is_misuse(call, block))
         return refuse(call, block);
 
-    bool needs_driver =
-        block->segment->single_use || call->async || state_bypasses_pool() || error != CUDA_SUCCESS;
-    if (needs_driver && block_fills_segment(block) && !extent_of(block->segment).huge)
+    bool needs_driver = block->segment->single_use || call->async || state_bypasses_pool() ||
+                        error != CUDA_SUCCESS || forks_have_shared(block);
+    if (needs_driver && block_fills_segment(block))
         return free_to_driver(call, block);
     if (error != CUDA_SUCCESS) {
         state_unlock();
@@ -179,20 +181,30 @@ static CUresult dispose(const struct free_call *call, CUresult error)
     }
     if (call->async)
         return stream_free(block, call->stream, call->stack);
-    return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
+    struct segment *surplus = cache_choose_for_wait(block);
+    return !surplus && may_defer(block) ? free_later(call, block)
+                                        : free_to_pool(call, block, surplus);
+}
+
+/* With no records to say whether the driver may have the block, it is left as it is. */
+RARE static CUresult free_in_interruption(const struct free_call *call)
+{
+    bool is_barrier = call->address && !call->async && call->context != NO_CONTEXT;
+    return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
 }
 
 FLAT static CUresult free_block(struct free_call *call)
 {
-    stragglers_thread_uses_cuda = true;
     CUresult error = thread_error(&call->context);
     if (error == CUDA_ERROR_DEINITIALIZED) {
         late_free(call->address);
         return error;
     }
+    if (state_is_interrupted())
+        return error ?: free_in_interruption(call);
     call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
     if (settings.guard && error == CUDA_SUCCESS)
-        guard_check_before_free(call->address, !call->async, call->stack);
+        call->has_waited = guard_check_before_free(call->address, !call->async, call->stack);
     CUresult result = dispose(call, error);
     stack_release(call->stack);
     return result;

@@ -1,8 +1,8 @@
 #include "interpose/guard.h"
 
+#include "interpose/closing.h"
 #include "interpose/contents.h"
 #include "interpose/misuse.h"
-#include "interpose/state.h"
 #include "interpose/wait.h"
 
 #include <stdlib.h>
@@ -19,7 +19,8 @@ static struct pattern guard_of(const struct block *block)
 /* A block that the pool could not record has no room for a guard. */
 CUresult guard_place(uint64_t address)
 {
-    state_enter();
+    if (!state_enter())
+        return CUDA_SUCCESS;
     struct block *block = state_live_block_at(address);
     struct pattern guard = block ? guard_of(block) : (struct pattern){0};
     state_unlock();
@@ -27,7 +28,7 @@ CUresult guard_place(uint64_t address)
         return CUDA_SUCCESS;
 
     CUresult result = contents_write_new(guard);
-    state_enter();
+    state_lock();
     block = state_live_block_at(address);
     if (block && result == CUDA_SUCCESS)
         block->tag |= TAG_GUARDED;
@@ -36,15 +37,14 @@ CUresult guard_place(uint64_t address)
 }
 
 /* The block is marked meanwhile, so that a second free cannot take the memory away. */
-static void check(uint64_t address, bool wait, struct stack *freed)
+static bool check(uint64_t address, bool wait, struct stack *freed)
 {
     struct block *block = state_live_block_at(address);
     if (!block || !(block->tag & TAG_GUARDED))
-        return;
+        return false;
     struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
     block->state = BLOCK_FREEING;
-    if (wait)
-        wait_for_heap(heap_of(block->segment), NO_CONTEXT);
+    bool has_waited = wait && wait_for_heap(heap_of(block->segment), NO_CONTEXT) == CUDA_SUCCESS;
 
     block = state_find_again(address, facts.serial);
     uint64_t damage = 0;
@@ -59,26 +59,29 @@ static void check(uint64_t address, bool wait, struct stack *freed)
     if (damage)
         misuse_by_writing(INCIDENT_OVERFLOW, damage, &facts);
     facts_release(&facts);
+    return has_waited;
 }
 
-RARE void guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed)
+RARE bool guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed)
 {
-    state_enter();
+    state_lock();
+    closing_await_range(address, 1);
     /* All guards are checked as exit begins. */
-    if (!state.exiting)
-        check(address, may_wait && !state_bypasses_pool(), freed);
+    bool has_waited = !state.exiting && check(address, may_wait && !state_bypasses_pool(), freed);
     state_unlock();
+    return has_waited;
 }
 
 /* The index cannot be walked with the lock dropped, so the addresses are copied first. */
-void guard_check_all(void)
+void guard_check_all(const struct context *context)
 {
     size_t count = 0;
     uint64_t *addresses = calloc(state.index.block_count + 1, sizeof *addresses);
     if (!addresses)
         return;
     FOR_EACH_BLOCK (&state.index, block)
-        addresses[count++] = block->address;
+        if (heap_of(block->segment)->context == context)
+            addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
         check(addresses[i], false, NULL);
     free(addresses);

@@ -3,6 +3,7 @@
 #include "interpose/retry.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define HOOKED(name) {#name, offsetof(struct driver, name), (void *)(name), true},
@@ -46,6 +47,25 @@ static bool same_library(const void *first, const void *second)
     Dl_info a;
     Dl_info b;
     return dladdr(first, &a) && dladdr(second, &b) && a.dli_fbase == b.dli_fbase;
+}
+
+/*
+ * UCX's memory library rewrites the machine code at the addresses that it looks up, and knows only
+ * the driver's. Its "reloc" mode redirects the program's calls instead, and so must call the hooks.
+ */
+static bool patches_the_driver(const void *caller)
+{
+    Dl_info info;
+    if (!dladdr(caller, &info) || !info.dli_fname ||
+        strncmp(basename(info.dli_fname), "libucm", strlen("libucm")) != 0)
+        return false;
+    return !strcasestr(getenv("UCX_MEM_CUDA_HOOK_MODE") ?: "", "reloc");
+}
+
+void *hook_for_lookup(const struct call *call, void *address, const void *caller)
+{
+    return patches_the_driver(caller) ? call_load(call, &driver_exports)
+                                      : hook_for_caller(call, address, caller);
 }
 
 void *hook_for_caller(const struct call *call, void *address, const void *caller)

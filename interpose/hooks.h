@@ -25,3 +25,6 @@ bool hook_stands_for(const struct call *call, const void *address);
 
 /* The hook, unless `caller` is the library that the hook forwards to: that would never end. */
 void *hook_for_caller(const struct call *call, void *address, const void *caller);
+
+/* The same for dlsym, whose caller may be a library that hooks the driver beneath the pool. */
+void *hook_for_lookup(const struct call *call, void *address, const void *caller);

@@ -1,6 +1,6 @@
 #include "interpose/huge.h"
 
-#include "interpose/state.h"
+#include "interpose/closing.h"
 #include "interpose/thread.h"
 
 #include <errno.h>
@@ -127,10 +127,9 @@ void huge_unmap_all(const struct heap *heap)
 EXPORT CUresult cuMemHostUnregister(void *pointer)
 {
     driver_bind();
-    if (!settings.huge_pages)
+    if (!settings.huge_pages || !state_enter())
         return driver.cuMemHostUnregister(pointer);
-    state_enter();
-    const struct block *block = index_block_containing(&state.index, (uintptr_t)pointer);
+    const struct block *block = closing_await_block((uintptr_t)pointer);
     bool is_ours = block && extent_of(block->segment).huge;
     state_unlock();
     return is_ours ? CUDA_ERROR_INVALID_VALUE : driver.cuMemHostUnregister(pointer);

@@ -6,7 +6,7 @@
 
 #include "interpose/backend.h"
 
-/* Without the lock, in the owning context. False if the driver should be asked instead. */
+/* Without the lock. Allocating, in the owning context, is false if the driver should do it. */
 bool huge_allocate(unsigned flags, struct extent *extent);
 CUresult huge_free(struct extent extent);
 

@@ -36,9 +36,11 @@ static void *watch(void *unused)
 {
     for (bool again = true; again;) {
         uint64_t seen = sleep_until_idle();
-        cache_empty(NULL, &state.exiting);
+        struct emptying emptying = {.ends_at_exit = true};
+        cache_empty(&emptying);
         state_lock();
-        again = state.idle_thread_runs = state.activity != seen;
+        again = state.activity != seen || (emptying.was_too_busy && !state.stopped);
+        state.idle_thread_runs = again;
         state_unlock();
     }
     return unused;
@@ -61,4 +63,24 @@ void idle_watch(void)
 {
     if (settings.idle_release)
         start_watching();
+}
+
+static void *trim(void *unused)
+{
+    state_lock();
+    /* From here on, a block that this pass may miss gets a pass of its own. */
+    state.trim_is_due = false;
+    const struct context *context = NULL;
+    for (context_id id = 0; !state.exiting && (context = context_from(id)); id++) {
+        id = context->id;
+        cache_trim(context->heaps[DEVICE_HEAP].account, id);
+    }
+    state_unlock();
+    return unused;
+}
+
+void idle_trim_soon(void)
+{
+    if (!atomic_exchange(&state.trim_is_due, true) && !thread_start_own(trim, NULL, NULL))
+        state.trim_is_due = false; /* the next free trims */
 }

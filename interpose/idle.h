@@ -1,5 +1,9 @@
-/* GPUPOOL_IDLE_RELEASE. */
+/* Returning memory between the program's calls, on threads that end when there is none to return.
+ */
 #pragma once
 
-/* Without the lock, after adding to the cache: starts the thread that will return it, if wanted. */
+/* Without the lock, after adding to the cache. Starts GPUPOOL_IDLE_RELEASE's thread, if wanted. */
 void idle_watch(void);
+
+/* Without the lock. Has the device caches trimmed, for a caller that may not call the driver. */
+void idle_trim_soon(void);

@@ -2,7 +2,6 @@
 
 #include "interpose/ledger.h"
 #include "interpose/state.h"
-#include "interpose/stragglers.h"
 
 enum { REGISTER_LIMIT = 80 };
 
@@ -20,7 +19,7 @@ static void count_as_freed(uint64_t address)
 
 RARE void late_free(uint64_t address)
 {
-    if (!state_lock_for_exit())
+    if (!state_enter_for_exit())
         return;
     count_as_freed(address);
     state_unlock();
@@ -33,9 +32,8 @@ RARE void late_free(uint64_t address)
 __attribute__((noinline)) static void find_the_intended_free(const struct site *site)
 {
     uintptr_t values[REGISTER_LIMIT];
-    stragglers_thread_uses_cuda = true;
     size_t count = unwind_registers(site, values, REGISTER_LIMIT);
-    if (!state_lock_for_exit())
+    if (!state_enter_for_exit())
         return;
     for (size_t i = 0; i < count; i++)
         count_as_freed(values[i]);

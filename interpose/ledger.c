@@ -152,7 +152,7 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
 
 void ledger_find_holders(int device, struct groups *holders)
 {
-    state_enter();
+    state_lock();
     FOR_EACH_BLOCK (&state.index, block)
         if (block->state == BLOCK_LIVE && device_of(block) == device)
             groups_add(holders, group_of(block, FATE_LIVE));

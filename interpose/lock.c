@@ -76,13 +76,6 @@ __attribute__((noinline)) void lock_take_contended(struct lock *lock)
     last_collision = is_crowded ? 0 : clock_nanoseconds();
 }
 
-void lock_pause(struct lock *lock)
-{
-    lock_drop(lock);
-    nap();
-    lock_take(lock);
-}
-
 void lock_sleep(struct lock *lock)
 {
     int cancel_state = 0;

@@ -45,10 +45,7 @@ static inline void lock_drop(struct lock *lock)
 /* Gives up at a time on clock_nanoseconds(). It needs no other lock, so a signal handler can. */
 bool lock_take_before(struct lock *lock, uint64_t deadline);
 
-/* Drops the lock for a moment, without being a point where the thread can be cancelled. */
-void lock_pause(struct lock *lock);
-
-/* Drops the lock until lock_wake_all(), or at times less. Not such a point either. */
+/* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */
 void lock_sleep(struct lock *lock);
 void lock_wake_sleepers(struct lock *lock);
 

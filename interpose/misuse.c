@@ -54,7 +54,7 @@ void misuse_of_block(const char *call, uint64_t address, const struct block *blo
 void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct site *site)
 {
     struct incident incident = {.kind = INCIDENT_INVALID_FREE, .call = call, .address = address};
-    state_enter();
+    state_lock();
     explain_from_the_past(&incident);
     report(&incident, site);
 }
@@ -64,5 +64,5 @@ void misuse_by_writing(enum incident_kind kind, uint64_t address, const struct b
     state_unlock();
     launched_mark_fault();
     incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
-    state_enter();
+    state_lock();
 }

@@ -3,37 +3,15 @@
 #include "interpose/context.h"
 #include "interpose/state.h"
 
-struct link {
-    context_id owner, peer;
-};
-
-static bool learn_current(context_id *id)
-{
-    state_enter();
-    const struct context *context = context_learn_current();
-    *id = context ? context->id : 0;
-    state_unlock();
-    return context != NULL;
-}
-
-static bool learn_both(CUcontext owner, struct link *link)
-{
-    if (!learn_current(&link->peer) || driver.cuCtxPushCurrent_v2(owner) != CUDA_SUCCESS)
-        return false;
-    bool learnt = learn_current(&link->owner);
-    driver.cuCtxPopCurrent_v2(&owner);
-    return learnt;
-}
-
 /* Records whether the current context has access to the memory of `handle`. */
 static bool set_access(CUcontext handle, bool has_access)
 {
-    struct link link;
-    if (!learn_both(handle, &link))
+    context_id owner_id = context_learn_handle(handle);
+    context_id peer_id = context_learn_handle(NULL);
+    if (!state_enter())
         return false;
-    state_enter();
-    struct context *owner = context_find(link.owner);
-    struct context *peer = context_find(link.peer);
+    struct context *owner = context_find(owner_id);
+    struct context *peer = context_find(peer_id);
     bool recorded = owner && peer && (!has_access || owner->peer_count < PEER_LIMIT);
     if (recorded) {
         context_remove_peer(owner, peer);
@@ -47,7 +25,7 @@ static bool set_access(CUcontext handle, bool has_access)
 EXPORT CUresult cuCtxEnablePeerAccess(CUcontext owner, unsigned flags)
 {
     driver_bind();
-    CUresult result = WITH_ROOM(NULL, driver.cuCtxEnablePeerAccess(owner, flags));
+    CUresult result = WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags));
 
     if (result == CUDA_SUCCESS && !set_access(owner, true))
         state_stop_pooling("cannot keep track of ", "cuCtxEnablePeerAccess");

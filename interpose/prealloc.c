@@ -1,8 +1,8 @@
 #include "interpose/prealloc.h"
 
 #include "interpose/backend.h"
+#include "interpose/closing.h"
 #include "interpose/idle.h"
-#include "interpose/state.h"
 #include "report/log.h"
 #include "report/text.h"
 
@@ -13,12 +13,21 @@ static struct segment *add_segment(context_id id, unsigned number, struct accoun
     struct extent extent = {.size = size, .huge = settings.huge_pages};
     state_unlock();
     CUresult result = backend_allocate(account, number, &extent);
-    state_enter();
+    state_lock();
+    if (result != CUDA_SUCCESS)
+        return NULL;
 
-    struct heap *heap = result == CUDA_SUCCESS ? context_find_heap(id, number) : NULL;
+    closing_await_range(extent.address, size);
+    struct heap *heap = context_await_heap(id, number);
     struct segment *segment = heap ? pool_add_idle(&heap->pool, extent.address, size) : NULL;
     if (segment)
         segment->tag = extent.huge ? SEGMENT_HUGE : 0;
+    /* The driver's own memory has gone if its context has. */
+    if (!segment && (heap || extent.huge)) {
+        state_unlock();
+        backend_free(account, extent);
+        state_lock();
+    }
     return segment;
 }
 
@@ -26,7 +35,7 @@ static struct segment *add_segment(context_id id, unsigned number, struct accoun
 static const char *add_blocks(context_id id, unsigned number, size_t size, size_t count,
                               size_t *added)
 {
-    struct heap *heap = context_find_heap(id, number);
+    struct heap *heap = context_await_heap(id, number);
     if (!heap)
         return "the context is gone";
     struct account *account = heap->account;
@@ -54,7 +63,7 @@ static const char *setting_for(const struct account *account)
 
 static void reserve_arena(context_id id, unsigned number, struct account *account)
 {
-    state_enter();
+    state_lock();
     struct segment *segment = add_segment(id, number, account, account->arena);
     if (segment)
         pool_keep(segment);
@@ -69,7 +78,7 @@ static void stock(context_id id, unsigned number, const struct account *account,
 {
     size_t size = amount_of(entry->size, account->capacity);
     size_t added = 0;
-    state_enter();
+    state_lock();
     const char *problem = add_blocks(id, number, size, entry->count, &added);
     state_unlock();
     if (problem)
@@ -91,5 +100,5 @@ RARE void prealloc_heap(struct heap *heap)
     for (size_t i = 0; i < list->length; i++)
         stock(id, number, account, &list->entries[i]);
     idle_watch();
-    state_enter();
+    state_lock();
 }

@@ -21,7 +21,7 @@ static CUresult open_handle(__typeof__(cuIpcOpenMemHandle) *const *call, CUdevic
                             CUipcMemHandle handle, unsigned flags)
 {
     driver_bind();
-    return WITH_ROOM(NULL, (*call)(address, handle, flags));
+    return WITH_ROOM((*call)(address, handle, flags));
 }
 
 EXPORT CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags)

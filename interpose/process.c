@@ -2,12 +2,12 @@
 
 #include "config/path_pattern.h"
 #include "interpose/driver.h"
+#include "interpose/forks.h"
 #include "interpose/inspect.h"
 #include "interpose/launched.h"
 #include "interpose/on_demand.h"
 #include "interpose/snapshot.h"
 #include "interpose/state.h"
-#include "interpose/stragglers.h"
 #include "report/descriptors.h"
 #include "report/incident.h"
 #include "report/log.h"
@@ -25,18 +25,16 @@ static char *const *environment(void)
     return getauxval(AT_SECURE) ? NULL : environ;
 }
 
-/* No thread may be inside a call of the pool's own making while the driver shuts down. */
+/* From here on calls go to the driver, which knows how to shut down under its own. */
 static void step_aside(void)
 {
-    stragglers_hold_cuda_threads();
-    if (!state_lock_for_exit())
+    if (!state_enter_for_exit())
         return;
-    if (state_begin_exit() && !driver_is_in_callback()) {
-        state_begin_teardown();
-        inspect_everything();
-        state_end_teardown();
-    }
+    state.exiting = true;
+    bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();
+    if (has_memory)
+        inspect_at_exit();
 }
 
 static void first_context(void)
@@ -58,7 +56,6 @@ static void report_at_exit(int status, void *unused)
     (void)unused;
     if (!driver_is_bound)
         return;
-    stragglers_hold_all();
     bool has_faults = snapshot_report(true);
     if (has_faults)
         launched_mark_fault();
@@ -79,6 +76,7 @@ static void start(void)
 {
     path_pattern_remember_directory();
     pthread_atfork(NULL, NULL, in_child);
+    forks_watch();
     workspace_prepare_for_forks();
     /* Unlike atexit(), not tied to this library: it runs after every library's destructors. */
     on_exit(report_at_exit, NULL);

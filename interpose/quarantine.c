@@ -26,12 +26,15 @@ static struct pattern poison_for(const struct block *block)
                             block->requested, POISON};
 }
 
-static void release_oldest(struct account *account)
+static struct inmate *unlist(struct account *account, struct inmate *inmate)
 {
-    struct inmate *inmate = account->quarantine;
     DL_DELETE(account->quarantine, inmate);
     account->quarantined -= inmate->size;
+    return inmate;
+}
 
+static void release(struct inmate *inmate)
+{
     struct block *block = block_of(inmate);
     uint64_t damage = 0;
     if (block && inmate->is_poisoned) {
@@ -63,21 +66,32 @@ RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
     DL_APPEND(account->quarantine, inmate);
     account->quarantined += inmate->size;
     while (account->quarantined > limit)
-        release_oldest(account);
+        release(unlist(account, account->quarantine));
     return true;
 }
 
-void quarantine_empty(const struct account *only)
+static bool belongs_to(const struct inmate *inmate, const struct context *context)
 {
+    const struct block *block = block_of(inmate);
+    return !context || !block || heap_of(block->segment)->context == context;
+}
+
+void quarantine_empty(const struct account *only, const struct context *context)
+{
+    /* Gathered first, as other threads may keep freeing. */
+    struct inmate *leaving = NULL;
+    struct inmate *inmate = NULL;
+    struct inmate *next = NULL;
     FOR_EACH_ACCOUNT (account) {
-        /* Counted first, as other threads may keep freeing. */
-        size_t count = 0;
-        const struct inmate *inmate = NULL;
-        if (!only || account == only)
-            DL_COUNT(account->quarantine, inmate, count);
-        for (; count > 0 && account->quarantine; count--)
-            release_oldest(account);
+        DL_FOREACH_SAFE (account->quarantine, inmate, next) {
+            if ((!only || account == only) && belongs_to(inmate, context)) {
+                unlist(account, inmate);
+                DL_APPEND(leaving, inmate);
+            }
+        }
     }
+    DL_FOREACH_SAFE (leaving, inmate, next)
+        release(inmate);
 }
 
 const struct block_facts *quarantine_recall(uint64_t address)

@@ -14,8 +14,8 @@ static inline bool quarantine_is_on(void)
 /* False, having done nothing, if the block should go straight to the cache. */
 bool quarantine_admit(struct block *block, const struct block_facts *facts);
 
-/* Checks and caches the blocks of one account, or of all for NULL. */
-void quarantine_empty(const struct account *only);
+/* Checks and caches the blocks of one account and one context. NULL stands for all. */
+void quarantine_empty(const struct account *only, const struct context *context);
 
 /* The quarantined block at `address`, or NULL. Keeps the lock. */
 const struct block_facts *quarantine_recall(uint64_t address);

@@ -1,6 +1,6 @@
 /* The calls that describe or share memory: the driver sees segments, the program blocks. */
 #include "interpose/cache.h"
-#include "interpose/state.h"
+#include "interpose/closing.h"
 #include "report/log.h"
 
 #include <inttypes.h>
@@ -27,7 +27,7 @@ struct view {
 /* With the lock held. Sets `target`, and returns the block if the program holds that address. */
 static struct block *find_live(uint64_t address, uint64_t *target)
 {
-    struct block *block = index_block_containing(&state.index, address);
+    struct block *block = closing_await_block(address);
     bool live = block && block->state == BLOCK_LIVE && address - block->address < block->requested;
     *target = block && !live ? UNKNOWN_ADDRESS : address;
     return live ? block : NULL;
@@ -44,8 +44,9 @@ static bool is_carved(const struct block *block)
 static struct view look_at(uint64_t address, enum purpose purpose)
 {
     driver_bind();
-    struct view view = {0};
-    state_enter();
+    struct view view = {.target = address};
+    if (!state_enter())
+        return view;
     struct block *block = find_live(address, &view.target);
     if (block) {
         view.live = true;
@@ -125,7 +126,7 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
 
 static void note_sync_memops(uint64_t address, bool on)
 {
-    state_enter();
+    state_lock();
     struct block *block = find_live(address, &address);
     if (block) {
         block->segment->tag |= SEGMENT_SYNC_MEMOPS;
@@ -192,7 +193,7 @@ EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
     struct view view = look_at(address, IDENTIFY);
     if (view.carved && view.account->kind == MEMORY_DEVICE)
         return refuse_export(&view);
-    return WITH_ROOM(NULL, driver.cuIpcGetMemHandle(handle, view.target));
+    return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
 }
 
 EXPORT CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr address, size_t size,

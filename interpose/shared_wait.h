@@ -1,5 +1,5 @@
 /*
- * Threads that synchronise at once slow each other down tenfold, and any wait that begins after a
+ * Threads that wait at once slow each other down tenfold, and any wait that begins after a
  * free serves it as well as its own. So one thread waits, and those that arrive meanwhile share the
  * next. If the GPU is busy they soon go their own ways, rather than sit through two long waits.
  */
@@ -20,13 +20,14 @@ struct shared_wait {
 };
 
 /* Succeeds once a call of `wait` that began after this one has. Errors are not shared. */
-static inline CUresult shared_wait_join(struct shared_wait *shared, CUresult (*wait)(void))
+static inline CUresult shared_wait_join(struct shared_wait *shared, CUresult (*wait)(void *),
+                                        void *argument)
 {
     uint64_t arrival = shared->turn;
     for (int i = 0; i < SHARED_WAIT_PATIENCE && shared->done <= arrival; i++) {
         uint64_t turn = shared->turn;
         if (turn % 2 == 0 && atomic_compare_exchange_strong(&shared->turn, &turn, turn + 1)) {
-            CUresult result = wait();
+            CUresult result = wait(argument);
             if (result == CUDA_SUCCESS)
                 atomic_store_explicit(&shared->done, turn + 1, memory_order_release);
             atomic_store_explicit(&shared->turn, turn + 2, memory_order_release);
@@ -34,5 +35,5 @@ static inline CUresult shared_wait_join(struct shared_wait *shared, CUresult (*w
         }
         thread_relax();
     }
-    return shared->done > arrival ? CUDA_SUCCESS : wait();
+    return shared->done > arrival ? CUDA_SUCCESS : wait(argument);
 }

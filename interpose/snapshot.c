@@ -4,8 +4,8 @@
 #include "interpose/state.h"
 #include "report/report.h"
 
-/* One report at a time, and none after the one at exit. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static bool finished;
 
 /* With the lock held. */
@@ -21,7 +21,7 @@ static bool has_allocated(void)
 
 bool snapshot_has_no_allocation(void)
 {
-    if (!state_lock_for_exit())
+    if (!state_enter_for_exit())
         return false;
     bool none = !has_allocated() && !state.stopped;
     state_unlock();
@@ -31,7 +31,7 @@ bool snapshot_has_no_allocation(void)
 static bool take(struct report *report)
 {
     static struct memory_report memories[ACCOUNT_COUNT];
-    if (!state_lock_for_exit())
+    if (!state_enter_for_exit())
         return false;
     if (report->at_exit)
         trace_finish();
@@ -54,7 +54,8 @@ static bool take(struct report *report)
 bool snapshot_report(bool at_exit)
 {
     struct report report = {.at_exit = at_exit};
-    pthread_mutex_lock(&lock);
+    if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
+        return false;
     bool taken = !finished && take(&report);
     if (taken)
         report_write(&report);
@@ -68,5 +69,5 @@ bool snapshot_report(bool at_exit)
 
 void snapshot_reset(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }

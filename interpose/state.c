@@ -1,44 +1,60 @@
 #include "interpose/state.h"
 
-#include "interpose/driver.h"
 #include "report/clock.h"
 #include "report/log.h"
 
 enum { EXIT_PATIENCE_SECONDS = 2 };
 
 struct state state = {.lock = LOCK_INITIALIZER};
+_Thread_local struct holdings this_thread;
 
-static _Thread_local unsigned own_teardowns;
+/* The fences keep the note in place around the lock, as a signal handler sees it. */
+static void note_lock(bool has_lock)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&this_thread.has_lock, has_lock, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
 
 void state_lock(void)
 {
+    note_lock(true);
     lock_take(&state.lock);
 }
 
 void state_unlock(void)
 {
     lock_drop(&state.lock);
+    note_lock(false);
 }
 
-static uint64_t exit_deadline(void)
+bool state_enter(void)
 {
-    return clock_nanoseconds() + (uint64_t)EXIT_PATIENCE_SECONDS * SECOND;
-}
-
-bool state_lock_for_exit(void)
-{
-    return lock_take_before(&state.lock, exit_deadline());
-}
-
-void state_enter(void)
-{
+    if (state_is_interrupted())
+        return false;
     state_lock();
-    state_await_teardown();
+    return true;
 }
 
-void state_wait(void)
+bool state_enter_for_exit(void)
 {
+    static atomic_bool gave_up;
+    if (state_is_interrupted())
+        return false;
+    uint64_t patience = gave_up ? 0 : (uint64_t)EXIT_PATIENCE_SECONDS * SECOND;
+    note_lock(true);
+    bool entered = lock_take_before(&state.lock, clock_nanoseconds() + patience);
+    note_lock(entered);
+    gave_up = !entered;
+    return entered;
+}
+
+bool state_wait(void)
+{
+    if (this_thread.claims > 0)
+        return false;
     lock_sleep(&state.lock);
+    return true;
 }
 
 void state_count_down(unsigned *count)
@@ -47,51 +63,9 @@ void state_count_down(unsigned *count)
         lock_wake_all(&state.lock);
 }
 
-/* The teardown itself may be waiting for a stream callback to return. */
-RARE static void await_others_teardowns(void)
-{
-    while (state.teardowns > own_teardowns && !driver_is_in_callback())
-        state_wait();
-}
-
-void state_await_teardown(void)
-{
-    if (state.teardowns > 0)
-        await_others_teardowns();
-}
-
-void state_begin_teardown(void)
-{
-    state.teardowns++;
-    own_teardowns++;
-    while (state_is_using_contexts())
-        state_wait();
-}
-
-void state_end_teardown(void)
-{
-    own_teardowns--;
-    state_count_down(&state.teardowns);
-}
-
-bool state_begin_exit(void)
-{
-    state.exiting = true;
-    for (uint64_t deadline = exit_deadline(); state_is_using_contexts() || state.teardowns > 0;) {
-        if (clock_nanoseconds() > deadline)
-            return false;
-        lock_pause(&state.lock);
-    }
-    return true;
-}
-
 void state_stop_pooling(const char *reason, const char *detail)
 {
-    state_lock();
-    bool was_stopped = state.stopped;
-    state.stopped = true;
-    state_unlock();
-    if (!was_stopped)
+    if (!atomic_exchange(&state.stopped, true))
         log_warning("%s%s; nothing more is pooled", reason, detail);
 }
 

@@ -1,24 +1,26 @@
 /*
  * Everything that changes, behind one lock.
  *
- * The lock is never held across a driver call that can block. So a pointer to a record is good
- * only until the lock is dropped: afterwards, find the record again by address or context ID.
+ * The lock is never held across a driver call. So a pointer to a record is good only until the lock
+ * is dropped: afterwards, find the record again by address or context ID.
  */
 #pragma once
 
 #include "interpose/account.h"
+#include "interpose/cuda_api.h"
 #include "interpose/lock.h"
 
 struct state {
-    struct lock lock; /* its sleepers wake when a count below, or of pollers, reaches zero */
+    struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
-    unsigned teardowns; /* contexts are being destroyed: any record may be stale */
-    unsigned captures;  /* graph captures under way: synchronising would invalidate them */
-    unsigned waiters;   /* threads in such a call: a capture or a teardown waits for them */
-    unsigned borrowers; /* threads in context_borrow(): a teardown waits for them */
+    unsigned captures; /* graph captures under way: the pool's waits would invalidate them */
+    unsigned drains;   /* teardowns that are waiting for a context's claims to end */
+    unsigned learners; /* threads that are asking about a new context, which a capture awaits */
+    struct closing *closings;
 
     struct index index;
     struct context *contexts;
+    struct context *abandoned; /* destroyed under a claim, and so never freed */
     struct context_alias *aliases;
     struct capture *capture_list;
     struct ledger *ledger;
@@ -27,41 +29,52 @@ struct state {
     _Atomic uint64_t unpooled[UNPOOLED_KINDS]; /* these need no lock */
     struct account accounts[ACCOUNT_COUNT]; /* each device's, by its number; then pinned memory's */
     pthread_mutex_t growing[ACCOUNT_COUNT]; /* for each account; taken before the lock */
-    unsigned primary_references[DEVICE_LIMIT]; /* those taken through the hook */
+    struct primary {
+        CUcontext handle;    /* NULL until it is known; a reset does not change it */
+        unsigned references; /* those taken through the hooks */
+    } primaries[DEVICE_LIMIT];
 
-    bool stopped; /* the pool cannot see all that it must */
+    atomic_bool stopped; /* the pool cannot see all that it must */
     bool exiting;
     bool idle_thread_runs;
-    uint64_t activity;    /* allocations and frees so far */
-    size_t managed_bytes; /* live managed memory that the cache has not yet made room for */
+    atomic_bool trim_is_due; /* a thread has been started for it */
+    uint64_t activity;       /* allocations and frees so far */
 };
 
 extern struct state state;
+
+/*
+ * A hook can be called on top of another: by a signal handler, or by a library beneath the pool.
+ * It must then not wait for what the call below it holds.
+ */
+extern _Thread_local struct holdings {
+    atomic_bool has_lock; /* or is taking it, or sleeping on it */
+    unsigned claims;      /* things that other threads wait for: see claim.h */
+} this_thread;
 
 #define FOR_EACH_ACCOUNT(name)                                                              \
     for (struct account * (name) = state.accounts; (name) < state.accounts + ACCOUNT_COUNT; \
          (name)++)
 
-/* Takes the lock, at a moment when no other thread is destroying a context. */
-void state_enter(void);
+/* Whether this is a signal handler on top of a change to the state, which is then out of bounds. */
+static inline bool state_is_interrupted(void)
+{
+    return atomic_load_explicit(&this_thread.has_lock, memory_order_relaxed);
+}
 
-/* Gives up after two seconds: exit() may come from a signal handler on top of this thread's call.
- */
-bool state_lock_for_exit(void);
+/* How a hook first takes the lock. False, without it, if the state is interrupted. */
+__attribute__((warn_unused_result)) bool state_enter(void);
 
-/* Takes the lock regardless: for those whom a teardown waits for, and for counters. */
+/* The same, but it also gives up on another thread that keeps the lock for two seconds. */
+__attribute__((warn_unused_result)) bool state_enter_for_exit(void);
+
 void state_lock(void);
 void state_unlock(void);
 
-/* With the lock held. */
-void state_wait(void);
+/* With the lock held. Sleeps until something changes; or returns false, if the thread has claims.
+ */
+bool state_wait(void);
 void state_count_down(unsigned *count);
-void state_await_teardown(void);
-void state_begin_teardown(void);
-void state_end_teardown(void);
-
-/* With the lock held. From now on calls go to the driver. False if some thread is slow to leave. */
-bool state_begin_exit(void);
 
 /* With the lock held. The live block that starts at `address`, or NULL. */
 static inline struct block *state_live_block_at(uint64_t address)
@@ -77,19 +90,19 @@ static inline struct block *state_find_again(uint64_t address, uint64_t serial)
     return block && !block_is_anonymous(block) && block->serial == serial ? block : NULL;
 }
 
-/* Whether allocations must go to the driver, and the pool must not synchronise. */
+/* Whether the pool may not touch a whole context, as a wait does. */
+static inline bool state_forbids_waits(void)
+{
+    return state.captures > 0 || state.stopped || state.exiting || this_thread.claims > 0;
+}
+
+/* Whether allocations and frees go to the driver. Fresh claims would starve a teardown. */
 static inline bool state_bypasses_pool(void)
 {
-    return state.captures > 0 || state.stopped || state.exiting;
+    return state_forbids_waits() || state.drains > 0;
 }
 
-/* Whether a thread is in a driver call that the program did not make, and cannot know to await. */
-static inline bool state_is_using_contexts(void)
-{
-    return state.waiters > 0 || state.borrowers > 0;
-}
-
-/* Without the lock. Warns once, with the two parts of the reason joined. */
+/* Warns once, with the two parts of the reason joined. */
 void state_stop_pooling(const char *reason, const char *detail);
 
 /* In the child of a fork, where the parent's memory is unusable and its threads are gone. */

@@ -1,6 +1,7 @@
 #include "interpose/stream_free.h"
 
 #include "interpose/cache.h"
+#include "interpose/idle.h"
 #include "interpose/state.h"
 
 #include <stdlib.h>
@@ -11,22 +12,29 @@ struct handover {
     unsigned awaited;
 };
 
-static void arrive(struct handover *handover)
+/* The heap, if the block has been cached now. */
+static const struct heap *arrive(struct handover *handover)
 {
     if (--handover->awaited > 0)
-        return;
+        return NULL;
     struct block *block = state_find_again(handover->address, handover->serial);
+    const struct heap *heap = block ? heap_of(block->segment) : NULL;
     if (block)
         pool_give(block);
     free(handover);
+    return heap;
 }
 
-/* Not state_enter(): a teardown may be waiting for this callback. */
+/* A callback may not call the driver, so the trim is left to a thread. */
 static void stream_arrives(void *handover)
 {
     state_lock();
-    arrive(handover);
+    const struct heap *heap = arrive(handover);
+    bool needs_trim = heap && budget_exceeded(&heap->account->budget);
     state_unlock();
+    if (needs_trim)
+        idle_trim_soon();
+    idle_watch();
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */
@@ -36,13 +44,15 @@ static CUresult enqueue(struct handover *handover, CUstream stream)
     if (driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_NONE)
         return driver.cuMemFreeAsync(UNKNOWN_ADDRESS, stream) ?: CUDA_ERROR_INVALID_VALUE;
-    return handover ? WITH_ROOM(NULL, driver.cuLaunchHostFunc(stream, stream_arrives, handover))
+    return handover ? WITH_ROOM(driver.cuLaunchHostFunc(stream, stream_arrives, handover))
                     : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *stack)
 {
     struct block_facts facts = ledger_facts_of(block, stack);
+    struct account *account = heap_of(block->segment)->account;
+    context_id id = heap_of(block->segment)->context->id;
     block->state = BLOCK_FREEING;
     state_unlock();
     struct handover *handover = malloc(sizeof *handover);
@@ -50,10 +60,10 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
         *handover = (struct handover){facts.address, facts.serial, .awaited = 2};
     CUresult result = enqueue(handover, stream);
 
-    state_enter();
+    state_lock();
     block = state_find_again(facts.address, facts.serial);
     if (block && result == CUDA_SUCCESS) {
-        ledger_note_free(heap_of(block->segment)->account, &facts, FREED_PAST_CACHE);
+        ledger_note_free(account, &facts, FREED_PAST_CACHE);
         pool_withhold(block);
     } else if (block) {
         block->state = BLOCK_LIVE;
@@ -62,6 +72,8 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
         arrive(handover);
     else
         free(handover);
+    cache_trim(account, id);
     state_unlock();
+    idle_watch();
     return result;
 }

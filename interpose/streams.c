@@ -1,6 +1,7 @@
 #include "interpose/streams.h"
 
 #include "interpose/cache.h"
+#include "interpose/claim.h"
 #include "interpose/state.h"
 
 /* uthash would exit the host when malloc fails. */
@@ -52,7 +53,7 @@ static struct context *owner_for(const struct stream_kind *kind)
 
 static bool take_kept(const struct stream_kind *kind, CUstream *handle)
 {
-    state_enter();
+    state_lock();
     struct context *context = owner_for(kind);
     struct stream *stream = context ? context->kept_streams : NULL;
     while (stream && (stream->kind.flags != kind->flags || stream->kind.priority != kind->priority))
@@ -69,7 +70,7 @@ static bool take_kept(const struct stream_kind *kind, CUstream *handle)
 
 static void record(const struct stream_kind *kind, CUstream handle)
 {
-    state_enter();
+    state_lock();
     struct stream *stream = owner_for(kind) && !find(handle) ? malloc(sizeof *stream) : NULL;
     if (stream) {
         *stream = (struct stream){.handle = handle, .kind = *kind};
@@ -84,13 +85,13 @@ static CUresult create(CUstream *handle, unsigned flags, const int *priority)
 {
     driver_bind();
     struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
-    bool pooled = settings.stream_pool && settings.pooling && handle &&
+    bool pooled = settings.stream_pool && settings.pooling && handle && !state_is_interrupted() &&
                   driver.cuCtxGetId(NULL, &kind.context) == CUDA_SUCCESS;
     if (pooled && take_kept(&kind, handle))
         return CUDA_SUCCESS;
     CUresult result =
-        WITH_ROOM(NULL, priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
-                                 : driver.cuStreamCreate(handle, flags));
+        WITH_ROOM(priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
+                           : driver.cuStreamCreate(handle, flags));
     if (pooled && result == CUDA_SUCCESS)
         record(&kind, *handle);
     return result;
@@ -106,6 +107,11 @@ EXPORT CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int
     return create(handle, flags, &priority);
 }
 
+static CUresult destroy_stream(void *handle)
+{
+    return driver.cuStreamDestroy_v2(handle);
+}
+
 /* Newest first. The oldest makes way, so that streams of a kind no longer asked for do not stay. */
 static void keep(struct context *context, struct stream *stream)
 {
@@ -116,35 +122,37 @@ static void keep(struct context *context, struct stream *stream)
     CUstream handle = oldest->handle;
     unlist(context, oldest);
     drop(oldest);
-    state_unlock();
-    driver.cuStreamDestroy_v2(handle);
-    state_lock();
+    claim_run(context, CLAIM_USE, destroy_stream, handle);
 }
 
-/* The query would invalidate a capture, so this thread counts as a waiter. */
+static CUresult query_stream(void *handle)
+{
+    return driver.cuStreamQuery(handle);
+}
+
+/* Drops the record if the stream is not kept. */
 static bool keep_if_idle(struct stream *stream)
 {
+    CUstream handle = stream->handle;
+    struct context *context = context_find(stream->kind.context);
     stream->destroyed = true;
-    state.waiters++;
-    state_unlock();
-    bool is_idle = driver.cuStreamQuery(stream->handle) == CUDA_SUCCESS;
-    state_lock();
-    if (is_idle)
-        keep(context_find(stream->kind.context), stream);
-    state_count_down(&state.waiters);
+    bool is_idle = !state_bypasses_pool() &&
+                   claim_run(context, CLAIM_WAIT, query_stream, handle) == CUDA_SUCCESS;
+    stream = find(handle); /* a signal handler may have reset the context */
+    if (stream && is_idle)
+        keep(context, stream);
+    else if (stream)
+        drop(stream);
     return is_idle;
 }
 
 CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
 {
-    if (!settings.stream_pool)
+    if (!settings.stream_pool || !state_enter())
         return destroy(handle);
-    state_enter();
     struct stream *stream = find(handle);
     bool is_repeat = stream && stream->destroyed;
-    bool kept = stream && !is_repeat && !state_bypasses_pool() && keep_if_idle(stream);
-    if (stream && !is_repeat && !kept)
-        drop(stream);
+    bool kept = stream && !is_repeat && keep_if_idle(stream);
     state_unlock();
     if (is_repeat)
         return CUDA_ERROR_INVALID_HANDLE;
@@ -164,9 +172,8 @@ void streams_forget(const struct context *context)
 static void spoil(CUstream handle)
 {
     driver_bind();
-    if (!settings.stream_pool)
+    if (!settings.stream_pool || !state_enter())
         return;
-    state_enter();
     struct stream *stream = find(handle);
     if (stream && !stream->destroyed)
         drop(stream);

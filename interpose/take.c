@@ -2,10 +2,12 @@
 
 #include "interpose/backend.h"
 #include "interpose/cache.h"
+#include "interpose/closing.h"
 #include "interpose/defer.h"
+#include "interpose/forks.h"
 #include "interpose/ledger.h"
 #include "interpose/prealloc.h"
-#include "interpose/state.h"
+#include "interpose/release.h"
 
 /* What to ask of the driver when the cache has nothing. */
 struct miss {
@@ -13,7 +15,8 @@ struct miss {
     size_t best_size, least_size;
     bool single_use;
     bool bypass;
-    bool is_shared; /* the new memory would serve other threads' misses too */
+    bool needs_stream; /* for releasing what will be cached */
+    bool is_shared;    /* the new memory would serve other threads' misses too */
 };
 
 static struct heap *find_heap(const struct request *request)
@@ -30,6 +33,8 @@ static bool is_pooled(const struct heap *heap, size_t size)
 static uint64_t hand_over(const struct request *request, struct block *block, bool hit, bool bypass)
 {
     block->note = stack_retain(request->stack);
+    if (request->heap != DEVICE_HEAP)
+        forks_stamp(block);
     ledger_note_allocation(block, hit, bypass);
     return block->address;
 }
@@ -41,6 +46,8 @@ RARE static struct miss miss_in(const struct heap *heap, size_t size)
         return miss;
     miss.account = heap->account;
     miss.is_shared = heap->needs_prealloc && !miss.bypass;
+    miss.needs_stream = heap_number(heap) == DEVICE_HEAP && heap->account->max_pooled > 0 &&
+                        heap->context->route == ROUTE_UNKNOWN && !miss.bypass;
     if (is_pooled(heap, size)) {
         miss.best_size = pool_segment_size(&heap->pool, size);
         miss.least_size = pool_least_segment_size(&heap->pool, size);
@@ -56,7 +63,8 @@ static bool take_cached(const struct request *request, bool may_poll, uint64_t *
                         struct miss *miss)
 {
     size_t size = request->size;
-    state_enter();
+    if (!state_enter())
+        return false;
     struct heap *heap = find_heap(request);
     struct block *block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
     if (!block && may_poll && is_pooled(heap, size) && defer_should_poll(heap, size)) {
@@ -76,8 +84,8 @@ static bool take_cached(const struct request *request, bool may_poll, uint64_t *
 static bool take_leftover(const struct request *request, const struct account *account,
                           uint64_t *address)
 {
-    state_enter();
-    defer_drain(account, NULL);
+    state_lock();
+    defer_settle(request->context, account, true);
     struct heap *heap = request->size <= SIZE_POOLABLE_MAX ? find_heap(request) : NULL;
     struct block *block = heap ? pool_take_any(&heap->pool, request->size) : NULL;
     if (block)
@@ -88,7 +96,8 @@ static bool take_leftover(const struct request *request, const struct account *a
 
 static bool record(const struct request *request, const struct miss *miss, struct extent extent)
 {
-    state_enter();
+    state_lock();
+    closing_await_range(extent.address, extent.size);
     struct context *context = context_learn(request->context);
     struct heap *heap = context ? &context->heaps[request->heap] : NULL;
     struct block *block = !heap ? NULL
@@ -130,8 +139,8 @@ static CUresult take_new_or_leftover(const struct request *request, const struct
     if (miss->best_size > miss->least_size &&
         take_new(request, miss, miss->best_size, address) == CUDA_SUCCESS)
         return CUDA_SUCCESS;
-    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
-    const struct account *rival = request->heap == DEVICE_HEAP ? miss->account : NULL;
+    const struct account *wanted =
+        request->heap == DEVICE_HEAP ? miss->account : &state.accounts[PINNED_ACCOUNT];
     for (int attempts = 0;;) {
         CUresult result = take_new(request, miss, miss->least_size, address);
         if (result != CUDA_ERROR_OUT_OF_MEMORY || !could_fit(request, miss))
@@ -140,14 +149,23 @@ static CUresult take_new_or_leftover(const struct request *request, const struct
         bool may_scavenge = miss->account && (miss->account->arena || attempts > 0);
         if (may_scavenge && take_leftover(request, miss->account, address))
             return CUDA_SUCCESS;
-        if (!cache_made_room(result, rival, &attempts))
+        if (!cache_made_room(result, wanted, &attempts))
             return result;
     }
 }
 
+static void open_stream(const struct request *request)
+{
+    state_lock();
+    struct context *context = context_await(request->context);
+    if (context)
+        release_prepare(context);
+    state_unlock();
+}
+
 static void allocate_ahead(const struct request *request)
 {
-    state_enter();
+    state_lock();
     struct heap *heap = find_heap(request);
     if (heap && heap->needs_prealloc && !state_bypasses_pool())
         prealloc_heap(heap);
@@ -157,15 +175,20 @@ static void allocate_ahead(const struct request *request)
 /* Threads that miss together would each add a large segment, so they come one at a time. */
 RARE static CUresult serve_miss(const struct request *request, struct miss *miss, uint64_t *address)
 {
-    if (!miss->is_shared)
+    static _Thread_local bool is_growing; /* a library beneath the pool may allocate meanwhile */
+    if (miss->needs_stream)
+        open_stream(request);
+    if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
     pthread_mutex_t *growing = &state.growing[miss->account - state.accounts];
+    is_growing = true;
     pthread_mutex_lock(growing);
     allocate_ahead(request);
     CUresult result = take_cached(request, false, address, miss)
                           ? CUDA_SUCCESS
                           : take_new_or_leftover(request, miss, address);
     pthread_mutex_unlock(growing);
+    is_growing = false;
     return result;
 }
 

@@ -1,118 +1,136 @@
 /* The calls that can destroy a context, and with it all of its memory. */
-#include "interpose/cache.h"
 #include "interpose/capture.h"
-#include "interpose/context.h"
+#include "interpose/claim.h"
+#include "interpose/closing.h"
 #include "interpose/inspect.h"
-#include "interpose/state.h"
+#include "interpose/primary.h"
 
-#include <utlist.h>
+struct teardown {
+    CUcontext handle; /* NULL if the pool takes no part */
+    struct closing closing;
+};
 
-/* False in a stream callback, where the driver is going to refuse and waiting could deadlock. */
-static bool begin(void)
+/* The driver refuses a teardown in a callback, and once it has shut down. */
+static bool may_follow(void)
 {
-    driver_bind();
-    if (driver_is_in_callback())
-        return false;
-    state_enter();
-    state_begin_teardown();
-    if (!state.exiting)
-        inspect_everything();
-    state_unlock();
-    return true;
+    CUcontext current = NULL;
+    return !state_is_interrupted() && driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS;
 }
 
-/*
- * A destroyed handle must not be passed to the driver. A primary one can be asked for its ID. Once
- * the driver has shut down the records stay, for the frees that destructors have yet to make.
- */
-static bool is_gone(CUcontext handle, context_id id, CUcontext destroyed)
+/* The driver's teardown would wait for its own frees in the same way. */
+static void await_claims(CUcontext handle)
 {
-    if (handle == destroyed)
-        return true;
-    context_id now = 0;
-    CUresult result = driver.cuCtxGetId(handle, &now);
-    return result == CUDA_SUCCESS
-               ? now != id
-               : result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+    const struct context *context = NULL;
+    state.drains++;
+    while (closing_await(handle) && (context = context_with_handle(handle)) &&
+           context_is_claimed(context) && state_wait()) {
+    }
+    state.drains--;
+}
+
+static void begin(struct teardown *teardown, CUcontext handle)
+{
+    teardown->handle = handle && may_follow() ? handle : NULL;
+    if (!teardown->handle)
+        return;
+    state_lock();
+    /* Beneath a signal handler there may be a driver call, which a copy would wait for. */
+    bool may_inspect = !state.exiting && this_thread.claims == 0;
+    await_claims(handle);
+    closing_begin(&teardown->closing, handle);
+    const struct context *context = context_with_handle(handle);
+    if (context && may_inspect)
+        inspect_context(context);
+    state_unlock();
+}
+
+/* With the lock held. `survivor` is the ID that the handle has now, or NO_CONTEXT. */
+static void forget(CUcontext handle, context_id survivor, enum fate fate)
+{
+    struct context *context = context_with_handle(handle);
+    if (context && context->id != survivor)
+        context_forget(context, fate);
+    capture_forget(handle, survivor);
 }
 
 /* A program can mean to free by a reset or a destroy. A release is how the runtime ends. */
-static void end(CUcontext destroyed, enum fate fate)
+static void end(struct teardown *teardown, bool has_ended, context_id survivor, enum fate fate)
 {
+    if (!teardown->handle)
+        return;
     state_lock();
-    struct context *context = NULL;
-    struct context *next = NULL;
-    LL_FOREACH_SAFE (state.contexts, context, next)
-        if (is_gone(context->handle, context->id, destroyed))
-            context_forget(context, fate);
-    if (destroyed)
-        context_forget_aliases();
-    capture_forget_if(is_gone, destroyed);
-    state_end_teardown();
+    if (has_ended)
+        forget(teardown->handle, survivor, fate);
+    closing_end(&teardown->closing);
     state_unlock();
 }
 
-/* These take the slot rather than the function, which is not known before begin(). */
+/*
+ * A destroyed handle must not be passed to the driver, but a primary one can be asked for its ID.
+ * False if there is no telling: once the driver has shut down the records stay, for the frees that
+ * destructors have yet to make.
+ */
+static bool ask_for_survivor(CUcontext primary, context_id *id)
+{
+    CUresult result = primary ? driver.cuCtxGetId(primary, id) : CUDA_ERROR_NOT_FOUND;
+    if (result != CUDA_SUCCESS)
+        *id = NO_CONTEXT;
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+           result == CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static void end_primary(struct teardown *teardown, enum fate fate)
+{
+    context_id survivor = NO_CONTEXT;
+    bool is_known = ask_for_survivor(teardown->handle, &survivor);
+    end(teardown, is_known, survivor, fate);
+}
+
+/* Libraries retain and release freely. Only the last release need close the context. */
+static CUcontext begin_release(struct teardown *teardown, CUdevice device)
+{
+    CUcontext primary = may_follow() ? primary_handle(device) : NULL;
+    begin(teardown, primary && primary_loses_last_reference(device) ? primary : NULL);
+    return primary;
+}
+
+static void end_release(struct teardown *teardown, CUcontext primary)
+{
+    /* The count is wrong if a release got round the hook, or overtook this one. */
+    context_id survivor = NO_CONTEXT;
+    if (!teardown->handle && ask_for_survivor(primary, &survivor) && survivor == NO_CONTEXT)
+        begin(teardown, primary);
+    end_primary(teardown, FATE_LEAKED);
+}
+
+/* These take the slot rather than the function, which is not known before the driver is bound. */
 static CUresult destroy(CUresult (*const *call)(CUcontext), CUcontext handle)
 {
-    bool began = begin();
+    struct teardown teardown;
+    driver_bind();
+    begin(&teardown, handle);
     CUresult result = (*call)(handle);
-    if (began)
-        end(result == CUDA_SUCCESS ? handle : NULL, FATE_SWEPT);
+    end(&teardown, result == CUDA_SUCCESS, NO_CONTEXT, FATE_SWEPT);
     return result;
 }
 
-static CUresult change_primary(CUresult (*const *call)(CUdevice), CUdevice device, enum fate fate)
+static CUresult reset(CUresult (*const *call)(CUdevice), CUdevice device)
 {
-    bool began = begin();
-    CUresult result = (*call)(device);
-    if (began)
-        end(NULL, fate);
-    return result;
-}
-
-/* Returns how many known references remain. */
-static unsigned count_reference(CUdevice device, bool taken)
-{
-    if (device < 0 || device >= DEVICE_LIMIT)
-        return 0;
-    state_lock();
-    unsigned *count = &state.primary_references[device];
-    unsigned remaining = *count = taken ? *count + 1 : *count - (*count > 0);
-    state_unlock();
-    return remaining;
-}
-
-static bool any_context_is_gone(void)
-{
-    bool gone = false;
-    state_enter();
-    const struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
-        gone |= is_gone(context->handle, context->id, NULL);
-    state_unlock();
-    return gone;
-}
-
-/* Libraries retain and release freely. Only the last release need stop other threads. */
-static CUresult release_primary(CUresult (*const *call)(CUdevice), CUdevice device)
-{
+    struct teardown teardown;
     driver_bind();
-    if (count_reference(device, false) == 0)
-        return change_primary(call, device, FATE_LEAKED);
+    begin(&teardown, primary_handle(device));
     CUresult result = (*call)(device);
-    /* The count is wrong if a release got round the hook, or overtook this one. */
-    if (any_context_is_gone() && begin())
-        end(NULL, FATE_LEAKED);
+    end_primary(&teardown, FATE_SWEPT);
     return result;
 }
 
-EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+static CUresult release(CUresult (*const *call)(CUdevice), CUdevice device)
 {
+    struct teardown teardown;
     driver_bind();
-    CUresult result = WITH_ROOM(NULL, driver.cuDevicePrimaryCtxRetain(handle, device));
-    if (result == CUDA_SUCCESS)
-        count_reference(device, true);
+    CUcontext primary = begin_release(&teardown, device);
+    CUresult result = (*call)(device);
+    end_release(&teardown, primary);
     return result;
 }
 
@@ -128,45 +146,59 @@ EXPORT CUresult cuCtxDestroy_v2(CUcontext handle)
 
 EXPORT CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
-    return change_primary(&driver.cuDevicePrimaryCtxReset, device, FATE_SWEPT);
+    return reset(&driver.cuDevicePrimaryCtxReset, device);
 }
 
 EXPORT CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
-    return change_primary(&driver.cuDevicePrimaryCtxReset_v2, device, FATE_SWEPT);
+    return reset(&driver.cuDevicePrimaryCtxReset_v2, device);
 }
 
 EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
-    return release_primary(&driver.cuDevicePrimaryCtxRelease, device);
+    return release(&driver.cuDevicePrimaryCtxRelease, device);
 }
 
 EXPORT CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    return release_primary(&driver.cuDevicePrimaryCtxRelease_v2, device);
+    return release(&driver.cuDevicePrimaryCtxRelease_v2, device);
 }
 
 /* The context must be current, and stops being so only if this was its last reference. */
 EXPORT CUresult cuCtxDetach(CUcontext handle)
 {
-    bool began = begin();
+    struct teardown teardown;
+    driver_bind();
+    begin(&teardown, handle);
     CUresult result = driver.cuCtxDetach(handle);
     CUcontext current = handle;
     if (result == CUDA_SUCCESS)
         driver.cuCtxGetCurrent(&current);
-    if (began)
-        end(current != handle ? handle : NULL, FATE_SWEPT);
+    end(&teardown, current != handle, NO_CONTEXT, FATE_SWEPT);
     return result;
+}
+
+static CUresult get_device(void *device)
+{
+    return driver.cuCtxGetDevice(device);
 }
 
 /* Its memory lives on, unless it held the last reference to the primary context. */
 EXPORT CUresult cuGreenCtxDestroy(CUgreenCtx green)
 {
-    bool began = begin();
+    struct teardown teardown;
     CUcontext handle = NULL;
-    driver.cuCtxFromGreenCtx(&handle, green);
+    CUdevice device = CU_DEVICE_INVALID;
+    driver_bind();
+    if (driver.cuCtxFromGreenCtx(&handle, green) == CUDA_SUCCESS)
+        context_run(handle, get_device, &device);
+    CUcontext primary = begin_release(&teardown, device);
     CUresult result = driver.cuGreenCtxDestroy(green);
-    if (began)
-        end(result == CUDA_SUCCESS ? handle : NULL, FATE_LEAKED);
+    end_release(&teardown, primary);
+    if (result == CUDA_SUCCESS && state_enter()) {
+        context_forget_aliases();
+        capture_forget(handle, NO_CONTEXT);
+        state_unlock();
+    }
     return result;
 }

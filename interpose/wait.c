@@ -1,96 +1,147 @@
 #include "interpose/wait.h"
 
-#include "interpose/backend.h"
-#include "interpose/cache.h"
-#include "interpose/capture.h"
+#include "interpose/claim.h"
+#include "interpose/marker.h"
 #include "interpose/state.h"
+#include "interpose/token.h"
 
-/* Device memory is the cheaper, but a free must not fail because one memory is full. */
-static CUresult allocate_token(enum memory_kind *kind, struct extent *token)
-{
-    *kind = MEMORY_DEVICE;
-    *token = (struct extent){.size = 1};
-    CUresult result = backend_allocate(NULL, DEVICE_HEAP, token);
-    if (result != CUDA_ERROR_OUT_OF_MEMORY)
-        return result;
-    *kind = MEMORY_PINNED;
-    return backend_allocate(NULL, 0, token);
-}
+#include <stdlib.h>
 
-/*
- * The one wait that a capture can survive is a real free. A carved block cannot be given to the
- * driver, so a token is freed in its place, and meets whatever rule the capture's mode sets.
- */
-static CUresult free_a_token(void *unused)
+struct wait {
+    CUcontext owner;
+    struct marker *marker;      /* NULL if there is none to be had */
+    struct shared_wait *shared; /* NULL for a thread that is alone, which saves offering to share */
+};
+
+/* The work of a peer, as it stood when the free began. */
+struct peer_work {
+    context_id id;
+    struct marker *marker; /* NULL if it could not be marked */
+};
+
+static CUresult synchronise(void *unused)
 {
     (void)unused;
-    enum memory_kind kind = MEMORY_DEVICE;
-    struct extent token;
-    CUstreamCaptureMode mode = capture_relax();
-    CUresult result = WITH_ROOM(NULL, allocate_token(&kind, &token));
-    capture_restore(mode);
-    if (result != CUDA_SUCCESS)
-        return result;
+    return driver.cuCtxSynchronize();
+}
 
-    result = backend_forward_free(kind, token.address);
-    if (result != CUDA_SUCCESS) {
-        mode = capture_relax();
-        backend_forward_free(kind, token.address);
-        capture_restore(mode);
+static CUresult record(void *data)
+{
+    const struct wait *wait = data;
+    return wait->marker ? marker_record(wait->marker, wait->owner) : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static CUresult await_marker(void *marker)
+{
+    return driver.cuEventSynchronize(((const struct marker *)marker)->event);
+}
+
+static CUresult wait_alone(void *data)
+{
+    const struct wait *wait = data;
+    return record(data) == CUDA_SUCCESS ? await_marker(wait->marker) : synchronise(NULL);
+}
+
+static CUresult wait_or_share(void *data)
+{
+    const struct wait *wait = data;
+    return wait->shared ? shared_wait_join(wait->shared, wait_alone, data) : wait_alone(data);
+}
+
+static CUresult wait_for_context(struct context *context, bool is_current)
+{
+    struct wait wait = {context->handle, marker_take(&context->spare_markers),
+                        context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
+    CUresult result = CUDA_SUCCESS;
+    if (is_current) {
+        claim_begin(context, CLAIM_WAIT);
+        result = wait_or_share(&wait);
+        claim_end(context, CLAIM_WAIT);
+    } else {
+        result = claim_run(context, CLAIM_WAIT, wait_or_share, &wait);
     }
+    marker_return(&context->spare_markers, wait.marker);
     return result;
 }
 
-static CUresult free_a_token_as_borrower(void *unused)
+CUresult wait_for_own_sake(struct context *context)
 {
-    (void)unused;
-    enum memory_kind kind = MEMORY_DEVICE;
-    struct extent token;
-    return allocate_token(&kind, &token) ?: backend_forward_free(kind, token.address);
+    return state_bypasses_pool() ? token_free_for_own_sake(context)
+                                 : wait_for_context(context, false);
 }
 
-/* A thread that is alone saves the cost of offering to share, and passes NULL. */
-static CUresult synchronise(void *shared)
+CUresult wait_without_events(struct context *context)
 {
-    return shared ? shared_wait_join(shared, driver.cuCtxSynchronize) : driver.cuCtxSynchronize();
+    return state_bypasses_pool() ? token_free_for_own_sake(context)
+                                 : claim_run(context, CLAIM_WAIT, synchronise, NULL);
 }
 
-RARE static CUresult wait_without_synchronising(CUcontext owner)
+static struct marker *mark(context_id id)
 {
-    state_unlock();
-    CUresult result = context_run(owner, free_a_token, NULL);
-    state_enter();
+    struct context *peer = context_await(id);
+    if (!peer || state_bypasses_pool())
+        return NULL;
+    struct wait wait = {peer->handle, marker_take(&peer->spare_markers), NULL};
+    if (claim_run(peer, CLAIM_WAIT, record, &wait) == CUDA_SUCCESS)
+        return wait.marker;
+    marker_return(&peer->spare_markers, wait.marker);
+    return NULL;
+}
+
+/* A peer that has faulted runs nothing, and its error is not the owner's. */
+static void await_peer(struct peer_work work)
+{
+    struct context *peer = context_await(work.id);
+    if (peer && work.marker) {
+        claim_run(peer, CLAIM_USE, await_marker, work.marker);
+        marker_return(&peer->spare_markers, work.marker);
+    } else if (peer) {
+        wait_for_own_sake(peer);
+    } else {
+        free(work.marker);
+    }
+}
+
+/* The peers are marked first, so that what they launch during the owner's wait is not awaited. */
+RARE static CUresult wait_with_peers(struct context *context)
+{
+    context_id id = context->id;
+    struct peer_work peers[PEER_LIMIT];
+    size_t count = context->peer_count;
+    for (size_t i = 0; i < count; i++)
+        peers[i].id = context->peers[i]->id;
+    for (size_t i = 0; i < count; i++)
+        peers[i].marker = mark(peers[i].id);
+
+    context = context_await(id);
+    CUresult result = context ? wait_for_own_sake(context) : CUDA_SUCCESS;
+    for (size_t i = 0; i < count; i++)
+        await_peer(peers[i]);
     return result;
 }
 
 CUresult wait_for_heap(const struct heap *heap, context_id current)
 {
     struct context *context = heap->context;
-    CUcontext owner = context->handle;
     if (state_bypasses_pool())
-        return wait_without_synchronising(owner);
-
-    bool is_current = context->id == current;
-    CUcontext peers[PEER_LIMIT];
-    size_t peer_count = heap_peer_count(heap);
-    for (size_t i = 0; i < peer_count; i++)
-        peers[i] = context->peers[i]->handle;
-    struct shared_wait *shared = state.waiters++ > 0 ? &context->wait : NULL;
-    state_unlock();
-
-    CUresult result = is_current ? synchronise(shared) : context_run(owner, synchronise, shared);
-    /* A peer that has faulted runs nothing, and its error is not the owner's. */
-    for (size_t i = 0; i < peer_count && result == CUDA_SUCCESS; i++)
-        context_run(peers[i], synchronise, NULL);
-
-    state_lock();
-    state_count_down(&state.waiters);
-    state_await_teardown();
-    return result;
+        return token_free_for_program(context);
+    if (heap_peer_count(heap) > 0)
+        return wait_with_peers(context);
+    return wait_for_context(context, context->id == current);
 }
 
-CUresult wait_for_own_sake(const struct context *context)
+static CUresult query(void *data)
 {
-    return state_bypasses_pool() ? context_borrow(context, free_a_token_as_borrower, NULL)
-                                 : wait_for_heap(&context->heaps[DEVICE_HEAP], NO_CONTEXT);
+    const struct wait *wait = data;
+    return record(data) ?: driver.cuEventQuery(wait->marker->event);
+}
+
+bool wait_is_needed(struct context *context)
+{
+    if (state_bypasses_pool())
+        return true;
+    struct wait wait = {context->handle, marker_take(&context->spare_markers), NULL};
+    CUresult result = claim_run(context, CLAIM_WAIT, query, &wait);
+    marker_return(&context->spare_markers, wait.marker);
+    return result == CUDA_ERROR_NOT_READY;
 }

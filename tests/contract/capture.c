@@ -1,6 +1,8 @@
 /* Allocating and freeing while a graph is being captured. */
 #include "tests/contract/contract.h"
 
+#include <dlfcn.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define GLOBAL CU_STREAM_CAPTURE_MODE_GLOBAL
@@ -226,4 +228,32 @@ CASE(stream_ordered_free_beside_a_capture)
     if (cu.StreamEndCapture(streams[0], &graph) == CUDA_SUCCESS)
         OK(cu.GraphDestroy(graph));
     OK(cu.MemFree(blocks[0]));
+}
+
+static void *find_or_skip(const char *symbol)
+{
+    void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
+    if (!function)
+        exit(EXIT_SKIPPED);
+    return function;
+}
+
+CASE(a_recapture_survives_frees)
+{
+    __typeof__(cuStreamBeginRecaptureToGraph) *begin =
+        find_or_skip("cuStreamBeginRecaptureToGraph");
+    CUstream stream = gpu_stream();
+    CUdeviceptr target = allocate(ON_DEVICE, 64);
+    CUgraph graph = NULL;
+    CUgraph again = NULL;
+    OK(cu.StreamBeginCapture(stream, RELAXED));
+    OK(cu.MemsetD8Async(target, 1, 64, stream));
+    OK(cu.StreamEndCapture(stream, &graph));
+
+    OK(begin(stream, RELAXED, graph, NULL, NULL));
+    warm_up();
+    OK(cu.MemsetD8Async(target, 1, 64, stream));
+    OK(cu.StreamEndCapture(stream, &again));
+    OK(cu.GraphDestroy(graph));
+    CHECK(again == graph || cu.GraphDestroy(again) == CUDA_SUCCESS);
 }

@@ -18,6 +18,7 @@
 void case_register(const char *name, void (*run)(void));
 
 extern CUcontext primary;
+extern char **arguments;
 
 /* Both kinds of memory, in sizes that the driver packs and that it does not. */
 struct shape {
@@ -40,6 +41,20 @@ CUcontext owner_of(CUdeviceptr address);
 CUcontext create_context(CUdevice device);
 CUgreenCtx use_green_context(void);
 void skip_without_second_device(void);
+
+/* A free on another thread. */
+struct background_free {
+    enum kind kind;
+    CUdeviceptr block;
+    pthread_t thread;
+};
+
+/* These return once the free has had time to begin its wait. The caller joins the thread. */
+void await_start_of_free(CUdeviceptr block);
+void free_in_background(struct background_free *call);
+
+/* Runs `body` in a new process of this same case, and returns its status as waitpid() gives it. */
+int status_of_child(void (*body)(void));
 
 /* For thread_start(). */
 void *free_device_block(void *block);

@@ -1,6 +1,9 @@
 #include "tests/contract/contract.h"
 
+#include <spawn.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 const struct shape shapes[SHAPE_COUNT] = {
     {ON_DEVICE, 1000},
@@ -59,6 +62,42 @@ void *free_device_block(void *block)
 {
     OK(cu.MemFree((uintptr_t)block));
     return NULL;
+}
+
+static void *free_in_primary(void *data)
+{
+    const struct background_free *call = data;
+    OK(cu.CtxSetCurrent(primary));
+    OK(try_free(call->kind, call->block));
+    return NULL;
+}
+
+/* The pool forgets a block as its free begins, and the driver only as it ends. */
+void await_start_of_free(CUdeviceptr block)
+{
+    for (int i = 0; i < 30 && is_known(block); i++)
+        usleep(1000);
+    usleep(20000);
+}
+
+void free_in_background(struct background_free *call)
+{
+    call->thread = thread_start(free_in_primary, call);
+    await_start_of_free(call->block);
+}
+
+int status_of_child(void (*body)(void))
+{
+    if (getenv("TEST_IS_CHILD")) {
+        body();
+        exit(0);
+    }
+    pid_t child = 0;
+    int status = 0;
+    OK(setenv("TEST_IS_CHILD", "1", 1));
+    OK(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ));
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    return status;
 }
 
 void skip_without_second_device(void)

@@ -12,6 +12,7 @@ static struct {
 static int case_count;
 
 CUcontext primary;
+char **arguments;
 
 void case_register(const char *name, void (*run)(void))
 {
@@ -27,6 +28,7 @@ int main(int argc, char **argv)
             puts(cases[i].name);
         return 0;
     }
+    arguments = argv;
     CHECK(gpu_load());
     primary = gpu_use(0);
     if (strcmp(argv[1], "--import") == 0)

@@ -93,14 +93,69 @@ CASE(freed_memory_serves_a_module)
     OK(cu.ModuleLoadData(&module, PTX_HEADER ".visible .global .b8 ballast[134217728];\n"));
 }
 
-CASE(freed_memory_serves_a_kernels_stack)
+static void check_starved_launch(const char *name)
 {
     CUdeviceptr word = allocate(ON_DEVICE, 4);
-    CUfunction kernel = kernel_load("deep_stack");
+    CUfunction kernel = kernel_load(name);
     fill(word, 0, 4, NULL);
     free_a_fifth_of_a_full_card();
     OK(kernel_launch(kernel, word, 1, NULL));
     CHECK(holds_only(word, 1, 1, NULL));
+}
+
+CASE(freed_memory_serves_a_kernels_stack)
+{
+    check_starved_launch("deep_stack");
+}
+
+CASE(freed_memory_serves_a_kernels_heap)
+{
+    check_starved_launch("heap");
+}
+
+static void check_returns_beside_a_kernel(CUresult (*call)(size_t), CUresult expected)
+{
+    struct hold hold = hold_prepare();
+    warm_up();
+    size_t freed = free_a_fifth_of_a_full_card();
+    hold_until_released(&hold);
+    CHECK_EQUAL(call(freed), expected);
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+}
+
+static CUresult allocate_half(size_t freed)
+{
+    CUdeviceptr block = 0;
+    return cu.MemAlloc(&block, freed / 2);
+}
+
+static CUresult allocate_half_in_stream_order(size_t freed)
+{
+    CUdeviceptr block = 0;
+    return cu.MemAllocAsync(&block, freed / 2, gpu_stream());
+}
+
+static CUresult allocate_too_much(size_t freed)
+{
+    CUdeviceptr block = 0;
+    CHECK_EQUAL(cu.MemAlloc(&block, 2 * freed), CUDA_ERROR_OUT_OF_MEMORY);
+    return cu.MemAllocAsync(&block, 2 * freed, gpu_stream());
+}
+
+CASE(allocating_freed_memory_does_not_wait)
+{
+    check_returns_beside_a_kernel(allocate_half, CUDA_SUCCESS);
+}
+
+CASE(allocating_freed_memory_in_stream_order_does_not_wait)
+{
+    check_returns_beside_a_kernel(allocate_half_in_stream_order, CUDA_SUCCESS);
+}
+
+CASE(running_out_of_memory_does_not_wait)
+{
+    check_returns_beside_a_kernel(allocate_too_much, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 CASE(freed_memory_serves_an_allocation_beside_a_capture)

@@ -1,7 +1,9 @@
 /* Fork and exit. */
 #include "tests/contract/contract.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +81,33 @@ CASE(a_forked_child_shares_pinned_memory)
     CHECK_EQUAL(*block, 2);
 }
 
+/* The child saves a buffer, while the parent frees it and fills the next ones. */
+static void check_child_keeps_its_copy(size_t size)
+{
+    int go[2];
+    char byte = 0;
+    int status = 0;
+    OK(pipe(go));
+    CUdeviceptr block = allocate_recycled(&(struct shape){ON_HOST, size});
+    char *bytes = memset(host_pointer(block), 1, size);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(read(go[0], &byte, 1) != 1 || bytes[0] != 1 || memcmp(bytes, bytes + 1, size - 1));
+    OK(try_free(ON_HOST, block));
+    for (int i = 0; i < 4; i++)
+        memset(host_pointer(allocate(ON_HOST, size)), 2, size);
+    CHECK_EQUAL(write(go[1], &byte, 1), 1);
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    OK(status);
+}
+
+CASE(a_forked_child_keeps_pinned_memory_that_the_parent_frees)
+{
+    static const size_t sizes[] = {1000, 3 * MIB, 8 * MIB};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        check_child_keeps_its_copy(sizes[i]);
+}
+
 /* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
 static bool threads_are_running;
 int __lsan_is_turned_off(void);
@@ -126,4 +155,28 @@ CASE(exit_while_other_threads_allocate)
     for (int i = 0; i < 4; i++)
         OK(pthread_detach(thread_start(churn, NULL)));
     usleep(2000);
+}
+
+static void *allocate_free_and_fail(void *unused)
+{
+    CUdeviceptr block = 0;
+    OK(cu.CtxSetCurrent(primary));
+    keep_blocks();
+    free_kept_blocks();
+    CHECK_EQUAL(cu.MemFree(kept[0]), CUDA_ERROR_INVALID_VALUE);
+    CHECK_EQUAL(cu.MemAlloc(&block, 1024 * GIB), CUDA_ERROR_OUT_OF_MEMORY);
+    return unused;
+}
+
+CASE(a_thread_with_the_smallest_stack_may_allocate)
+{
+    pthread_attr_t attributes;
+    pthread_t thread = 0;
+    OK(pthread_attr_init(&attributes));
+#ifndef __SANITIZE_ADDRESS__ /* which pads every frame */
+    OK(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN));
+#endif
+    OK(pthread_attr_setguardsize(&attributes, MIB));
+    OK(pthread_create(&thread, &attributes, allocate_free_and_fail, NULL));
+    thread_join(thread);
 }

@@ -1,6 +1,7 @@
 /* Which calls wait for the GPU, and what they do once it has failed. */
 #include "tests/contract/contract.h"
 
+#include <time.h>
 #include <unistd.h>
 
 CASE(free_waits_for_every_stream)
@@ -121,4 +122,85 @@ CASE(a_block_is_not_reused_while_work_can_touch_it)
             CHECK(allocate(shape->kind, shape->size) != block || hold_has_ended(&hold));
         hold_release(&hold);
     }
+}
+
+/* The sizes grow so that none is reused, and the last free makes a cache return many blocks. */
+static CUdeviceptr allocate_after_many_frees(enum kind kind)
+{
+    enum { COUNT = 16 };
+    CUdeviceptr blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = allocate(kind, 2 * MIB);
+    for (int i = 0; i < COUNT; i++)
+        OK(try_free(kind, blocks[i]));
+    for (size_t size = 34 * MIB; size < 40 * MIB; size += 2 * MIB)
+        OK(try_free(kind, allocate(kind, size)));
+    return allocate(kind, 40 * MIB);
+}
+
+CASE(free_does_not_wait_for_later_work)
+{
+    struct hold holds[] = {hold_prepare(), hold_prepare()};
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct background_free call = {kind, .block = allocate_after_many_frees(kind)};
+        hold_briefly(&holds[0]);
+        free_in_background(&call);
+        hold_until_released(&holds[1]);
+        thread_join(call.thread);
+        CHECK(!hold_has_ended(&holds[1]));
+        hold_release(&holds[1]);
+        hold_release(&holds[0]);
+    }
+}
+
+CASE(free_leaves_the_stream_ordered_pool_alone)
+{
+    CUstream stream = gpu_stream();
+    CUmemoryPool pool = NULL;
+    OK(cu.DeviceGetDefaultMemPool(&pool, 0));
+    FOR_EACH_SHAPE (shape) {
+        CUdeviceptr block = allocate_recycled(shape);
+        CUdeviceptr workspace = 0;
+        uint64_t reserved = 0;
+        OK(cu.MemAllocAsync(&workspace, 32 * MIB, stream));
+        OK(cu.MemFreeAsync(workspace, stream));
+        OK(try_free(shape->kind, block));
+        OK(cu.MemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved));
+        CHECK(reserved >= 32 * MIB);
+    }
+}
+
+static long milliseconds_on_cpu(void)
+{
+    struct timespec time;
+    OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
+    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+/* Spinning would take the kernel's whole 100 ms. */
+static void check_free_sleeps(void)
+{
+    struct hold hold = hold_prepare();
+    CUdeviceptr block = allocate_recycled(&shapes[0]);
+    hold_briefly(&hold);
+    long before = milliseconds_on_cpu();
+    OK(cu.MemFree(block));
+    CHECK(milliseconds_on_cpu() - before < 30);
+    hold_release(&hold);
+}
+
+CASE(free_sleeps_in_a_blocking_context)
+{
+    warm_up();
+    OK(cu.DevicePrimaryCtxSetFlags(0, CU_CTX_SCHED_BLOCKING_SYNC));
+    check_free_sleeps();
+
+    create_context(0);
+    warm_up();
+    OK(cu.CtxSetFlags(CU_CTX_SCHED_BLOCKING_SYNC));
+    check_free_sleeps();
+
+    CUcontext context = NULL;
+    OK(cu.CtxCreate(&context, CU_CTX_SCHED_BLOCKING_SYNC, 0));
+    check_free_sleeps();
 }

@@ -6,7 +6,8 @@ no_barrier="free_waits_for_every_stream free_waits_for_the_owner_whichever_conte
 carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_ipc_handle
     a_peak_of_98_percent_fits"
 in_arena="$carved freed_memory_serves_a_larger_allocation"
-no_fork=a_forked_child_shares_pinned_memory
+no_fork="a_forked_child_shares_pinned_memory
+    a_forked_child_keeps_pinned_memory_that_the_parent_frees"
 
 keeps() {
     "$runner" "$@" "$programs/contract" "$case"

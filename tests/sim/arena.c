@@ -112,8 +112,15 @@ static void release_where(const struct allocation *only, CUcontext context)
 {
     for (struct allocation **link = &allocations; *link;) {
         struct allocation *allocation = *link;
-        if (allocation == only || allocation->context == context) {
+        bool goes = allocation == only || (context && allocation->context == context);
+        if (goes)
             used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
+        if (goes && allocation->inherited) {
+            /* The child keeps the pages, so here their addresses are not used again. */
+            allocation->type = LEFT_TO_CHILD;
+            allocation->context = NULL;
+            link = &allocation->next;
+        } else if (goes) {
             if (!only && allocation->footprint >= PAGE && !allocation->registered)
                 wipe(allocation);
             *link = allocation->next;
@@ -134,11 +141,18 @@ void sim_release_all(CUcontext context)
     release_where(NULL, context);
 }
 
+void sim_share_pinned_memory(void)
+{
+    struct allocation *allocation = NULL;
+    LL_FOREACH (allocations, allocation)
+        allocation->inherited |= allocation->type == PINNED && !allocation->registered;
+}
+
 struct allocation *sim_find(uint64_t address)
 {
     struct allocation *allocation = NULL;
     LL_FOREACH (allocations, allocation)
-        if (address - allocation->address < allocation->size && allocation->type != INTERNAL)
+        if (address - allocation->address < allocation->size && allocation->type < INTERNAL)
             break;
     return allocation;
 }

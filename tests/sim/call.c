@@ -1,12 +1,17 @@
 /* What every call goes through: the lock, the refusals common to all, and injected failures. */
 #include "tests/sim/sim.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+/* Not a condition variable, which a signal handler on top of a sleeper would block. */
+static struct sleeper {
+    sem_t woken;
+    struct sleeper *next;
+} * sleepers;
 static bool initialised, forked, shut_down;
 static _Thread_local bool in_slow_call;
 _Thread_local bool sim_in_callback;
@@ -29,12 +34,19 @@ void sim_unlock(void)
 
 void sim_wait(void)
 {
-    pthread_cond_wait(&changed, &lock);
+    struct sleeper sleeper = {.next = sleepers};
+    sem_init(&sleeper.woken, 0, 0);
+    sleepers = &sleeper;
+    sim_unlock();
+    while (sem_wait(&sleeper.woken) != 0) {
+    }
+    sim_lock(); // NOLINT(clang-analyzer-core.StackAddressEscape)
 }
 
 void sim_wake(void)
 {
-    pthread_cond_broadcast(&changed);
+    for (; sleepers; sleepers = sleepers->next)
+        sem_post(&sleepers->woken);
 }
 
 static void pause_if_slow(void)
@@ -72,6 +84,13 @@ void sim_leave(const CUresult *unused)
     pause_if_slow();
 }
 
+static void before_fork(void)
+{
+    sim_lock();
+    sim_share_pinned_memory();
+    sim_unlock();
+}
+
 static void in_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -104,7 +123,7 @@ EXPORT CUresult cuInit(unsigned flags)
     if (!initialised && text)
         read_failure(text);
     if (!initialised) {
-        pthread_atfork(NULL, NULL, in_child);
+        pthread_atfork(before_fork, NULL, in_child);
         atexit(at_exit);
     }
     initialised = true;

@@ -8,7 +8,6 @@ struct CUgraph_st {
     struct job *jobs;
 };
 
-int sim_frees_in_progress;
 static _Thread_local CUstreamCaptureMode thread_mode;
 
 static CUresult invalidate(CUstream stream)
@@ -75,9 +74,9 @@ EXPORT CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mod
     ENTER(NEEDS_CONTEXT);
     if (!handle || handle == CU_STREAM_LEGACY)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-    while (sim_frees_in_progress > 0)
-        sim_wait();
     CUstream stream = sim_stream(handle);
+    while (stream->context->owner->frees_in_progress > 0)
+        sim_wait();
     if (stream->capture)
         return CUDA_ERROR_ILLEGAL_STATE;
     stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
@@ -89,6 +88,28 @@ EXPORT CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mod
 EXPORT CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode)
 {
     return cuStreamBeginCapture_v2(stream ? stream : CU_STREAM_PER_THREAD, mode);
+}
+
+/* The graph is left as it is, and the capture makes another. */
+EXPORT CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode,
+                                              CUgraph graph, CUgraphRecaptureCallback callback,
+                                              void *data)
+{
+    return graph && (callback || !data) ? cuStreamBeginCapture_v2(stream, mode)
+                                        : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* There is no graphics API to take the work, which is dropped. */
+EXPORT CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters)
+{
+    (void)parameters;
+    return cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
+EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)
+{
+    CUgraph graph = NULL;
+    return cuStreamEndCapture(stream, &graph) ?: cuGraphDestroy(graph);
 }
 
 EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)

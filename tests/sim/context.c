@@ -98,11 +98,40 @@ EXPORT CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
     return CUDA_SUCCESS;
 }
 
+EXPORT CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active)
+{
+    ENTER(NEEDS_INIT);
+    *flags = primaries[device].flags;
+    *is_active = primaries[device].alive;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
+{
+    ENTER(NEEDS_INIT);
+    primaries[device].flags = flags;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuCtxSetFlags(unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    sim_current()->owner->flags = flags;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuCtxGetFlags(unsigned *flags)
+{
+    ENTER(NEEDS_CONTEXT);
+    *flags = sim_current()->owner->flags;
+    return CUDA_SUCCESS;
+}
+
 EXPORT CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
 {
     ENTER(NEEDS_INIT);
-    (void)flags;
     *context = new_context();
+    (*context)->flags = flags;
     CUresult result = start(*context, device, *context);
     if (result == CUDA_SUCCESS)
         stack[depth++] = *context;
@@ -203,8 +232,9 @@ EXPORT CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 EXPORT CUresult cuCtxSynchronize(void)
 {
     ENTER(NEEDS_CONTEXT);
-    CUresult result = sim_invalidate_captures(sim_current());
-    return result == CUDA_SUCCESS ? sim_drain_context(sim_current()) : result;
+    CUresult result = sim_invalidate_captures(sim_current()) ?: sim_drain_context(sim_current());
+    sim_trim_stream_ordered_pool(sim_current()->device);
+    return result;
 }
 
 /* All simulated memory is reachable from everywhere, and a simulated free ignores peers. */

@@ -1,6 +1,7 @@
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 EXPORT CUresult cuGetErrorName(CUresult error, const char **name)
 {
@@ -32,9 +33,12 @@ EXPORT CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
 EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     ENTER(NEEDS_INIT);
-    *value = attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT
-                 ? 512
-                 : attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM;
+    if (attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)
+        *value = 512;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+        *value = !getenv("SIM_NO_MEMORY_POOLS");
+    else
+        *value = attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM;
     return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 

@@ -1,6 +1,13 @@
 /* Allocating and freeing, in all their forms. */
 #include "tests/sim/sim.h"
 
+#include <stdlib.h>
+
+/* Only the figures: what a stream-ordered pool keeps is not taken from the device. */
+static struct CUmemPoolHandle_st {
+    size_t reserved, freed;
+} pools[SIM_DEVICES];
+
 static CUresult allocate(enum allocation_type type, size_t size, CUdeviceptr *address)
 {
     CUresult result = type == STREAM_ORDERED ? CUDA_SUCCESS : sim_check_unsafe_call();
@@ -31,9 +38,10 @@ static CUresult free_after_wait(uint64_t address, bool pinned)
         return CUDA_ERROR_INVALID_VALUE;
 
     unsigned long long buffer_id = allocation->buffer_id;
-    sim_frees_in_progress++;
-    result = sim_drain_context(allocation->context);
-    sim_frees_in_progress--;
+    CUcontext owner = allocation->context;
+    owner->frees_in_progress++;
+    result = sim_drain_context(owner);
+    owner->frees_in_progress--;
     sim_wake();
 
     allocation = find_to_free(address, pinned);
@@ -68,7 +76,31 @@ EXPORT CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stre
 {
     ENTER(NEEDS_CONTEXT);
     (void)stream;
-    return allocate(STREAM_ORDERED, size, address);
+    CUresult result = allocate(STREAM_ORDERED, size, address);
+    if (result == CUDA_SUCCESS)
+        pools[sim_current()->device].reserved += size;
+    return result;
+}
+
+void sim_trim_stream_ordered_pool(int device)
+{
+    pools[device].reserved -= pools[device].freed;
+    pools[device].freed = 0;
+}
+
+EXPORT CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
+{
+    ENTER(NEEDS_INIT);
+    *pool = &pools[device];
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
+{
+    ENTER(NEEDS_INIT);
+    *(uint64_t *)value = pool->reserved;
+    return attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ? CUDA_SUCCESS
+                                                             : CUDA_ERROR_INVALID_VALUE;
 }
 
 EXPORT CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -121,7 +153,7 @@ EXPORT CUresult cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags)
 
 EXPORT CUresult cuMemHostUnregister(void *pointer)
 {
-    ENTER(NEEDS_CONTEXT);
+    ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
     const struct allocation *allocation = sim_find((uintptr_t)pointer);
     if (!allocation)
         return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
@@ -133,6 +165,8 @@ static void run_free(const struct job *job)
 {
     sim_lock();
     struct allocation *allocation = find_to_free(job->arguments[0], false);
+    if (allocation && allocation->type == STREAM_ORDERED)
+        pools[allocation->context->device].freed += allocation->size;
     if (allocation)
         sim_release(allocation);
     sim_unlock();
@@ -141,6 +175,8 @@ static void run_free(const struct job *job)
 EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
+    if (getenv("SIM_NO_MEMORY_POOLS"))
+        return CUDA_ERROR_NOT_SUPPORTED;
     if (!address)
         return CUDA_SUCCESS;
     if (!find_to_free(address, false) || sim_stream(stream)->capture)

@@ -4,6 +4,7 @@
  *
  *   SIM_FAIL=name,code,period   every period-th call of that function fails with that code
  *   SIM_SLOW=name               that function pauses 50 ms before and after its work, to open races
+ *   SIM_NO_MEMORY_POOLS=1       the devices have no stream-ordered memory
  *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has
  */
 #pragma once
@@ -22,7 +23,8 @@ struct CUctx_st {
     unsigned long long id;
     int device;
     bool alive, primary;
-    int references;
+    int references, frees_in_progress;
+    unsigned flags;
     CUresult fault;
     CUcontext owner; /* of its memory: itself, or a green context's primary */
     CUstream default_stream;
@@ -52,7 +54,7 @@ struct CUstream_st {
     CUstream next;
 };
 
-enum allocation_type { DEVICE, PINNED, MANAGED, STREAM_ORDERED, INTERNAL };
+enum allocation_type { DEVICE, PINNED, MANAGED, STREAM_ORDERED, INTERNAL, LEFT_TO_CHILD };
 
 struct allocation {
     uint64_t address;
@@ -61,6 +63,7 @@ struct allocation {
     CUcontext context;
     unsigned flags;
     bool sync_memops;
+    bool inherited;  /* by the child of a fork */
     bool registered; /* the program's own memory */
     unsigned long long buffer_id;
     struct allocation *next;
@@ -98,13 +101,16 @@ CUresult sim_check_unsafe_call(void);
 CUresult sim_invalidate_captures(CUcontext context);
 void sim_abandon_capture(CUstream stream);
 extern CUstream sim_streams;
-extern int sim_frees_in_progress;
+
+/* memory.c */
+void sim_trim_stream_ordered_pool(int device);
 
 /* arena.c */
 struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context);
 struct allocation *sim_register(uint64_t address, size_t size, CUcontext context);
 void sim_release(struct allocation *allocation);
 void sim_release_all(CUcontext context);
+void sim_share_pinned_memory(void);
 struct allocation *sim_find(uint64_t address);
 size_t sim_available(int memory);
 void sim_locate(uint64_t address, int *file, uint64_t *offset);

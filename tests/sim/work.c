@@ -8,7 +8,8 @@
 struct CUfunc_st {
     const char *name;
     void (*run)(const struct job *);
-    size_t stack_memory;
+    size_t memory;     /* that a launch needs, for a stack or the heap */
+    CUresult shortage; /* its error if there is too little */
 };
 
 static void run_copy(const struct job *job)
@@ -51,10 +52,11 @@ static void run_fault(const struct job *job)
 }
 
 static struct CUfunc_st kernels[] = {
-    {"increment", run_increment, 0},
-    {"hold", run_hold, 0},
-    {"fault", run_fault, 0},
-    {"deep_stack", run_increment, 64 * MIB},
+    {"increment", .run = run_increment},
+    {"hold", .run = run_hold},
+    {"fault", .run = run_fault},
+    {"deep_stack", run_increment, 64 * MIB, CUDA_ERROR_OUT_OF_MEMORY},
+    {"heap", run_increment, 8 * MIB, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
 };
 
 /* Memory that the driver does not know is taken for the host's. */
@@ -118,8 +120,8 @@ EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned gr
     ENTER(NEEDS_CONTEXT);
     if (!grid_x || !block_x || grid_y * grid_z * block_y * block_z != 1 || shared_bytes || extra)
         return CUDA_ERROR_INVALID_VALUE;
-    if (function->stack_memory && !sim_allocate(INTERNAL, function->stack_memory, sim_current()))
-        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (function->memory && !sim_allocate(INTERNAL, function->memory, sim_current()))
+        return function->shortage;
     return sim_submit(stream, (struct job){.run = function->run,
                                            .arguments = {*(uint64_t *)parameters[0],
                                                          *(uint64_t *)parameters[1]}});

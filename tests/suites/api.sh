@@ -20,7 +20,7 @@ check "deferred frees are trimmed too" pooled GPUPOOL_FREE=defer "$programs/api"
     a_trim_returns_the_cache_and_keeps_live_blocks
 check "a trim returns an unused arena" pooled GPUPOOL_DEVICE_ARENA=32M "$programs/api" \
     a_trim_does_not_invalidate_a_capture
-check "a cancellation waits for a slow trim" pooled SIM_SLOW=cuMemFree_v2 "$programs/api" \
+check "a cancellation waits for a slow trim" pooled SIM_SLOW=cuMemFreeHost "$programs/api" \
     no_function_is_a_cancellation_point
 check a_report_comes_before_the_one_at_exit
 check "the header as C99" the_header_stands_alone "${CC:-cc}" -std=c99

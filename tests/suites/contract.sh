@@ -19,13 +19,13 @@ a_thousand_exits() {
 check a_thousand_exits
 check "a capture whose context is not known" pooled SIM_FAIL=cuStreamGetCtx,801,1 \
     "$programs/contract" relaxed_capture_survives_its_own_thread
-check "a capture that overtakes a free" pooled SIM_SLOW=cuCtxSynchronize \
+check "a capture that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
     "$programs/contract" capture_begun_during_a_free_survives
 check "a slow reset" pooled SIM_SLOW=cuDevicePrimaryCtxReset_v2 \
     "$programs/pooled" a_reset_does_not_disturb_another_device
 check "an idle release during a capture" pooled GPUPOOL_IDLE_RELEASE=50ms \
     "$programs/pooled" an_idle_release_does_not_invalidate_a_capture
-check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxSynchronize \
+check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
     "$programs/pooled" a_context_is_not_destroyed_under_a_free
 
 for case in $("$programs/pooled" | grep '^reporting_'); do

@@ -6,6 +6,8 @@ export ASAN_OPTIONS=verify_asan_link_order=0
 export TSAN_OPTIONS=halt_on_error=1:atexit_sleep_ms=0
 
 sanitized() {
+    # These handlers do what no handler should, as many programs' do.
+    case $* in *a_signal_handler_may*) TSAN_OPTIONS=$TSAN_OPTIONS:report_signal_unsafe=0 ;; esac
     # shellcheck disable=SC2086 # two words or none
     stock $fixed_layout env LD_PRELOAD="$library" "$@"
 }
@@ -52,6 +54,6 @@ for sanitizers in address,undefined thread; do
     done
     check "stress, failing allocations, $sanitizers" sanitized SIM_FAIL=cuMemAlloc_v2,2,20 \
         "$programs/stress" 4 4000
-    check "stress, failing waits, $sanitizers" sanitized SIM_FAIL=cuCtxSynchronize,999,10 \
+    check "stress, failing waits, $sanitizers" sanitized SIM_FAIL=cuEventSynchronize,999,10 \
         GPUPOOL_DEVICE_CACHE_LIMIT=4M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 5 4000
 done

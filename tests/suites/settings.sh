@@ -80,7 +80,7 @@ managed_memory_gets_the_cache_only_when_it_needs_it() {
 }
 
 a_failed_wait_leaves_the_block_live() {
-    pooled SIM_FAIL=cuCtxSynchronize,999,2 "$steps" device:1 free device:1 pinned:1 refused-free &&
+    pooled SIM_FAIL=cuEventSynchronize,999,2 "$steps" device:1 free device:1 pinned:1 refused-free &&
         lines 2 'everything was freed'
 }
 

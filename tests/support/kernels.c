@@ -1,5 +1,7 @@
 #include "tests/support/kernels.h"
 
+#include <string.h>
+
 enum { THREADS = 256 };
 
 #define ENTRY(name)                                                         \
@@ -29,13 +31,22 @@ static const char ptx[] = PTX_HEADER
 
     ENTRY("fault")
     "trap; }\n";
+
+/* Apart, so that no other kernel's module calls for a heap. */
+static const char heap_ptx[] = PTX_HEADER
+    ".extern .func (.param .u64 block) malloc(.param .u64 size);\n"
+    ENTRY("heap")
+    "setp.ne.u32 p, t, 0; @p ret;\n"
+    "{ .param .u64 size; .param .u64 block; st.param.u64 [size], 8;\n"
+    "call (block), malloc, (size); ld.param.u64 y, [block]; }\n"
+    "setp.eq.u64 p, y, 0; @p ret; ld.u32 w, [a]; add.u32 w, w, 1; st.u32 [a], w; ret; }\n";
 /* clang-format on */
 
 CUfunction kernel_load(const char *name)
 {
     CUmodule module = NULL;
     CUfunction kernel = NULL;
-    OK(cu.ModuleLoadData(&module, ptx));
+    OK(cu.ModuleLoadData(&module, strcmp(name, "heap") == 0 ? heap_ptx : ptx));
     OK(cu.ModuleGetFunction(&kernel, module, name));
     return kernel;
 }

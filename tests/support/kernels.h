@@ -8,6 +8,7 @@
 /*
  * increment    adds 1 to `number` 32-bit words
  * deep_stack   the same for one word, with a stack that the driver must find memory for
+ * heap         the same for one word, if it can allocate from the device's heap
  * hold         runs until word 0 is set or `number` milliseconds have passed, then sets word 1
  * fault        traps
  */

@@ -7,8 +7,9 @@ static struct shared_wait shared;
 static _Atomic uint64_t submitted, finished, waits, early;
 
 /* Finishes the work from before it began, and no more. Every third fails, and finishes none. */
-static CUresult wait(void)
+static CUresult wait(void *unused)
 {
+    (void)unused;
     uint64_t covered = submitted;
     for (int i = 0; i < 20; i++)
         thread_relax();
@@ -23,7 +24,7 @@ static void *submit_and_wait(void *unused)
 {
     for (int i = 0; i < ROUNDS; i++) {
         uint64_t work = ++submitted;
-        if (shared_wait_join(&shared, wait) == CUDA_SUCCESS)
+        if (shared_wait_join(&shared, wait, NULL) == CUDA_SUCCESS)
             early += finished < work;
     }
     return unused;

@@ -1,0 +1,62 @@
+#include "interpose/inspect.h"
+
+#include "interpose/closing.h"
+#include "interpose/contents.h"
+#include "interpose/guard.h"
+#include "interpose/quarantine.h"
+#include "interpose/thread.h"
+#include "report/clock.h"
+#include "report/log.h"
+
+enum { PATIENCE_SECONDS = 1 };
+
+void inspect_context(const struct context *context)
+{
+    if (settings.guard)
+        guard_check_all(context);
+    quarantine_empty(NULL, context);
+}
+
+static void *inspect_all(void *unused)
+{
+    state_lock();
+    const struct context *context = NULL;
+    for (context_id id = 0; (context = context_from(id)); id++) {
+        struct closing closing;
+        id = context->id;
+        closing_begin(&closing, context->handle);
+        context = context_find(id);
+        if (context)
+            inspect_context(context);
+        closing_end(&closing);
+    }
+    state_unlock();
+    return unused;
+}
+
+static bool ends_without_sticking(pthread_t thread)
+{
+    for (;;) {
+        uint64_t seen = contents_comparisons;
+        struct timespec deadline = deadline_in(PATIENCE_SECONDS);
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return true;
+        if (contents_comparisons == seen)
+            return false;
+    }
+}
+
+/*
+ * The driver may hold the copies back behind a free that waits for a kernel, or behind the call
+ * that a signal interrupted. So they are made on another thread, which exit can leave behind.
+ */
+void inspect_at_exit(void)
+{
+    pthread_t thread = 0;
+    bool is_wanted = settings.guard || quarantine_is_on();
+    if (is_wanted && thread_start_own(inspect_all, NULL, &thread) &&
+        !ends_without_sticking(thread)) {
+        pthread_detach(thread);
+        log_warning("the driver is busy at exit; some guards and freed blocks are not checked");
+    }
+}
