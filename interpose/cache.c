@@ -83,22 +83,44 @@ void cache_trim(struct account *account, context_id id)
         shrink(&(struct shrinking){id, account, .choose = over_budget});
 }
 
-/*
- * On a GPU that is never idle this is the only release that a free gets. Choosing one that undoes
- * the excess so far keeps the cache within one segment of its limit.
- */
-struct segment *cache_choose_for_wait(const struct block *block)
+bool cache_is_full_for(const struct block *block)
 {
     const struct heap *heap = heap_of(block->segment);
-    if (!release_waits(heap))
-        return NULL;
     const struct budget *budget = &heap->account->budget;
-    bool will_exceed =
-        !budget_has_room(budget, block->segment->kept ? 0 : block->size) || budget_exceeded(budget);
-    if (!will_exceed || state_bypasses_pool() || heap_peer_count(heap) > 0)
+    return release_waits(heap) && (budget_exceeded(budget) ||
+                                   !budget_has_room(budget, block->segment->kept ? 0 : block->size));
+}
+
+/* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */
+RARE struct segment *cache_choose_for_wait(const struct heap *heap)
+{
+    if (state_bypasses_pool() || heap_peer_count(heap) > 0)
         return NULL;
-    return oldest_idle(heap->context, heap->account, budget_excess(budget))
+    return oldest_idle(heap->context, heap->account, budget_excess(&heap->account->budget))
                ?: oldest_idle(heap->context, heap->account, 0);
+}
+
+/*
+ * On a busy GPU one release serves as the wait. A second would wait again, for the launches that
+ * the first held back. If the driver refuses, the plain wait says whether the free fails too.
+ */
+RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_trim)
+{
+    *may_trim = !wait_is_needed(heap->context);
+    struct segment *surplus = *may_trim ? NULL : cache_choose_for_wait(heap);
+    struct segment *batch = NULL;
+    if (surplus)
+        release_add(&batch, surplus);
+    return batch && release_batch(batch) == CUDA_SUCCESS ? CUDA_SUCCESS
+                                                         : wait_for_heap(heap, NO_CONTEXT);
+}
+
+CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim)
+{
+    const struct heap *heap = heap_of(block->segment);
+    *may_trim = !release_waits(heap);
+    return cache_is_full_for(block) ? wait_with_full_cache(heap, may_trim)
+                                    : wait_for_heap(heap, current);
 }
 
 const struct account *cache_current_account(void)

@@ -6,13 +6,20 @@
 
 #include "interpose/context.h"
 
-/* With the lock held, which it may drop. Brings the account within its budget, at this context's
- * cost. */
+/* These four need the lock. This one may drop it, to meet the budget at one context's cost. */
 void cache_trim(struct account *account, context_id id);
 
-/* With the lock held, before a block's free waits. A segment to release instead of waiting, or
- * NULL. */
-struct segment *cache_choose_for_wait(const struct block *block);
+/* Whether caching the block would call for a release that waits. */
+bool cache_is_full_for(const struct block *block);
+
+/* A segment to release in place of a free's wait, or NULL. */
+struct segment *cache_choose_for_wait(const struct heap *heap);
+
+/*
+ * Makes a free's one wait, as wait_for_heap() does. `may_trim` then says whether the free may go on
+ * to call cache_trim().
+ */
+CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim);
 
 /* The current context's device's, or NULL. */
 const struct account *cache_current_account(void);

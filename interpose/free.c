@@ -11,9 +11,7 @@
 #include "interpose/managed.h"
 #include "interpose/misuse.h"
 #include "interpose/quarantine.h"
-#include "interpose/release.h"
 #include "interpose/stream_free.h"
-#include "interpose/wait.h"
 
 struct free_call {
     const char *name; /* the runtime's, which most users will know it by */
@@ -27,6 +25,7 @@ struct free_call {
     context_id context; /* the thread's */
     struct stack *stack;
     bool has_waited; /* to look at the guard */
+    bool may_trim;
 };
 
 static CUresult forward(const struct free_call *call, uint64_t address)
@@ -89,11 +88,11 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     return result;
 }
 
-static void recycle(struct block *block, struct stack *stack, bool is_pending)
+static void recycle(const struct free_call *call, struct block *block, bool is_pending)
 {
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
-    struct block_facts facts = ledger_facts_of(block, stack);
+    struct block_facts facts = ledger_facts_of(block, call->stack);
     ledger_note_free(account, &facts, FREED);
     if (is_pending)
         defer_block(block);
@@ -101,34 +100,22 @@ static void recycle(struct block *block, struct stack *stack, bool is_pending)
         pool_retire(block);
     else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
         pool_give(block);
-    cache_trim(account, id);
+    if (is_pending || call->may_trim)
+        cache_trim(account, id);
 }
 
-/* If the driver refuses the release, the plain wait says whether the free fails too. */
-RARE static CUresult wait_by_releasing(const struct heap *heap, struct segment *segment)
+static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
-    struct segment *batch = NULL;
-    release_add(&batch, segment);
-    return release_batch(batch) == CUDA_SUCCESS ? CUDA_SUCCESS : wait_for_heap(heap, NO_CONTEXT);
-}
-
-static CUresult free_to_pool(const struct free_call *call, struct block *block,
-                             struct segment *surplus)
-{
-    const struct heap *heap = heap_of(block->segment);
     uint64_t address = block->address;
     uint64_t serial = block->serial;
     block->state = BLOCK_FREEING;
-    CUresult result = CUDA_SUCCESS;
-    if (surplus)
-        result = wait_by_releasing(heap, surplus);
-    else if (!call->has_waited)
-        result = wait_for_heap(heap, call->context);
+    CUresult result = call->has_waited ? CUDA_SUCCESS
+                                       : cache_wait_for_free(block, call->context, &call->may_trim);
 
     /* The context may have been destroyed during the wait, taking the block along. */
     block = state_find_again(address, serial);
     if (block && result == CUDA_SUCCESS)
-        recycle(block, call->stack, false);
+        recycle(call, block, false);
     else if (block)
         block->state = BLOCK_LIVE;
     state_unlock();
@@ -138,17 +125,22 @@ static CUresult free_to_pool(const struct free_call *call, struct block *block,
 
 static CUresult free_later(const struct free_call *call, struct block *block)
 {
-    recycle(block, call->stack, true);
+    recycle(call, block, true);
     state_unlock();
     idle_watch();
     return CUDA_SUCCESS;
 }
 
-/* The checking options look at a block when it is freed, and so must wait. */
+/*
+ * The checking options look at a block when it is freed, and so must wait. So must a free whose
+ * wait is the cache's only chance to shrink on a busy GPU.
+ */
 static bool may_defer(const struct block *block)
 {
+    const struct heap *heap = heap_of(block->segment);
     return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
-           !forks_have_shared(block) && defer_is_possible(heap_of(block->segment));
+           !forks_have_shared(block) && defer_is_possible(heap) &&
+           !(cache_is_full_for(block) && cache_choose_for_wait(heap));
 }
 
 /* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */
@@ -160,7 +152,7 @@ static CUresult thread_error(context_id *current)
     return result == CUDA_ERROR_INVALID_CONTEXT ? CUDA_SUCCESS : result; /* a free needs none */
 }
 
-static CUresult dispose(const struct free_call *call, CUresult error)
+static CUresult dispose(struct free_call *call, CUresult error)
 {
     state_lock();
     struct block *block = closing_await_block(call->address);
@@ -181,9 +173,7 @@ static CUresult dispose(const struct free_call *call, CUresult error)
     }
     if (call->async)
         return stream_free(block, call->stream, call->stack);
-    struct segment *surplus = cache_choose_for_wait(block);
-    return !surplus && may_defer(block) ? free_later(call, block)
-                                        : free_to_pool(call, block, surplus);
+    return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
 }
 
 /* With no records to say whether the driver may have the block, it is left as it is. */
@@ -204,7 +194,7 @@ FLAT static CUresult free_block(struct free_call *call)
         return error ?: free_in_interruption(call);
     call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
     if (settings.guard && error == CUDA_SUCCESS)
-        call->has_waited = guard_check_before_free(call->address, !call->async, call->stack);
+        call->has_waited = guard_check_before_free(call->address, call->stack, call->async ? NULL : &call->may_trim);
     CUresult result = dispose(call, error);
     stack_release(call->stack);
     return result;

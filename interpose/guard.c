@@ -1,9 +1,9 @@
 #include "interpose/guard.h"
 
+#include "interpose/cache.h"
 #include "interpose/closing.h"
 #include "interpose/contents.h"
 #include "interpose/misuse.h"
-#include "interpose/wait.h"
 
 #include <stdlib.h>
 
@@ -37,18 +37,18 @@ CUresult guard_place(uint64_t address)
 }
 
 /* The block is marked meanwhile, so that a second free cannot take the memory away. */
-static bool check(uint64_t address, bool wait, struct stack *freed)
+static bool check(uint64_t address, struct stack *freed, bool *may_trim)
 {
     struct block *block = state_live_block_at(address);
     if (!block || !(block->tag & TAG_GUARDED))
         return false;
     struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
     block->state = BLOCK_FREEING;
-    bool has_waited = wait && wait_for_heap(heap_of(block->segment), NO_CONTEXT) == CUDA_SUCCESS;
+    bool has_waited = may_trim && cache_wait_for_free(block, NO_CONTEXT, may_trim) == CUDA_SUCCESS;
 
     block = state_find_again(address, facts.serial);
     uint64_t damage = 0;
-    if (block && !(wait && state.exiting))
+    if (block && !(may_trim && state.exiting))
         damage = contents_find_damage(heap_of(block->segment)->context, guard_of(block));
 
     block = state_find_again(address, facts.serial);
@@ -62,12 +62,12 @@ static bool check(uint64_t address, bool wait, struct stack *freed)
     return has_waited;
 }
 
-RARE bool guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed)
+RARE bool guard_check_before_free(uint64_t address, struct stack *freed, bool *may_trim)
 {
     state_lock();
     closing_await_range(address, 1);
     /* All guards are checked as exit begins. */
-    bool has_waited = !state.exiting && check(address, may_wait && !state_bypasses_pool(), freed);
+    bool has_waited = !state.exiting && check(address, freed, state_bypasses_pool() ? NULL : may_trim);
     state_unlock();
     return has_waited;
 }
@@ -83,6 +83,6 @@ void guard_check_all(const struct context *context)
         if (heap_of(block->segment)->context == context)
             addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
-        check(addresses[i], false, NULL);
+        check(addresses[i], NULL, NULL);
     free(addresses);
 }

@@ -7,10 +7,10 @@
 CUresult guard_place(uint64_t address);
 
 /*
- * Without the lock. With `may_wait`, the writes of work that is still queued are seen too. Returns
- * whether it has made the free's wait.
+ * Without the lock. Unless `may_trim` is NULL it first makes the free's wait, as
+ * cache_wait_for_free() does, to see the writes of queued work too. Returns whether it has.
  */
-bool guard_check_before_free(uint64_t address, bool may_wait, struct stack *freed);
+bool guard_check_before_free(uint64_t address, struct stack *freed, bool *may_trim);
 
 /* With the lock held, which it drops, while this thread has the context closed. */
 void guard_check_all(const struct context *context);

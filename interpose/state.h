@@ -91,7 +91,7 @@ static inline struct block *state_find_again(uint64_t address, uint64_t serial)
 }
 
 /* Whether the pool may not touch a whole context, as a wait does. */
-static inline bool state_forbids_waits(void)
+__attribute__((always_inline)) static inline bool state_forbids_waits(void)
 {
     return state.captures > 0 || state.stopped || state.exiting || this_thread.claims > 0;
 }

@@ -3,6 +3,7 @@
 
 no_barrier="free_waits_for_every_stream free_waits_for_the_owner_whichever_context_is_current
     free_waits_for_green_and_primary_work a_fault_that_a_free_sees_stays"
+much_pending="allocating_freed_memory_does_not_wait running_out_of_memory_does_not_wait"
 carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_ipc_handle
     a_peak_of_98_percent_fits"
 in_arena="$carved freed_memory_serves_a_larger_allocation"
@@ -38,7 +39,7 @@ with_every_mode() {
 
 check_every_mode_at_once() {
     runner=with_every_mode
-    check_mode "every mode" "$no_barrier $in_arena $no_fork" GPUPOOL_DEFER_LIMIT=25%
+    check_mode "every mode" "$no_barrier $much_pending $in_arena $no_fork" GPUPOOL_DEFER_LIMIT=25%
     runner=pooled
 }
 

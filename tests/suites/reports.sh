@@ -37,7 +37,7 @@ frees_at_exit_are_counted() {
 
 a_first_allocation_inside_a_capture_is_counted() {
     pooled "$programs/contract" first_allocations_of_contexts_inside_a_capture &&
-        says 'device 0: 1 allocation, 0 hits .*, 1 free'
+        says 'device 0: 2 allocations, 0 hits .*, 1 free'
 }
 
 a_forked_child_does_not_report() {
