@@ -1,6 +1,6 @@
-/* The calls that allocate. They wait for no kernel, except as a last resort when memory has run
- * out. */
+/* The calls that allocate. They wait for a kernel only as a last resort when memory runs out. */
 #include "interpose/contents.h"
+#include "interpose/exiting.h"
 #include "interpose/guard.h"
 #include "interpose/ledger.h"
 #include "interpose/state.h"
@@ -52,6 +52,7 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
         report_out_of_memory(&request, account, site);
     if (result == CUDA_SUCCESS && (settings.fill != FILL_NONE || settings.guard))
         result = prepare(&request, *address);
+    exiting_give_way();
     return result;
 }
 

@@ -87,8 +87,9 @@ bool cache_is_full_for(const struct block *block)
 {
     const struct heap *heap = heap_of(block->segment);
     const struct budget *budget = &heap->account->budget;
-    return release_waits(heap) && (budget_exceeded(budget) ||
-                                   !budget_has_room(budget, block->segment->kept ? 0 : block->size));
+    return release_waits(heap) &&
+           (budget_exceeded(budget) ||
+            !budget_has_room(budget, block->segment->kept ? 0 : block->size));
 }
 
 /* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */

@@ -3,6 +3,7 @@
 #include "interpose/cache.h"
 #include "interpose/closing.h"
 #include "interpose/defer.h"
+#include "interpose/exiting.h"
 #include "interpose/forks.h"
 #include "interpose/guard.h"
 #include "interpose/idle.h"
@@ -194,9 +195,11 @@ FLAT static CUresult free_block(struct free_call *call)
         return error ?: free_in_interruption(call);
     call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
     if (settings.guard && error == CUDA_SUCCESS)
-        call->has_waited = guard_check_before_free(call->address, call->stack, call->async ? NULL : &call->may_trim);
+        call->has_waited = guard_check_before_free(call->address, call->stack,
+                                                   call->async ? NULL : &call->may_trim);
     CUresult result = dispose(call, error);
     stack_release(call->stack);
+    exiting_give_way();
     return result;
 }
 

@@ -67,7 +67,8 @@ RARE bool guard_check_before_free(uint64_t address, struct stack *freed, bool *m
     state_lock();
     closing_await_range(address, 1);
     /* All guards are checked as exit begins. */
-    bool has_waited = !state.exiting && check(address, freed, state_bypasses_pool() ? NULL : may_trim);
+    bool has_waited =
+        !state.exiting && check(address, freed, state_bypasses_pool() ? NULL : may_trim);
     state_unlock();
     return has_waited;
 }

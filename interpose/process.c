@@ -2,8 +2,8 @@
 
 #include "config/path_pattern.h"
 #include "interpose/driver.h"
+#include "interpose/exiting.h"
 #include "interpose/forks.h"
-#include "interpose/inspect.h"
 #include "interpose/launched.h"
 #include "interpose/on_demand.h"
 #include "interpose/snapshot.h"
@@ -25,22 +25,9 @@ static char *const *environment(void)
     return getauxval(AT_SECURE) ? NULL : environ;
 }
 
-/* From here on calls go to the driver, which knows how to shut down under its own. */
-static void step_aside(void)
-{
-    if (!state_enter_for_exit())
-        return;
-    state.exiting = true;
-    bool has_memory = state.contexts != NULL; /* a forked child has none */
-    state_unlock();
-    if (has_memory)
-        inspect_at_exit();
-}
-
 static void first_context(void)
 {
-    /* Registered after the driver's and the runtime's own handlers, and so run before them. */
-    atexit(step_aside);
+    exiting_watch();
     on_demand_start_answering();
 }
 

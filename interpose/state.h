@@ -35,7 +35,7 @@ struct state {
     } primaries[DEVICE_LIMIT];
 
     atomic_bool stopped; /* the pool cannot see all that it must */
-    bool exiting;
+    atomic_bool exiting;
     bool idle_thread_runs;
     atomic_bool trim_is_due; /* a thread has been started for it */
     uint64_t activity;       /* allocations and frees so far */

@@ -173,8 +173,9 @@ CASE(a_thread_with_the_smallest_stack_may_allocate)
     pthread_attr_t attributes;
     pthread_t thread = 0;
     OK(pthread_attr_init(&attributes));
-#ifndef __SANITIZE_ADDRESS__ /* which pads every frame */
-    OK(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN));
+#ifndef __SANITIZE_ADDRESS__                           /* which pads every frame */
+    size_t for_driver = gpu_is_simulated() ? 0 : 8192; /* its allocation overflows the smallest */
+    OK(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN + for_driver));
 #endif
     OK(pthread_attr_setguardsize(&attributes, MIB));
     OK(pthread_create(&thread, &attributes, allocate_free_and_fail, NULL));

@@ -1,0 +1,52 @@
+/*
+ * The CUDA runtime frees its own state at exit, and a thread that is running inside it then can
+ * crash. Without the pool a thread that allocates is nearly always asleep in the driver instead.
+ * So that it is no worse off with the pool, it sleeps once here, for longer than most exits take.
+ */
+#include "interpose/exiting.h"
+
+#include "interpose/inspect.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { HEAD_START_MICROSECONDS = 1000, PAUSE_MICROSECONDS = 20000 };
+
+static _Thread_local bool may_run_on;
+
+/* The hooks are not cancellation points. */
+static void pause_for(long microseconds)
+{
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+RARE void exiting_pause_once(void)
+{
+    if (may_run_on)
+        return;
+    may_run_on = true;
+    pause_for(PAUSE_MICROSECONDS);
+}
+
+/* From here on calls go to the driver, which knows how to shut down under its own. */
+static void step_aside(void)
+{
+    may_run_on = true;
+    if (!state_enter_for_exit())
+        return;
+    state.exiting = true;
+    bool has_memory = state.contexts != NULL; /* a forked child has none */
+    state_unlock();
+    if (!has_memory)
+        return;
+    inspect_at_exit();
+    pause_for(HEAD_START_MICROSECONDS); /* for other threads to reach their pause */
+}
+
+void exiting_watch(void)
+{
+    atexit(step_aside);
+}
