@@ -24,10 +24,10 @@ static size_t slack_of(const struct block *block)
     return block->size > needed ? block->size - needed : 0;
 }
 
-static void charge(struct budget *budget, const struct block *block)
+static void charge(struct budget *budget, const struct block *block, size_t slack)
 {
     budget->used += block->size;
-    budget->slack += slack_of(block);
+    budget->slack += slack;
     budget->requested += block->requested;
     budget->live_blocks++;
     raise_peak(&budget->peak_used, budget->used - budget->slack);
@@ -122,10 +122,9 @@ static void absorb_right(struct block *block)
 }
 
 /* Takes a block that is not shelved. If it cannot be split, it just stays larger. */
-static struct block *make_live(struct block *block, size_t requested)
+static struct block *make_live(struct block *block, size_t requested, size_t size)
 {
     struct pool *pool = block->segment->pool;
-    size_t size = pool_block_size(pool, requested);
     bool has_rest = pool->carving && !block->segment->single_use && block->size > size;
     struct block *rest = has_rest ? split(block, size) : NULL;
     if (rest)
@@ -136,7 +135,7 @@ static struct block *make_live(struct block *block, size_t requested)
     block->serial = ++pool->index->last_serial;
     block->tag = 0;
     block->note = NULL;
-    charge(pool->budget, block);
+    charge(pool->budget, block, block->size > size ? block->size - size : 0);
     return block;
 }
 
@@ -158,7 +157,7 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     if (!block)
         return NULL;
     unlist_if_idle(block->segment);
-    return make_live(block, requested);
+    return make_live(block, requested, size);
 }
 
 static size_t largest_segment_for(const struct pool *pool, size_t size)
@@ -303,7 +302,7 @@ struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, si
     if (!segment)
         return NULL;
     segment->single_use = single_use;
-    return make_live(&segment->first, requested);
+    return make_live(&segment->first, requested, pool_block_size(pool, requested));
 }
 
 void pool_keep(struct segment *segment)
@@ -354,7 +353,7 @@ bool pool_reattach(struct segment *segment)
         if (is_shelved(block))
             shelve_as(block, block->state);
         else
-            charge(segment->pool->budget, block);
+            charge(segment->pool->budget, block, slack_of(block));
     }
     list_if_idle(segment);
     return true;

@@ -24,8 +24,8 @@ static inline bool size_is_small(size_t size)
 
 static inline size_t size_round(size_t size)
 {
-    size_t unit = size_is_small(size) ? SIZE_UNIT : SIZE_PAGE;
-    return (size + unit - 1) & ~(unit - 1);
+    size_t mask = size_is_small(size) ? SIZE_UNIT - 1 : SIZE_PAGE - 1;
+    return (size + mask) & ~mask;
 }
 
 /* A larger size never has a smaller class. */
