@@ -12,6 +12,7 @@
 enum purpose {
     LOOK,
     IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
+    EXPORT_BY_IPC,
 };
 
 struct view {
@@ -41,6 +42,19 @@ static bool is_carved(const struct block *block)
     return !block->segment->single_use;
 }
 
+static void reveal(struct block *block, enum purpose purpose)
+{
+    struct heap *heap = heap_of(block->segment);
+    block->segment->single_use = true;
+    block->tag |= TAG_IDENTIFIED;
+    /*
+     * An importer maps the slack too, but knows only the size that was asked for. UCX then has to
+     * empty its whole cache of mappings. So a program that exports reused blocks gets exact fits.
+     */
+    if (purpose == EXPORT_BY_IPC && block->size > pool_block_size(&heap->pool, block->requested))
+        heap->account->budget.slack_limit = 0;
+}
+
 static struct view look_at(uint64_t address, enum purpose purpose)
 {
     driver_bind();
@@ -57,10 +71,8 @@ static struct view look_at(uint64_t address, enum purpose purpose)
         view.size = block->requested;
         view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
         view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
-        if (purpose == IDENTIFY && !view.carved && view.account->kind == MEMORY_DEVICE) {
-            block->segment->single_use = true;
-            block->tag |= TAG_IDENTIFIED;
-        }
+        if (purpose != LOOK && !view.carved && view.account->kind == MEMORY_DEVICE)
+            reveal(block, purpose);
     }
     state_unlock();
     return view;
@@ -190,7 +202,7 @@ static CUresult refuse_export(const struct view *view)
 
 EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
 {
-    struct view view = look_at(address, IDENTIFY);
+    struct view view = look_at(address, EXPORT_BY_IPC);
     if (view.carved && view.account->kind == MEMORY_DEVICE)
         return refuse_export(&view);
     return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
