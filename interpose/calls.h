@@ -89,6 +89,8 @@
     X(cuMemPoolSetAccess)                                   \
     X(cuMemPoolImportFromShareableHandle)                   \
     X(cuMemPoolImportPointer)                               \
+    X(cuMemPoolExportToShareableHandle)                     \
+    X(cuMemPoolExportPointer)                               \
     X(cuMemCreate)                                          \
     X(cuMemAddressReserve)                                  \
     X(cuMemMap)                                             \
@@ -109,6 +111,11 @@
     X(cuLogicalEndpointBindMem)                             \
     X(cuLogicalEndpointExport)                              \
     X(cuLogicalEndpointImport)                              \
+    X(cuLogicalEndpointIdRelease)                           \
+    X(cuLogicalEndpointDestroy)                             \
+    X(cuLogicalEndpointUnbind)                              \
+    X(cuLogicalEndpointGetLimits)                           \
+    X(cuLogicalEndpointQuery)                               \
     X(cuMemHostRegister_v2)                                 \
     X(cuArrayCreate_v2)                                     \
     X(cuArray3DCreate_v2)                                   \

@@ -15,22 +15,9 @@ needs_only_the_c_library() {
     readelf -d "$library" | grep NEEDED >"$out" && ! grep -vE 'lib(c|dl|pthread)\.so|ld-linux' "$out"
 }
 
-# A call with a zero for each parameter does not compile if one is a struct.
-retried_calls_take_only_words() {
-    compile="${CC:-cc} -I. -I$root/deps/include -x c"
-    $compile -E interpose/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
-    sed -n '/RETRIED_CALLS/,/^$/s/^ *X(\(\w*\)).*/CUresult  *\1(/p' interpose/calls.h |
-        grep -f - "$scratch/prototypes" >"$scratch/retried"
-    [ "$(wc -l <"$scratch/retried")" -gt 50 ] &&
-        ! grep -E '(,.*){11}|(float|double) +\w' "$scratch/retried" || return
-    sed 's/.*CUresult *\(\w*\)(/\1(,/; s/,[^,]*/,0/g; s/(,/(/; s/.*/__typeof__(&)) result;/' \
-        "$scratch/retried" | $compile -include interpose/cuda_api.h -fsyntax-only -w -
-}
-
 build_for_sim "$root/O0" hook-programs CFLAGS="-O0 -g"
 check_hooks -O0
 build_for_sim "$root" hook-programs
 check_hooks optimised
 check exports_only_the_hooks_and_the_api
 check needs_only_the_c_library
-check retried_calls_take_only_words

@@ -1,0 +1,44 @@
+# The library against a recent cuda.h, which is newer than the one it is usually built with.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" build/deps/recent_cuda.found hook-programs
+recent=$PWD/build/deps/recent_cuda
+
+# A call with a zero for each parameter does not compile if one is a struct.
+retried_calls_take_only_words() {
+    compile="${CC:-cc} -I. -I$recent -x c"
+    $compile -E interpose/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
+    sed -n '/RETRIED_CALLS/,/^$/s/^ *X(\(\w*\)).*/CUresult  *\1(/p' interpose/calls.h |
+        grep -f - "$scratch/prototypes" >"$scratch/retried"
+    [ "$(wc -l <"$scratch/retried")" -gt 50 ] &&
+        ! grep -E '(,.*){11}|(float|double) +\w' "$scratch/retried" || return
+    sed 's/.*CUresult *\(\w*\)(/\1(,/; s/,[^,]*/,0/g; s/(,/(/; s/.*/__typeof__(&)) result;/' \
+        "$scratch/retried" | $compile -include interpose/cuda_api.h -fsyntax-only -w -
+}
+
+every_function_is_classified() {
+    scripts/list-unclassified "$recent/cuda.h"
+}
+
+a_new_function_or_abi_is_listed() {
+    set -- cuMemFree_v3 cuMemGetInfo_v2_ptsz cuStreamBeginAnything
+    { cat "$recent/cuda.h" && printf 'CUresult CUDAAPI\n%s(void);\n' "$@"; } >"$scratch/cuda.h"
+    has_status 1 stock scripts/list-unclassified "$scratch/cuda.h" && printf '%s\n' "$@" | diff - "$out"
+}
+
+another_file_is_refused() {
+    has_status 2 stock scripts/list-unclassified include/gpupool.h && says 'declares no function' &&
+        has_status 2 stock scripts/list-unclassified "$scratch/missing.h" && says missing.h
+}
+
+# A hook whose own declaration differed from the header's would not compile.
+the_hooks_match_the_header() {
+    ${CC:-cc} -std=gnu11 -D_GNU_SOURCE -I. -isystem "$recent" -isystem build/deps/include -Werror \
+        -fsyntax-only interpose/*.c
+}
+
+check retried_calls_take_only_words
+check every_function_is_classified
+check a_new_function_or_abi_is_listed
+check another_file_is_refused
+check the_hooks_match_the_header
