@@ -29,7 +29,7 @@ template <int DEPTH> __attribute__((noinline)) static void time_deep_pair()
 template <typename Function> static Function *driver_function(const char *name)
 {
     void *function = nullptr;
-    OK(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault));
+    OK(cudaGetDriverEntryPointByVersion(name, &function, 12050, cudaEnableDefault));
     return reinterpret_cast<Function *>(function);
 }
 
@@ -38,10 +38,16 @@ static void time_own_share()
 {
     auto allocate = driver_function<CUresult(CUdeviceptr *, size_t)>("cuMemAlloc");
     auto free = driver_function<CUresult(CUdeviceptr)>("cuMemFree");
-    auto wait = driver_function<CUresult()>("cuCtxSynchronize");
+    auto get_current = driver_function<CUresult(CUcontext *)>("cuCtxGetCurrent");
+    auto record = driver_function<CUresult(CUcontext, CUevent)>("cuCtxRecordEvent");
+    auto synchronise = driver_function<CUresult(CUevent)>("cuEventSynchronize");
     auto get_id = driver_function<CUresult(CUcontext, unsigned long long *)>("cuCtxGetId");
     std::vector<double> waits, shares;
     CUdeviceptr block = 0;
+    CUcontext context = nullptr;
+    CUevent event = nullptr;
+    OK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming) || get_current(&context));
+    auto wait = [&] { return record(context, event) || synchronise(event); };
     for (int i = 0; i < 500; i++) {
         waits.push_back(time_calls(200, [&] { OK(wait()); }));
         double pair = time_calls(200, [&] { OK(allocate(&block, 4 * MIB) || free(block)); });

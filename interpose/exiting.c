@@ -10,25 +10,19 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { HEAD_START_MICROSECONDS = 1000, PAUSE_MICROSECONDS = 20000 };
+enum { PAUSE_NANOSECONDS = 20000000 };
 
 static _Thread_local bool may_run_on;
-
-/* The hooks are not cancellation points. */
-static void pause_for(long microseconds)
-{
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
-}
 
 RARE void exiting_pause_once(void)
 {
     if (may_run_on)
         return;
     may_run_on = true;
-    pause_for(PAUSE_MICROSECONDS);
+    int cancel_state = 0; /* the hooks are not cancellation points */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */
@@ -40,10 +34,8 @@ static void step_aside(void)
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();
-    if (!has_memory)
-        return;
-    inspect_at_exit();
-    pause_for(HEAD_START_MICROSECONDS); /* for other threads to reach their pause */
+    if (has_memory)
+        inspect_at_exit();
 }
 
 void exiting_watch(void)

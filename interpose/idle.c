@@ -36,7 +36,9 @@ static void *watch(void *unused)
 {
     for (bool again = true; again;) {
         uint64_t seen = sleep_until_idle();
-        struct emptying emptying = {.ends_at_exit = true};
+        /* Without context events the GPU never looks idle, and the cache would stay for ever. */
+        bool must_wait = !driver_exports.cuCtxRecordEvent;
+        struct emptying emptying = {.may_wait = {must_wait, must_wait}, .ends_at_exit = true};
         cache_empty(&emptying);
         state_lock();
         again = state.activity != seen || (emptying.was_too_busy && !state.stopped);

@@ -143,5 +143,5 @@ bool wait_is_needed(struct context *context)
     struct wait wait = {context->handle, marker_take(&context->spare_markers), NULL};
     CUresult result = claim_run(context, CLAIM_WAIT, query, &wait);
     marker_return(&context->spare_markers, wait.marker);
-    return result == CUDA_ERROR_NOT_READY;
+    return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
 }

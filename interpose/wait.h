@@ -16,5 +16,5 @@ CUresult wait_for_own_sake(struct context *context);
 /* The same, for when the context's events fail. */
 CUresult wait_without_events(struct context *context);
 
-/* Whether a driver's free might wait now. On a driver that cannot tell, it is taken not to. */
+/* Whether a plain free might wait now. On a driver without context events, it always might. */
 bool wait_is_needed(struct context *context);

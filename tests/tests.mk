@@ -18,16 +18,16 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 test:
 	+@MAKE="$(MAKE)" CC="$(CC)" tests/run $(BUILD) $(or $(SUITES),unit contract modes settings traces \
-		reports faults automation suppressions hooks api command compare tune plot install stress \
-		fuzz sanitizers aarch64)
+		reports faults automation suppressions hooks headers api command compare tune plot install \
+		stress fuzz sanitizers aarch64)
 
 test-gpu: gpu-programs
 	@tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-modes gpu-programs gpu-faults \
-		gpu-frameworks gpu-command gpu-stress gpu-exits)
+		gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \
-	neighbour-dlsym.so stand_in.so)
+	neighbour-dlsym.so stand_in.so beneath.so libucm.so)
 
 sim-programs: hook-programs $(COMMAND) $(BUILD)/sim-12.0/libcuda.so.1 $(UNIT) \
 	$(addprefix $(T)/,contract pooled modes api steps stress traces/churn)
@@ -35,7 +35,7 @@ sim-programs: hook-programs $(COMMAND) $(BUILD)/sim-12.0/libcuda.so.1 $(UNIT) \
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract modes api steps stress traces/churn) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
-	exit leaks bugs)
+	exit leaks bugs starved ucx)
 
 # initial-exec: a dlopen()ed library's thread-locals are otherwise on the heap, where glibc frees
 # them from another thread under a lock that TSan cannot see, which it reports as a race.
@@ -95,6 +95,10 @@ $(T)/gpu/runtime-per-thread: tests/gpu/runtime.cu
 	$(COMPILE_CUDA) -default-stream per-thread
 $(T)/gpu/libraries: tests/gpu/libraries.cu
 	$(COMPILE_CUDA) -lcublas -lcufft -lcusolver
+$(T)/gpu/starved: tests/gpu/starved.cu
+	$(COMPILE_CUDA) -lcuda
+$(T)/gpu/ucx: tests/gpu/ucx.cu | $(DEPS)/ucx.found
+	$(COMPILE_CUDA) -I$(DEPS)/ucx/libucx/include -L$(DEPS)/ucx/libucx/lib -lucp -luct -lucs -lucm
 $(T)/gpu/leaks: override NVCCFLAGS = -g
 $(T)/gpu/exit $(T)/gpu/leaks $(T)/gpu/bugs: $(BUILD)/%: %.cu
 	$(COMPILE_CUDA)

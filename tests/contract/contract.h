@@ -56,6 +56,12 @@ void free_in_background(struct background_free *call);
 /* Runs `body` in a new process of this same case, and returns its status as waitpid() gives it. */
 int status_of_child(void (*body)(void));
 
+/* Starts the case afresh with these variables, which are written as for a shell. Call it first. */
+void use_settings(const char *settings);
+
+/* The child ends at once. */
+void fork_and_join(void);
+
 /* For thread_start(). */
 void *free_device_block(void *block);
 

@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,6 +99,24 @@ int status_of_child(void (*body)(void))
     OK(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ));
     CHECK_EQUAL(waitpid(child, &status, 0), child);
     return status;
+}
+
+void use_settings(const char *settings)
+{
+    if (getenv("TEST_HAS_SETTINGS"))
+        return;
+    OK(setenv("TEST_HAS_SETTINGS", "1", 1));
+    for (char *rest = strdup(settings); rest;)
+        OK(putenv(strsep(&rest, " ")));
+    OK(execv("/proc/self/exe", arguments));
+}
+
+void fork_and_join(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    CHECK_EQUAL(waitpid(child, NULL, 0), child);
 }
 
 void skip_without_second_device(void)

@@ -1,8 +1,6 @@
 // Exits while threads allocate, with blocks still to be freed by atexit and a static destructor.
 #include "tests/gpu/check.cuh"
 
-#include <csignal>
-#include <execinfo.h>
 #include <thread>
 #include <unistd.h>
 
@@ -16,39 +14,21 @@ static struct Global {
     }
 } global;
 
+// It ignores errors, as many programs do, and so keeps entering the runtime while that ends.
 static void churn()
 {
-    for (void *block = nullptr; cudaMalloc(&block, 3 << 20) == cudaSuccess;)
-        cudaFree(block);
-}
-
-// Says so first: the process may end, with status 0, before the stack is printed.
-static void print_stack_and_die(int number)
-{
-    dprintf(STDERR_FILENO, "crashed with signal %d\n", number);
-    void *frames[32];
-    backtrace_symbols_fd(frames, backtrace(frames, 32), STDERR_FILENO);
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-// A crash or hang here may not come again in a thousand runs, so it leaves its stack.
-static void explain_failures()
-{
-    void *frame = nullptr;
-    backtrace(&frame, 1); // Loads the unwinder, which a signal handler must not do.
-    for (int number : {SIGSEGV, SIGBUS, SIGABRT, SIGALRM})
-        signal(number, print_stack_and_die);
-    alarm(60);
+    for (void *block = nullptr;;)
+        if (cudaMalloc(&block, 3 << 20) == cudaSuccess)
+            cudaFree(block);
 }
 
 int main()
 {
-    explain_failures();
+    alarm(60);
     OK(cudaMallocHost(&global.block, 1000));
     OK(cudaMalloc(&for_atexit, 1000));
     atexit([] { cudaFree(for_atexit); });
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 12; i++)
         std::thread(churn).detach();
-    usleep(3000);
+    usleep(30000);
 }

@@ -47,6 +47,12 @@ a_stand_in_is_seen_through() {
         says 'in front of gpupool.*POOLING=off$' 'device 0: 10 allocations, 0 hits'
 }
 
+ucx_is_given_the_drivers_code() {
+    set -- "$library:$programs/hooks/libucm.so" "$programs/hooks/routes" resolver
+    preloading "$@" && says 'would patch libcuda.so.1$' 'device 0: .* 9 hits' &&
+        export UCX_MEM_CUDA_HOOK_MODE=reloc && preloading "$@" && says 'would patch libgpupool.so$'
+}
+
 an_old_driver_is_left_alone() {
     use_build "$build" sim-11.8
     preloading "$library" "$programs/hooks/routes" resolver && lines 1 . && says 'older than CUDA 12'
@@ -75,6 +81,7 @@ check_hooks() {
     check "neighbour using a handle, $1" beside_by_handle neighbour "$hooks/linked"
     check "neighbour hooking dlsym, $1" beside_by_handle neighbour-dlsym "$hooks/routes" dlsym
     check "a stand-in for the driver, $1" a_stand_in_is_seen_through
+    check "UCX, $1" ucx_is_given_the_drivers_code
     check "unwinding, $1" preloading "" "$hooks/unwinding"
     check "control-flow notes, $1" assembly_allows_control_flow_checks
     check "old driver, $1" an_old_driver_is_left_alone

@@ -1,5 +1,4 @@
-/* Cases that hold only with the pool, on the simulated driver. They share the contract's harness.
- */
+/* Cases that hold only with the pool, on the simulated driver, in the contract's harness. */
 #include "tests/contract/contract.h"
 
 #include <dlfcn.h>
@@ -66,6 +65,18 @@ CASE(pooling_resumes_however_a_capture_ends)
     CHECK(is_pooling());
 }
 
+CASE(a_capture_for_graphics_survives_frees)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    __typeof__(cuStreamBeginCaptureToCig) *begin = dlsym(library, "cuStreamBeginCaptureToCig");
+    __typeof__(cuStreamEndCaptureToCig) *end = dlsym(library, "cuStreamEndCaptureToCig");
+    CUstream stream = gpu_stream();
+    OK(begin(stream, NULL));
+    warm_up();
+    OK(end(stream));
+    CHECK(is_pooling());
+}
+
 CASE(green_contexts_are_pooled)
 {
     use_green_context();
@@ -105,6 +116,21 @@ CASE(free_waits_for_a_peer_while_it_has_access)
     OK(cu.MemFree(blocks[1]));
     CHECK(!hold_has_ended(&hold));
     hold_release(&hold);
+}
+
+CASE(free_does_not_wait_for_a_peers_later_work)
+{
+    struct hold own = hold_prepare();
+    struct background_free call = {ON_DEVICE, .block = allocate(ON_DEVICE, 1000)};
+    hold_until_released(&own);
+    create_peer();
+    struct hold later = hold_prepare();
+    free_in_background(&call);
+    hold_until_released(&later);
+    own.signals[0] = 1;
+    thread_join(call.thread);
+    CHECK(!hold_has_ended(&later));
+    hold_release(&later);
 }
 
 CASE(a_peer_may_be_destroyed_during_a_free)
@@ -238,4 +264,32 @@ CASE(calls_go_to_the_driver_during_exit)
 {
     OK(atexit(check_the_pool_has_stepped_aside));
     CHECK(is_pooling());
+}
+
+static _Atomic long pairs;
+
+static void *count_pairs(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    for (CUdeviceptr block = 0;; pairs++)
+        if (cu.MemAlloc(&block, 1000) == CUDA_SUCCESS)
+            cu.MemFree(block);
+    return unused;
+}
+
+/* The pause is 20 ms. A handler that joins the thread needs it to end, and not to come again. */
+static void check_the_thread_goes_on(void)
+{
+    long start = pairs;
+    for (int i = 0; i < 5000 && pairs < start + 1000; i++)
+        usleep(1000);
+    CHECK(pairs >= start + 1000);
+}
+
+CASE(a_thread_that_allocates_during_exit_goes_on)
+{
+    OK(atexit(check_the_thread_goes_on));
+    OK(pthread_detach(thread_start(count_pairs, NULL)));
+    while (pairs == 0)
+        usleep(100);
 }

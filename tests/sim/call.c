@@ -55,10 +55,16 @@ static void pause_if_slow(void)
         usleep(50000);
 }
 
+static bool names(const char *variable, const char *function)
+{
+    return strcmp(getenv(variable) ?: "", function) == 0;
+}
+
 CUresult sim_enter(const char *name, enum needs needs)
 {
-    const char *slow = getenv("SIM_SLOW");
-    in_slow_call = slow && strcmp(slow, name) == 0;
+    while (names("SIM_STUCK", name))
+        pause();
+    in_slow_call = names("SIM_SLOW", name);
     pause_if_slow();
     sim_lock();
     if (!initialised || forked)

@@ -4,6 +4,7 @@
  *
  *   SIM_FAIL=name,code,period   every period-th call of that function fails with that code
  *   SIM_SLOW=name               that function pauses 50 ms before and after its work, to open races
+ *   SIM_STUCK=name              that function never returns
  *   SIM_NO_MEMORY_POOLS=1       the devices have no stream-ordered memory
  *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has
  */

@@ -10,6 +10,35 @@ check_cases contract "every option on" pooled GPUPOOL_FILL=zero GPUPOOL_IDLE_REL
 check_cases contract "every check on" checked pooled
 check_cases pooled pooled pooled
 
+# The driver is preloaded too, for the library's RTLD_NEXT to find.
+over_a_library() {
+    stock LD_PRELOAD="$library:$programs/hooks/beneath.so:$build/sim/libcuda.so.1" "$@"
+}
+check_cases contract "a library beneath" over_a_library
+check "a release over a library" over_a_library "$programs/pooled" \
+    a_context_may_be_destroyed_during_a_release
+check "stress over a library" over_a_library GPUPOOL_DEVICE_CACHE_LIMIT=4M "$programs/stress" 3 4000
+
+# What the fallbacks lack. See "Older drivers and devices" in docs/compatibility.md.
+need_stream_order='stream_ordered\|^edge_sizes\|^allocating_freed_memory\|^running_out_of_memory'
+need_context_events='^free_leaves_the_stream_ordered_pool_alone$'
+on_an_older_driver() {
+    use_build "$build" sim-12.0
+    pooled "$@"
+}
+for case in $("$programs/contract" | grep -v "$need_stream_order"); do
+    check "$case, no stream-ordered memory" pooled SIM_NO_MEMORY_POOLS=1 "$programs/contract" "$case"
+done
+for case in $("$programs/contract" | grep -v "$need_context_events"); do
+    check "$case, no context events" on_an_older_driver "$programs/contract" "$case"
+done
+
+an_idle_cache_is_returned_without_context_events() {
+    on_an_older_driver GPUPOOL_IDLE_RELEASE=20ms "$programs/steps" pinned:4M free sleep:1000 &&
+        says 'pinned: .* 1 allocation and 1 free'
+}
+check an_idle_cache_is_returned_without_context_events
+
 a_thousand_exits() {
     for _ in $(seq 1000); do
         pooled "$programs/contract" exit_while_other_threads_allocate &&
@@ -36,3 +65,9 @@ guards_of_a_dead_context_are_not_read() {
     checked pooled "$programs/pooled" a_context_may_end_behind_the_hooks && lines 0 overflow
 }
 check guards_of_a_dead_context_are_not_read
+
+exit_leaves_a_stuck_inspection_behind() {
+    checked pooled SIM_STUCK=cuMemcpyAsync "$programs/steps" device:1 &&
+        says 'the driver is busy at exit; some guards and freed blocks are not checked'
+}
+check exit_leaves_a_stuck_inspection_behind

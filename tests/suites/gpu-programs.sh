@@ -9,6 +9,7 @@ for program in runtime-static runtime-shared runtime-per-thread runtime12 librar
     check "$program" same_output "$programs/gpu/$program"
 done
 check "libraries on a full card" same_output "$programs/gpu/libraries" starved
+check "starved calls" pooled "$programs/gpu/starved"
 check "libraries, every mode" in_every_mode same_output "$programs/gpu/libraries"
 # These wait for their results with a free, which deferral does not allow.
 for program in runtime-static runtime-per-thread runtime12; do

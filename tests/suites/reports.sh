@@ -75,6 +75,22 @@ an_unwritable_log_gets_one_warning() {
     done
 }
 
+no_output_reaches_a_reused_descriptor() {
+    ln -sf /dev/stderr "$scratch/link"
+    for setting in GPUPOOL_LOG GPUPOOL_TRACE GPUPOOL_JSON; do
+        for path in /dev/stderr /dev/stdout /dev/fd/2 "$scratch/link" "$scratch/file"; do
+            pooled "$setting=$path" "$programs/contract" \
+                a_file_that_gets_stderrs_number_is_left_alone || return
+        done
+    done
+}
+
+every_output_fits_the_smallest_stack() {
+    checked pooled GPUPOOL_TRACE="$scratch/trace" GPUPOOL_LOG=/dev/full GPUPOOL_VERBOSITY=debug \
+        "$programs/contract" a_thread_with_the_smallest_stack_may_allocate &&
+        grep -q ,alloc, "$scratch/trace" && says 'double free' 'out of memory'
+}
+
 the_exit_status_survives_a_dead_stderr() {
     # shellcheck disable=SC2016 # for the inner shell
     pooled sh -c '("$0" device:1 sleep:200 exit:3; echo $? >&3) 3>&2 2>&1 | true' "$steps" &&
@@ -94,5 +110,7 @@ check each_bad_free_gets_one_line
 check verbosity_chooses_the_lines
 check the_log_is_appended_where_the_program_started
 check an_unwritable_log_gets_one_warning
+check no_output_reaches_a_reused_descriptor
+check every_output_fits_the_smallest_stack
 check the_exit_status_survives_a_dead_stderr
 check the_exit_status_survives_a_file_size_limit

@@ -79,6 +79,11 @@ managed_memory_gets_the_cache_only_when_it_needs_it() {
         pooled "$steps" device:200M free managed:500M managed:400M && says 'and 1 free$'
 }
 
+managed_memory_is_counted_for_its_own_gpu_and_context() {
+    pooled "$steps" gpu:1 managed:500M gpu:0 device:200M free managed:400M && says ' 0 frees$' &&
+        pooled "$steps" managed:500M reset gpu:0 device:200M free managed:400M && says ' 0 frees$'
+}
+
 a_failed_wait_leaves_the_block_live() {
     pooled SIM_FAIL=cuEventSynchronize,999,2 "$steps" device:1 free device:1 pinned:1 refused-free &&
         lines 2 'everything was freed'
@@ -111,6 +116,7 @@ check an_idle_cache_is_returned
 check pinning_just_over_a_power_of_two_costs_about_that
 check pinned_out_of_memory_empties_the_cache
 check managed_memory_gets_the_cache_only_when_it_needs_it
+check managed_memory_is_counted_for_its_own_gpu_and_context
 check a_failed_wait_leaves_the_block_live
 check a_bad_value_gets_one_warning
 check help_and_the_manual_list_the_same_settings

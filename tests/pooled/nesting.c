@@ -1,0 +1,87 @@
+/* Calls that arrive on top of the pool's own work, or that overtake it. */
+#include "tests/contract/contract.h"
+
+#include <dlfcn.h>
+#include <search.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static _Atomic bool is_armed;
+
+/* The pool calls this with its lock held, as it records a new segment. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+void *tsearch(const void *key, void **root, int (*compare)(const void *, const void *))
+{
+    if (is_armed) {
+        is_armed = false;
+        raise(SIGINT);
+    }
+    __typeof__(tsearch) *next = dlsym(RTLD_NEXT, "tsearch");
+    return next(key, root, compare);
+}
+
+static void interrupt_the_lock_holder(void (*handler)(int))
+{
+    signal(SIGINT, handler);
+    is_armed = true;
+    allocate(ON_DEVICE, 20 * MIB);
+    CHECK(false);
+}
+
+static CUdeviceptr live;
+
+static void clean_up_and_exit(int number)
+{
+    size_t bytes = 0;
+    OK(cu.MemFree(live));
+    OK(cu.MemGetInfo(&bytes, NULL));
+    CHECK(is_known(allocate(ON_HOST, 1000)));
+    OK(cu.DevicePrimaryCtxReset(0));
+    exit(number != SIGINT);
+}
+
+CASE(a_signal_handler_may_clean_up_on_top_of_the_lock)
+{
+    live = allocate(ON_DEVICE, 1000);
+    interrupt_the_lock_holder(clean_up_and_exit);
+}
+
+static void *free_pinned_block(void *block)
+{
+    OK(cu.MemFreeHost(block));
+    return NULL;
+}
+
+/* A pinned free beside a capture waits by freeing a token, in the block's own context. */
+CASE(a_context_is_not_destroyed_under_a_token)
+{
+    use_settings("SIM_SLOW=cuCtxPushCurrent_v2");
+    CUstream stream = gpu_stream();
+    CUcontext context = create_context(0);
+    CUdeviceptr block = allocate(ON_HOST, 1000);
+    OK(cu.CtxSetCurrent(primary));
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    pthread_t thread = thread_start(free_pinned_block, host_pointer(block));
+    while (is_known(block))
+        usleep(100);
+    OK(cu.CtxDestroy(context));
+    thread_join(thread);
+    OK(cu.StreamDestroy(stream));
+}
+
+/* The suite runs this one over a library whose free calls a hooked function. */
+CASE(a_context_may_be_destroyed_during_a_release)
+{
+    use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=4M SIM_SLOW=cuMemFreeAsync");
+    CUcontext contexts[] = {create_context(0), create_context(0)};
+    CUdeviceptr blocks[] = {allocate(ON_DEVICE, 4 * MIB), allocate(ON_DEVICE, 4 * MIB)};
+    OK(cu.MemFree(blocks[0]));
+    pthread_t thread = thread_start(free_device_block, host_pointer(blocks[1]));
+    while (is_known(blocks[1]))
+        usleep(100);
+    usleep(20000);
+    OK(cu.CtxDestroy(contexts[0]));
+    OK(cu.CtxDestroy(contexts[1]));
+    thread_join(thread);
+}
