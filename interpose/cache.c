@@ -108,7 +108,9 @@ RARE struct segment *cache_choose_for_wait(const struct heap *heap)
 RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_trim)
 {
     *may_trim = !wait_is_needed(heap->context);
-    struct segment *surplus = *may_trim ? NULL : cache_choose_for_wait(heap);
+    /* Another thread may have opened the heap's stream meanwhile, where a release is no wait. */
+    struct segment *surplus =
+        !*may_trim && release_waits(heap) ? cache_choose_for_wait(heap) : NULL;
     struct segment *batch = NULL;
     if (surplus)
         release_add(&batch, surplus);
@@ -184,7 +186,8 @@ void cache_empty(struct emptying *emptying)
     for (context_id id = 0; (context = context_from(id)); id++) {
         id = context->id;
         empty_part(emptying, id, DEVICE_HEAP);
-        empty_part(emptying, id, 0); /* the pinned heaps share an account */
+        if (!emptying->spares_pinned)
+            empty_part(emptying, id, 0); /* the pinned heaps share an account */
     }
     state_unlock();
 }
@@ -195,7 +198,7 @@ bool cache_made_room(CUresult result, const struct account *wanted, int *attempt
         return false;
     /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
     bool is_pinned = wanted == &state.accounts[PINNED_ACCOUNT];
-    struct emptying emptying = {.account = is_pinned ? NULL : wanted};
+    struct emptying emptying = {.account = is_pinned ? NULL : wanted, .spares_pinned = !is_pinned};
     /* Waiting for kernels is the last resort, and only for the kind of memory that ran out. */
     emptying.may_wait[is_pinned ? MEMORY_PINNED : MEMORY_DEVICE] = *attempts > 1;
     cache_empty(&emptying);

@@ -30,6 +30,7 @@ size_t cache_size(const struct account *account);
 struct emptying {
     const struct account *account;    /* NULL for all */
     bool may_wait[MEMORY_PINNED + 1]; /* for kernels, to get each kind of memory */
+    bool spares_pinned;               /* whose release can catch a kernel that is just starting */
     bool ends_at_exit;
 
     /* cache_empty() sets these. */

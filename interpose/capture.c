@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+enum { POLL_MICROSECONDS = 50 };
+
 /* Counted in state.captures for all its life, but listed only while no call is working on it. */
 struct capture {
     CUstream stream;
@@ -22,14 +24,24 @@ static CUstream per_thread(CUstream stream)
     return stream ? stream : CU_STREAM_PER_THREAD;
 }
 
-/* Of the capture's context; or of any, if that is not known. */
-static bool has_waiters(context_id owner)
+/* In any context, since a capture can spread to the streams of others. */
+static bool could_be_invalidated(void)
 {
     const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
-        if (context->claims[CLAIM_WAIT] > 0 && (owner == NO_CONTEXT || context->id == owner))
+        if (context->claims[CLAIM_WAIT] > markers_awaited(&context->markers))
             return true;
     return state.learners > 0;
+}
+
+/* With the lock held. It polls, so that a free need not take the lock between its two calls. */
+static void await_harmful_calls(void)
+{
+    while (this_thread.claims == 0 && could_be_invalidated()) {
+        state_unlock();
+        thread_sleep(POLL_MICROSECONDS);
+        state_lock();
+    }
 }
 
 /* Stops the pool from waiting. NULL if the driver is sure to refuse the capture. */
@@ -56,9 +68,7 @@ static struct capture *announce(CUstream stream)
     state_lock();
     closing_await(found.context);
     state.captures += capture != NULL;
-    /* The driver, too, holds a capture back until its context's frees in progress have finished. */
-    while (has_waiters(found.owner) && state_wait()) {
-    }
+    await_harmful_calls();
     state_unlock();
     return capture;
 }

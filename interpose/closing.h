@@ -20,8 +20,7 @@ void closing_end(struct closing *closing);
 /* Whether another thread has the context closed. */
 bool closing_bars(CUcontext handle);
 
-/* Drops the lock until the context is open. False if it is still closed, as this thread cannot
- * wait. */
+/* Drops the lock until the context is open. False if it is closed and this thread cannot wait. */
 bool closing_await(CUcontext handle);
 
 /* The block at or around an address, once its context is open; or NULL. It may drop the lock. */

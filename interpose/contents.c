@@ -3,6 +3,7 @@
 #include "interpose/cache.h"
 #include "interpose/capture.h"
 #include "interpose/claim.h"
+#include "interpose/state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +101,7 @@ static CUresult search_pattern(void *data)
 uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
 {
     struct search search = {.pattern = pattern};
-    claim_run(owner, CLAIM_USE, search_pattern, &search);
+    if (!state.has_stuck_thread) /* a teardown would no longer wait for the search */
+        claim_run(owner, CLAIM_USE, search_pattern, &search);
     return search.damage;
 }

@@ -5,7 +5,6 @@
 #include "interpose/closing.h"
 #include "interpose/huge.h"
 #include "interpose/ledger.h"
-#include "interpose/marker.h"
 #include "interpose/process.h"
 #include "interpose/state.h"
 #include "interpose/streams.h"
@@ -132,7 +131,7 @@ RARE static void get_to_know(context_id id)
     bool answered = ask_for_owner(id, &owner);
     state_lock();
     this_thread.claims--;
-    state_count_down(&state.learners);
+    state.learners--;
 
     /* A new context can get the handle of one whose teardown has yet to drop its records. */
     if (!answered || !closing_await(owner.handle) || context_find(id))
@@ -274,8 +273,7 @@ void context_forget(struct context *context, enum fate fate)
     if (settings.trace[0])
         ledger_trace(context->heaps[DEVICE_HEAP].account,
                      (struct trace_row){TRACE_RESET, .context = context->id});
-    markers_forget(context->spare_markers);
-    context->spare_markers = NULL;
+    markers_forget(&context->markers);
     if (context_is_claimed(context))
         LL_PREPEND(state.abandoned, context);
     else

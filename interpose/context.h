@@ -4,6 +4,7 @@
 #include "interpose/account.h"
 #include "interpose/driver.h"
 #include "interpose/fences.h"
+#include "interpose/marker.h"
 #include "interpose/shared_wait.h"
 #include "report/groups.h"
 
@@ -58,7 +59,7 @@ struct context {
     context_id id;
     struct context *next;
     unsigned claims[CLAIM_USE + 1];
-    struct marker *spare_markers;
+    struct markers markers;
     size_t peer_count;
     struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
     struct shared_wait wait;

@@ -83,7 +83,7 @@ static CUresult await_event(void *event)
 static CUresult wait_for_oldest(struct context *context)
 {
     CUevent event = fences_oldest(&context->deferral.fences);
-    return event ? claim_run(context, CLAIM_WAIT, await_event, event) : CUDA_SUCCESS;
+    return event ? claim_run(context, CLAIM_USE, await_event, event) : CUDA_SUCCESS;
 }
 
 static bool has_pending_of(struct context *context, const struct account *account)

@@ -6,11 +6,11 @@
 #include "interpose/exiting.h"
 
 #include "interpose/inspect.h"
+#include "interpose/thread.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-enum { PAUSE_NANOSECONDS = 20000000 };
+enum { PAUSE_MICROSECONDS = 20000 };
 
 static _Thread_local bool may_run_on;
 
@@ -19,17 +19,14 @@ RARE void exiting_pause_once(void)
     if (may_run_on)
         return;
     may_run_on = true;
-    int cancel_state = 0; /* the hooks are not cancellation points */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
+    thread_sleep(PAUSE_MICROSECONDS);
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */
 static void step_aside(void)
 {
     may_run_on = true;
-    if (!state_enter_for_exit())
+    if (!state_enter_or_give_up())
         return;
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */

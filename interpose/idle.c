@@ -50,7 +50,8 @@ static void *watch(void *unused)
 
 RARE static void start_watching(void)
 {
-    state_lock();
+    if (!state_enter_or_give_up()) /* this may be a stream callback */
+        return;
     bool runs = state.idle_thread_runs;
     state.idle_thread_runs = true;
     state.activity++; /* a thread that is about to end must not miss this addition */

@@ -46,6 +46,17 @@ static bool ends_without_sticking(pthread_t thread)
     }
 }
 
+static void leave_behind(pthread_t thread)
+{
+    pthread_detach(thread);
+    if (state_enter_or_give_up()) {
+        state.has_stuck_thread = true;
+        lock_wake_all(&state.lock);
+        state_unlock();
+    }
+    log_warning("the driver is busy at exit; some guards and freed blocks are not checked");
+}
+
 /*
  * The driver may hold the copies back behind a free that waits for a kernel, or behind the call
  * that a signal interrupted. So they are made on another thread, which exit can leave behind.
@@ -54,9 +65,6 @@ void inspect_at_exit(void)
 {
     pthread_t thread = 0;
     bool is_wanted = settings.guard || quarantine_is_on();
-    if (is_wanted && thread_start_own(inspect_all, NULL, &thread) &&
-        !ends_without_sticking(thread)) {
-        pthread_detach(thread);
-        log_warning("the driver is busy at exit; some guards and freed blocks are not checked");
-    }
+    if (is_wanted && thread_start_own(inspect_all, NULL, &thread) && !ends_without_sticking(thread))
+        leave_behind(thread);
 }

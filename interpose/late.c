@@ -19,7 +19,7 @@ static void count_as_freed(uint64_t address)
 
 RARE void late_free(uint64_t address)
 {
-    if (!state_enter_for_exit())
+    if (!state_enter_or_give_up())
         return;
     count_as_freed(address);
     state_unlock();
@@ -33,7 +33,7 @@ __attribute__((noinline)) static void find_the_intended_free(const struct site *
 {
     uintptr_t values[REGISTER_LIMIT];
     size_t count = unwind_registers(site, values, REGISTER_LIMIT);
-    if (!state_enter_for_exit())
+    if (!state_enter_or_give_up())
         return;
     for (size_t i = 0; i < count; i++)
         count_as_freed(values[i]);

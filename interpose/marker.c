@@ -8,28 +8,48 @@
 /* Asking for a context's flags in each free would add a tenth to a pair's time. */
 static atomic_uint flag_changes;
 
-struct marker *marker_take(struct marker **spares)
+RARE static struct marker *add_marker(struct markers *markers)
 {
-    struct marker *marker = *spares;
+    struct marker *marker = calloc(1, sizeof *marker);
     if (marker)
-        *spares = marker->next;
-    else if (driver_exports.cuCtxRecordEvent)
-        marker = calloc(1, sizeof *marker);
+        LL_PREPEND(markers->all, marker);
     return marker;
 }
 
-void marker_return(struct marker **spares, struct marker *marker)
+struct marker *marker_take(struct markers *markers)
 {
-    if (marker)
-        LL_PREPEND(*spares, marker);
+    struct marker *marker = markers->spares;
+    if (!marker)
+        return driver_exports.cuCtxRecordEvent ? add_marker(markers) : NULL;
+    markers->spares = marker->next_spare;
+    return marker;
 }
 
-void markers_forget(struct marker *spares)
+void marker_return(struct markers *markers, struct marker *marker)
+{
+    if (!marker)
+        return;
+    atomic_store_explicit(&marker->is_awaited, false, memory_order_relaxed);
+    LL_PREPEND2(markers->spares, marker, next_spare);
+}
+
+unsigned markers_awaited(const struct markers *markers)
+{
+    unsigned count = 0;
+    const struct marker *marker = NULL;
+    LL_FOREACH (markers->all, marker)
+        count += marker->is_awaited;
+    return count;
+}
+
+/* One that is still in use is left to its thread. */
+void markers_forget(struct markers *markers)
 {
     struct marker *marker = NULL;
     struct marker *next = NULL;
-    LL_FOREACH_SAFE (spares, marker, next)
+    LL_FOREACH_SAFE2 (markers->spares, marker, next, next_spare)
         free(marker);
+    *markers = (struct markers){0};
 }
 
 CUresult marker_create_event(CUevent *event)

@@ -10,17 +10,23 @@
 struct marker {
     CUevent event; /* NULL before its first use; it goes with the context */
     unsigned flag_changes;
-    struct marker *next;
+    atomic_bool is_awaited; /* its thread has recorded it, and can no longer harm a capture */
+    struct marker *next, *next_spare;
 };
 
-/* With the lock held. NULL if the driver has no such events, or the host no memory. */
-struct marker *marker_take(struct marker **spares);
-void marker_return(struct marker **spares, struct marker *marker);
-void markers_forget(struct marker *spares);
+/* A context's. Zero it. */
+struct markers {
+    struct marker *all, *spares;
+};
+
+/* These four need the lock. NULL if the driver has no such events, or the host no memory. */
+struct marker *marker_take(struct markers *markers);
+void marker_return(struct markers *markers, struct marker *marker);
+unsigned markers_awaited(const struct markers *markers);
+void markers_forget(struct markers *markers);
 
 /* Without the lock, in the owning context. */
 CUresult marker_record(struct marker *marker, CUcontext owner);
 
-/* In the current context. An event on which a thread sleeps or spins, as the context's flags say.
- */
+/* An event on which a thread sleeps or spins, as the current context's flags say. */
 CUresult marker_create_event(CUevent *event);

@@ -7,8 +7,7 @@
 
 #include "interpose/context.h"
 
-/* Opens the context's stream. Call it before caching device memory: on a full card it would fail.
- */
+/* Opens the context's stream. Call it before caching device memory: a full card has no room. */
 void release_prepare(struct context *context);
 
 static inline bool release_waits(const struct heap *heap)

@@ -21,7 +21,7 @@ static bool has_allocated(void)
 
 bool snapshot_has_no_allocation(void)
 {
-    if (!state_enter_for_exit())
+    if (!state_enter_or_give_up())
         return false;
     bool none = !has_allocated() && !state.stopped;
     state_unlock();
@@ -31,7 +31,7 @@ bool snapshot_has_no_allocation(void)
 static bool take(struct report *report)
 {
     static struct memory_report memories[ACCOUNT_COUNT];
-    if (!state_enter_for_exit())
+    if (!state_enter_or_give_up())
         return false;
     if (report->at_exit)
         trace_finish();

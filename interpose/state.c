@@ -3,7 +3,7 @@
 #include "report/clock.h"
 #include "report/log.h"
 
-enum { EXIT_PATIENCE_SECONDS = 2 };
+enum { PATIENCE_SECONDS = 2 };
 
 struct state state = {.lock = LOCK_INITIALIZER};
 _Thread_local struct holdings this_thread;
@@ -36,12 +36,12 @@ bool state_enter(void)
     return true;
 }
 
-bool state_enter_for_exit(void)
+bool state_enter_or_give_up(void)
 {
     static atomic_bool gave_up;
     if (state_is_interrupted())
         return false;
-    uint64_t patience = gave_up ? 0 : (uint64_t)EXIT_PATIENCE_SECONDS * SECOND;
+    uint64_t patience = gave_up ? 0 : (uint64_t)PATIENCE_SECONDS * SECOND;
     note_lock(true);
     bool entered = lock_take_before(&state.lock, clock_nanoseconds() + patience);
     note_lock(entered);
@@ -51,7 +51,7 @@ bool state_enter_for_exit(void)
 
 bool state_wait(void)
 {
-    if (this_thread.claims > 0)
+    if (this_thread.claims > 0 || state.has_stuck_thread)
         return false;
     lock_sleep(&state.lock);
     return true;

@@ -36,6 +36,7 @@ struct state {
 
     atomic_bool stopped; /* the pool cannot see all that it must */
     atomic_bool exiting;
+    bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
     bool idle_thread_runs;
     atomic_bool trim_is_due; /* a thread has been started for it */
     uint64_t activity;       /* allocations and frees so far */
@@ -66,13 +67,12 @@ static inline bool state_is_interrupted(void)
 __attribute__((warn_unused_result)) bool state_enter(void);
 
 /* The same, but it also gives up on another thread that keeps the lock for two seconds. */
-__attribute__((warn_unused_result)) bool state_enter_for_exit(void);
+__attribute__((warn_unused_result)) bool state_enter_or_give_up(void);
 
 void state_lock(void);
 void state_unlock(void);
 
-/* With the lock held. Sleeps until something changes; or returns false, if the thread has claims.
- */
+/* With the lock held. Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);
 void state_count_down(unsigned *count);
 

@@ -25,10 +25,14 @@ static const struct heap *arrive(struct handover *handover)
     return heap;
 }
 
-/* A callback may not call the driver, so the trim is left to a thread. */
+/*
+ * A callback may not call the driver, so the trim is left to a thread. Nor may it wait for ever: a
+ * signal handler on top of the lock's holder may be waiting for this stream.
+ */
 static void stream_arrives(void *handover)
 {
-    state_lock();
+    if (!state_enter_or_give_up())
+        return;
     const struct heap *heap = arrive(handover);
     bool needs_trim = heap && budget_exceeded(&heap->account->budget);
     state_unlock();

@@ -8,6 +8,7 @@
 #include "interpose/ledger.h"
 #include "interpose/prealloc.h"
 #include "interpose/release.h"
+#include "report/clock.h"
 
 /* What to ask of the driver when the cache has nothing. */
 struct miss {
@@ -181,8 +182,11 @@ RARE static CUresult serve_miss(const struct request *request, struct miss *miss
     if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
     pthread_mutex_t *growing = &state.growing[miss->account - state.accounts];
+    /* The holder may be waiting for a lock that this thread has in a library beneath the pool. */
+    struct timespec deadline = deadline_in(1);
+    if (pthread_mutex_timedlock(growing, &deadline) != 0)
+        return take_new_or_leftover(request, miss, address);
     is_growing = true;
-    pthread_mutex_lock(growing);
     allocate_ahead(request);
     CUresult result = take_cached(request, false, address, miss)
                           ? CUDA_SUCCESS

@@ -1,6 +1,7 @@
 #include "interpose/thread.h"
 
 #include <signal.h>
+#include <time.h>
 
 /* A thread inherits its mask. */
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable)
@@ -25,5 +26,13 @@ void thread_await(pthread_t thread)
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+void thread_sleep(long microseconds)
+{
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
     pthread_setcancelstate(cancel_state, NULL);
 }

@@ -39,7 +39,10 @@ static CUresult await_marker(void *marker)
 static CUresult wait_alone(void *data)
 {
     const struct wait *wait = data;
-    return record(data) == CUDA_SUCCESS ? await_marker(wait->marker) : synchronise(NULL);
+    if (record(data) != CUDA_SUCCESS)
+        return synchronise(NULL);
+    atomic_store_explicit(&wait->marker->is_awaited, true, memory_order_release);
+    return await_marker(wait->marker);
 }
 
 static CUresult wait_or_share(void *data)
@@ -50,7 +53,7 @@ static CUresult wait_or_share(void *data)
 
 static CUresult wait_for_context(struct context *context, bool is_current)
 {
-    struct wait wait = {context->handle, marker_take(&context->spare_markers),
+    struct wait wait = {context->handle, marker_take(&context->markers),
                         context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
     CUresult result = CUDA_SUCCESS;
     if (is_current) {
@@ -60,7 +63,7 @@ static CUresult wait_for_context(struct context *context, bool is_current)
     } else {
         result = claim_run(context, CLAIM_WAIT, wait_or_share, &wait);
     }
-    marker_return(&context->spare_markers, wait.marker);
+    marker_return(&context->markers, wait.marker);
     return result;
 }
 
@@ -81,10 +84,10 @@ static struct marker *mark(context_id id)
     struct context *peer = context_await(id);
     if (!peer || state_bypasses_pool())
         return NULL;
-    struct wait wait = {peer->handle, marker_take(&peer->spare_markers), NULL};
+    struct wait wait = {peer->handle, marker_take(&peer->markers), NULL};
     if (claim_run(peer, CLAIM_WAIT, record, &wait) == CUDA_SUCCESS)
         return wait.marker;
-    marker_return(&peer->spare_markers, wait.marker);
+    marker_return(&peer->markers, wait.marker);
     return NULL;
 }
 
@@ -94,7 +97,7 @@ static void await_peer(struct peer_work work)
     struct context *peer = context_await(work.id);
     if (peer && work.marker) {
         claim_run(peer, CLAIM_USE, await_marker, work.marker);
-        marker_return(&peer->spare_markers, work.marker);
+        marker_return(&peer->markers, work.marker);
     } else if (peer) {
         wait_for_own_sake(peer);
     } else {
@@ -140,8 +143,8 @@ bool wait_is_needed(struct context *context)
 {
     if (state_bypasses_pool())
         return true;
-    struct wait wait = {context->handle, marker_take(&context->spare_markers), NULL};
+    struct wait wait = {context->handle, marker_take(&context->markers), NULL};
     CUresult result = claim_run(context, CLAIM_WAIT, query, &wait);
-    marker_return(&context->spare_markers, wait.marker);
+    marker_return(&context->markers, wait.marker);
     return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
 }

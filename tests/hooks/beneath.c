@@ -2,6 +2,9 @@
 #include "tests/support/functions.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+
+pthread_mutex_t beneath_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static void look_around(CUdeviceptr address)
 {
@@ -19,6 +22,8 @@ static void look_around(CUdeviceptr address)
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
+    pthread_mutex_lock(&beneath_lock);
+    pthread_mutex_unlock(&beneath_lock);
     FORWARD(cuMemAlloc_v2, 0, address, size);
 }
 

@@ -47,6 +47,18 @@ CASE(a_signal_handler_may_clean_up_on_top_of_the_lock)
     interrupt_the_lock_holder(clean_up_and_exit);
 }
 
+/* The handler's free waits for the stream, in which a callback of the pool's needs the lock. */
+CASE(a_signal_handler_may_wait_for_the_pools_callback)
+{
+    use_settings("GPUPOOL_DEVICE_SPLIT=on");
+    struct hold hold = hold_prepare();
+    CUdeviceptr carved = allocate(ON_DEVICE, 1000);
+    live = allocate(ON_DEVICE, 1000);
+    hold_briefly(&hold);
+    OK(cu.MemFreeAsync(carved, hold.stream));
+    interrupt_the_lock_holder(clean_up_and_exit);
+}
+
 static void *free_pinned_block(void *block)
 {
     OK(cu.MemFreeHost(block));
@@ -83,5 +95,26 @@ CASE(a_context_may_be_destroyed_during_a_release)
     usleep(20000);
     OK(cu.CtxDestroy(contexts[0]));
     OK(cu.CtxDestroy(contexts[1]));
+    thread_join(thread);
+}
+
+static void *allocate_a_segment(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    allocate(ON_DEVICE, 20 * MIB);
+    return unused;
+}
+
+/* The suite runs this one over a library with a lock, as one of whose threads this one acts. */
+CASE(a_miss_does_not_wait_for_ever_behind_another)
+{
+    use_settings("GPUPOOL_DEVICE_SPLIT=on");
+    static pthread_mutex_t stand_in = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t *lock = dlsym(RTLD_DEFAULT, "beneath_lock") ?: &stand_in;
+    OK(pthread_mutex_lock(lock));
+    pthread_t thread = thread_start(allocate_a_segment, NULL);
+    usleep(50000);
+    allocate(ON_DEVICE, 20 * MIB);
+    OK(pthread_mutex_unlock(lock));
     thread_join(thread);
 }

@@ -293,3 +293,15 @@ CASE(a_thread_that_allocates_during_exit_goes_on)
     while (pairs == 0)
         usleep(100);
 }
+
+static void release_the_context(void)
+{
+    OK(cu.DevicePrimaryCtxRelease(0));
+}
+
+/* With guards on, the suite makes their inspection stick. */
+CASE(an_exit_handler_may_release_the_context)
+{
+    OK(atexit(release_the_context));
+    allocate(ON_DEVICE, 1000);
+}

@@ -170,3 +170,38 @@ CASE(a_program_that_exports_slack_gets_exact_fits)
     CUdeviceptr next = allocate(ON_DEVICE, 8 * MIB);
     CHECK(next != large[0] && next != large[1]);
 }
+
+static void *miss_soon(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    usleep(25000);
+    allocate(ON_DEVICE, 2 * MIB);
+    return unused;
+}
+
+/* The pool's first two tries to open its stream fail, and the third overtakes the free's query. */
+CASE(a_free_waits_though_the_stream_opens_meanwhile)
+{
+    use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=8M SIM_FAIL=cuStreamCreateWithPriority,2,2 "
+                 "SIM_SLOW=cuEventQuery");
+    struct hold hold = hold_prepare();
+    CUdeviceptr first = allocate(ON_DEVICE, 8 * MIB);
+    gpu_stream();
+    CUdeviceptr second = allocate(ON_DEVICE, 8 * MIB);
+    OK(cu.MemFree(first));
+    for (int i = 0; i < 4; i++)
+        hold_briefly(&hold);
+    pthread_t thread = thread_start(miss_soon, NULL);
+    OK(cu.MemFree(second));
+    OK(cu.StreamQuery(hold.stream));
+    thread_join(thread);
+}
+
+/* Its release could catch a kernel that another thread is just launching. */
+CASE(a_shortage_of_device_memory_leaves_pinned_memory_alone)
+{
+    CUdeviceptr block = 0;
+    cache_blocks(ON_HOST, 1);
+    CHECK_EQUAL(cu.MemAllocAsync(&block, 2 * GIB, NULL), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(cached(ON_HOST), 4 * MIB);
+}

@@ -15,13 +15,14 @@ over_a_library() {
     stock LD_PRELOAD="$library:$programs/hooks/beneath.so:$build/sim/libcuda.so.1" "$@"
 }
 check_cases contract "a library beneath" over_a_library
-check "a release over a library" over_a_library "$programs/pooled" \
-    a_context_may_be_destroyed_during_a_release
+for case in a_context_may_be_destroyed_during_a_release a_miss_does_not_wait_for_ever_behind_another; do
+    check "$case, a library beneath" over_a_library "$programs/pooled" "$case"
+done
 check "stress over a library" over_a_library GPUPOOL_DEVICE_CACHE_LIMIT=4M "$programs/stress" 3 4000
 
 # What the fallbacks lack. See "Older drivers and devices" in docs/compatibility.md.
 need_stream_order='stream_ordered\|^edge_sizes\|^allocating_freed_memory\|^running_out_of_memory'
-need_context_events='^free_leaves_the_stream_ordered_pool_alone$'
+need_context_events='^free_leaves_the_stream_ordered_pool\|^a_free_does_not_hold_up_another_context'
 on_an_older_driver() {
     use_build "$build" sim-12.0
     pooled "$@"
@@ -67,7 +68,7 @@ guards_of_a_dead_context_are_not_read() {
 check guards_of_a_dead_context_are_not_read
 
 exit_leaves_a_stuck_inspection_behind() {
-    checked pooled SIM_STUCK=cuMemcpyAsync "$programs/steps" device:1 &&
+    checked pooled SIM_STUCK=cuMemcpyAsync "$programs/pooled" an_exit_handler_may_release_the_context &&
         says 'the driver is busy at exit; some guards and freed blocks are not checked'
 }
 check exit_leaves_a_stuck_inspection_behind
