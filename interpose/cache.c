@@ -47,8 +47,7 @@ static struct segment *choose(const struct shrinking *job)
     return context && !closing_bars(context->handle) ? job->choose(context, job->account) : NULL;
 }
 
-/* Where each release would wait, a batch is one segment, and the context is looked at before each.
- */
+/* Where a release would wait, a batch is one segment, and the GPU is checked before each. */
 static struct segment *next_batch(struct shrinking *job)
 {
     struct segment *segment = choose(job);

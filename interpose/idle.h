@@ -1,5 +1,4 @@
-/* Returning memory between the program's calls, on threads that end when there is none to return.
- */
+/* Returning memory between the program's calls, on threads that end once they have. */
 #pragma once
 
 /* Without the lock, after adding to the cache. Starts GPUPOOL_IDLE_RELEASE's thread, if wanted. */

@@ -349,13 +349,13 @@ bool pool_reattach(struct segment *segment)
 {
     if (!enrol(segment))
         return false;
+    list_if_idle(segment);
     for (struct block *block = &segment->first; block; block = block->right) {
         if (is_shelved(block))
             shelve_as(block, block->state);
         else
             charge(segment->pool->budget, block, slack_of(block));
     }
-    list_if_idle(segment);
     return true;
 }
 

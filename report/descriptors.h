@@ -6,8 +6,7 @@
 
 #include <stdbool.h>
 
-/* Notes where the standard descriptors lead, and any that a setting names. The first note stands.
- */
+/* Notes the files of the standard descriptors and of any in the settings. A first note stands. */
 void descriptors_remember(void);
 
 /* False if the descriptor was noted, and was closed then or leads elsewhere now. */

@@ -127,8 +127,8 @@ static void fault_at_the_end(void (*handler)(int))
 static void unprotect(int number)
 {
     (void)number;
-    mprotect(host_pointer((uintptr_t)guarded), 1,
-             PROT_READ | PROT_WRITE); // NOLINT(*-signal-handler,cert-sig*)
+    // NOLINTNEXTLINE(*-signal-handler,cert-sig*)
+    mprotect(host_pointer((uintptr_t)guarded), 1, PROT_READ | PROT_WRITE);
 }
 
 CASE(a_handled_fault_during_exit_goes_on)

@@ -106,7 +106,7 @@ void use_settings(const char *settings)
     if (getenv("TEST_HAS_SETTINGS"))
         return;
     OK(setenv("TEST_HAS_SETTINGS", "1", 1));
-    for (char *rest = strdup(settings); rest;)
+    for (char *rest = strdupa(settings); rest;)
         OK(putenv(strsep(&rest, " ")));
     OK(execv("/proc/self/exe", arguments));
 }

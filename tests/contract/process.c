@@ -92,7 +92,8 @@ static void check_child_keeps_its_copy(size_t size)
     char *bytes = memset(host_pointer(block), 1, size);
     pid_t child = fork();
     if (child == 0)
-        _exit(read(go[0], &byte, 1) != 1 || bytes[0] != 1 || memcmp(bytes, bytes + 1, size - 1));
+        _exit(read(go[0], &byte, 1) != 1 || bytes[0] != 1 ||
+              memcmp(bytes, bytes + 1, size - 1) != 0);
     OK(try_free(ON_HOST, block));
     for (int i = 0; i < 4; i++)
         memset(host_pointer(allocate(ON_HOST, size)), 2, size);

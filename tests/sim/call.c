@@ -40,8 +40,8 @@ void sim_wait(void)
     sim_unlock();
     while (sem_wait(&sleeper.woken) != 0) {
     }
-    sim_lock(); // NOLINT(clang-analyzer-core.StackAddressEscape)
-}
+    sim_lock();
+} // NOLINT(clang-analyzer-core.StackAddressEscape): sim_wake() has unlisted it
 
 void sim_wake(void)
 {

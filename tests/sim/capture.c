@@ -109,7 +109,8 @@ EXPORT CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCapturePar
 EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)
 {
     CUgraph graph = NULL;
-    return cuStreamEndCapture(stream, &graph) ?: cuGraphDestroy(graph);
+    CUresult result = cuStreamEndCapture(stream, &graph);
+    return graph ? cuGraphDestroy(graph) : result;
 }
 
 EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
