@@ -1,13 +1,14 @@
-/* Calls that arrive on top of the pool's own work, or that overtake it. */
+/* The pool's own work, when a call arrives on top of it, overtakes it or makes it fail. */
 #include "tests/contract/contract.h"
 
 #include <dlfcn.h>
 #include <search.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static _Atomic bool is_armed;
+static _Atomic bool is_armed, fails_once;
 
 /* The pool calls this with its lock held, as it records a new segment. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
@@ -17,8 +18,22 @@ void *tsearch(const void *key, void **root, int (*compare)(const void *, const v
         is_armed = false;
         raise(SIGINT);
     }
+    if (atomic_exchange(&fails_once, false))
+        return NULL;
     __typeof__(tsearch) *next = dlsym(RTLD_NEXT, "tsearch");
     return next(key, root, compare);
+}
+
+CASE(a_block_allocated_ahead_goes_back_if_it_cannot_be_recorded)
+{
+    use_settings("GPUPOOL_DEVICE_PREALLOC=64M:1");
+    size_t before = 0;
+    size_t after = 0;
+    OK(cu.MemGetInfo(&before, NULL));
+    fails_once = true;
+    OK(cu.MemFree(allocate(ON_DEVICE, 2 * MIB)));
+    OK(cu.MemGetInfo(&after, NULL));
+    CHECK(before - after < 64 * MIB);
 }
 
 static void interrupt_the_lock_holder(void (*handler)(int))
