@@ -110,7 +110,7 @@ EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)
 {
     CUgraph graph = NULL;
     CUresult result = cuStreamEndCapture(stream, &graph);
-    return graph ? cuGraphDestroy(graph) : result;
+    return graph ? cuGraphDestroy(graph) : result; // NOLINT(clang-analyzer-unix.Malloc)
 }
 
 EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
