@@ -9,7 +9,7 @@
 /* The stream may get there before the call returns, so whichever is second caches the block. */
 struct handover {
     uint64_t address, serial;
-    unsigned awaited;
+    atomic_uint awaited;
 };
 
 /* The heap, if the block has been cached now. */
@@ -29,10 +29,14 @@ static const struct heap *arrive(struct handover *handover)
  * A callback may not call the driver, so the trim is left to a thread. Nor may it wait for ever: a
  * signal handler on top of the lock's holder may be waiting for this stream.
  */
-static void stream_arrives(void *handover)
+static void stream_arrives(void *data)
 {
-    if (!state_enter_or_give_up())
+    struct handover *handover = data;
+    if (!state_enter_or_give_up()) {
+        if (--handover->awaited == 0)
+            free(handover);
         return;
+    }
     const struct heap *heap = arrive(handover);
     bool needs_trim = heap && budget_exceeded(&heap->account->budget);
     state_unlock();
