@@ -158,8 +158,8 @@ int main()
     exchange(child == 0);
     stop_ucx();
 
-    int status = 0;
-    OK(child > 0 && (waitpid(child, &status, 0) != child || status != 0));
+    int child_status = 0;
+    OK(child > 0 && (waitpid(child, &child_status, 0) != child || child_status != 0));
     if (child > 0)
         printf("%d blocks arrived whole\n", ROUNDS);
 }
