@@ -1,6 +1,8 @@
 /* The driver functions that gpupool knows, by symbol name. Each table of them derives from here. */
 #pragma once
 
+#include "interpose/stream_calls.h"
+
 /* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
 #define HOOKED_CALLS(X)                   \
     X(cuGetProcAddress)                   \
@@ -74,6 +76,7 @@
  * most eleven arguments, all of them integers or pointers.
  */
 #define RETRIED_CALLS(X)                                    \
+    STREAM_CALLS(X)                                         \
     X(cuCtxCreate_v2)                                       \
     X(cuCtxCreate_v3)                                       \
     X(cuCtxCreate_v4)                                       \
@@ -195,7 +198,7 @@
     X(cuGraphExecUpdate_v2)                                 \
     X(cuGraphConditionalHandleCreate)
 
-/* Called, but not hooked. */
+/* Called by the library itself, with their types. */
 #define PLAIN_CALLS(X)            \
     X(cuCtxFromGreenCtx)          \
     X(cuCtxGetDevice)             \

@@ -1,5 +1,6 @@
 #include "interpose/capture.h"
 
+#include "interpose/cache.h"
 #include "interpose/closing.h"
 #include "interpose/streams.h"
 
@@ -52,7 +53,7 @@ static struct capture *announce(CUstream stream)
     if (driver_is_in_callback() || state_is_interrupted())
         return NULL;
     /* CUDA 12 drivers do not name the context of a green stream, but do capture it. */
-    if (driver.cuStreamGetCtx(stream, &found.context) != CUDA_SUCCESS ||
+    if (WITH_ROOM(driver.cuStreamGetCtx(stream, &found.context)) != CUDA_SUCCESS ||
         driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
         found.context = NULL;
     context_learn_handle(NULL); /* the last chance until the capture ends */
@@ -163,25 +164,25 @@ void capture_forget(CUcontext handle, context_id survivor)
 EXPORT CUresult cuStreamBeginCapture(CUstream stream)
 {
     struct capture *capture = announce(stream);
-    return began(capture, driver.cuStreamBeginCapture(stream));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture(stream)));
 }
 
 EXPORT CUresult cuStreamBeginCapture_ptsz(CUstream stream)
 {
     struct capture *capture = announce(per_thread(stream));
-    return began(capture, driver.cuStreamBeginCapture_ptsz(stream));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_ptsz(stream)));
 }
 
 EXPORT CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
 {
     struct capture *capture = announce(stream);
-    return began(capture, driver.cuStreamBeginCapture_v2(stream, mode));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_v2(stream, mode)));
 }
 
 EXPORT CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode)
 {
     struct capture *capture = announce(per_thread(stream));
-    return began(capture, driver.cuStreamBeginCapture_v2_ptsz(stream, mode));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_v2_ptsz(stream, mode)));
 }
 
 EXPORT CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
@@ -189,8 +190,8 @@ EXPORT CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
                                             size_t count, CUstreamCaptureMode mode)
 {
     struct capture *capture = announce(stream);
-    return began(capture,
-                 driver.cuStreamBeginCaptureToGraph(stream, graph, nodes, edges, count, mode));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToGraph(stream, graph, nodes, edges,
+                                                                       count, mode)));
 }
 
 EXPORT CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph,
@@ -199,8 +200,8 @@ EXPORT CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph,
                                                  CUstreamCaptureMode mode)
 {
     struct capture *capture = announce(per_thread(stream));
-    return began(capture,
-                 driver.cuStreamBeginCaptureToGraph_ptsz(stream, graph, nodes, edges, count, mode));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToGraph_ptsz(stream, graph, nodes,
+                                                                            edges, count, mode)));
 }
 
 EXPORT CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode,
@@ -208,8 +209,8 @@ EXPORT CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMo
                                               void *data)
 {
     struct capture *capture = announce(stream);
-    return began(capture,
-                 driver.cuStreamBeginRecaptureToGraph(stream, mode, graph, callback, data));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginRecaptureToGraph(stream, mode, graph,
+                                                                         callback, data)));
 }
 
 EXPORT CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream stream, CUstreamCaptureMode mode,
@@ -217,21 +218,21 @@ EXPORT CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream stream, CUstreamCapt
                                                    void *data)
 {
     struct capture *capture = announce(per_thread(stream));
-    return began(capture,
-                 driver.cuStreamBeginRecaptureToGraph_ptsz(stream, mode, graph, callback, data));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginRecaptureToGraph_ptsz(stream, mode, graph,
+                                                                              callback, data)));
 }
 
 EXPORT CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters)
 {
     struct capture *capture = for_graphics(announce(stream));
-    return began(capture, driver.cuStreamBeginCaptureToCig(stream, parameters));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToCig(stream, parameters)));
 }
 
 EXPORT CUresult cuStreamBeginCaptureToCig_ptsz(CUstream stream,
                                                CUstreamCigCaptureParams *parameters)
 {
     struct capture *capture = for_graphics(announce(per_thread(stream)));
-    return began(capture, driver.cuStreamBeginCaptureToCig_ptsz(stream, parameters));
+    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToCig_ptsz(stream, parameters)));
 }
 
 EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)

@@ -31,7 +31,7 @@ struct free_call {
 
 static CUresult forward(const struct free_call *call, uint64_t address)
 {
-    return call->async ? call->async(address, call->stream)
+    return call->async ? WITH_ROOM(call->async(address, call->stream))
                        : backend_forward_free(call->kind, address);
 }
 

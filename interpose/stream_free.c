@@ -49,7 +49,7 @@ static void stream_arrives(void *data)
 static CUresult enqueue(struct handover *handover, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+    if (WITH_ROOM(driver.cuStreamIsCapturing(stream, &status)) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_NONE)
         return driver.cuMemFreeAsync(UNKNOWN_ADDRESS, stream) ?: CUDA_ERROR_INVALID_VALUE;
     return handover ? WITH_ROOM(driver.cuLaunchHostFunc(stream, stream_arrives, handover))

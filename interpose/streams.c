@@ -183,51 +183,51 @@ static void spoil(CUstream handle)
 EXPORT CUresult cuStreamGetId(CUstream handle, unsigned long long *id)
 {
     spoil(handle);
-    return driver.cuStreamGetId(handle, id);
+    return WITH_ROOM(driver.cuStreamGetId(handle, id));
 }
 
 EXPORT CUresult cuStreamGetId_ptsz(CUstream handle, unsigned long long *id)
 {
     spoil(handle);
-    return driver.cuStreamGetId_ptsz(handle, id);
+    return WITH_ROOM(driver.cuStreamGetId_ptsz(handle, id));
 }
 
 EXPORT CUresult cuStreamSetAttribute(CUstream handle, CUstreamAttrID name,
                                      const CUstreamAttrValue *value)
 {
     spoil(handle);
-    return driver.cuStreamSetAttribute(handle, name, value);
+    return WITH_ROOM(driver.cuStreamSetAttribute(handle, name, value));
 }
 
 EXPORT CUresult cuStreamSetAttribute_ptsz(CUstream handle, CUstreamAttrID name,
                                           const CUstreamAttrValue *value)
 {
     spoil(handle);
-    return driver.cuStreamSetAttribute_ptsz(handle, name, value);
+    return WITH_ROOM(driver.cuStreamSetAttribute_ptsz(handle, name, value));
 }
 
 EXPORT CUresult cuStreamCopyAttributes(CUstream handle, CUstream source)
 {
     spoil(handle);
-    return driver.cuStreamCopyAttributes(handle, source);
+    return WITH_ROOM(driver.cuStreamCopyAttributes(handle, source));
 }
 
 EXPORT CUresult cuStreamCopyAttributes_ptsz(CUstream handle, CUstream source)
 {
     spoil(handle);
-    return driver.cuStreamCopyAttributes_ptsz(handle, source);
+    return WITH_ROOM(driver.cuStreamCopyAttributes_ptsz(handle, source));
 }
 
 EXPORT CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size,
                                        unsigned flags)
 {
     spoil(handle);
-    return driver.cuStreamAttachMemAsync(handle, address, size, flags);
+    return WITH_ROOM(driver.cuStreamAttachMemAsync(handle, address, size, flags));
 }
 
 EXPORT CUresult cuStreamAttachMemAsync_ptsz(CUstream handle, CUdeviceptr address, size_t size,
                                             unsigned flags)
 {
     spoil(handle);
-    return driver.cuStreamAttachMemAsync_ptsz(handle, address, size, flags);
+    return WITH_ROOM(driver.cuStreamAttachMemAsync_ptsz(handle, address, size, flags));
 }

@@ -187,7 +187,16 @@ static const Trial TRIALS[] = {
     MANY(2000, cuGraphInstantiate(&made.executable, p.filled_graph, 0)),
     ONCE(cuGraphUpload(p.executable, p.stream)),
     ONCE(cuGraphLaunch(p.executable, p.stream)),
-    // The pool does not retry these, since they need no memory.
+    // The first call in a thread's own stream makes the stream.
+    ONCE(cuMemsetD8Async(p.block, 0, 1000, CU_STREAM_PER_THREAD)),
+    ONCE(cuMemcpyHtoDAsync(p.block, pageable.data(), 1000, CU_STREAM_PER_THREAD)),
+    ONCE(cuEventRecord(p.shared_event, CU_STREAM_PER_THREAD)),
+    ONCE(cuStreamSynchronize(CU_STREAM_PER_THREAD)),
+    ONCE(cuStreamGetPriority(CU_STREAM_PER_THREAD, &made.number)),
+    ONCE(cuStreamGetId(CU_STREAM_PER_THREAD, &made.address)),
+    ONCE(cuStreamBeginCapture(CU_STREAM_PER_THREAD, CU_STREAM_CAPTURE_MODE_GLOBAL)
+             ?: cuStreamEndCapture(CU_STREAM_PER_THREAD, &p.graph)),
+    // These need no memory.
     ONCE(cuMemsetD8Async(p.block + 1, 0, 1001, p.stream)),
     ONCE(cuMemsetD2D16(p.block, 512, 0, 101, 101)),
     ONCE(cuMemcpyHtoD(p.block, pageable.data(), 2 * MIB)),
@@ -220,6 +229,9 @@ static void fill_the_card()
     for (size -= 64 * MIB; size >= 512;)
         if (cuMemAlloc(&made.address, size) != CUDA_SUCCESS)
             size = size > 64 * MIB ? 64 * MIB : size / 2;
+    // The driver has room put by for a few streams.
+    for (int i = 0; i < 100 && cuStreamCreate(&made.stream, 0) == CUDA_SUCCESS; i++) {
+    }
 }
 
 static bool passes(const Trial &trial)

@@ -205,3 +205,13 @@ CASE(a_shortage_of_device_memory_leaves_pinned_memory_alone)
     CHECK_EQUAL(cu.MemAllocAsync(&block, 2 * GIB, NULL), CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(cached(ON_HOST), 4 * MIB);
 }
+
+CASE(a_call_that_cannot_make_the_threads_stream_is_repeated)
+{
+    use_settings("SIM_FAIL=cuMemsetD8Async,2,2");
+    CUdeviceptr block = allocate(ON_DEVICE, 1024);
+    cache_blocks(ON_DEVICE, 1);
+    for (int i = 0; i < 2; i++)
+        OK(cu.MemsetD8Async(block, 0, 1000, CU_STREAM_PER_THREAD));
+    CHECK_EQUAL(cached(ON_DEVICE), 0);
+}

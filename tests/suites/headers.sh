@@ -4,11 +4,12 @@
 build_for_sim "$root" build/deps/recent_cuda.found hook-programs
 recent=$PWD/build/deps/recent_cuda
 
-# A call with a zero for each parameter does not compile if one is a struct.
+# A call with a zero for each parameter does not compile if one is a struct. The prefetch's
+# struct is a single word.
 retried_calls_take_only_words() {
     compile="${CC:-cc} -I. -I$recent -x c"
     $compile -E interpose/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
-    sed -n '/RETRIED_CALLS/,/^$/s/^ *X(\(\w*\)).*/CUresult  *\1(/p' interpose/calls.h |
+    scripts/list-calls RETRIED | grep -v cuMemPrefetchAsync_v2 | sed 's/.*/CUresult  *&(/' |
         grep -f - "$scratch/prototypes" >"$scratch/retried"
     [ "$(wc -l <"$scratch/retried")" -gt 50 ] &&
         ! grep -E '(,.*){11}|(float|double) +\w' "$scratch/retried" || return

@@ -7,8 +7,7 @@
 exports_only_the_hooks_and_the_api() {
     nm -D --defined-only "$library" | sed -n 's/^[0-9a-f]* [^A] \([^@]*\).*/\1/p' | sort -u >"$out"
     { echo dlsym && grep -o 'gpupool_export_\w*' include/gpupool.h &&
-        sed -n '/PLAIN_CALLS/q; p' interpose/calls.h | grep -oE 'X\(cu\w+' | cut -c3-; } |
-        sort | diff - "$out"
+        scripts/list-calls HOOKED RETRIED; } | sort | diff - "$out"
 }
 
 needs_only_the_c_library() {
