@@ -15,6 +15,7 @@ struct handover {
 /* The heap, if the block has been cached now. */
 static const struct heap *arrive(struct handover *handover)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): enqueue() fails without a handover
     if (--handover->awaited > 0)
         return NULL;
     struct block *block = state_find_again(handover->address, handover->serial);
