@@ -181,9 +181,7 @@ void cache_empty(struct emptying *emptying)
     if (!state_enter())
         return;
     quarantine_empty(emptying->account, NULL);
-    const struct context *context = NULL;
-    for (context_id id = 0; (context = context_from(id)); id++) {
-        id = context->id;
+    FOR_EACH_CONTEXT_ID (id) {
         empty_part(emptying, id, DEVICE_HEAP);
         if (!emptying->spares_pinned)
             empty_part(emptying, id, 0); /* the pinned heaps share an account */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-enum { POLL_MICROSECONDS = 50 };
+enum { POLL_NANOSECONDS = 50000 };
 
 /* Counted in state.captures for all its life, but listed only while no call is working on it. */
 struct capture {
@@ -40,7 +40,7 @@ static void await_harmful_calls(void)
 {
     while (this_thread.claims == 0 && could_be_invalidated()) {
         state_unlock();
-        thread_sleep(POLL_MICROSECONDS);
+        thread_sleep(POLL_NANOSECONDS);
         state_lock();
     }
 }

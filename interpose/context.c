@@ -205,13 +205,13 @@ struct context *context_with_handle(CUcontext handle)
     return context;
 }
 
-struct context *context_from(context_id least)
+context_id context_id_from(context_id least)
 {
-    struct context *lowest = NULL;
-    struct context *context = NULL;
+    context_id lowest = NO_CONTEXT;
+    const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
-        if (context->id >= least && (!lowest || context->id < lowest->id))
-            lowest = context;
+        if (context->id >= least && context->id < lowest)
+            lowest = context->id;
     return lowest;
 }
 

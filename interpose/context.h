@@ -101,8 +101,13 @@ CUresult context_check_current(context_id id);
 struct context *context_find(context_id id);
 struct context *context_with_handle(CUcontext handle);
 
-/* The context of the lowest ID from `least` on, or NULL: for walks that drop the lock. */
-struct context *context_from(context_id least);
+/* The lowest ID of a context from `least` on, or NO_CONTEXT. */
+context_id context_id_from(context_id least);
+
+/* The body may drop the lock. Until it does, the context exists. */
+#define FOR_EACH_CONTEXT_ID(name)                                    \
+    for (context_id name = context_id_from(0); (name) != NO_CONTEXT; \
+         (name) = context_id_from((name) + 1))
 
 /* These find a context once it is not closing, and may drop the lock for that. */
 struct context *context_await(context_id id);

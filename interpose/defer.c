@@ -97,12 +97,9 @@ static bool has_pending_of(struct context *context, const struct account *accoun
 /* An idle context polls for nothing, and would keep the others at the limit. */
 static void poll_others(const struct account *account, context_id own)
 {
-    const struct context *context = NULL;
-    for (context_id id = 0; (context = context_from(id)); id++) {
-        id = context->id;
+    FOR_EACH_CONTEXT_ID (id)
         if (id != own)
             defer_settle(id, account, false);
-    }
 }
 
 /* A thread waits at most for its own block, so that others' frees cannot hold it for ever. */

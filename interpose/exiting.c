@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { PAUSE_MICROSECONDS = 20000 };
+enum { PAUSE_NANOSECONDS = 20000000 };
 
 static _Thread_local bool may_run_on;
 
@@ -19,7 +19,7 @@ RARE void exiting_pause_once(void)
     if (may_run_on)
         return;
     may_run_on = true;
-    thread_sleep(PAUSE_MICROSECONDS);
+    thread_sleep(PAUSE_NANOSECONDS);
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */

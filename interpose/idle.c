@@ -73,11 +73,9 @@ static void *trim(void *unused)
     state_lock();
     /* From here on, a block that this pass may miss gets a pass of its own. */
     state.trim_is_due = false;
-    const struct context *context = NULL;
-    for (context_id id = 0; !state.exiting && (context = context_from(id)); id++) {
-        id = context->id;
-        cache_trim(context->heaps[DEVICE_HEAP].account, id);
-    }
+    FOR_EACH_CONTEXT_ID (id)
+        if (!state.exiting)
+            cache_trim(context_find(id)->heaps[DEVICE_HEAP].account, id);
     state_unlock();
     return unused;
 }

@@ -20,12 +20,10 @@ void inspect_context(const struct context *context)
 static void *inspect_all(void *unused)
 {
     state_lock();
-    const struct context *context = NULL;
-    for (context_id id = 0; (context = context_from(id)); id++) {
+    FOR_EACH_CONTEXT_ID (id) {
         struct closing closing;
-        id = context->id;
-        closing_begin(&closing, context->handle);
-        context = context_find(id);
+        closing_begin(&closing, context_find(id)->handle);
+        const struct context *context = context_find(id);
         if (context)
             inspect_context(context);
         closing_end(&closing);

@@ -8,10 +8,6 @@
 #include "interpose/thread.h"
 #include "report/clock.h"
 
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 /* Times are in nanoseconds. */
 enum {
     SPIN_TIME = 20000, /* after this, the holder is probably not running */
@@ -21,14 +17,6 @@ enum {
     FULL_SPEED = 400, /* between takings; no lock that changes cores comes near it */
     TURN_TIME = 200000,
 };
-
-/* nanosleep() is a cancellation point. */
-static void nap(void)
-{
-    int saved_errno = errno;
-    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_TIME}, NULL);
-    errno = saved_errno;
-}
 
 static uint64_t read_turn(struct lock *lock)
 {
@@ -43,7 +31,7 @@ bool lock_take_before(struct lock *lock, uint64_t deadline)
         if (now > deadline)
             return false;
         if (now - start > SPIN_TIME)
-            nap();
+            thread_sleep(NAP_TIME);
         thread_relax();
     }
     return true;

@@ -44,15 +44,14 @@ static bool is_carved(const struct block *block)
 
 static void reveal(struct block *block, enum purpose purpose)
 {
-    struct heap *heap = heap_of(block->segment);
     block->segment->single_use = true;
     block->tag |= TAG_IDENTIFIED;
     /*
      * An importer maps the slack too, but knows only the size that was asked for. UCX then has to
      * empty its whole cache of mappings. So a program that exports reused blocks gets exact fits.
      */
-    if (purpose == EXPORT_BY_IPC && block->size > pool_block_size(&heap->pool, block->requested))
-        heap->account->budget.slack_limit = 0;
+    if (purpose == EXPORT_BY_IPC && pool_slack_of(block) > 0)
+        heap_of(block->segment)->account->budget.slack_limit = 0;
 }
 
 static struct view look_at(uint64_t address, enum purpose purpose)

@@ -1,7 +1,10 @@
 #include "interpose/thread.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A thread inherits its mask. */
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable)
@@ -29,10 +32,10 @@ void thread_await(pthread_t thread)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-void thread_sleep(long microseconds)
+/* nanosleep() is a cancellation point. */
+void thread_sleep(long nanoseconds)
 {
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
+    int saved_errno = errno;
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+    errno = saved_errno;
 }

@@ -9,7 +9,7 @@ bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable)
 void thread_await(pthread_t thread);
 
 /* For less than a second. Like thread_await(), it is not a cancellation point. */
-void thread_sleep(long microseconds);
+void thread_sleep(long nanoseconds);
 
 /* A moment's rest in a loop that waits for another thread. */
 static inline void thread_relax(void)

@@ -18,10 +18,14 @@ size_t pool_block_size(const struct pool *pool, size_t requested)
     return size_round(requested + pool->padding);
 }
 
-static size_t slack_of(const struct block *block)
+static size_t slack_beyond(const struct block *block, size_t needed)
 {
-    size_t needed = pool_block_size(block->segment->pool, block->requested);
     return block->size > needed ? block->size - needed : 0;
+}
+
+size_t pool_slack_of(const struct block *block)
+{
+    return slack_beyond(block, pool_block_size(block->segment->pool, block->requested));
 }
 
 static void charge(struct budget *budget, const struct block *block, size_t slack)
@@ -42,7 +46,7 @@ static void refund(struct budget *budget, const struct block *block)
         return;
     }
     budget->used -= block->size;
-    budget->slack -= slack_of(block);
+    budget->slack -= pool_slack_of(block);
     budget->requested -= block->requested;
     budget->live_blocks--;
 }
@@ -135,7 +139,7 @@ static struct block *make_live(struct block *block, size_t requested, size_t siz
     block->serial = ++pool->index->last_serial;
     block->tag = 0;
     block->note = NULL;
-    charge(pool->budget, block, block->size > size ? block->size - size : 0);
+    charge(pool->budget, block, slack_beyond(block, size));
     return block;
 }
 
@@ -354,7 +358,7 @@ bool pool_reattach(struct segment *segment)
         if (is_shelved(block))
             shelve_as(block, block->state);
         else
-            charge(segment->pool->budget, block, slack_of(block));
+            charge(segment->pool->budget, block, pool_slack_of(block));
     }
     return true;
 }

@@ -39,6 +39,9 @@ struct block *pool_take_any(struct pool *pool, size_t requested);
 /* Takes a block from its owner, but keeps it from others until pool_give(). */
 void pool_withhold(struct block *block);
 
+/* By how much a live block is larger than the driver would have made it. */
+size_t pool_slack_of(const struct block *block);
+
 /* Caches a block that is not single-use. The record may be merged away. */
 void pool_give(struct block *block);
 
