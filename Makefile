@@ -22,18 +22,19 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -pthread $(CPPFLAGS) $(CFLAGS) $(S
 LINK = $(CC) -pthread $(LTO) $(CFLAGS) $(SANITIZER) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
+rooms = $(call objects,$(addsuffix /*.[cS],$(1)))
 
 VERSION := $(shell sed -n 's/^.define GPUPOOL_VERSION "\(.*\)"/\1/p' include/gpupool.h)
 SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
 
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool
-CORE_OBJECTS := $(call objects,pool/*.c config/*.c report/*.c)
-LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call objects,interpose/*.c interpose/*.S)
-COMMAND_OBJECTS := $(call objects,command/*.c command/*.S config/*.c pool/*.c interpose/account.c \
-	$(addprefix report/,descriptors.c json.c log.c output.c text.c))
+CORE_OBJECTS := $(call rooms,base config pool report)
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,interpose/*)
+VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--exclude-libs,ALL
+VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -43,19 +44,19 @@ all: $(LIBRARY) $(COMMAND) $(BUILD)/gpupool.1
 
 # nodelete: the exit handler and the hooks already handed out must survive a dlclose().
 # Bsymbolic: the address of a hook is ours, even if an earlier library exports the same name.
-$(LIBRARY): $(LIBRARY_OBJECTS) interpose/exports.map
+$(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
 	$(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=interpose/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
+		-Wl,--version-script=interpose/hooks/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
 
-$(COMMAND): $(COMMAND_OBJECTS)
-	$(LINK) -o $@ $^ -lm
-$(BUILD)/obj/command/plot_script.o: command/plot.py
+$(COMMAND): $(call rooms,command) $(VERB_OBJECTS)
+	$(LINK) -o $@ $^ $(VERB_LIBRARIES)
+$(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 
 $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
 # A sanitizer's runtime calls dlsym before instrumented code can run.
-$(BUILD)/obj/interpose/dlsym.o: SANITIZER :=
+$(BUILD)/obj/interpose/hooks/dlsym.o: SANITIZER :=
 
 $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
 	@mkdir -p $(@D)

@@ -16,7 +16,7 @@ bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls costs thrust) $(
 $(BUILD)/obj/bench/demo.o: COMPILE += -O3
 $(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
 	$(LINK_PROGRAM)
-$(B)/records: $(call objects,bench/records.c pool/*.c)
+$(B)/records: $(BUILD)/obj/bench/records.o $(call rooms,config pool)
 	$(LINK_PROGRAM)
 
 $(B)/calls $(B)/costs $(B)/thrust: $(BUILD)/%: %.cu $(wildcard bench/*.cuh)

@@ -1,6 +1,6 @@
 #include "command/arguments.h"
 
-#include "command/program.h"
+#include "command/programs/program.h"
 #include "report/text.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Reading a verb's command line, where --device-split stands for GPUPOOL_DEVICE_SPLIT. */
 #pragma once
 
-#include "command/command.h"
+#include "command/common/command.h"
 
 /* One that belongs to a verb, and takes a value. */
 struct flag {

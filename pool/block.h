@@ -1,7 +1,7 @@
 /* The engine's records. They live outside the memory they describe, which the CPU cannot read. */
 #pragma once
 
-#include "pool/hints.h"
+#include "base/hints.h"
 #include "pool/size_class.h"
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "report/trace.h"
 
+#include "base/clock.h"
 #include "config/path_pattern.h"
-#include "report/clock.h"
 #include "report/log.h"
 #include "report/output.h"
 #include "report/text.h"

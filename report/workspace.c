@@ -4,7 +4,7 @@
  */
 #include "report/workspace.h"
 
-#include "report/clock.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <pthread.h>

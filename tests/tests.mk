@@ -46,9 +46,8 @@ $(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
-$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS)
-	$(LINK_PROGRAM) $(CORE_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka -lm
-$(T)/unit/command_test: $(call objects,command/noise.c command/timeline.c)
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS)
+	$(LINK_PROGRAM) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
 
 $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
@@ -60,15 +59,13 @@ $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
-$(T)/steps $(T)/stress $(T)/traces/churn: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) \
-		$(call objects,config/parse.c)
+$(T)/steps $(T)/stress $(T)/traces/churn: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
 	$(LINK_PROGRAM)
 
 $(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)
 	$(LINK_PROGRAM)
-$(T)/hooks/unwinding: $(BUILD)/obj/tests/hooks/unwinding.o $(CHECK) \
-		$(call objects,report/unwind.c report/module.c)
-	$(LINK_PROGRAM) -Wl,--wrap=_Unwind_Backtrace
+$(T)/hooks/unwinding: $(BUILD)/obj/tests/hooks/unwinding.o $(CHECK) $(CORE_OBJECTS)
+	$(LINK_PROGRAM) $(CORE_LIBRARIES) -Wl,--wrap=_Unwind_Backtrace
 $(T)/hooks/linked: $(BUILD)/obj/tests/hooks/linked.o $(CHECK) $(SIM)
 	$(LINK_PROGRAM)
 $(T)/hooks/stand_in.so: private LINK += -Wl,--no-as-needed
@@ -81,10 +78,8 @@ $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cu
 	$(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
 
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
-FUZZED := $(call objects,config/*.c pool/*.c interpose/account.c report/text.c \
-	$(addprefix command/,csv.c trace_reader.c walk.c engine.c))
-$(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZED) $(call objects,tests/fuzz/fuzz.c)
-	$(LINK_PROGRAM) -fsanitize=fuzzer
+$(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
+	$(LINK_PROGRAM) $(VERB_LIBRARIES) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
 fuzz-programs: $(addprefix $(T)/fuzz/,settings suppressions traces)
 
 $(T)/gpu/runtime-static: tests/gpu/runtime.cu

@@ -5,7 +5,8 @@
 
 size_t messages;
 
-void log_to_stderr(const char *format, ...)
+/* The linker puts this in the place of log_to_stderr(). */
+LOG_FORMAT(1) void __wrap_log_to_stderr(const char *format, ...)
 {
     char line[4096];
     va_list arguments;

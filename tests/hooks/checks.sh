@@ -66,7 +66,7 @@ an_unknown_abi_stops_pooling() {
 
 # One object without the note would switch the checks off for the whole process.
 assembly_allows_control_flow_checks() {
-    readelf -n "$build/obj/interpose/dlsym_entry.o" >"$err" && says 'feature: (IBT, SHSTK|BTI, PAC)'
+    readelf -n "$build/obj/interpose/hooks/dlsym_entry.o" >"$err" && says 'feature: (IBT, SHSTK|BTI, PAC)'
 }
 
 check_hooks() {

@@ -8,13 +8,13 @@ recent=$PWD/build/deps/recent_cuda
 # struct is a single word.
 retried_calls_take_only_words() {
     compile="${CC:-cc} -I. -I$recent -x c"
-    $compile -E interpose/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
+    $compile -E interpose/driver/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
     scripts/list-calls RETRIED | grep -v cuMemPrefetchAsync_v2 | sed 's/.*/CUresult  *&(/' |
         grep -f - "$scratch/prototypes" >"$scratch/retried"
     [ "$(wc -l <"$scratch/retried")" -gt 50 ] &&
         ! grep -E '(,.*){11}|(float|double) +\w' "$scratch/retried" || return
     sed 's/.*CUresult *\(\w*\)(/\1(,/; s/,[^,]*/,0/g; s/(,/(/; s/.*/__typeof__(&)) result;/' \
-        "$scratch/retried" | $compile -include interpose/cuda_api.h -fsyntax-only -w -
+        "$scratch/retried" | $compile -include interpose/driver/cuda_api.h -fsyntax-only -w -
 }
 
 every_function_is_classified() {
@@ -35,7 +35,7 @@ another_file_is_refused() {
 # A hook whose own declaration differed from the header's would not compile.
 the_hooks_match_the_header() {
     ${CC:-cc} -std=gnu11 -D_GNU_SOURCE -I. -isystem "$recent" -isystem build/deps/include -Werror \
-        -fsyntax-only interpose/*.c
+        -fsyntax-only interpose/*/*.c
 }
 
 check retried_calls_take_only_words

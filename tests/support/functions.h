@@ -1,7 +1,7 @@
 /* The driver functions that tests call: the name to resolve, less its "cu", and the symbol. */
 #pragma once
 
-#include "interpose/cuda_api.h"
+#include "interpose/driver/cuda_api.h"
 #include "tests/support/units.h"
 
 /* CUDA 13's header has only the newest form. */

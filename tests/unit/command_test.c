@@ -1,5 +1,5 @@
-#include "command/noise.h"
-#include "command/timeline.h"
+#include "command/programs/noise.h"
+#include "command/traces/timeline.h"
 #include "tests/unit/unit.h"
 
 static struct sample sample_of(const double *values, size_t count)

@@ -1,4 +1,4 @@
-#include "interpose/shared_wait.h"
+#include "interpose/driver/shared_wait.h"
 #include "tests/unit/unit.h"
 
 enum { THREADS = 4, ROUNDS = 20000 };

@@ -1,0 +1,91 @@
+#include "command/programs/child.h"
+
+#include "report/log.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { WATCH_PAUSE_MS = 20 };
+
+static volatile sig_atomic_t running, interruption;
+static pid_t parent;
+
+/* A terminal signals a whole process group, except that a hang-up goes to the session's leader. */
+static bool has_reached_child(const siginfo_t *info)
+{
+    return info->si_code == SI_KERNEL && getpgid(running) == getpgrp() &&
+           !(info->si_signo == SIGHUP && getsid(0) == parent);
+}
+
+static void relay(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    interruption = number;
+    if (getpid() != parent) /* a child, before its exec */
+        child_end_by_signal(number);
+    int error = errno;
+    if (running && !has_reached_child(info))
+        kill(running, number);
+    errno = error;
+}
+
+static void relay_unless_ignored(int number)
+{
+    const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction old;
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(number, &action, NULL);
+}
+
+void child_relay_signals(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    parent = getpid();
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        relay_unless_ignored(endings[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        relay_unless_ignored(number);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+int child_interruption(void)
+{
+    return interruption;
+}
+
+pid_t child_fork(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (child < 0)
+        log_to_stderr("cannot start a process: %s", strerror(errno));
+    return child;
+}
+
+int child_await(pid_t child, struct witness *witness)
+{
+    int status = 0;
+    running = child;
+    if (interruption)
+        kill(child, interruption);
+    while (waitpid(child, &status, witness ? WNOHANG : 0) == 0) {
+        witness_look(witness, child);
+        poll(NULL, 0, WATCH_PAUSE_MS);
+    }
+    running = 0;
+    return status;
+}
+
+void child_end_by_signal(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(number, SIG_DFL);
+    raise(number);
+}

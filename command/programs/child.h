@@ -1,0 +1,19 @@
+/* Being the parent of the user's program. */
+#pragma once
+
+#include "command/programs/lost_preload.h"
+
+/* From now on a signal that would end this process is noted, and passed on to the child. */
+void child_relay_signals(void);
+
+/* The last such signal, or 0. */
+int child_interruption(void);
+
+/* As fork(), with a message if it fails. The child is killed if this process is. */
+pid_t child_fork(void);
+
+/* Returns its wait status. With a witness, its processes are looked at meanwhile. */
+int child_await(pid_t child, struct witness *witness);
+
+/* Ends this process as that signal does, but with no core file. */
+void child_end_by_signal(int number);

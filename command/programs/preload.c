@@ -1,0 +1,87 @@
+#include "command/programs/preload.h"
+
+#include "command/common/command.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LIBRARY "libgpupool.so"
+
+/* The loader splits LD_PRELOAD at both, and has no way to quote them. */
+#define SEPARATORS ": "
+
+static void append(const char *variable, const char *entry)
+{
+    const char *list = getenv(variable) ?: "";
+    char *longer = NULL;
+    if (asprintf(&longer, "%s%s%s", list, *list ? ":" : "", entry) < 0 ||
+        setenv(variable, longer, true) != 0)
+        out_of_memory();
+    free(longer);
+}
+
+/* Beside the command in a build folder, or where `make install` put it. Either may be moved. */
+static bool find_library(char found[PATH_MAX])
+{
+    static const char *const places[] = {LIBRARY, "../lib/" LIBRARY};
+    char folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder)) {
+        log_to_stderr("cannot find " LIBRARY ", as /proc is not mounted");
+        return false;
+    }
+    *strrchr(folder, '/') = '\0';
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, places[i]);
+        if (realpath(path, found) && access(found, R_OK) == 0)
+            return true;
+    }
+    log_to_stderr("cannot find " LIBRARY " in %s or in ../lib from there", folder);
+    return false;
+}
+
+bool preload_is_gpupool(const char *path)
+{
+    return strncmp(basename(path), LIBRARY, strlen(LIBRARY)) == 0;
+}
+
+void preload_remove(void)
+{
+    char *list = must(strdup(getenv("LD_PRELOAD") ?: ""));
+    unsetenv("LD_PRELOAD");
+    for (char *rest = list, *entry = NULL; (entry = strsep(&rest, SEPARATORS));)
+        if (*entry && !preload_is_gpupool(entry))
+            append("LD_PRELOAD", entry);
+    free(list);
+}
+
+/* It refuses to start behind any preload, for fear of one that replaces malloc. */
+static void reassure_address_sanitizer(void)
+{
+    if (!strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order"))
+        append("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/* Last, so that the others see every call as before. */
+bool preload_add(void)
+{
+    char path[PATH_MAX];
+    if (!find_library(path))
+        return false;
+    preload_remove();
+    reassure_address_sanitizer();
+    if (!strpbrk(path, SEPARATORS)) {
+        append("LD_PRELOAD", path);
+        return true;
+    }
+    if (strpbrk(path, ":;")) {
+        log_to_stderr("the loader cannot preload %s, as its path has a colon or a semicolon", path);
+        return false;
+    }
+    /* The search path may have spaces. */
+    append("LD_PRELOAD", basename(path));
+    *strrchr(path, '/') = '\0';
+    append("LD_LIBRARY_PATH", path);
+    return true;
+}

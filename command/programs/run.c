@@ -1,0 +1,11 @@
+/* gpupool run. It becomes the program: no parent could pass on every signal. */
+#include "command/common/command.h"
+#include "command/programs/preload.h"
+#include "command/programs/program.h"
+
+int verb_run(const struct arguments *arguments)
+{
+    /* It runs all the same: it may only be there to start another. */
+    program_takes_preload(arguments->operands[0]);
+    return preload_add() ? program_launch(arguments->operands) : EXIT_CANNOT_PRELOAD;
+}

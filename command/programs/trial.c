@@ -1,0 +1,148 @@
+#include "command/programs/trial.h"
+
+#include "base/clock.h"
+#include "command/common/command.h"
+#include "command/common/scratch.h"
+#include "command/programs/child.h"
+#include "command/programs/preload.h"
+#include "command/programs/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define INPUT_LIMIT ((size_t)1 << 30)
+enum { INPUT_PATIENCE_MS = 1000, ERRORS_SHOWN = 2000 };
+
+const char *way_name(enum way way)
+{
+    static const char *const names[] = {"to warm up and count", "without the pool",
+                                        "with the pool"};
+    return names[way];
+}
+
+struct path trial_path(const struct trials *trials, enum way way, unsigned number,
+                       const char *suffix)
+{
+    static const char *const names[] = {"counted", "stock", "pooled"};
+    struct path path;
+    snprintf(path.chars, sizeof path.chars, "%s/%s-%u.%s", trials->folder, names[way], number + 1,
+             suffix);
+    return path;
+}
+
+/* Whether a pipe will have data cannot be known, and a CI runner may leave one open for ever. */
+static int open_input(void)
+{
+    struct stat status;
+    bool is_open = fstat(STDIN_FILENO, &status) == 0;
+    if (is_open && S_ISREG(status.st_mode))
+        return STDIN_FILENO;
+    if (is_open && !S_ISCHR(status.st_mode)) {
+        if (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, INPUT_PATIENCE_MS) > 0) {
+            FILE *copy = scratch_copy(stdin, "standard input", INPUT_LIMIT);
+            return copy ? fileno(copy) : -1;
+        }
+        log_to_stderr("nothing came on standard input within a second, so the runs get none");
+    }
+    return open("/dev/null", O_RDONLY);
+}
+
+bool trials_begin(struct trials *trials, char **command)
+{
+    trials->command = command;
+    trials->input = open_input();
+    if (trials->input < 0 || !scratch_make_folder(trials->folder))
+        return false;
+    trials->input_start = lseek(trials->input, 0, SEEK_CUR);
+    child_relay_signals();
+    return true;
+}
+
+void trials_end(const struct trials *trials, bool keep_files)
+{
+    if (!keep_files)
+        scratch_remove_folder(trials->folder);
+    if (child_interruption())
+        child_end_by_signal(child_interruption());
+}
+
+static void ask_for_reports(const char *folder)
+{
+    char pattern[2 * sizeof(struct path)];
+    char *end = pattern;
+    for (const char *at = folder; *at; at++)
+        end = *at == '%' ? stpcpy(end, "%%") : mempcpy(end, at, 1);
+    stpcpy(end, "/%h.%p.json");
+    mkdir(folder, S_IRWXU);
+    setenv("GPUPOOL_JSON", pattern, true);
+    unsetenv("GPUPOOL_EXITCODE");
+}
+
+static bool redirect(int file, int to)
+{
+    return file >= 0 && dup2(file, to) >= 0 && (file == to || close(file) == 0);
+}
+
+static int create(struct path path)
+{
+    return open(path.chars, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
+}
+
+/* In the child. The parent's LD_PRELOAD has the library. */
+static int become_program(const struct trials *trials, enum way way, unsigned number)
+{
+    if (way == STOCK)
+        preload_remove();
+    else
+        ask_for_reports(trial_path(trials, way, number, "reports").chars);
+    if (way == COUNTED)
+        setenv("GPUPOOL_POOLING", "off", true);
+    lseek(trials->input, trials->input_start, SEEK_SET);
+    if (redirect(trials->input, STDIN_FILENO) &&
+        redirect(create(trial_path(trials, way, number, "out")), STDOUT_FILENO) &&
+        redirect(create(trial_path(trials, way, number, "err")), STDERR_FILENO))
+        return program_exec(trials->command);
+    log_to_stderr("cannot write in %s: %s", trials->folder, strerror(errno));
+    return EXIT_CANNOT_RUN;
+}
+
+void trial_show_errors(const struct trials *trials, enum way way, unsigned number)
+{
+    FILE *file = fopen(trial_path(trials, way, number, "err").chars, "re");
+    if (!file)
+        return;
+    char line[ERRORS_SHOWN];
+    if (fseek(file, -ERRORS_SHOWN, SEEK_END) == 0 && fgets(line, sizeof line, file))
+        log_to_stderr("| ...");
+    while (fgets(line, sizeof line, file))
+        log_to_stderr("| %.*s", (int)strcspn(line, "\n"), line);
+    fclose(file);
+}
+
+double trial_run(struct trials *trials, enum way way, unsigned number)
+{
+    uint64_t start = clock_nanoseconds();
+    pid_t child = child_fork();
+    if (child == 0)
+        _exit(become_program(trials, way, number));
+    if (child < 0)
+        return -1;
+    /* Looking takes time, and only the counted run is not timed. */
+    int status = child_await(child, way == COUNTED ? &trials->witness : NULL);
+    double seconds = (double)(clock_nanoseconds() - start) / SECOND;
+    if (child_interruption())
+        return -1;
+    if (status == 0)
+        return seconds;
+    trial_show_errors(trials, way, number);
+    log_to_stderr("the run %s failed with %s %d, so nothing is compared",
+                  way == COUNTED ? "to warm up, with nothing pooled," : way_name(way),
+                  WIFEXITED(status) ? "status" : "signal",
+                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    return -1;
+}

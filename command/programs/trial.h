@@ -1,0 +1,40 @@
+/* Running the program for a comparison, each time with the same input and its output in files. */
+#pragma once
+
+#include "command/programs/lost_preload.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+/* A counted run has the library with pooling off, to see what the driver alone does. */
+enum way { COUNTED, STOCK, POOLED };
+
+struct trials {
+    char **command;
+    char folder[PATH_MAX];
+    int input;
+    off_t input_start;
+    struct witness witness; /* of the counted run */
+};
+
+struct path {
+    char chars[PATH_MAX + 32];
+};
+
+/* False after a message. Until trials_end(), a signal that would end this process is passed on. */
+bool trials_begin(struct trials *trials, char **command);
+
+/* Ends this process if such a signal came. */
+void trials_end(const struct trials *trials, bool keep_files);
+
+/* Returns the seconds that it took; or -1 if it failed, after a message, or was interrupted. */
+double trial_run(struct trials *trials, enum way way, unsigned number);
+
+/* `suffix` is "out", "err", or "reports" for the folder of JSON files. */
+struct path trial_path(const struct trials *trials, enum way way, unsigned number,
+                       const char *suffix);
+
+/* Repeats the last lines that a run wrote to stderr. */
+void trial_show_errors(const struct trials *trials, enum way way, unsigned number);
+
+const char *way_name(enum way way);

@@ -1,0 +1,146 @@
+#include "command/programs/verdict.h"
+
+#include "base/clock.h"
+#include "pool/account.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+/* A paragraph's further lines have an empty heading. */
+__attribute__((format(printf, 2, 3))) static void say(const char *heading, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%-12s", heading);
+    vprintf(format, arguments);
+    putchar('\n');
+    va_end(arguments);
+}
+
+static struct text seconds(double value)
+{
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, "%.*f s", value < 10 ? 3 : 1, value);
+    return text;
+}
+
+static void print_sample(const char *heading, enum way way, const struct sample *sample)
+{
+    say(heading, "%s %s (mean of %zu runs, from %s to %s)", seconds(sample->mean).chars,
+        way_name(way), sample->count, seconds(sample->least).chars, seconds(sample->most).chars);
+}
+
+static void print_time(const struct sample *stock, const struct sample *pooled)
+{
+    double saved = stock->mean - pooled->mean;
+    double noise = noise_between(stock, pooled);
+    print_sample("Time", STOCK, stock);
+    print_sample("", POOLED, pooled);
+    if (fabs(saved) <= noise)
+        say("", "No difference beyond the noise, which is %s.", seconds(noise).chars);
+    else if (saved > 0)
+        say("", "The pool saved %s, give or take %s: %.2f times as fast.", seconds(saved).chars,
+            seconds(noise).chars, stock->mean / pooled->mean);
+    else
+        say("", "The pool LOST %s, give or take %s.", seconds(-saved).chars, seconds(noise).chars);
+}
+
+static void print_allocation(const struct comparison *comparison)
+{
+    const struct tally *counted = &comparison->counted;
+    const struct tally *pooled = &comparison->pooled;
+    uint64_t run = (uint64_t)(comparison->stock_time.mean * SECOND);
+    char share[96] = ", summed over threads";
+    if (counted->driver_nanoseconds <= run)
+        snprintf(share, sizeof share, ", %s of the time",
+                 text_percent(counted->driver_nanoseconds, run).chars);
+    say("Allocation", "Without the pool, %s to allocate and free took %s%s.",
+        text_count(counted->calls, "call").chars, text_duration(counted->driver_nanoseconds).chars,
+        share);
+    say("", "With it, %" PRIu64 " reached the driver, and took %s.", pooled->driver_calls,
+        text_duration(pooled->driver_nanoseconds).chars);
+    say("", "The driver's frees include a wait for the GPU, which a pool does not save.");
+}
+
+static void print_memory(const struct tally *pooled)
+{
+    static const char *const names[] = {"Device", "Pinned"};
+    const char *heading = "Memory";
+    for (size_t kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
+        size_t stock = pooled->peak_stock[kind];
+        size_t held = pooled->peak_held[kind];
+        if (held == 0)
+            continue;
+        say(heading, "%s: %s more at the peak (%s without the pool, %s with it).", names[kind],
+            text_size(held - stock).chars, text_size(stock).chars, text_size(held).chars);
+        heading = "";
+    }
+    if (pooled->processes > 1)
+        say("", "Calls, their time and memory are sums over %zu processes.", pooled->processes);
+}
+
+static void print_difference(const struct comparison *comparison)
+{
+    const struct outputs *outputs = &comparison->outputs;
+    say("Output",
+        "DIFFERENT, where the runs without the pool agree. Line %" PRIu64 " is:", outputs->line);
+    say("", "  without: %s", outputs->stock_text);
+    say("", "  with:    %s", outputs->pooled_text);
+    say("", "Unless that is a timing, the program may rely on new memory being zero");
+    say("", "(try --fill=zero) or use freed memory (try gpupool check). The outputs are kept:");
+    say("", "  %s", trial_path(&comparison->trials, STOCK, 0, "out").chars);
+    say("", "  %s", trial_path(&comparison->trials, POOLED, outputs->pooled_run, "out").chars);
+}
+
+static void print_output(const struct comparison *comparison)
+{
+    const struct outputs *outputs = &comparison->outputs;
+    if (outputs_differ(outputs))
+        print_difference(comparison);
+    else if (outputs->steady == 0 && outputs->varying == 0)
+        say("Output", "Not compared: the program prints nothing to standard output.");
+    else if (outputs->steady == 0)
+        say("Output", "Cannot tell: every line varies without the pool too.");
+    else if (outputs->varying > 0)
+        say("Output", "The same in %s; not compared in %" PRIu64 " that %s without the pool too.",
+            text_count(outputs->steady, "line").chars, outputs->varying,
+            outputs->varying == 1 ? "varies" : "vary");
+    else if (outputs->order_varies)
+        say("Output", "The same lines in all runs, in an order that varies without the pool too.");
+    else
+        say("Output", "The same in all %u runs.", 2 * comparison->runs);
+}
+
+void verdict_print(const struct comparison *comparison)
+{
+    const struct tally *pooled = &comparison->pooled;
+    print_time(&comparison->stock_time, &comparison->pooled_time);
+    if (comparison->counted.calls > 0) {
+        print_allocation(comparison);
+        print_memory(pooled);
+    }
+    print_output(comparison);
+    if (*pooled->advice)
+        say("Note", "There is little to gain: %s.", pooled->advice);
+    if (*comparison->trials.witness.unhooked)
+        say("Note", "The preload did not take in %s, which loaded CUDA too.",
+            comparison->trials.witness.unhooked);
+    if (pooled->misuses > 0)
+        say("Note", "The program misuses CUDA memory; gpupool check shows where.");
+}
+
+bool verdict_explain_silence(const struct comparison *comparison)
+{
+    const char *unhooked = comparison->trials.witness.unhooked;
+    if (*unhooked)
+        printf(
+            "The preload did not take: %s loaded CUDA without gpupool. Something that starts it\n"
+            "clears or replaces LD_PRELOAD. Put `gpupool run --` directly before it there.\n",
+            unhooked);
+    else
+        puts("The program made no CUDA allocation that gpupool saw, so the pool cannot help.\n"
+             "If it does make some, it may end by _exit(), which leaves no report, or run on\n"
+             "another host or in a container, where it needs `gpupool run` of its own.");
+    return !*unhooked;
+}

@@ -1,0 +1,146 @@
+#include "command/traces/recommend.h"
+
+#include "command/common/command.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const char *name_of(const struct search *search)
+{
+    return search->kind == MEMORY_DEVICE ? "Device" : "Pinned";
+}
+
+/* A share of a size that was only assumed would mean something else on the user's machine. */
+static void print_amount(const struct search *search, const char *name, struct amount amount)
+{
+    size_t bytes = amount_of(amount, search->capacity);
+    if (amount.percent > 0 && !search->capacity_is_assumed)
+        printf(" %s=%.6g%%", name, MAX(amount.percent, 0.0001));
+    else if (bytes > 0 && bytes % (1 << 20) == 0)
+        printf(" %s=%zuM", name, bytes >> 20);
+    else
+        printf(" %s=%zu", name, bytes);
+}
+
+/* Also what was given, so that they hold in a shell that has those variables and in one without. */
+static void print_assignments(const struct search *search, const struct candidate *candidate)
+{
+    bool is_device = search->kind == MEMORY_DEVICE;
+    const char *limit = is_device ? "GPUPOOL_DEVICE_CACHE_LIMIT" : "GPUPOOL_PINNED_CACHE_LIMIT";
+    const char *arena = is_device ? "GPUPOOL_DEVICE_ARENA" : "GPUPOOL_PINNED_ARENA";
+    struct options options = settings;
+    search_apply(search, candidate, &options);
+    const struct memory_options *own = is_device ? &options.device : &options.pinned;
+    print_amount(search, limit, own->cache_limit);
+    if (candidate->family == ARENA || getenv(arena))
+        print_amount(search, arena, own->arena);
+    if (is_device && (options.device_split || settings.device_split))
+        printf(" GPUPOOL_DEVICE_SPLIT=%s", options.device_split ? "on" : "off");
+}
+
+/* Those that were given, and that the figures depend on. A valid value has no quote in it. */
+static void print_other_settings(void)
+{
+    static const char *const names[] = {"GPUPOOL_DEVICE_MAX_SIZE", "GPUPOOL_DEVICE_PREALLOC",
+                                        "GPUPOOL_PINNED_MAX_SIZE", "GPUPOOL_PINNED_PREALLOC",
+                                        "GPUPOOL_POOLING",         "GPUPOOL_FREE",
+                                        "GPUPOOL_DEFER_LIMIT",     "GPUPOOL_GUARD"};
+    struct options unused;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value && !option_set(&unused, option_nearest(names[i], strlen(names[i])), value))
+            printf("export %s='%s'\n", names[i], value);
+    }
+}
+
+static int by_peak(const void *first, const void *second)
+{
+    const struct candidate *a = *(const struct candidate *const *)first;
+    const struct candidate *b = *(const struct candidate *const *)second;
+    if (a->peak != b->peak)
+        return a->peak < b->peak ? -1 : 1;
+    return (a->driver_calls < b->driver_calls) - (a->driver_calls > b->driver_calls);
+}
+
+static void print_table(const struct search *search)
+{
+    const struct candidate *rows[CANDIDATE_LIMIT];
+    size_t count = 0;
+    for (const struct candidate *at = search->candidates; at < search->candidates + search->count;
+         at++)
+        if (at == search->candidates || search_is_on_front(search, at))
+            rows[count++] = at;
+    qsort(rows, count, sizeof(struct candidate *), by_peak);
+
+    printf("%s memory: %s, and a peak of %.1f MiB without the pool.\n", name_of(search),
+           text_count(search->calls, "call").chars, mebibytes(search->peak_stock));
+    if (search->capacity_is_assumed)
+        printf("The trace does not give its size, so percentages are of %s.\n",
+               text_size(search->capacity).chars);
+    printf("\n%14s %8s %10s  %s\n", "driver calls", "share", "peak MiB", "settings");
+    for (size_t i = 0; i < count; i++) {
+        printf("%14" PRIu64 " %7.2f%% %10.1f ", rows[i]->driver_calls,
+               100 * (double)rows[i]->driver_calls / (double)search->calls,
+               mebibytes(rows[i]->peak));
+        print_assignments(search, rows[i]);
+        printf("%s%s\n", rows[i] == search->candidates ? " (as now)" : "",
+               rows[i]->peak > search->budget ? " (over budget)" : "");
+    }
+    putchar('\n');
+}
+
+static void print_choice(const struct search *search, const struct candidate *choice,
+                         const char *before, const char *command)
+{
+    printf("# %s: %s, a peak of %.1f MiB.\n%s", before,
+           text_count(choice->driver_calls, "driver call").chars, mebibytes(choice->peak), command);
+    print_assignments(search, choice);
+    putchar('\n');
+}
+
+static size_t least_peak(const struct search *search)
+{
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < search->count; i++)
+        least = MIN(least, search->candidates[i].peak);
+    return least;
+}
+
+static bool print_advice(const struct search *search)
+{
+    const struct candidate *choice = search_choose(search, false);
+    const struct candidate *bolder = search_choose(search, true);
+    if (!choice) {
+        fflush(stdout);
+        log_to_stderr(
+            "%s memory: nothing fits a budget of %.1f MiB; the least that it needs is %.1f MiB",
+            name_of(search), mebibytes(search->budget), mebibytes(least_peak(search)));
+        return false;
+    }
+    char before[64];
+    snprintf(before, sizeof before, "%s memory%s", name_of(search),
+             choice == search->candidates ? ", best as it is" : "");
+    print_choice(search, choice, before, "export");
+    if (search_trades(search, bolder) && 2 * bolder->driver_calls <= choice->driver_calls)
+        print_choice(search, bolder, "Instead, if it uses no CUDA IPC (MPI and NCCL do)",
+                     "# export");
+    return true;
+}
+
+bool recommend(const struct search searches[KIND_COUNT], const char *trace)
+{
+    if (searches[MEMORY_DEVICE].calls + searches[MEMORY_PINNED].calls == 0) {
+        log_to_stderr("%s has no allocation, so there is nothing to tune", trace);
+        return false;
+    }
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (searches[kind].calls > 0)
+            print_table(&searches[kind]);
+    print_other_settings();
+    bool advised = true;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (searches[kind].calls > 0)
+            advised &= print_advice(&searches[kind]);
+    return advised;
+}

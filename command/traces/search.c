@@ -1,0 +1,123 @@
+#include "command/traces/search.h"
+
+#include <sys/param.h>
+
+enum { HALVINGS = 6, STEPS_BETWEEN = 4 };
+
+static void add(struct search *search, enum family family, size_t size)
+{
+    size = roundup(MIN(size, search->capacity), SIZE_PAGE);
+    for (size_t i = 0; i < search->count; i++)
+        if (search->candidates[i].family == family && search->candidates[i].size == size)
+            return;
+    if (search->count < CANDIDATE_LIMIT)
+        search->candidates[search->count++] = (struct candidate){family, .size = size};
+}
+
+void search_begin(struct search *search)
+{
+    search->candidates[search->count++] = (struct candidate){.family = GIVEN};
+}
+
+void search_widen(struct search *search)
+{
+    /* No cache grows beyond this, whatever its limit. */
+    size_t most = 2 * search->peak_stock + BUDGET_FLOOR;
+    for (int i = 0; i <= HALVINGS; i++) {
+        add(search, WHOLE, most >> i);
+        if (search->kind == MEMORY_DEVICE) /* pinned memory is always split */
+            add(search, SPLIT, most >> i);
+    }
+    add(search, WHOLE, 0);
+    add(search, ARENA, search->peak_stock);
+    for (size_t part = 8; part >= 1; part /= 2)
+        add(search, ARENA, search->peak_stock + search->peak_stock / part);
+}
+
+static bool fits(const struct search *search, const struct candidate *candidate)
+{
+    return candidate->peak <= search->budget;
+}
+
+/* Between the largest size that fits the budget and the next, which does not. */
+static void narrow_family(struct search *search, enum family family)
+{
+    size_t low = 0;
+    size_t high = SIZE_MAX;
+    const struct candidate *end = search->candidates + search->replayed;
+    for (const struct candidate *at = search->candidates; at < end; at++)
+        if (at->family == family && fits(search, at))
+            low = MAX(low, at->size);
+    for (const struct candidate *at = search->candidates; at < end; at++)
+        if (at->family == family && at->size > low)
+            high = MIN(high, at->size);
+    for (size_t step = 1; high != SIZE_MAX && step < STEPS_BETWEEN; step++)
+        add(search, family, low + (high - low) * step / STEPS_BETWEEN);
+}
+
+void search_narrow(struct search *search)
+{
+    for (enum family family = WHOLE; family < FAMILY_COUNT; family++)
+        narrow_family(search, family);
+}
+
+void search_apply(const struct search *search, const struct candidate *candidate,
+                  struct options *options)
+{
+    if (candidate->family == GIVEN)
+        return;
+    struct memory_options *own =
+        search->kind == MEMORY_DEVICE ? &options->device : &options->pinned;
+    own->arena = (struct amount){0};
+    *(candidate->family == ARENA ? &own->arena : &own->cache_limit) =
+        (struct amount){.bytes = candidate->size};
+    if (search->kind == MEMORY_DEVICE && candidate->family != ARENA)
+        options->device_split = candidate->family == SPLIT;
+}
+
+bool search_trades(const struct search *search, const struct candidate *candidate)
+{
+    return search->kind == MEMORY_DEVICE && candidate->family > WHOLE && !settings.device_split &&
+           !amount_is_set(settings.device.arena);
+}
+
+bool search_is_on_front(const struct search *search, const struct candidate *candidate)
+{
+    for (size_t i = 0; i < search->count; i++) {
+        const struct candidate *other = &search->candidates[i];
+        bool is_as_good = other->driver_calls <= candidate->driver_calls &&
+                          other->peak <= candidate->peak &&
+                          search_trades(search, other) <= search_trades(search, candidate);
+        bool is_equal =
+            other->driver_calls == candidate->driver_calls && other->peak == candidate->peak;
+        if (is_as_good && (!is_equal || other < candidate))
+            return false;
+    }
+    return true;
+}
+
+static bool is_allowed(const struct search *search, const struct candidate *candidate,
+                       bool may_trade)
+{
+    return fits(search, candidate) && (may_trade || !search_trades(search, candidate));
+}
+
+/* A trace is only a sample of the program, so small gains do not count. */
+const struct candidate *search_choose(const struct search *search, bool may_trade)
+{
+    const struct candidate *given = search->candidates;
+    const struct candidate *end = given + search->count;
+    uint64_t fewest = UINT64_MAX / 2;
+    for (const struct candidate *at = given; at < end; at++)
+        if (is_allowed(search, at, may_trade))
+            fewest = MIN(fewest, at->driver_calls);
+
+    const struct candidate *best = NULL;
+    for (const struct candidate *at = given; at < end; at++) {
+        if (!is_allowed(search, at, may_trade) || at->driver_calls > fewest + fewest / 20)
+            continue;
+        if (!best || at->peak + (best == given ? best->peak / 10 : 0) < best->peak)
+            best = at;
+    }
+    return best;
+}

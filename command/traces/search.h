@@ -1,0 +1,44 @@
+/* The search for settings: which to try on a trace, and which of them to choose. */
+#pragma once
+
+#include "command/traces/simulation.h"
+
+/* After the settings as given, what a candidate's size is: the cache limit, or an arena's size. */
+enum family { GIVEN, WHOLE, SPLIT, ARENA, FAMILY_COUNT };
+
+enum { KIND_COUNT = 2, CANDIDATE_LIMIT = 40 };
+
+struct candidate {
+    enum family family;
+    size_t size;
+    uint64_t driver_calls; /* over all GPUs */
+    size_t peak;           /* on the fullest */
+};
+
+/* For device or for pinned memory, neither of which affects the other. */
+struct search {
+    enum memory_kind kind;
+    uint64_t calls;
+    size_t peak_stock, capacity, budget;
+    bool capacity_is_assumed;
+    size_t count, replayed;
+    struct candidate candidates[CANDIDATE_LIMIT]; /* the first is the given one */
+};
+
+/* Each adds candidates, for the caller to replay. The second two need the results so far. */
+void search_begin(struct search *search);
+void search_widen(struct search *search);
+void search_narrow(struct search *search);
+
+/* Puts a candidate into settings that are otherwise the given ones. */
+void search_apply(const struct search *search, const struct candidate *candidate,
+                  struct options *options);
+
+/* Whether it gives up IPC, as splitting device memory does, where the given settings keep it. */
+bool search_trades(const struct search *search, const struct candidate *candidate);
+
+/* Whether no other is as good in calls, in memory and in what it trades. */
+bool search_is_on_front(const struct search *search, const struct candidate *candidate);
+
+/* NULL if none is within the budget. */
+const struct candidate *search_choose(const struct search *search, bool may_trade);

@@ -1,0 +1,35 @@
+/* Drives the engine from a trace, with addresses that are made up. */
+#pragma once
+
+#include "command/traces/walk.h"
+
+/* Set the settings and zero the rest. */
+struct replay {
+    struct options settings;
+
+    struct account accounts[ACCOUNT_COUNT];
+    struct footprint {
+        size_t now, peak; /* what is held, rounded as the driver rounds */
+    } footprints[ACCOUNT_COUNT];
+
+    struct index index;
+    struct replay_heap *heaps;
+    struct block **blocks; /* by their slot in the walk */
+    size_t block_capacity;
+    uint64_t next_address;
+};
+
+/* Reads GPUPOOL_* into `settings`, and warns of what a replay leaves out. */
+void replay_read_settings(void);
+
+/* Replays the walk's current event. It may complain through the walk, which then ends. */
+void replay_event(struct replay *replay, struct walk *walk);
+
+/* Frees the records. The statistics and the peaks remain. */
+void replay_finish(struct replay *replay);
+
+static inline uint64_t replay_driver_calls(const struct replay *replay, size_t account)
+{
+    const struct stats *stats = &replay->accounts[account].stats;
+    return stats->driver_allocations + stats->driver_frees;
+}

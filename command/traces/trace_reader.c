@@ -1,0 +1,265 @@
+#include "command/traces/trace_reader.h"
+
+#include "base/clock.h"
+#include "pool/account.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In the order of the enum. */
+#define OWN_COLUMNS "op|id|bytes|time_ns|kind|device|context|flags|bypass|held_bytes"
+#define RMM_COLUMNS "action|pointer|size|time"
+
+#define RMM_ACTIONS "allocate|free|allocate failure"
+#define DIGITS "0123456789"
+#define DAY ((uint64_t)24 * 3600 * SECOND)
+
+/* A spreadsheet's title, or its "sep=;", has fewer cells than any row. */
+enum { TITLE_CELL_LIMIT = 2, TITLE_LINE_LIMIT = 20 };
+
+static bool check_version(struct trace_reader *reader, const char *comment)
+{
+    if (strncmp(comment, TRACE_TITLE, strlen(TRACE_TITLE)) != 0)
+        return true;
+    char *end = NULL;
+    long version = strtol(comment + strlen(TRACE_TITLE), &end, 10);
+    return end == comment + strlen(TRACE_TITLE) || version == TRACE_VERSION ||
+           csv_complain(&reader->csv, "this gpupool reads traces of version %d, not %ld",
+                        TRACE_VERSION, version);
+}
+
+/* Returns a name that stands twice, or NULL. */
+static const char *find_columns(struct trace_reader *reader, const char *const *fields,
+                                const char *names)
+{
+    const char *repeated = NULL;
+    memset(reader->positions, -1, sizeof reader->positions);
+    for (size_t i = 0; i < reader->field_count; i++) {
+        int column = parse_word(fields[i], names);
+        if (column < 0 ||
+            (!reader->wants_history && (column == COLUMN_TIME || column == COLUMN_HELD)))
+            continue;
+        if (reader->positions[column] >= 0)
+            repeated = fields[i];
+        reader->positions[column] = (int)i;
+    }
+    return repeated;
+}
+
+static bool has_what_it_needs(const struct trace_reader *reader)
+{
+    return trace_has(reader, COLUMN_OP) && trace_has(reader, COLUMN_ID) &&
+           trace_has(reader, COLUMN_BYTES) && (reader->is_rmm || trace_has(reader, COLUMN_KIND));
+}
+
+static bool is_title(const struct trace_reader *reader, const char *const *fields)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < reader->field_count; i++)
+        cells += *fields[i] != '\0';
+    return cells <= TITLE_CELL_LIMIT && reader->csv.line_number < TITLE_LINE_LIMIT;
+}
+
+static bool complain_of_no_header(struct trace_reader *reader)
+{
+    return csv_complain(&reader->csv, "a header with the columns op, kind, id and bytes is "
+                                      "expected, or RMM's with Action, Pointer and Size");
+}
+
+/* Leaves the separator at 0 for a title. */
+static bool read_header(struct trace_reader *reader, char *line)
+{
+    const char *fields[CSV_FIELD_LIMIT];
+    char separator = *(strpbrk(line, CSV_SEPARATORS) ?: ",");
+    reader->field_count = csv_split(line, separator, fields);
+    if (reader->field_count > CSV_FIELD_LIMIT)
+        return csv_complain(&reader->csv, "there are more than %d columns", CSV_FIELD_LIMIT);
+
+    reader->is_rmm = false;
+    const char *repeated = find_columns(reader, fields, OWN_COLUMNS);
+    if (!has_what_it_needs(reader)) {
+        reader->is_rmm = true;
+        repeated = find_columns(reader, fields, RMM_COLUMNS);
+    }
+    if (!has_what_it_needs(reader))
+        return is_title(reader, fields) || complain_of_no_header(reader);
+    reader->separator = separator;
+    return !repeated || csv_complain(&reader->csv, "two columns are named %s", repeated);
+}
+
+/* An empty number is 0. */
+static bool read_number(struct trace_reader *reader, const char *name, const char *text,
+                        uint64_t most, uint64_t *number)
+{
+    /* pandas writes 4096.0 in a column that has gaps. */
+    const char *rest = text + strspn(text, DIGITS);
+    if (rest > text && strcmp(rest, ".0") == 0)
+        rest = "";
+    errno = 0;
+    *number = *text ? strtoull(text, NULL, 10) : 0;
+    return (!*rest && errno == 0 && *number <= most) ||
+           csv_complain(&reader->csv, "%s \"%.40s\" is not a whole number from 0 to %" PRIu64, name,
+                        text, most);
+}
+
+static bool read_words(struct trace_reader *reader, const char *const *values, int *op, int *kind)
+{
+    *op = parse_word(values[COLUMN_OP], TRACE_OPS);
+    *kind = parse_word(values[COLUMN_KIND], "device|pinned");
+    if (*op < 0)
+        return csv_complain(&reader->csv, "op \"%.40s\" is not one of %s", values[COLUMN_OP],
+                            TRACE_OPS);
+    return *kind >= 0 || csv_complain(&reader->csv, "kind \"%.40s\" is not device or pinned",
+                                      values[COLUMN_KIND]);
+}
+
+static bool read_own_row(struct trace_reader *reader, const char *const *values,
+                         struct trace_row *row)
+{
+    static const struct {
+        enum trace_column column;
+        const char *name;
+        uint64_t most;
+    } limits[] = {
+        {COLUMN_ID, "id", UINT64_MAX},
+        {COLUMN_BYTES, "bytes", SIZE_POOLABLE_MAX},
+        {COLUMN_TIME, "time_ns", INT64_MAX},
+        {COLUMN_DEVICE, "device", DEVICE_LIMIT - 1},
+        {COLUMN_CONTEXT, "context", UINT64_MAX},
+        {COLUMN_FLAGS, "flags", UINT8_MAX},
+        {COLUMN_BYPASS, "bypass", 1},
+        {COLUMN_HELD, "held_bytes", INT64_MAX},
+    };
+    int op = 0;
+    int kind = 0;
+    uint64_t numbers[COLUMN_COUNT] = {0};
+    if (!read_words(reader, values, &op, &kind))
+        return false;
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        if (!read_number(reader, limits[i].name, values[limits[i].column], limits[i].most,
+                         &numbers[limits[i].column]))
+            return false;
+    if (op <= TRACE_FREE && !*values[COLUMN_ID])
+        return csv_complain(&reader->csv, "%s needs an id",
+                            op == TRACE_FREE ? "a free" : "an allocation");
+    if (op == TRACE_ALLOC && numbers[COLUMN_BYTES] == 0)
+        return csv_complain(&reader->csv, "an allocation needs a size in bytes");
+
+    reader->time = numbers[COLUMN_TIME];
+    *row = (struct trace_row){
+        .op = (enum trace_op)op,
+        .device = kind == MEMORY_PINNED ? PINNED_DEVICE : (int)numbers[COLUMN_DEVICE],
+        .context = numbers[COLUMN_CONTEXT],
+        .flags = kind == MEMORY_PINNED ? (unsigned)numbers[COLUMN_FLAGS] : 0,
+        .serial = numbers[COLUMN_ID],
+        .bytes = numbers[COLUMN_BYTES],
+        .held = numbers[COLUMN_HELD],
+        .bypass = numbers[COLUMN_BYPASS],
+    };
+    return true;
+}
+
+static bool read_pointer(struct trace_reader *reader, const char *text, uint64_t *pointer)
+{
+    char *rest = NULL;
+    errno = 0;
+    *pointer = strtoull(text, &rest, 16);
+    return (strncasecmp(text, "0x", 2) == 0 && !*rest && errno == 0) ||
+           parse_word(text, "(nil)|0") >= 0 ||
+           csv_complain(&reader->csv, "Pointer \"%.40s\" is not an address such as 0x7f00", text);
+}
+
+/* 14:21:19.998533, with no date. Early releases have a colon for the point. */
+static bool read_time_of_day(struct trace_reader *reader, const char *text)
+{
+    struct tm clock = {0};
+    const char *rest = strptime(text, "%H:%M:%S", &clock);
+    uint64_t time = (uint64_t)((clock.tm_hour * 60 + clock.tm_min) * 60 + clock.tm_sec) * SECOND;
+    if (rest && *rest && strchr(".:", *rest))
+        for (uint64_t unit = SECOND / 10; *++rest >= '0' && *rest <= '9'; unit /= 10)
+            time += (uint64_t)(*rest - '0') * unit;
+    if (!rest || *rest)
+        return csv_complain(&reader->csv, "Time \"%.40s\" is not a time such as 14:21:19.998533",
+                            text);
+    /* Threads' rows can be slightly out of order, also around midnight. */
+    uint64_t later_by = (time + DAY - reader->time % DAY) % DAY;
+    if (reader->time == 0 || later_by < DAY - 3600ULL * SECOND)
+        reader->time += later_by;
+    return true;
+}
+
+static bool read_rmm_row(struct trace_reader *reader, const char *const *values,
+                         struct trace_row *row)
+{
+    int action = parse_word(values[COLUMN_OP], RMM_ACTIONS);
+    if (action < 0)
+        return csv_complain(&reader->csv, "Action \"%.40s\" is not one of %s", values[COLUMN_OP],
+                            RMM_ACTIONS);
+    *row = (struct trace_row){.op = action == TRACE_FREE ? TRACE_FREE : TRACE_ALLOC};
+    if (!read_pointer(reader, values[COLUMN_ID], &row->serial) ||
+        !read_number(reader, "Size", values[COLUMN_BYTES],
+                     action > TRACE_FREE ? UINT64_MAX : SIZE_POOLABLE_MAX, &row->bytes) ||
+        (trace_has(reader, COLUMN_TIME) && !read_time_of_day(reader, values[COLUMN_TIME])))
+        return false;
+    if (action == TRACE_ALLOC && !*values[COLUMN_BYTES])
+        return csv_complain(&reader->csv, "an allocation needs a Size");
+    /* A failure, or an empty buffer, takes no memory. */
+    bool is_nothing =
+        action > TRACE_FREE || row->serial == 0 || (*values[COLUMN_BYTES] && row->bytes == 0);
+    return !is_nothing;
+}
+
+/* False if the line is no event, or after a complaint. */
+static bool read_row(struct trace_reader *reader, char *line, struct trace_row *row)
+{
+    const char *fields[CSV_FIELD_LIMIT];
+    size_t count = csv_split(line, reader->separator, fields);
+    reader->csv.forgives_cut = count <= reader->field_count;
+    if (count != reader->field_count)
+        return csv_complain(&reader->csv, "the header has %zu fields, but this line has %zu",
+                            reader->field_count, count);
+    const char *values[COLUMN_COUNT];
+    for (size_t column = 0; column < COLUMN_COUNT; column++)
+        values[column] = reader->positions[column] >= 0 ? fields[reader->positions[column]] : "";
+    return (reader->is_rmm ? read_rmm_row : read_own_row)(reader, values, row);
+}
+
+/* A job that is killed can leave half a number. */
+static void warn_if_cut(const struct trace_reader *reader, const struct trace_row *row)
+{
+    if (reader->csv.is_unfinished && row->op == TRACE_ALLOC &&
+        (size_t)reader->positions[COLUMN_BYTES] == reader->field_count - 1)
+        csv_warn(&reader->csv, "the last line has no end, so its size may be cut short");
+}
+
+/* Its first cell may be a label such as #1, or a spreadsheet's #N/A. */
+static void warn_if_row(const struct trace_reader *reader, char *comment)
+{
+    const char *fields[CSV_FIELD_LIMIT];
+    if (reader->separator && csv_split(comment, reader->separator, fields) == reader->field_count &&
+        parse_word(fields[reader->positions[COLUMN_OP]], TRACE_OPS "|" RMM_ACTIONS) >= 0)
+        csv_warn(&reader->csv, "this row starts with #, and so is ignored as a comment");
+}
+
+bool trace_read(struct trace_reader *reader, struct trace_row *row)
+{
+    bool saw_text = false;
+    for (char *line = NULL; !reader->csv.failed && (line = csv_read_line(&reader->csv));) {
+        const char *comment = csv_comment(line);
+        if (comment) {
+            check_version(reader, comment);
+            warn_if_row(reader, line);
+        } else if (!reader->separator) {
+            saw_text = read_header(reader, line);
+        } else if (read_row(reader, line, row)) {
+            warn_if_cut(reader, row);
+            return true;
+        }
+    }
+    if (reader->csv.failed || reader->separator)
+        return false;
+    return saw_text ? complain_of_no_header(reader)
+                    : csv_complain(&reader->csv, "the trace is empty");
+}

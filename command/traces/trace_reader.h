@@ -1,0 +1,39 @@
+/* Reads a trace a row at a time: gpupool's own, a CSV with some of its columns, or RMM's log. */
+#pragma once
+
+#include "command/traces/csv.h"
+#include "report/trace.h"
+
+enum trace_column {
+    COLUMN_OP,
+    COLUMN_ID,
+    COLUMN_BYTES,
+    COLUMN_TIME,
+    COLUMN_KIND,
+    COLUMN_DEVICE,
+    COLUMN_CONTEXT,
+    COLUMN_FLAGS,
+    COLUMN_BYPASS,
+    COLUMN_HELD,
+    COLUMN_COUNT
+};
+
+/* Set the first two fields and zero the rest. */
+struct trace_reader {
+    struct csv csv;
+    bool wants_history; /* the times and what was held, which a spreadsheet may have rounded */
+
+    char separator; /* 0 before the header */
+    bool is_rmm;
+    size_t field_count;
+    int positions[COLUMN_COUNT]; /* of each column among the fields, or -1 */
+    uint64_t time;               /* of the current row, in nanoseconds */
+};
+
+/* False at the end, or after a complaint. */
+bool trace_read(struct trace_reader *reader, struct trace_row *row);
+
+static inline bool trace_has(const struct trace_reader *reader, enum trace_column column)
+{
+    return reader->positions[column] >= 0;
+}

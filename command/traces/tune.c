@@ -1,0 +1,139 @@
+/* gpupool tune: replays the candidates of a search. */
+#include "command/common/command.h"
+#include "command/common/scratch.h"
+#include "command/traces/recommend.h"
+
+#include <sys/param.h>
+
+struct tuning {
+    struct csv source;
+    uint64_t events; /* of the first pass: a running job's trace grows */
+    struct search searches[KIND_COUNT];
+};
+
+struct attempt {
+    struct replay replay;
+    struct candidate *candidate;
+    enum memory_kind kind;
+};
+
+static enum memory_kind kind_of(size_t account)
+{
+    return account == PINNED_ACCOUNT ? MEMORY_PINNED : MEMORY_DEVICE;
+}
+
+static void prepare(struct attempt *attempt, const struct search *search,
+                    struct candidate *candidate)
+{
+    *attempt = (struct attempt){{.settings = settings}, candidate, search->kind};
+    search_apply(search, candidate, &attempt->replay.settings);
+}
+
+static void conclude(struct attempt *attempt)
+{
+    struct candidate *candidate = attempt->candidate;
+    replay_finish(&attempt->replay);
+    for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
+        candidate->driver_calls += replay_driver_calls(&attempt->replay, i);
+        candidate->peak = MAX(candidate->peak, attempt->replay.footprints[i].peak);
+    }
+}
+
+static void learn_usage(struct tuning *tuning, const struct walk *walk)
+{
+    tuning->events = walk->events;
+    for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
+        struct search *search = &tuning->searches[kind_of(i)];
+        if (walk->usage[i].calls == 0)
+            continue;
+        search->calls += walk->usage[i].calls;
+        search->peak_stock = MAX(search->peak_stock, walk->usage[i].peak_stock);
+        search->capacity = MAX(search->capacity, walk->usage[i].capacity);
+        search->capacity_is_assumed |= walk->usage[i].is_assumed;
+    }
+}
+
+static bool walk_through(struct tuning *tuning, const char *purpose, struct attempt *attempts,
+                         size_t count)
+{
+    struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
+    while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
+        for (size_t i = 0; i < count; i++)
+            if (walk.row.op == TRACE_RESET ||
+                attempts[i].kind == kind_of(account_number(walk.row.device)))
+                replay_event(&attempts[i].replay, &walk);
+    if (!tuning->events)
+        learn_usage(tuning, &walk);
+    return walk_finish(&walk);
+}
+
+/* All in one pass, since reading an event takes longer than replaying it. */
+static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
+{
+    struct attempt *attempts = must(calloc(KIND_COUNT * CANDIDATE_LIMIT, sizeof *attempts));
+    size_t count = 0;
+    for (struct search *search = tuning->searches; search < tuning->searches + KIND_COUNT; search++)
+        while (search->replayed < search->count)
+            prepare(&attempts[count++], search, &search->candidates[search->replayed++]);
+    long start = ftell(tuning->source.file);
+    bool replayed = count == 0 || walk_through(tuning, purpose, attempts, count);
+    fseek(tuning->source.file, start, SEEK_SET);
+    for (size_t i = 0; i < count; i++)
+        conclude(&attempts[i]);
+    free(attempts);
+    return replayed;
+}
+
+static bool search_all(struct tuning *tuning, const struct amount budgets[KIND_COUNT])
+{
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        search_begin(&tuning->searches[kind]);
+    if (!replay_new_candidates(tuning, "reading"))
+        return false;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+        struct search *search = &tuning->searches[kind];
+        search->budget = search->capacity_is_assumed ? SIZE_MAX : search->capacity;
+        if (amount_is_set(budgets[kind]))
+            search->budget = MIN(search->budget, amount_of(budgets[kind], search->capacity));
+        if (search->calls > 0)
+            search_widen(search);
+    }
+    if (!replay_new_candidates(tuning, "trying settings"))
+        return false;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (tuning->searches[kind].budget >= tuning->searches[kind].peak_stock)
+            search_narrow(&tuning->searches[kind]);
+    return replay_new_candidates(tuning, "trying settings near the budget");
+}
+
+static bool read_budget(const char *flag, const char *text, struct amount *budget)
+{
+    const char *problem = text ? parse_amount(text, budget) : NULL;
+    if (text && !problem && !amount_is_set(*budget))
+        problem = "leaves no memory at all";
+    if (problem)
+        log_to_stderr("%s \"%.200s\" %s", flag, text, problem);
+    return !problem;
+}
+
+int verb_tune(const struct arguments *arguments)
+{
+    struct amount budgets[KIND_COUNT] = {0};
+    if (!read_budget("--budget", arguments->budget, &budgets[MEMORY_DEVICE]) ||
+        !read_budget("--pinned-budget", arguments->pinned_budget, &budgets[MEMORY_PINNED]))
+        return EXIT_USAGE;
+    const char *path = arguments->operands[0];
+    FILE *file = walk_open(path);
+    if (file && ftell(file) < 0) /* a pipe can be read only once */
+        file = scratch_copy(file, path, SIZE_MAX);
+    if (!file)
+        return EXIT_FAILURE;
+    replay_read_settings();
+    if (!settings.pooling) /* left from the recording */
+        setenv("GPUPOOL_POOLING", "on", true);
+    settings.pooling = true;
+    struct tuning tuning = {.source = {.file = file, .name = path},
+                            .searches = {{.kind = MEMORY_DEVICE}, {.kind = MEMORY_PINNED}}};
+    bool advised = search_all(&tuning, budgets) && recommend(tuning.searches, path);
+    return advised ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,157 @@
+#include "command/traces/walk.h"
+
+#include "command/common/command.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <uthash.h>
+#include <utlist.h>
+
+/* For a trace that does not say how large its memories are. */
+#define USUAL_CAPACITY ((size_t)80 << 30)
+
+enum { MILLION = 1000000 };
+
+struct walk_block {
+    uint64_t id, context;
+    size_t bytes, slot;
+    int device;
+    struct walk_block *next; /* while it is spare, and keeps only its slot */
+    UT_hash_handle hh;
+};
+
+FILE *walk_open(const char *path)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        log_to_stderr("cannot read %s: %s", path, strerror(errno));
+    return file;
+}
+
+/* On a terminal the cursor stays at the start, for the next line to overwrite. */
+static void show_progress(const struct walk *walk)
+{
+    FILE *file = walk->reader.csv.file;
+    struct stat status;
+    char share[32] = "";
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        snprintf(share, sizeof share, " (%d%%)", (int)(100 * ftello(file) / status.st_size));
+    fprintf(stderr, "gpupool: %s: %" PRIu64 " million events%s%s", walk->purpose,
+            walk->events / MILLION, share, isatty(STDERR_FILENO) ? "\r" : "\n");
+}
+
+static struct usage *usage_of(struct walk *walk, int device, size_t capacity)
+{
+    struct usage *usage = &walk->usage[account_number(device)];
+    if (!usage->capacity)
+        *usage = (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity};
+    return usage;
+}
+
+static void add_block(struct walk *walk)
+{
+    const struct trace_row *row = &walk->row;
+    struct walk_block *block = walk->spare;
+    walk->slot = block ? block->slot : walk->slot_count++;
+    if (block)
+        LL_DELETE(walk->spare, block);
+    else
+        block = must(malloc(sizeof *block));
+    *block = (struct walk_block){row->serial, row->context, row->bytes, walk->slot,
+                                 .device = row->device};
+    HASH_ADD(hh, walk->live, id, sizeof block->id, block);
+
+    struct usage *usage = usage_of(walk, row->device, 0);
+    usage->calls++;
+    usage->requested += row->bytes;
+    usage->stock += size_round(row->bytes);
+    usage->peak_stock = MAX(usage->peak_stock, usage->stock);
+}
+
+static void remove_block(struct walk *walk, struct walk_block *block)
+{
+    struct usage *usage = usage_of(walk, block->device, 0);
+    usage->requested -= block->bytes;
+    usage->stock -= size_round(block->bytes);
+    HASH_DELETE(hh, walk->live, block); // NOLINT(clang-analyzer-core.NullDereference)
+    LL_PREPEND(walk->spare, block);
+}
+
+static void remove_context(struct walk *walk, uint64_t context)
+{
+    struct walk_block *block = NULL;
+    struct walk_block *next = NULL;
+    HASH_ITER (hh, walk->live, block, next)
+        if (block->context == context)
+            remove_block(walk, block);
+}
+
+static bool complain_of_block(struct walk *walk, const char *complaint)
+{
+    struct csv *csv = &walk->reader.csv;
+    if (walk->reader.is_rmm)
+        return csv_complain(csv, "block %#" PRIx64 " %s", walk->row.serial, complaint);
+    return csv_complain(csv, "block %" PRIu64 " %s", walk->row.serial, complaint);
+}
+
+/* False if the row is no event. */
+static bool follow_call(struct walk *walk)
+{
+    struct trace_row *row = &walk->row;
+    struct walk_block *block = NULL;
+    HASH_FIND(hh, walk->live, &row->serial, sizeof row->serial, block);
+    if (row->op == TRACE_ALLOC && block)
+        return complain_of_block(walk, "is already allocated");
+    if (row->op == TRACE_ALLOC) {
+        add_block(walk);
+    } else if (block) {
+        row->device = block->device;
+        row->bytes = block->bytes;
+        walk->slot = block->slot;
+        usage_of(walk, block->device, 0)->calls++;
+        remove_block(walk, block);
+    } else if (walk->reader.is_rmm) {
+        walk->strays++; /* its log can be turned on at any time */
+        return false;
+    } else {
+        return complain_of_block(walk, "is freed, but is not allocated");
+    }
+    return true;
+}
+
+bool walk_next(struct walk *walk)
+{
+    const struct trace_row *row = &walk->row;
+    while (trace_read(&walk->reader, &walk->row)) {
+        if (row->op == TRACE_MEMORY)
+            usage_of(walk, row->device, row->bytes);
+        else if (row->op == TRACE_RESET)
+            remove_context(walk, row->context);
+        else if (row->op != TRACE_RELEASE && !follow_call(walk))
+            continue;
+        if (++walk->events % MILLION == 0)
+            show_progress(walk);
+        return true;
+    }
+    if (walk->strays > 0 && !walk->reader.csv.failed)
+        log_to_stderr("%s: ignoring %s of memory that the log does not allocate",
+                      walk->reader.csv.name, text_count(walk->strays, "free").chars);
+    return false;
+}
+
+bool walk_finish(struct walk *walk)
+{
+    if (walk->events >= MILLION && isatty(STDERR_FILENO))
+        fputs("\033[K", stderr);
+    while (walk->live)
+        remove_block(walk, walk->live);
+    struct walk_block *block = NULL;
+    struct walk_block *next = NULL;
+    LL_FOREACH_SAFE (walk->spare, block, next)
+        free(block);
+    return !walk->reader.csv.failed;
+}

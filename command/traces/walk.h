@@ -1,0 +1,40 @@
+/*
+ * One pass through a trace: matches each free with its allocation, and keeps count of what the
+ * program itself needs. It takes memory only for the blocks that are live at once.
+ */
+#pragma once
+
+#include "command/traces/trace_reader.h"
+#include "pool/account.h"
+
+struct usage {
+    size_t capacity; /* 0 until the memory is first named */
+    bool is_assumed; /* the trace does not give that */
+    uint64_t calls;
+    size_t requested;
+    size_t stock, peak_stock; /* what the driver alone would hold */
+};
+
+/* Set the first two fields and zero the rest. */
+struct walk {
+    struct trace_reader reader;
+    const char *purpose; /* for showing progress */
+
+    struct trace_row row; /* the current event; a free has its allocation's device and size */
+    size_t slot;          /* of its block: a small number that no other live block has */
+    uint64_t events;
+    struct usage usage[ACCOUNT_COUNT];
+
+    struct walk_block *live, *spare;
+    size_t slot_count;
+    uint64_t strays;
+};
+
+/* Takes "-" for standard input. NULL after a message. */
+FILE *walk_open(const char *path);
+
+/* False at the end, or after a complaint. */
+bool walk_next(struct walk *walk);
+
+/* Frees the records, and leaves the file open. False if there was a complaint. */
+bool walk_finish(struct walk *walk);

@@ -1,0 +1,204 @@
+#include "interpose/allocator/cache.h"
+
+#include "interpose/allocator/defer.h"
+#include "interpose/allocator/release.h"
+#include "interpose/checks/quarantine.h"
+#include "interpose/state/closing.h"
+#include "interpose/state/wait.h"
+
+/* Other threads can refill the cache between an emptying and the next attempt. */
+enum { ATTEMPT_LIMIT = 8 };
+
+/* Returning one context's segments of one account, for as long as `choose` finds one. */
+struct shrinking {
+    context_id id;
+    const struct account *account;
+    struct segment *(*choose)(struct context *, const struct account *);
+    bool may_wait;
+    bool released, was_too_busy;
+};
+
+static struct segment *oldest_idle(struct context *context, const struct account *account,
+                                   size_t least)
+{
+    struct segment *segment = NULL;
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account)
+            segment = pool_next_to_trim(&heap->pool, least, segment);
+    return segment;
+}
+
+static struct segment *over_budget(struct context *context, const struct account *account)
+{
+    return budget_exceeded(&account->budget) ? oldest_idle(context, account, 0) : NULL;
+}
+
+static struct segment *any_idle(struct context *context, const struct account *account)
+{
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account && heap->pool.idle)
+            return heap->pool.idle;
+    return NULL;
+}
+
+static struct segment *choose(const struct shrinking *job)
+{
+    struct context *context = context_find(job->id);
+    return context && !closing_bars(context->handle) ? job->choose(context, job->account) : NULL;
+}
+
+/* Where a release would wait, a batch is one segment, and the GPU is checked before each. */
+static struct segment *next_batch(struct shrinking *job)
+{
+    struct segment *segment = choose(job);
+    bool waits = segment && release_waits(heap_of(segment));
+    if (waits && !job->may_wait) {
+        job->was_too_busy = wait_is_needed(heap_of(segment)->context);
+        segment = job->was_too_busy ? NULL : choose(job);
+    }
+    struct segment *batch = NULL;
+    for (; segment; segment = waits ? NULL : choose(job))
+        release_add(&batch, segment);
+    return batch;
+}
+
+RARE static void shrink(struct shrinking *job)
+{
+    struct segment *batch = NULL;
+    /* Enough for all that is cached now, yet finite while other threads keep freeing. */
+    for (size_t rounds = state.index.block_count + 1; rounds > 0 && (batch = next_batch(job));
+         rounds--) {
+        bool has_fallback = !release_waits(heap_of(batch));
+        if (release_batch(batch) == CUDA_SUCCESS)
+            job->released = true;
+        else if (!has_fallback)
+            return;
+    }
+}
+
+void cache_trim(struct account *account, context_id id)
+{
+    if (budget_exceeded(&account->budget))
+        shrink(&(struct shrinking){id, account, .choose = over_budget});
+}
+
+bool cache_is_full_for(const struct block *block)
+{
+    const struct heap *heap = heap_of(block->segment);
+    const struct budget *budget = &heap->account->budget;
+    return release_waits(heap) &&
+           (budget_exceeded(budget) ||
+            !budget_has_room(budget, block->segment->kept ? 0 : block->size));
+}
+
+/* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */
+RARE struct segment *cache_choose_for_wait(const struct heap *heap)
+{
+    if (state_bypasses_pool() || heap_peer_count(heap) > 0)
+        return NULL;
+    return oldest_idle(heap->context, heap->account, budget_excess(&heap->account->budget))
+               ?: oldest_idle(heap->context, heap->account, 0);
+}
+
+/*
+ * On a busy GPU one release serves as the wait. A second would wait again, for the launches that
+ * the first held back. If the driver refuses, the plain wait says whether the free fails too.
+ */
+RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_trim)
+{
+    *may_trim = !wait_is_needed(heap->context);
+    /* Another thread may have opened the heap's stream meanwhile, where a release is no wait. */
+    struct segment *surplus =
+        !*may_trim && release_waits(heap) ? cache_choose_for_wait(heap) : NULL;
+    struct segment *batch = NULL;
+    if (surplus)
+        release_add(&batch, surplus);
+    return batch && release_batch(batch) == CUDA_SUCCESS ? CUDA_SUCCESS
+                                                         : wait_for_heap(heap, NO_CONTEXT);
+}
+
+CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim)
+{
+    const struct heap *heap = heap_of(block->segment);
+    *may_trim = !release_waits(heap);
+    return cache_is_full_for(block) ? wait_with_full_cache(heap, may_trim)
+                                    : wait_for_heap(heap, current);
+}
+
+const struct account *cache_current_account(void)
+{
+    CUdevice device = 0;
+    bool known = driver.cuCtxGetDevice(&device) == CUDA_SUCCESS && device < DEVICE_LIMIT;
+    return known ? &state.accounts[device] : NULL;
+}
+
+size_t cache_size(const struct account *account)
+{
+    if (!account || !state_enter())
+        return 0;
+    size_t size = budget_cached(&account->budget) + account->budget.withheld;
+    state_unlock();
+    return size;
+}
+
+static bool is_being_released(context_id id, const struct account *account)
+{
+    struct context *context = context_find(id);
+    if (!context)
+        return false;
+    FOR_EACH_HEAP (context, heap)
+        if (heap->account == account && heap->releasers > 0)
+            return true;
+    return false;
+}
+
+static void empty_part(struct emptying *emptying, context_id id, unsigned number)
+{
+    struct context *context = context_find(id);
+    if (!context || (emptying->ends_at_exit && state.exiting))
+        return;
+    const struct heap *heap = &context->heaps[number];
+    const struct account *account = heap->account;
+    if (emptying->account && account != emptying->account)
+        return;
+    struct shrinking job = {id, account, any_idle, .may_wait = emptying->may_wait[account->kind]};
+    bool may_await_others = job.may_wait || !release_waits(heap);
+    /* What a closing context has cached is about to be free. */
+    if (job.may_wait && any_idle(context, account))
+        job.released = !context_await(id);
+
+    emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
+    shrink(&job);
+    /* What other threads are releasing is not free yet. */
+    while (may_await_others && is_being_released(id, account) && state_wait())
+        job.released = true;
+    emptying->released |= job.released;
+    emptying->was_too_busy |= job.was_too_busy;
+}
+
+void cache_empty(struct emptying *emptying)
+{
+    if (!state_enter())
+        return;
+    quarantine_empty(emptying->account, NULL);
+    FOR_EACH_CONTEXT_ID (id) {
+        empty_part(emptying, id, DEVICE_HEAP);
+        if (!emptying->spares_pinned)
+            empty_part(emptying, id, 0); /* the pinned heaps share an account */
+    }
+    state_unlock();
+}
+
+bool cache_made_room(CUresult result, const struct account *wanted, int *attempts)
+{
+    if (result != CUDA_ERROR_OUT_OF_MEMORY || ++*attempts > ATTEMPT_LIMIT)
+        return false;
+    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
+    bool is_pinned = wanted == &state.accounts[PINNED_ACCOUNT];
+    struct emptying emptying = {.account = is_pinned ? NULL : wanted, .spares_pinned = !is_pinned};
+    /* Waiting for kernels is the last resort, and only for the kind of memory that ran out. */
+    emptying.may_wait[is_pinned ? MEMORY_PINNED : MEMORY_DEVICE] = *attempts > 1;
+    cache_empty(&emptying);
+    /* Even with nothing to release, another thread may have emptied the cache since the failure. */
+    return emptying.released || *attempts == 1;
+}

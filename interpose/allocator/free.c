@@ -1,0 +1,236 @@
+/* The calls that free. */
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/defer.h"
+#include "interpose/allocator/exiting.h"
+#include "interpose/allocator/idle.h"
+#include "interpose/allocator/late.h"
+#include "interpose/allocator/managed.h"
+#include "interpose/allocator/stream_free.h"
+#include "interpose/checks/guard.h"
+#include "interpose/checks/misuse.h"
+#include "interpose/checks/quarantine.h"
+#include "interpose/state/backend.h"
+#include "interpose/state/closing.h"
+#include "interpose/state/forks.h"
+#include "interpose/state/ledger.h"
+
+struct free_call {
+    const char *name; /* the runtime's, which most users will know it by */
+    enum memory_kind kind;
+    uint64_t address;
+    CUresult (*async)(CUdeviceptr, CUstream); /* set for a stream-ordered free */
+    CUstream stream;                          /* never NULL in the per-thread ABI */
+    const struct site *site;
+
+    /* free_block() finds these. */
+    context_id context; /* the thread's */
+    struct stack *stack;
+    bool has_waited; /* to look at the guard */
+    bool may_trim;
+};
+
+static CUresult forward(const struct free_call *call, uint64_t address)
+{
+    return call->async ? WITH_ROOM(call->async(address, call->stream))
+                       : backend_forward_free(call->kind, address);
+}
+
+RARE static CUresult free_foreign(const struct free_call *call)
+{
+    struct managed managed = managed_at(call->address);
+    CUresult result = forward(call, call->address);
+    if (result == CUDA_SUCCESS && managed.size)
+        managed_count_free(managed);
+    if (result == CUDA_ERROR_INVALID_VALUE && call->address)
+        misuse_of_unknown_pointer(call->name, call->address, call->site);
+    return result;
+}
+
+static bool is_misuse(const struct free_call *call, const struct block *block)
+{
+    return block->state != BLOCK_LIVE || block->address != call->address ||
+           heap_of(block->segment)->account->kind != call->kind;
+}
+
+/* refuse() and the three free_*() below are entered with the lock held, and drop it. */
+
+/* The driver would accept some of these pointers, so it is asked about one that it will not. */
+RARE static CUresult refuse(const struct free_call *call, const struct block *block)
+{
+    misuse_of_block(call->name, call->address, block, call->site);
+    return forward(call, UNKNOWN_ADDRESS);
+}
+
+/* The record goes first: the driver may hand the address out again before the free returns. */
+RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
+{
+    struct segment *segment = block->segment;
+    struct account *account = heap_of(segment)->account;
+    context_id id = heap_of(segment)->context->id;
+    bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED) ||
+                  forks_have_shared(block);
+    struct block_facts facts = ledger_facts_of(block, call->stack);
+    pool_detach(segment);
+    state_unlock();
+
+    CUresult result =
+        call->async ? forward(call, facts.address) : backend_free(account, extent_of(segment));
+
+    state_lock();
+    enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
+    if (result == CUDA_SUCCESS) {
+        ledger_note_free(account, &facts, context_find(id) ? how : FREED_AFTER_RESET);
+        pool_discard(segment);
+    } else if (!context_await(id) || !pool_reattach(segment)) {
+        stack_release(facts.allocated);
+        pool_discard(segment);
+    }
+    state_unlock();
+    return result;
+}
+
+static void recycle(const struct free_call *call, struct block *block, bool is_pending)
+{
+    struct account *account = heap_of(block->segment)->account;
+    context_id id = heap_of(block->segment)->context->id;
+    struct block_facts facts = ledger_facts_of(block, call->stack);
+    ledger_note_free(account, &facts, FREED);
+    if (is_pending)
+        defer_block(block);
+    else if (forks_have_shared(block))
+        pool_retire(block);
+    else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
+        pool_give(block);
+    if (is_pending || call->may_trim)
+        cache_trim(account, id);
+}
+
+static CUresult free_to_pool(struct free_call *call, struct block *block)
+{
+    uint64_t address = block->address;
+    uint64_t serial = block->serial;
+    block->state = BLOCK_FREEING;
+    CUresult result = call->has_waited ? CUDA_SUCCESS
+                                       : cache_wait_for_free(block, call->context, &call->may_trim);
+
+    /* The context may have been destroyed during the wait, taking the block along. */
+    block = state_find_again(address, serial);
+    if (block && result == CUDA_SUCCESS)
+        recycle(call, block, false);
+    else if (block)
+        block->state = BLOCK_LIVE;
+    state_unlock();
+    idle_watch();
+    return result;
+}
+
+static CUresult free_later(const struct free_call *call, struct block *block)
+{
+    recycle(call, block, true);
+    state_unlock();
+    idle_watch();
+    return CUDA_SUCCESS;
+}
+
+/*
+ * The checking options look at a block when it is freed, and so must wait. So must a free whose
+ * wait is the cache's only chance to shrink on a busy GPU.
+ */
+static bool may_defer(const struct block *block)
+{
+    const struct heap *heap = heap_of(block->segment);
+    return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
+           !forks_have_shared(block) && defer_is_possible(heap) &&
+           !(cache_is_full_for(block) && cache_choose_for_wait(heap));
+}
+
+/* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */
+static CUresult thread_error(context_id *current)
+{
+    CUresult result = driver.cuCtxGetId(NULL, current);
+    if (result != CUDA_SUCCESS)
+        *current = NO_CONTEXT;
+    return result == CUDA_ERROR_INVALID_CONTEXT ? CUDA_SUCCESS : result; /* a free needs none */
+}
+
+static CUresult dispose(struct free_call *call, CUresult error)
+{
+    state_lock();
+    struct block *block = closing_await_block(call->address);
+    if (!block) {
+        state_unlock();
+        return free_foreign(call);
+    }
+    if (is_misuse(call, block))
+        return refuse(call, block);
+
+    bool needs_driver = block->segment->single_use || call->async || state_bypasses_pool() ||
+                        error != CUDA_SUCCESS || forks_have_shared(block);
+    if (needs_driver && block_fills_segment(block))
+        return free_to_driver(call, block);
+    if (error != CUDA_SUCCESS) {
+        state_unlock();
+        return error;
+    }
+    if (call->async)
+        return stream_free(block, call->stream, call->stack);
+    return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
+}
+
+/* With no records to say whether the driver may have the block, it is left as it is. */
+RARE static CUresult free_in_interruption(const struct free_call *call)
+{
+    bool is_barrier = call->address && !call->async && call->context != NO_CONTEXT;
+    return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
+}
+
+FLAT static CUresult free_block(struct free_call *call)
+{
+    CUresult error = thread_error(&call->context);
+    if (error == CUDA_ERROR_DEINITIALIZED) {
+        late_free(call->address);
+        return error;
+    }
+    if (state_is_interrupted())
+        return error ?: free_in_interruption(call);
+    call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
+    if (settings.guard && error == CUDA_SUCCESS)
+        call->has_waited = guard_check_before_free(call->address, call->stack,
+                                                   call->async ? NULL : &call->may_trim);
+    CUresult result = dispose(call, error);
+    stack_release(call->stack);
+    exiting_give_way();
+    return result;
+}
+
+EXPORT CUresult cuMemFree_v2(CUdeviceptr address)
+{
+    driver_bind();
+    const struct site *site = CALL_SITE;
+    return free_block(&(struct free_call){"cudaFree", MEMORY_DEVICE, address, .site = site});
+}
+
+EXPORT CUresult cuMemFreeHost(void *pointer)
+{
+    driver_bind();
+    const struct site *site = CALL_SITE;
+    return free_block(
+        &(struct free_call){"cudaFreeHost", MEMORY_PINNED, (uintptr_t)pointer, .site = site});
+}
+
+EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
+{
+    driver_bind();
+    const struct site *site = CALL_SITE;
+    return free_block(&(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address,
+                                          driver.cuMemFreeAsync, stream, .site = site});
+}
+
+EXPORT CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
+{
+    driver_bind();
+    const struct site *site = CALL_SITE;
+    return free_block(&(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address,
+                                          driver.cuMemFreeAsync_ptsz,
+                                          stream ?: CU_STREAM_PER_THREAD, .site = site});
+}

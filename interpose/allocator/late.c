@@ -1,0 +1,50 @@
+#include "interpose/allocator/late.h"
+
+#include "interpose/state/ledger.h"
+#include "interpose/state/state.h"
+
+enum { REGISTER_LIMIT = 80 };
+
+static void count_as_freed(uint64_t address)
+{
+    struct block *block = state_live_block_at(address);
+    if (!block)
+        return;
+    struct account *account = heap_of(block->segment)->account;
+    account->stats.late_frees++;
+    struct block_facts facts = ledger_facts_of(block, NULL);
+    ledger_note_free(account, &facts, FREED);
+    pool_withhold(block);
+}
+
+RARE void late_free(uint64_t address)
+{
+    if (!state_enter_or_give_up())
+        return;
+    count_as_freed(address);
+    state_unlock();
+}
+
+/*
+ * The runtime's cudaFree() gives up at this call, and never passes its pointer on. But it has kept
+ * the pointer in a register across the call, so a block that is found there was about to be freed.
+ */
+__attribute__((noinline)) static void find_the_intended_free(const struct site *site)
+{
+    uintptr_t values[REGISTER_LIMIT];
+    size_t count = unwind_registers(site, values, REGISTER_LIMIT);
+    if (!state_enter_or_give_up())
+        return;
+    for (size_t i = 0; i < count; i++)
+        count_as_freed(values[i]);
+    state_unlock();
+}
+
+EXPORT CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    driver_bind();
+    CUresult result = driver.cuCtxGetCurrent(context);
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        find_the_intended_free(CALL_SITE);
+    return result;
+}

@@ -1,0 +1,42 @@
+/* Which contexts can reach another's device memory, so that a free can wait for them too. */
+#include "interpose/allocator/cache.h"
+#include "interpose/state/context.h"
+#include "interpose/state/state.h"
+
+/* Records whether the current context has access to the memory of `handle`. */
+static bool set_access(CUcontext handle, bool has_access)
+{
+    context_id owner_id = context_learn_handle(handle);
+    context_id peer_id = context_learn_handle(NULL);
+    if (!state_enter())
+        return false;
+    struct context *owner = context_find(owner_id);
+    struct context *peer = context_find(peer_id);
+    bool recorded = owner && peer && (!has_access || owner->peer_count < PEER_LIMIT);
+    if (recorded) {
+        context_remove_peer(owner, peer);
+        if (has_access)
+            owner->peers[owner->peer_count++] = peer;
+    }
+    state_unlock();
+    return recorded;
+}
+
+EXPORT CUresult cuCtxEnablePeerAccess(CUcontext owner, unsigned flags)
+{
+    driver_bind();
+    CUresult result = WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags));
+
+    if (result == CUDA_SUCCESS && !set_access(owner, true))
+        state_stop_pooling("cannot keep track of ", "cuCtxEnablePeerAccess");
+    return result;
+}
+
+EXPORT CUresult cuCtxDisablePeerAccess(CUcontext owner)
+{
+    driver_bind();
+    CUresult result = driver.cuCtxDisablePeerAccess(owner);
+    if (result == CUDA_SUCCESS)
+        set_access(owner, false);
+    return result;
+}

@@ -1,0 +1,7 @@
+/* What a heap gets at its first use: the *_ARENA and *_PREALLOC settings. */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/* With the lock held, which it drops meanwhile. The heap is one of the current context's. */
+void prealloc_heap(struct heap *heap);

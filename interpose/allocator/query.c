@@ -1,0 +1,215 @@
+/* The calls that describe or share memory: the driver sees segments, the program blocks. */
+#include "interpose/allocator/cache.h"
+#include "interpose/state/closing.h"
+#include "report/log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Far above the driver's buffer IDs, which count up from 1. */
+#define OWN_BUFFER_IDS ((uint64_t)1 << 62)
+
+enum purpose {
+    LOOK,
+    IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
+    EXPORT_BY_IPC,
+};
+
+struct view {
+    uint64_t target; /* the address to ask the driver about */
+    bool live;
+    bool carved; /* from a segment that is shared, or has been: its identity is not the block's */
+    const struct account *account;
+    uint64_t base, serial;
+    size_t size;
+    bool has_own_memops, syncs_memops;
+};
+
+/* With the lock held. Sets `target`, and returns the block if the program holds that address. */
+static struct block *find_live(uint64_t address, uint64_t *target)
+{
+    struct block *block = closing_await_block(address);
+    bool live = block && block->state == BLOCK_LIVE && address - block->address < block->requested;
+    *target = block && !live ? UNKNOWN_ADDRESS : address;
+    return live ? block : NULL;
+}
+
+/* Pinned memory has no IPC, so a block of it need not own its segment even if it fills it. */
+static bool is_carved(const struct block *block)
+{
+    if (heap_of(block->segment)->account->kind == MEMORY_DEVICE)
+        return !block_fills_segment(block);
+    return !block->segment->single_use;
+}
+
+static void reveal(struct block *block, enum purpose purpose)
+{
+    block->segment->single_use = true;
+    block->tag |= TAG_IDENTIFIED;
+    /*
+     * An importer maps the slack too, but knows only the size that was asked for. UCX then has to
+     * empty its whole cache of mappings. So a program that exports reused blocks gets exact fits.
+     */
+    if (purpose == EXPORT_BY_IPC && pool_slack_of(block) > 0)
+        heap_of(block->segment)->account->budget.slack_limit = 0;
+}
+
+static struct view look_at(uint64_t address, enum purpose purpose)
+{
+    driver_bind();
+    struct view view = {.target = address};
+    if (!state_enter())
+        return view;
+    struct block *block = find_live(address, &view.target);
+    if (block) {
+        view.live = true;
+        view.account = heap_of(block->segment)->account;
+        view.carved = is_carved(block);
+        view.base = block->address;
+        view.serial = block->serial;
+        view.size = block->requested;
+        view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
+        view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
+        if (purpose != LOOK && !view.carved && view.account->kind == MEMORY_DEVICE)
+            reveal(block, purpose);
+    }
+    state_unlock();
+    return view;
+}
+
+static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned count)
+{
+    for (unsigned i = 0; attributes && i < count; i++)
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID ||
+            attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID ||
+            attributes[i] == CU_POINTER_ATTRIBUTE_P2P_TOKENS)
+            return IDENTIFY;
+    return LOOK;
+}
+
+static void store(void *data, uint64_t value)
+{
+    memcpy(data, &value, sizeof value);
+}
+
+static void correct_live(const struct view *view, CUpointer_attribute attribute, void *data)
+{
+    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+        store(data, view->base);
+    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+        store(data, view->size);
+    else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID && view->carved)
+        store(data, OWN_BUFFER_IDS | view->serial);
+    else if (attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && view->has_own_memops)
+        *(unsigned char *)data = view->syncs_memops; /* suits a boolean of any width */
+}
+
+static void correct(const struct view *view, uint64_t address, CUpointer_attribute attribute,
+                    void *data)
+{
+    if (!data)
+        return;
+    if (view->live)
+        correct_live(view, attribute, data);
+    else if (view->target != address && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
+        store(data, address); /* the driver echoes a pointer that it does not know */
+}
+
+EXPORT CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute,
+                                      CUdeviceptr address)
+{
+    struct view view = look_at(address, purpose_of(&attribute, 1));
+    CUresult result = driver.cuPointerGetAttribute(data, attribute, view.target);
+    if (result == CUDA_SUCCESS)
+        correct(&view, address, attribute, data);
+    return result;
+}
+
+EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                       CUdeviceptr address)
+{
+    struct view view = look_at(address, purpose_of(attributes, count));
+    CUresult result = driver.cuPointerGetAttributes(count, attributes, data, view.target);
+    for (unsigned i = 0; result == CUDA_SUCCESS && attributes && data && i < count; i++)
+        correct(&view, address, attributes[i], data[i]);
+    return result;
+}
+
+static void note_sync_memops(uint64_t address, bool on)
+{
+    state_lock();
+    struct block *block = find_live(address, &address);
+    if (block) {
+        block->segment->tag |= SEGMENT_SYNC_MEMOPS;
+        block->tag = on ? block->tag | TAG_SYNC_MEMOPS : block->tag & ~(unsigned)TAG_SYNC_MEMOPS;
+    }
+    state_unlock();
+}
+
+EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                                      CUdeviceptr address)
+{
+    struct view view = look_at(address, IDENTIFY);
+    if (!view.live || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+        return driver.cuPointerSetAttribute(value, attribute, view.target);
+
+    /* On a shared segment it stays on: a neighbour may need it, and it only adds waiting. */
+    bool on = *(const unsigned char *)value != 0;
+    CUresult result =
+        on || !view.carved ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS)
+        note_sync_memops(address, on);
+    return result;
+}
+
+EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address)
+{
+    struct view view = look_at(address, LOOK);
+    CUresult result = driver.cuMemGetAddressRange_v2(base, size, view.target);
+    if (result == CUDA_SUCCESS && view.live && base)
+        *base = view.base;
+    if (result == CUDA_SUCCESS && view.live && size)
+        *size = view.size;
+    return result;
+}
+
+EXPORT CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
+{
+    struct view view = look_at((uintptr_t)pointer, LOOK);
+    return driver.cuMemHostGetFlags(flags, host_pointer(view.target));
+}
+
+EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
+{
+    struct view view = look_at((uintptr_t)pointer, LOOK);
+    return driver.cuMemHostGetDevicePointer_v2(address, host_pointer(view.target), flags);
+}
+
+/* The driver would hand out the segment, and an importer would take its start for the block. */
+static CUresult refuse_export(const struct view *view)
+{
+    static atomic_bool warned;
+    if (!atomic_exchange(&warned, true))
+        log_warning("cudaIpcGetMemHandle(%#" PRIx64 ") is refused: %s made this block of %s part "
+                    "of a larger allocation; unset it, or set GPUPOOL_DEVICE_MAX_SIZE below the "
+                    "size of the blocks to export",
+                    view->base,
+                    view->account->arena ? "GPUPOOL_DEVICE_ARENA" : "GPUPOOL_DEVICE_SPLIT",
+                    text_size(view->size).chars);
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
+{
+    struct view view = look_at(address, EXPORT_BY_IPC);
+    if (view.carved && view.account->kind == MEMORY_DEVICE)
+        return refuse_export(&view);
+    return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
+}
+
+EXPORT CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr address, size_t size,
+                                              CUmemRangeHandleType type, unsigned long long flags)
+{
+    struct view view = look_at(address, IDENTIFY);
+    return driver.cuMemGetHandleForAddressRange(handle, view.target, size, type, flags);
+}

@@ -1,0 +1,91 @@
+#include "interpose/allocator/release.h"
+
+#include "interpose/state/backend.h"
+#include "interpose/state/claim.h"
+#include "interpose/state/ledger.h"
+#include "interpose/state/state.h"
+
+#include <utlist.h>
+
+struct release {
+    struct account *account;
+    CUstream stream;      /* NULL for the plain free */
+    struct segment *next; /* the first that has not been freed */
+};
+
+static CUresult open_stream(void *stream)
+{
+    CUdevice device = 0;
+    int is_supported = 0;
+    if (driver.cuCtxGetDevice(&device) == CUDA_SUCCESS)
+        driver.cuDeviceGetAttribute(&is_supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
+                                    device);
+    return is_supported ? driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)
+                        : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+void release_prepare(struct context *context)
+{
+    if (context->route != ROUTE_UNKNOWN)
+        return;
+    context->route = ROUTE_OPENING;
+    CUresult result = claim_run(context, CLAIM_USE, open_stream, &context->release_stream);
+    if (result == CUDA_SUCCESS)
+        context->route = ROUTE_STREAM;
+    else
+        context->route = result == CUDA_ERROR_NOT_SUPPORTED ? ROUTE_WAITING : ROUTE_UNKNOWN;
+}
+
+void release_add(struct segment **batch, struct segment *segment)
+{
+    pool_detach(segment);
+    LL_PREPEND(*batch, segment);
+}
+
+static CUresult free_segments(void *data)
+{
+    struct release *release = data;
+    CUresult result = CUDA_SUCCESS;
+    while (release->next && result == CUDA_SUCCESS) {
+        struct extent extent = extent_of(release->next);
+        result = release->stream ? backend_free_in_stream(release->account, extent, release->stream)
+                                 : backend_free(release->account, extent);
+        if (result == CUDA_SUCCESS)
+            release->next = release->next->next;
+    }
+    if (release->stream)
+        backend_finish_frees(release->account, release->stream);
+    return result;
+}
+
+static void discard(const struct account *account, struct segment *segment)
+{
+    if (settings.trace[0])
+        ledger_trace(account, (struct trace_row){TRACE_RELEASE, .bytes = segment->size});
+    pool_discard(segment);
+}
+
+RARE CUresult release_batch(struct segment *batch)
+{
+    struct heap *heap = heap_of(batch);
+    struct context *context = heap->context;
+    struct release release = {heap->account, release_waits(heap) ? NULL : context->release_stream,
+                              batch};
+    heap->releasers++;
+    CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
+    state_count_down(&heap->releasers);
+    if (result != CUDA_SUCCESS && release.stream)
+        context->route = ROUTE_WAITING;
+
+    /* Records of memory that has gone with its context would hide the address's next use. */
+    bool is_gone = result == CUDA_ERROR_CONTEXT_IS_DESTROYED || !context_find(context->id);
+    bool was_refused = false;
+    struct segment *segment = NULL;
+    struct segment *next = NULL;
+    LL_FOREACH_SAFE (batch, segment, next) {
+        was_refused |= segment == release.next;
+        if (!was_refused || is_gone || !pool_reattach(segment))
+            discard(heap->account, segment);
+    }
+    return result;
+}

@@ -1,0 +1,25 @@
+/*
+ * Returning segments to the driver. Its plain free waits for all of the context's kernels. A free
+ * in an idle stream of the pool's own does not, but only device memory can go that way.
+ * All of these need the lock, and those that return nothing or a result may drop it.
+ */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/* Opens the context's stream. Call it before caching device memory: a full card has no room. */
+void release_prepare(struct context *context);
+
+static inline bool release_waits(const struct heap *heap)
+{
+    return heap->account->kind == MEMORY_PINNED || heap->context->route != ROUTE_STREAM;
+}
+
+/*
+ * Takes an idle segment off the books, and adds it to a batch from its heap. The record goes first:
+ * the driver may hand the address out again before the free returns.
+ */
+void release_add(struct segment **batch, struct segment *segment);
+
+/* Frees a batch. What the driver does not take is cached again. */
+CUresult release_batch(struct segment *batch);

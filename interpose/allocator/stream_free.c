@@ -1,0 +1,88 @@
+#include "interpose/allocator/stream_free.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/idle.h"
+#include "interpose/state/state.h"
+
+#include <stdlib.h>
+
+/* The stream may get there before the call returns, so whichever is second caches the block. */
+struct handover {
+    uint64_t address, serial;
+    atomic_uint awaited;
+};
+
+/* The heap, if the block has been cached now. */
+static const struct heap *arrive(struct handover *handover)
+{
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): enqueue() fails without a handover
+    if (--handover->awaited > 0)
+        return NULL;
+    struct block *block = state_find_again(handover->address, handover->serial);
+    const struct heap *heap = block ? heap_of(block->segment) : NULL;
+    if (block)
+        pool_give(block);
+    free(handover);
+    return heap;
+}
+
+/*
+ * A callback may not call the driver, so the trim is left to a thread. Nor may it wait for ever: a
+ * signal handler on top of the lock's holder may be waiting for this stream.
+ */
+static void stream_arrives(void *data)
+{
+    struct handover *handover = data;
+    if (!state_enter_or_give_up()) {
+        if (--handover->awaited == 0)
+            free(handover);
+        return;
+    }
+    const struct heap *heap = arrive(handover);
+    bool needs_trim = heap && budget_exceeded(&heap->account->budget);
+    state_unlock();
+    if (needs_trim)
+        idle_trim_soon();
+    idle_watch();
+}
+
+/* A graph may free only memory of its own, so the driver is asked about some that is not. */
+static CUresult enqueue(struct handover *handover, CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (WITH_ROOM(driver.cuStreamIsCapturing(stream, &status)) != CUDA_SUCCESS ||
+        status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return driver.cuMemFreeAsync(UNKNOWN_ADDRESS, stream) ?: CUDA_ERROR_INVALID_VALUE;
+    return handover ? WITH_ROOM(driver.cuLaunchHostFunc(stream, stream_arrives, handover))
+                    : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *stack)
+{
+    struct block_facts facts = ledger_facts_of(block, stack);
+    struct account *account = heap_of(block->segment)->account;
+    context_id id = heap_of(block->segment)->context->id;
+    block->state = BLOCK_FREEING;
+    state_unlock();
+    struct handover *handover = malloc(sizeof *handover);
+    if (handover)
+        *handover = (struct handover){facts.address, facts.serial, .awaited = 2};
+    CUresult result = enqueue(handover, stream);
+
+    state_lock();
+    block = state_find_again(facts.address, facts.serial);
+    if (block && result == CUDA_SUCCESS) {
+        ledger_note_free(account, &facts, FREED_PAST_CACHE);
+        pool_withhold(block);
+    } else if (block) {
+        block->state = BLOCK_LIVE;
+    }
+    if (result == CUDA_SUCCESS)
+        arrive(handover);
+    else
+        free(handover);
+    cache_trim(account, id);
+    state_unlock();
+    idle_watch();
+    return result;
+}

@@ -1,0 +1,233 @@
+#include "interpose/allocator/streams.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/state/claim.h"
+#include "interpose/state/state.h"
+
+/* uthash would exit the host when malloc fails. */
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+#include <utlist.h>
+
+struct stream_kind {
+    context_id context;
+    unsigned flags;
+    int priority;
+};
+
+/* Only a stream that could be kept has a record. */
+struct stream {
+    CUstream handle;
+    struct stream_kind kind;
+    bool destroyed;             /* as far as the program knows */
+    struct stream *prev, *next; /* in its context's list, while kept */
+    UT_hash_handle hh;
+};
+
+static struct stream *find(CUstream handle)
+{
+    struct stream *stream = NULL;
+    HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
+    return stream;
+}
+
+static void unlist(struct context *context, struct stream *stream)
+{
+    DL_DELETE(context->kept_streams, stream);
+    context->kept_stream_count--;
+    stream->destroyed = false;
+}
+
+static void drop(struct stream *stream)
+{
+    HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
+    free(stream);
+}
+
+/* A green context's streams are not kept, as it has no record of its own to take them along. */
+static struct context *owner_for(const struct stream_kind *kind)
+{
+    struct context *context = context_learn(kind->context);
+    return context && context->id == kind->context && !state_bypasses_pool() ? context : NULL;
+}
+
+static bool take_kept(const struct stream_kind *kind, CUstream *handle)
+{
+    state_lock();
+    struct context *context = owner_for(kind);
+    struct stream *stream = context ? context->kept_streams : NULL;
+    while (stream && (stream->kind.flags != kind->flags || stream->kind.priority != kind->priority))
+        stream = stream->next;
+    if (stream) {
+        *handle = stream->handle;
+        unlist(context, stream);
+    }
+    state.stream_stats.creations++;
+    state.stream_stats.hits += stream != NULL;
+    state_unlock();
+    return stream != NULL;
+}
+
+static void record(const struct stream_kind *kind, CUstream handle)
+{
+    state_lock();
+    struct stream *stream = owner_for(kind) && !find(handle) ? malloc(sizeof *stream) : NULL;
+    if (stream) {
+        *stream = (struct stream){.handle = handle, .kind = *kind};
+        HASH_ADD(hh, state.streams, handle, sizeof(CUstream), stream);
+        if (!stream->hh.tbl)
+            free(stream);
+    }
+    state_unlock();
+}
+
+static CUresult create(CUstream *handle, unsigned flags, const int *priority)
+{
+    driver_bind();
+    struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
+    bool pooled = settings.stream_pool && settings.pooling && handle && !state_is_interrupted() &&
+                  driver.cuCtxGetId(NULL, &kind.context) == CUDA_SUCCESS;
+    if (pooled && take_kept(&kind, handle))
+        return CUDA_SUCCESS;
+    CUresult result =
+        WITH_ROOM(priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
+                           : driver.cuStreamCreate(handle, flags));
+    if (pooled && result == CUDA_SUCCESS)
+        record(&kind, *handle);
+    return result;
+}
+
+EXPORT CUresult cuStreamCreate(CUstream *handle, unsigned flags)
+{
+    return create(handle, flags, NULL);
+}
+
+EXPORT CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)
+{
+    return create(handle, flags, &priority);
+}
+
+static CUresult destroy_stream(void *handle)
+{
+    return driver.cuStreamDestroy_v2(handle);
+}
+
+/* Newest first. The oldest makes way, so that streams of a kind no longer asked for do not stay. */
+static void keep(struct context *context, struct stream *stream)
+{
+    DL_PREPEND(context->kept_streams, stream);
+    if (++context->kept_stream_count <= settings.stream_pool)
+        return;
+    struct stream *oldest = context->kept_streams->prev;
+    CUstream handle = oldest->handle;
+    unlist(context, oldest);
+    drop(oldest);
+    claim_run(context, CLAIM_USE, destroy_stream, handle);
+}
+
+static CUresult query_stream(void *handle)
+{
+    return driver.cuStreamQuery(handle);
+}
+
+/* Drops the record if the stream is not kept. */
+static bool keep_if_idle(struct stream *stream)
+{
+    CUstream handle = stream->handle;
+    struct context *context = context_find(stream->kind.context);
+    stream->destroyed = true;
+    bool is_idle = !state_bypasses_pool() &&
+                   claim_run(context, CLAIM_WAIT, query_stream, handle) == CUDA_SUCCESS;
+    stream = find(handle); /* a signal handler may have reset the context */
+    if (stream && is_idle)
+        keep(context, stream);
+    else if (stream)
+        drop(stream);
+    return is_idle;
+}
+
+CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
+{
+    if (!settings.stream_pool || !state_enter())
+        return destroy(handle);
+    struct stream *stream = find(handle);
+    bool is_repeat = stream && stream->destroyed;
+    bool kept = stream && !is_repeat && keep_if_idle(stream);
+    state_unlock();
+    if (is_repeat)
+        return CUDA_ERROR_INVALID_HANDLE;
+    return kept ? CUDA_SUCCESS : destroy(handle);
+}
+
+void streams_forget(const struct context *context)
+{
+    struct stream *stream = NULL;
+    struct stream *next = NULL;
+    HASH_ITER (hh, state.streams, stream, next)
+        if (stream->kind.context == context->id)
+            drop(stream);
+}
+
+/* The rest reveal or change something that a stream's next owner must not inherit. */
+static void spoil(CUstream handle)
+{
+    driver_bind();
+    if (!settings.stream_pool || !state_enter())
+        return;
+    struct stream *stream = find(handle);
+    if (stream && !stream->destroyed)
+        drop(stream);
+    state_unlock();
+}
+
+EXPORT CUresult cuStreamGetId(CUstream handle, unsigned long long *id)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamGetId(handle, id));
+}
+
+EXPORT CUresult cuStreamGetId_ptsz(CUstream handle, unsigned long long *id)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamGetId_ptsz(handle, id));
+}
+
+EXPORT CUresult cuStreamSetAttribute(CUstream handle, CUstreamAttrID name,
+                                     const CUstreamAttrValue *value)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamSetAttribute(handle, name, value));
+}
+
+EXPORT CUresult cuStreamSetAttribute_ptsz(CUstream handle, CUstreamAttrID name,
+                                          const CUstreamAttrValue *value)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamSetAttribute_ptsz(handle, name, value));
+}
+
+EXPORT CUresult cuStreamCopyAttributes(CUstream handle, CUstream source)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamCopyAttributes(handle, source));
+}
+
+EXPORT CUresult cuStreamCopyAttributes_ptsz(CUstream handle, CUstream source)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamCopyAttributes_ptsz(handle, source));
+}
+
+EXPORT CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size,
+                                       unsigned flags)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamAttachMemAsync(handle, address, size, flags));
+}
+
+EXPORT CUresult cuStreamAttachMemAsync_ptsz(CUstream handle, CUdeviceptr address, size_t size,
+                                            unsigned flags)
+{
+    spoil(handle);
+    return WITH_ROOM(driver.cuStreamAttachMemAsync_ptsz(handle, address, size, flags));
+}

@@ -1,0 +1,107 @@
+#include "interpose/checks/contents.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/capture.h"
+#include "interpose/state/claim.h"
+#include "interpose/state/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { CHUNK = 4 << 20 };
+
+_Atomic uint64_t contents_comparisons;
+
+struct search {
+    struct pattern pattern;
+    uint64_t damage;
+};
+
+/* A stream of its own, so that the work does not queue behind the program's kernels. */
+static CUresult on_own_stream(CUresult (*work)(void *, CUstream), void *data)
+{
+    CUstream stream = NULL;
+    CUresult result = driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = work(data, stream);
+    driver.cuStreamDestroy_v2(stream);
+    return result;
+}
+
+static CUresult write_device(void *data, CUstream stream)
+{
+    const struct pattern *pattern = data;
+    return driver.cuMemsetD8Async(pattern->address, pattern->byte, pattern->size, stream)
+               ?: driver.cuStreamSynchronize(stream);
+}
+
+static CUresult write_pattern(void *data)
+{
+    const struct pattern *pattern = data;
+    if (pattern->kind == MEMORY_DEVICE)
+        return on_own_stream(write_device, data);
+    memset(host_pointer(pattern->address), pattern->byte, pattern->size);
+    /* Stores to write-combined memory are not ordered by anything weaker. */
+    __sync_synchronize();
+    return CUDA_SUCCESS;
+}
+
+CUresult contents_write_new(struct pattern pattern)
+{
+    CUstreamCaptureMode mode = capture_relax();
+    CUresult result = WITH_ROOM(write_pattern(&pattern));
+    capture_restore(mode);
+    return result;
+}
+
+bool contents_write(struct context *owner, struct pattern pattern)
+{
+    return claim_run(owner, CLAIM_USE, write_pattern, &pattern) == CUDA_SUCCESS;
+}
+
+/* `bytes` is what the pattern's memory holds, from `offset` on. */
+static void compare(struct search *search, const unsigned char *bytes, size_t offset, size_t size)
+{
+    contents_comparisons++;
+    if (bytes[0] == search->pattern.byte && memcmp(bytes, bytes + 1, size - 1) == 0)
+        return;
+    for (size_t i = 0; i < size && !search->damage; i++)
+        if (bytes[i] != search->pattern.byte)
+            search->damage = search->pattern.address + offset + i;
+}
+
+static CUresult search_device(void *data, CUstream stream)
+{
+    struct search *search = data;
+    const struct pattern *pattern = &search->pattern;
+    unsigned char *copy = malloc(MIN(pattern->size, CHUNK));
+    CUresult result = copy ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    for (size_t done = 0; done < pattern->size && !result && !search->damage; done += CHUNK) {
+        size_t size = MIN(pattern->size - done, CHUNK);
+        result = driver.cuMemcpyAsync((uintptr_t)copy, pattern->address + done, size, stream)
+                     ?: driver.cuStreamSynchronize(stream);
+        if (result == CUDA_SUCCESS)
+            compare(search, copy, done, size);
+    }
+    free(copy);
+    return result;
+}
+
+static CUresult search_pattern(void *data)
+{
+    struct search *search = data;
+    if (search->pattern.kind == MEMORY_DEVICE)
+        return on_own_stream(search_device, search);
+    compare(search, host_pointer(search->pattern.address), 0, search->pattern.size);
+    return CUDA_SUCCESS;
+}
+
+uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
+{
+    struct search search = {.pattern = pattern};
+    if (!state.has_stuck_thread) /* a teardown would no longer wait for the search */
+        claim_run(owner, CLAIM_USE, search_pattern, &search);
+    return search.damage;
+}

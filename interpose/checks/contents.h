@@ -1,0 +1,26 @@
+/* Writing patterns into blocks, and seeing whether they are still there. */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/* NaN as a floating-point number of any width, and -1 as an integer. */
+enum { POISON = 0xff };
+
+struct pattern {
+    enum memory_kind kind;
+    uint64_t address;
+    size_t size;
+    unsigned char byte;
+};
+
+/* Without the lock, in the current context. Returns when the pattern is there for every stream. */
+CUresult contents_write_new(struct pattern pattern);
+
+/* With the lock held, which these drop. The caller must have the block to itself. */
+bool contents_write(struct context *owner, struct pattern pattern);
+
+/* The address of the first byte that differs; 0 if there is none, or the memory cannot be read. */
+uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
+
+/* Counts up as that search proceeds, so that another thread can tell whether it is stuck. */
+extern _Atomic uint64_t contents_comparisons;

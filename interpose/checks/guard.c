@@ -1,0 +1,89 @@
+#include "interpose/checks/guard.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/checks/contents.h"
+#include "interpose/checks/misuse.h"
+#include "interpose/state/closing.h"
+
+#include <stdlib.h>
+
+/* Neither zero nor poison, which an overflow may well copy. */
+enum { GUARD_BYTE = 0xa5 };
+
+static struct pattern guard_of(const struct block *block)
+{
+    return (struct pattern){heap_of(block->segment)->account->kind,
+                            block->address + block->requested, settings.guard, GUARD_BYTE};
+}
+
+/* A block that the pool could not record has no room for a guard. */
+CUresult guard_place(uint64_t address)
+{
+    if (!state_enter())
+        return CUDA_SUCCESS;
+    struct block *block = state_live_block_at(address);
+    struct pattern guard = block ? guard_of(block) : (struct pattern){0};
+    state_unlock();
+    if (!block)
+        return CUDA_SUCCESS;
+
+    CUresult result = contents_write_new(guard);
+    state_lock();
+    block = state_live_block_at(address);
+    if (block && result == CUDA_SUCCESS)
+        block->tag |= TAG_GUARDED;
+    state_unlock();
+    return result;
+}
+
+/* The block is marked meanwhile, so that a second free cannot take the memory away. */
+static bool check(uint64_t address, struct stack *freed, bool *may_trim)
+{
+    struct block *block = state_live_block_at(address);
+    if (!block || !(block->tag & TAG_GUARDED))
+        return false;
+    struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
+    block->state = BLOCK_FREEING;
+    bool has_waited = may_trim && cache_wait_for_free(block, NO_CONTEXT, may_trim) == CUDA_SUCCESS;
+
+    block = state_find_again(address, facts.serial);
+    uint64_t damage = 0;
+    if (block && !(may_trim && state.exiting))
+        damage = contents_find_damage(heap_of(block->segment)->context, guard_of(block));
+
+    block = state_find_again(address, facts.serial);
+    if (block) {
+        block->state = BLOCK_LIVE;
+        block->tag &= damage ? ~(unsigned)TAG_GUARDED : ~0U;
+    }
+    if (damage)
+        misuse_by_writing(INCIDENT_OVERFLOW, damage, &facts);
+    facts_release(&facts);
+    return has_waited;
+}
+
+RARE bool guard_check_before_free(uint64_t address, struct stack *freed, bool *may_trim)
+{
+    state_lock();
+    closing_await_range(address, 1);
+    /* All guards are checked as exit begins. */
+    bool has_waited =
+        !state.exiting && check(address, freed, state_bypasses_pool() ? NULL : may_trim);
+    state_unlock();
+    return has_waited;
+}
+
+/* The index cannot be walked with the lock dropped, so the addresses are copied first. */
+void guard_check_all(const struct context *context)
+{
+    size_t count = 0;
+    uint64_t *addresses = calloc(state.index.block_count + 1, sizeof *addresses);
+    if (!addresses)
+        return;
+    FOR_EACH_BLOCK (&state.index, block)
+        if (heap_of(block->segment)->context == context)
+            addresses[count++] = block->address;
+    for (size_t i = 0; i < count; i++)
+        check(addresses[i], NULL, NULL);
+    free(addresses);
+}

@@ -1,0 +1,68 @@
+#include "interpose/checks/inspect.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "interpose/checks/contents.h"
+#include "interpose/checks/guard.h"
+#include "interpose/checks/quarantine.h"
+#include "interpose/state/closing.h"
+#include "report/log.h"
+
+enum { PATIENCE_SECONDS = 1 };
+
+void inspect_context(const struct context *context)
+{
+    if (settings.guard)
+        guard_check_all(context);
+    quarantine_empty(NULL, context);
+}
+
+static void *inspect_all(void *unused)
+{
+    state_lock();
+    FOR_EACH_CONTEXT_ID (id) {
+        struct closing closing;
+        closing_begin(&closing, context_find(id)->handle);
+        const struct context *context = context_find(id);
+        if (context)
+            inspect_context(context);
+        closing_end(&closing);
+    }
+    state_unlock();
+    return unused;
+}
+
+static bool ends_without_sticking(pthread_t thread)
+{
+    for (;;) {
+        uint64_t seen = contents_comparisons;
+        struct timespec deadline = deadline_in(PATIENCE_SECONDS);
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+            return true;
+        if (contents_comparisons == seen)
+            return false;
+    }
+}
+
+static void leave_behind(pthread_t thread)
+{
+    pthread_detach(thread);
+    if (state_enter_or_give_up()) {
+        state.has_stuck_thread = true;
+        lock_wake_all(&state.lock);
+        state_unlock();
+    }
+    log_warning("the driver is busy at exit; some guards and freed blocks are not checked");
+}
+
+/*
+ * The driver may hold the copies back behind a free that waits for a kernel, or behind the call
+ * that a signal interrupted. So they are made on another thread, which exit can leave behind.
+ */
+void inspect_at_exit(void)
+{
+    pthread_t thread = 0;
+    bool is_wanted = settings.guard || quarantine_is_on();
+    if (is_wanted && thread_start_own(inspect_all, NULL, &thread) && !ends_without_sticking(thread))
+        leave_behind(thread);
+}

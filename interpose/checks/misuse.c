@@ -1,0 +1,68 @@
+#include "interpose/checks/misuse.h"
+
+#include "interpose/checks/quarantine.h"
+#include "interpose/hooks/launched.h"
+#include "interpose/state/state.h"
+
+/* Of an address at which nothing is live. */
+static void explain_from_the_past(struct incident *incident)
+{
+    bool was_freed = true;
+    const struct block_facts *last =
+        quarantine_recall(incident->address) ?: ledger_recall(incident->address, &was_freed);
+    if (!last)
+        return;
+    incident->kind = was_freed ? INCIDENT_DOUBLE_FREE : INCIDENT_STALE_FREE;
+    incident->block = *last;
+}
+
+static void explain(struct incident *incident, const struct block *block)
+{
+    bool at_start = block->address == incident->address;
+    if (block->state == BLOCK_LIVE) {
+        incident->kind = at_start ? INCIDENT_WRONG_KIND : INCIDENT_INTERIOR_FREE;
+        incident->block = ledger_facts_of(block, NULL);
+        return;
+    }
+    incident->kind = at_start ? INCIDENT_DOUBLE_FREE : INCIDENT_INVALID_FREE;
+    if (at_start && block->state == BLOCK_FREEING)
+        incident->block = ledger_facts_of(block, NULL);
+    else
+        explain_from_the_past(incident);
+}
+
+/* Entered with the lock held, and drops it. */
+static void report(struct incident *incident, const struct site *site)
+{
+    facts_retain(incident->block);
+    state_unlock();
+    incident->stack = stack_of_incident(site);
+    launched_mark_fault();
+    incident_report(incident, NULL);
+    stack_release(incident->stack);
+    facts_release(&incident->block);
+}
+
+void misuse_of_block(const char *call, uint64_t address, const struct block *block,
+                     const struct site *site)
+{
+    struct incident incident = {.call = call, .address = address};
+    explain(&incident, block);
+    report(&incident, site);
+}
+
+void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct site *site)
+{
+    struct incident incident = {.kind = INCIDENT_INVALID_FREE, .call = call, .address = address};
+    state_lock();
+    explain_from_the_past(&incident);
+    report(&incident, site);
+}
+
+void misuse_by_writing(enum incident_kind kind, uint64_t address, const struct block_facts *block)
+{
+    state_unlock();
+    launched_mark_fault();
+    incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
+    state_lock();
+}

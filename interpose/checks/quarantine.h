@@ -1,0 +1,21 @@
+/*
+ * GPUPOOL_QUARANTINE: freed blocks wait a while before they are cached, so that a stale pointer
+ * does not reach another owner's memory. All of these need the lock, and may drop it.
+ */
+#pragma once
+
+#include "interpose/state/ledger.h"
+
+static inline bool quarantine_is_on(void)
+{
+    return amount_is_set(settings.quarantine);
+}
+
+/* False, having done nothing, if the block should go straight to the cache. */
+bool quarantine_admit(struct block *block, const struct block_facts *facts);
+
+/* Checks and caches the blocks of one account and one context. NULL stands for all. */
+void quarantine_empty(const struct account *only, const struct context *context);
+
+/* The quarantined block at `address`, or NULL. Keeps the lock. */
+const struct block_facts *quarantine_recall(uint64_t address);

@@ -1,0 +1,111 @@
+#include "interpose/driver/driver.h"
+
+#include "interpose/hooks/dlsym.h"
+#include "interpose/hooks/lookup.h"
+#include "interpose/hooks/process.h"
+#include "report/log.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+static CUresult missing(void)
+{
+    return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
+}
+
+#define TYPED(name) .name = (void *)missing,
+#define UNTYPED(name) .untyped_##name = (void *)missing,
+struct driver driver = {HOOKED_CALLS(TYPED) PLAIN_CALLS(TYPED) RETRIED_CALLS(UNTYPED)};
+struct driver driver_exports;
+atomic_bool driver_is_bound;
+
+struct binding {
+    struct driver next, exports;
+    bool driver_is_in_front; /* code that is linked with -lcuda does not reach the hooks */
+};
+
+/* Set while this thread looks symbols up, which another library's dlsym may take part in. */
+static _Thread_local const struct binding *binding_in_progress;
+
+/* What the program would have reached without gpupool. */
+static void *next_in_chain(void *library, const char *name, void *own, bool driver_is_global)
+{
+    void *offered = dlsym_next()(library, name);
+    if (offered && offered != own)
+        return offered;
+    /* A library that exports the name forwards with RTLD_NEXT, which needs a global driver. */
+    void *exported = driver_is_global ? dlsym_after_gpupool(name) : NULL;
+    return exported ? exported : own;
+}
+
+static void look_up(void *library, struct binding *binding)
+{
+    bool is_global =
+        dlsym_after_gpupool("cuGetErrorName") == dlsym_libc()(library, "cuGetErrorName");
+    for (const struct call *call = calls; call->name; call++) {
+        void *own = dlsym_libc()(library, call->name);
+        call_store(call, &binding->exports, own);
+        call_store(call, &binding->next,
+                   own ? next_in_chain(library, call->name, own, is_global) : (void *)missing);
+    }
+    binding->driver_is_in_front =
+        dlsym_libc()(RTLD_DEFAULT, "cuMemFree_v2") == binding->exports.cuMemFree_v2;
+    dlerror(); /* an older driver's missing symbols are not the program's errors */
+}
+
+/* A whole block of the driver's comes to no harm if its free gets round the hooks. */
+static void keep_only_the_reports(void)
+{
+    if (settings.pooling)
+        log_warning("a profiler or the driver is loaded in front of gpupool, and calls can get "
+                    "round it; using GPUPOOL_POOLING=off");
+    settings.pooling = false;
+}
+
+static void publish(void)
+{
+    driver = binding_in_progress->next;
+    driver_exports = binding_in_progress->exports;
+    process_configure();
+    if (!driver_exports.cuCtxGetId)
+        log_warning("this driver is older than CUDA 12.0; nothing is pooled");
+    else if (binding_in_progress->driver_is_in_front)
+        keep_only_the_reports();
+    else if (!driver_exports.cuCtxRecordEvent && settings.free == FREE_DEFER)
+        log_warning("GPUPOOL_FREE=defer needs a driver for CUDA 12.5 or later; frees wait");
+    atomic_store(&driver_is_bound, true);
+}
+
+/*
+ * Each thread looks up for itself, and only publishing is serialised: a thread in a constructor
+ * holds the loader's lock, and must not wait for another thread that needs it.
+ */
+static bool bind_with(int flags)
+{
+    static pthread_once_t published = PTHREAD_ONCE_INIT;
+    if (binding_in_progress)
+        return false;
+    /* Never closed, so the driver outlives the program's dlclose() along with our cache. */
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | flags);
+    if (!library) {
+        dlerror();
+        return false;
+    }
+    struct binding binding;
+    binding_in_progress = &binding;
+    look_up(library, &binding);
+    pthread_once(&published, publish);
+    binding_in_progress = NULL;
+    return true;
+}
+
+bool driver_bind_if_loaded(void)
+{
+    return driver_is_bound || bind_with(RTLD_NOLOAD);
+}
+
+/* Reached with no driver loaded when a hook stands in front of a lazy-loading stub. */
+void driver_load(void)
+{
+    bind_with(0);
+}

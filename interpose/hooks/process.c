@@ -1,0 +1,96 @@
+#include "interpose/hooks/process.h"
+
+#include "config/path_pattern.h"
+#include "interpose/allocator/exiting.h"
+#include "interpose/driver/driver.h"
+#include "interpose/hooks/launched.h"
+#include "interpose/hooks/on_demand.h"
+#include "interpose/state/forks.h"
+#include "interpose/state/snapshot.h"
+#include "interpose/state/state.h"
+#include "report/descriptors.h"
+#include "report/incident.h"
+#include "report/log.h"
+#include "report/suppress.h"
+#include "report/trace.h"
+#include "report/workspace.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* A set-user-ID program must not write where its caller's environment says. */
+static char *const *environment(void)
+{
+    return getauxval(AT_SECURE) ? NULL : environ;
+}
+
+static void first_context(void)
+{
+    exiting_watch();
+    on_demand_start_answering();
+}
+
+void process_uses_a_context(void)
+{
+    static pthread_once_t first = PTHREAD_ONCE_INIT;
+    pthread_once(&first, first_context);
+}
+
+/* Calls no driver function and frees no block: the driver is gone, and threads may still run. */
+static void report_at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (!driver_is_bound)
+        return;
+    bool has_faults = snapshot_report(true);
+    if (has_faults)
+        launched_mark_fault();
+    /* glibc lets a handler call exit(): the other handlers still run, and streams are flushed. */
+    if (has_faults && settings.exit_code && (status & 0xff) == 0)
+        exit((int)settings.exit_code); // NOLINT(cert-env32-c)
+}
+
+static void in_child(void)
+{
+    state_reset();
+    incidents_forget();
+    snapshot_reset();
+    trace_reset();
+}
+
+static void start(void)
+{
+    path_pattern_remember_directory();
+    pthread_atfork(NULL, NULL, in_child);
+    forks_watch();
+    workspace_prepare_for_forks();
+    /* Unlike atexit(), not tied to this library: it runs after every library's destructors. */
+    on_exit(report_at_exit, NULL);
+
+    options_read(&settings, environment(), NULL);
+    descriptors_remember();
+    if (settings.help)
+        options_print_help(log_to_stderr);
+    launched_watch();
+}
+
+/* Another library's constructor may use CUDA before ours has run. */
+__attribute__((constructor)) static void start_once(void)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start);
+}
+
+void process_configure(void)
+{
+    start_once();
+    options_read(&settings, environment(), NULL);
+    descriptors_remember();
+
+    /* Once more for the warnings, now that it is known where they go. */
+    static struct options again;
+    options_read(&again, environment(), log_warning);
+    suppress_configure();
+    on_demand_listen();
+}

@@ -1,0 +1,69 @@
+/*
+ * Calls that the cache could starve, and whose arguments do not matter to the pool.
+ *
+ * All their arguments are integers or pointers. On x86-64 and aarch64 Linux each takes one
+ * register or stack word, whether or not the function is variadic, so copying as many words as the
+ * longest call has (cuLaunchKernel) forwards any of them, in any version of its ABI. The words
+ * beyond a shorter call's are read from the caller's frame, and ignored.
+ */
+#include "interpose/hooks/retry.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/state/state.h"
+
+#include <stdarg.h>
+
+enum { WORD_COUNT = 11 };
+
+/* So that the report can say what the program uses instead of the pool. */
+static void count_allocation(untyped_call *const *call)
+{
+    if (call == &driver.untyped_cuMemCreate)
+        state.unpooled[UNPOOLED_VIRTUAL]++;
+    else if (call == &driver.untyped_cuMemAllocAsync ||
+             call == &driver.untyped_cuMemAllocAsync_ptsz ||
+             call == &driver.untyped_cuMemAllocFromPoolAsync ||
+             call == &driver.untyped_cuMemAllocFromPoolAsync_ptsz)
+        state.unpooled[UNPOOLED_STREAM_ORDERED]++;
+}
+
+/* A launch that cannot get the device's heap says that it is out of resources. */
+static CUresult cause_of(CUresult result)
+{
+    return result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? CUDA_ERROR_OUT_OF_MEMORY : result;
+}
+
+static const struct account *memory_for(untyped_call *const *call)
+{
+    return call == &driver.untyped_cuMemHostRegister_v2 ? &state.accounts[PINNED_ACCOUNT] : NULL;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static CUresult
+call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
+{
+    uintptr_t w[WORD_COUNT] = {first};
+    for (int i = 1; i < WORD_COUNT; i++)
+        w[i] = va_arg(rest, uintptr_t);
+
+    driver_bind();
+    CUresult result = CUDA_SUCCESS;
+    int attempts = 0;
+    do
+        result = (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+    while (result != CUDA_SUCCESS &&
+           cache_made_room(cause_of(result), memory_for(call), &attempts));
+    if (result == CUDA_SUCCESS)
+        count_allocation(call);
+    return result;
+}
+
+#define DEFINE_RETRY(name)                                                      \
+    CUresult retry_##name(uintptr_t first, ...)                                 \
+    {                                                                           \
+        va_list rest;                                                           \
+        va_start(rest, first);                                                  \
+        CUresult result = call_with_retry(&driver.untyped_##name, first, rest); \
+        va_end(rest);                                                           \
+        return result;                                                          \
+    }
+RETRIED_CALLS(DEFINE_RETRY)

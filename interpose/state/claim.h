@@ -1,0 +1,26 @@
+/*
+ * The driver keeps its own calls clear of captures and teardowns. The program cannot do that for
+ * calls that the pool makes on its own account, so a thread claims the context while it makes one.
+ * A thread that has a claim never waits for another: see state_wait().
+ */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/* With the lock held, which it drops. The context must not be closing. */
+void claim_begin(struct context *context, enum claim claim);
+
+/* Takes the lock again. */
+void claim_end(struct context *context, enum claim claim);
+
+/*
+ * With the lock held, which it drops meanwhile. Makes a call in the context under a claim, where no
+ * capture mode can object to it. Fails without calling if the context is closing or gone.
+ */
+CUresult claim_run(struct context *context, enum claim claim, CUresult (*call)(void *),
+                   void *argument);
+
+static inline bool context_is_claimed(const struct context *context)
+{
+    return context->claims[CLAIM_WAIT] > 0 || context->claims[CLAIM_USE] > 0;
+}

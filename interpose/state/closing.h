@@ -1,0 +1,30 @@
+/*
+ * While the driver destroys a context, it hands out addresses that are still on record. So the
+ * context is closed: calls that touch its records wait, and no others do. All these need the lock.
+ */
+#pragma once
+
+#include "interpose/state/context.h"
+#include "interpose/state/state.h"
+
+struct closing {
+    CUcontext handle;
+    pthread_t thread;
+    struct closing *next;
+};
+
+/* Counts as a claim of this thread's. It may drop the lock, to await another closing. */
+void closing_begin(struct closing *closing, CUcontext handle);
+void closing_end(struct closing *closing);
+
+/* Whether another thread has the context closed. */
+bool closing_bars(CUcontext handle);
+
+/* Drops the lock until the context is open. False if it is closed and this thread cannot wait. */
+bool closing_await(CUcontext handle);
+
+/* The block at or around an address, once its context is open; or NULL. It may drop the lock. */
+struct block *closing_await_block(uint64_t address);
+
+/* Returns once no closed context has records in the range. It may drop the lock. */
+void closing_await_range(uint64_t address, size_t size);

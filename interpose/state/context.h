@@ -1,0 +1,128 @@
+/* A CUDA context and the pools of its memory. */
+#pragma once
+
+#include "interpose/driver/driver.h"
+#include "interpose/driver/fences.h"
+#include "interpose/driver/marker.h"
+#include "interpose/driver/shared_wait.h"
+#include "pool/account.h"
+#include "report/groups.h"
+
+enum {
+    PINNED_FLAGS =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED,
+    DEVICE_HEAP = PINNED_FLAGS + 1, /* after a pinned heap for each combination of flags */
+    HEAP_COUNT,
+    PEER_LIMIT = 32,
+};
+
+/* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
+enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_BITS = 3 };
+
+/* The bits of a segment's. With the second, the driver's answer is not each block's. */
+enum { SEGMENT_HUGE = 1, SEGMENT_SYNC_MEMOPS = 2 };
+
+/* A pool, and where its segments come from. */
+struct heap {
+    struct pool pool;
+    struct context *context;
+    struct account *account;
+    size_t reserved;    /* its part of the budget's reserved bytes */
+    unsigned releasers; /* threads that are returning its segments to the driver */
+    bool needs_prealloc;
+};
+
+/* Handles are reused, even across a reset. IDs never are, so they are the key to a cache. */
+typedef unsigned long long context_id;
+#define NO_CONTEXT ((context_id)-1)
+
+/* The frees that have not waited: see defer.c. Each has a ticket, counted from 1. */
+struct deferral {
+    uint64_t tickets, settled;
+    size_t batch_blocks, batch_bytes; /* since the last poll */
+    uint64_t early_polls;
+    unsigned pollers; /* 0 or 1; that thread alone may change the fences */
+    struct fences fences;
+};
+
+/* See claim.h. */
+enum claim {
+    CLAIM_WAIT, /* for a call that would invalidate a capture: a capture or a teardown waits */
+    CLAIM_USE,  /* for any other: only a teardown waits */
+};
+
+/* How a context's device memory goes back to the driver: see release.h. */
+enum route { ROUTE_UNKNOWN, ROUTE_OPENING, ROUTE_STREAM, ROUTE_WAITING };
+
+struct context {
+    CUcontext handle;
+    context_id id;
+    struct context *next;
+    unsigned claims[CLAIM_USE + 1];
+    struct markers markers;
+    size_t peer_count;
+    struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
+    struct shared_wait wait;
+    struct heap heaps[HEAP_COUNT];
+    struct deferral deferral;
+    enum route route;
+    CUstream release_stream;
+    size_t managed_bytes; /* live managed memory that the cache has not yet made room for */
+    struct stream *kept_streams;
+    unsigned kept_stream_count;
+};
+
+#define FOR_EACH_HEAP(context, name) \
+    for (struct heap * (name) = (context)->heaps; (name) < (context)->heaps + HEAP_COUNT; (name)++)
+
+static inline struct heap *heap_of(const struct segment *segment)
+{
+    _Static_assert(offsetof(struct heap, pool) == 0, "a pool's address is its heap's");
+    return (struct heap *)segment->pool;
+}
+
+static inline unsigned heap_number(const struct heap *heap)
+{
+    return (unsigned)(heap - heap->context->heaps);
+}
+
+static inline size_t heap_peer_count(const struct heap *heap)
+{
+    return heap->account->kind == MEMORY_DEVICE ? heap->context->peer_count : 0;
+}
+
+/* Without the lock. Makes a call with a context current, which the caller knows to exist. */
+CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument);
+
+/* Without the lock. Fails unless the current context is alive, sound, and has this ID. */
+CUresult context_check_current(context_id id);
+
+/* All the rest need the lock. A green context's ID finds the primary one that owns its memory. */
+struct context *context_find(context_id id);
+struct context *context_with_handle(CUcontext handle);
+
+/* The lowest ID of a context from `least` on, or NO_CONTEXT. */
+context_id context_id_from(context_id least);
+
+/* The body may drop the lock. Until it does, the context exists. */
+#define FOR_EACH_CONTEXT_ID(name)                                    \
+    for (context_id name = context_id_from(0); (name) != NO_CONTEXT; \
+         (name) = context_id_from((name) + 1))
+
+/* These find a context once it is not closing, and may drop the lock for that. */
+struct context *context_await(context_id id);
+struct heap *context_await_heap(context_id id, unsigned heap);
+
+/* The same for the current context, whose ID is `id`, which is recorded if it is new. */
+struct context *context_learn(context_id id);
+
+/* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
+context_id context_learn_handle(CUcontext handle);
+
+/* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
+void context_forget(struct context *context, enum fate fate);
+
+/* Forgets which IDs were green contexts; those that still exist are learnt again. */
+void context_forget_aliases(void);
+
+void context_remove_peer(struct context *owner, const struct context *peer);

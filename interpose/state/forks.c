@@ -1,0 +1,34 @@
+#include "interpose/state/forks.h"
+
+#include <pthread.h>
+
+/* They differ during a fork, so a block that is allocated then counts as shared too. */
+static atomic_uint begun, finished;
+
+static void before_fork(void)
+{
+    begun++;
+}
+
+static void after_fork(void)
+{
+    finished++;
+}
+
+void forks_watch(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
+
+void forks_stamp(struct block *block)
+{
+    block->tag |= finished << TAG_BITS;
+}
+
+/* A child gets neither device memory nor the pool's huge pages. */
+bool forks_have_shared(const struct block *block)
+{
+    return heap_of(block->segment)->account->kind == MEMORY_PINNED &&
+           !(block->segment->tag & SEGMENT_HUGE) &&
+           block->tag >> TAG_BITS << TAG_BITS != begun << TAG_BITS;
+}

@@ -1,0 +1,160 @@
+#include "interpose/state/ledger.h"
+
+#include "interpose/state/state.h"
+
+#include <stdlib.h>
+
+/* These bound the ledger, however long the process runs. */
+enum { SET_COUNT = 1024, SET_SIZE = 8, LOST_GROUP_LIMIT = 10000 };
+
+struct entry {
+    struct block_facts facts;
+    bool was_freed;
+};
+
+struct ledger {
+    struct groups lost;
+    /* The last block at each address, newest first: a busy address does not push out the rest. */
+    struct entry sets[SET_COUNT][SET_SIZE];
+};
+
+/* NULL if the host has no memory for it. */
+static struct ledger *open_ledger(void)
+{
+    if (!state.ledger)
+        state.ledger = calloc(1, sizeof *state.ledger);
+    return state.ledger;
+}
+
+static struct entry *set_for(struct ledger *ledger, uint64_t address)
+{
+    return ledger->sets[index_hash(address, SET_COUNT)];
+}
+
+/* The entry for an address, or else the oldest. */
+static struct entry *find_in(struct entry *set, uint64_t address)
+{
+    struct entry *entry = set;
+    while (entry->facts.address != address && entry < set + SET_SIZE - 1)
+        entry++;
+    return entry;
+}
+
+/* Takes over the references in `facts`. */
+static void remember(const struct block_facts *facts, bool was_freed)
+{
+    struct ledger *ledger = open_ledger();
+    if (!ledger) {
+        facts_release(facts);
+        return;
+    }
+    struct entry *set = set_for(ledger, facts->address);
+    struct entry *entry = find_in(set, facts->address);
+    facts_release(&entry->facts);
+    for (; entry > set; entry--)
+        entry[0] = entry[-1];
+    *entry = (struct entry){*facts, was_freed};
+}
+
+static int device_of(const struct block *block)
+{
+    return heap_of(block->segment)->account->device;
+}
+
+struct block_facts ledger_facts_of(const struct block *block, struct stack *freed)
+{
+    return (struct block_facts){block->address,   block->serial, block->requested,
+                                device_of(block), block->note,   freed};
+}
+
+RARE void ledger_trace(const struct account *account, struct trace_row row)
+{
+    row.device = account->device;
+    row.held = account->budget.held;
+    trace_write(&row);
+}
+
+void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
+{
+    const struct heap *heap = heap_of(block->segment);
+    struct account *account = heap->account;
+    account->stats.allocations++;
+    account->stats.hits += hit;
+    state.activity++;
+    if (settings.trace[0])
+        ledger_trace(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
+                                                 .flags = heap_number(heap) & PINNED_FLAGS,
+                                                 .serial = block->serial, .bytes = block->requested,
+                                                 .bypass = bypass});
+}
+
+void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how)
+{
+    if (settings.trace[0] && how != FREED_AFTER_RESET)
+        ledger_trace(account,
+                     (struct trace_row){TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+                                        .bypass = how == FREED_PAST_CACHE});
+    account->stats.frees++;
+    state.activity++;
+    stack_retain(facts->freed);
+    remember(facts, true);
+}
+
+static struct group group_of(const struct block *block, enum fate fate)
+{
+    return group_of_block(fate, device_of(block), block->requested, block->note);
+}
+
+static void note_lost_block(struct account *account, const struct block *block, enum fate fate)
+{
+    struct block_facts facts = ledger_facts_of(block, NULL);
+    if (block->state == BLOCK_FREEING) {
+        ledger_note_free(account, &facts, FREED);
+        return;
+    }
+    account->stats.lost_blocks++;
+    account->stats.lost_bytes += block->requested;
+    struct ledger *ledger = open_ledger();
+    struct group nameless = {fate, account->device, .blocks = 1, .bytes = block->requested};
+    if (ledger)
+        groups_add(&ledger->lost,
+                   ledger->lost.count < LOST_GROUP_LIMIT ? group_of(block, fate) : nameless);
+    remember(&facts, false);
+}
+
+void ledger_note_loss(const struct heap *heap, enum fate fate)
+{
+    FOR_EACH_BLOCK (&state.index, block)
+        if (heap_of(block->segment) == heap &&
+            (block->state == BLOCK_LIVE || block->state == BLOCK_FREEING))
+            note_lost_block(heap->account, block, fate);
+}
+
+const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
+{
+    const struct entry *entry =
+        state.ledger ? find_in(set_for(state.ledger, address), address) : NULL;
+    if (!entry || entry->facts.address != address)
+        return NULL;
+    *was_freed = entry->was_freed;
+    return &entry->facts;
+}
+
+void ledger_list_unfreed(struct groups *groups, enum fate fate)
+{
+    for (size_t i = 0; state.ledger && i < state.ledger->lost.count; i++)
+        groups_add(groups, state.ledger->lost.items[i]);
+    groups->incomplete |= state.ledger && state.ledger->lost.incomplete;
+    FOR_EACH_BLOCK (&state.index, block)
+        if (block->state == BLOCK_LIVE)
+            groups_add(groups, group_of(block, fate));
+}
+
+void ledger_find_holders(int device, struct groups *holders)
+{
+    state_lock();
+    FOR_EACH_BLOCK (&state.index, block)
+        if (block->state == BLOCK_LIVE && device_of(block) == device)
+            groups_add(holders, group_of(block, FATE_LIVE));
+    state_unlock();
+}

@@ -1,0 +1,74 @@
+#include "interpose/state/primary.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/state/state.h"
+
+/* Takes the lock, unless it returns NULL. */
+static struct primary *enter(CUdevice device)
+{
+    return device >= 0 && device < DEVICE_LIMIT && state_enter() ? &state.primaries[device] : NULL;
+}
+
+/* Retaining a primary context that is not active would create it. */
+static CUcontext ask_for_handle(CUdevice device)
+{
+    unsigned flags = 0;
+    int is_active = 0;
+    CUcontext handle = NULL;
+    if (driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS ||
+        !is_active || driver.cuDevicePrimaryCtxRetain(&handle, device) != CUDA_SUCCESS)
+        return NULL;
+    driver.cuDevicePrimaryCtxRelease_v2(device);
+    return handle;
+}
+
+CUcontext primary_handle(CUdevice device)
+{
+    const struct primary *primary = enter(device);
+    if (!primary)
+        return NULL;
+    CUcontext handle = primary->handle;
+    state_unlock();
+    return handle ?: ask_for_handle(device);
+}
+
+bool primary_loses_last_reference(CUdevice device)
+{
+    struct primary *primary = enter(device);
+    if (!primary)
+        return true;
+    primary->references -= primary->references > 0;
+    bool is_last = primary->references == 0;
+    state_unlock();
+    return is_last;
+}
+
+static void count_reference(CUdevice device, CUcontext handle)
+{
+    struct primary *primary = enter(device);
+    if (!primary)
+        return;
+    primary->handle = handle ?: primary->handle;
+    primary->references++;
+    state_unlock();
+}
+
+EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+{
+    driver_bind();
+    CUresult result = WITH_ROOM(driver.cuDevicePrimaryCtxRetain(handle, device));
+    if (result == CUDA_SUCCESS)
+        count_reference(device, *handle);
+    return result;
+}
+
+/* A green context holds a reference to its device's primary one. */
+EXPORT CUresult cuGreenCtxCreate(CUgreenCtx *green, CUdevResourceDesc description, CUdevice device,
+                                 unsigned flags)
+{
+    driver_bind();
+    CUresult result = WITH_ROOM(driver.cuGreenCtxCreate(green, description, device, flags));
+    if (result == CUDA_SUCCESS)
+        count_reference(device, NULL);
+    return result;
+}

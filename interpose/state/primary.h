@@ -1,0 +1,10 @@
+/* What the pool knows of each device's primary context. Call these without the lock. */
+#pragma once
+
+#include "interpose/driver/driver.h"
+
+/* NULL if the device has never been seen to have one. */
+CUcontext primary_handle(CUdevice device);
+
+/* Counts a reference off. False if another is known to remain, so that the context will too. */
+bool primary_loses_last_reference(CUdevice device);

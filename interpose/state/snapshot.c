@@ -1,0 +1,73 @@
+#include "interpose/state/snapshot.h"
+
+#include "interpose/state/ledger.h"
+#include "interpose/state/state.h"
+#include "report/report.h"
+
+/* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static bool finished;
+
+/* With the lock held. */
+static bool has_allocated(void)
+{
+    uint64_t count = 0;
+    FOR_EACH_ACCOUNT (account)
+        count += account->stats.allocations;
+    for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
+        count += state.unpooled[kind];
+    return count > 0;
+}
+
+bool snapshot_has_no_allocation(void)
+{
+    if (!state_enter_or_give_up())
+        return false;
+    bool none = !has_allocated() && !state.stopped;
+    state_unlock();
+    return none;
+}
+
+static bool take(struct report *report)
+{
+    static struct memory_report memories[ACCOUNT_COUNT];
+    if (!state_enter_or_give_up())
+        return false;
+    if (report->at_exit)
+        trace_finish();
+    report->memories = memories;
+    FOR_EACH_ACCOUNT (account)
+        if (account->stats.allocations > 0)
+            memories[report->memory_count++] =
+                (struct memory_report){account->device, account->stats, account->budget};
+    report->streams = state.stream_stats;
+    for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
+        report->unpooled[kind] = state.unpooled[kind];
+    bool allocated = has_allocated();
+    ledger_list_unfreed(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
+    state_unlock();
+    report->incidents = incidents_so_far();
+    /* A launcher or a forked child has nothing to say, and must not replace another's JSON. */
+    return allocated || report->streams.creations > 0 || report->incidents.count > 0;
+}
+
+bool snapshot_report(bool at_exit)
+{
+    struct report report = {.at_exit = at_exit};
+    if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
+        return false;
+    bool taken = !finished && take(&report);
+    if (taken)
+        report_write(&report);
+    finished |= at_exit;
+    pthread_mutex_unlock(&lock);
+
+    bool has_faults = taken && report_has_faults(&report);
+    groups_clear(&report.groups);
+    return has_faults;
+}
+
+void snapshot_reset(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+}

@@ -1,0 +1,82 @@
+#include "interpose/state/state.h"
+
+#include "base/clock.h"
+#include "report/log.h"
+
+enum { PATIENCE_SECONDS = 2 };
+
+struct state state = {.lock = LOCK_INITIALIZER};
+_Thread_local struct holdings this_thread;
+
+/* The fences keep the note in place around the lock, as a signal handler sees it. */
+static void note_lock(bool has_lock)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&this_thread.has_lock, has_lock, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+void state_lock(void)
+{
+    note_lock(true);
+    lock_take(&state.lock);
+}
+
+void state_unlock(void)
+{
+    lock_drop(&state.lock);
+    note_lock(false);
+}
+
+bool state_enter(void)
+{
+    if (state_is_interrupted())
+        return false;
+    state_lock();
+    return true;
+}
+
+bool state_enter_or_give_up(void)
+{
+    static atomic_bool gave_up;
+    if (state_is_interrupted())
+        return false;
+    uint64_t patience = gave_up ? 0 : (uint64_t)PATIENCE_SECONDS * SECOND;
+    note_lock(true);
+    bool entered = lock_take_before(&state.lock, clock_nanoseconds() + patience);
+    note_lock(entered);
+    gave_up = !entered;
+    return entered;
+}
+
+bool state_wait(void)
+{
+    if (this_thread.claims > 0 || state.has_stuck_thread)
+        return false;
+    lock_sleep(&state.lock);
+    return true;
+}
+
+void state_count_down(unsigned *count)
+{
+    if (--*count == 0)
+        lock_wake_all(&state.lock);
+}
+
+void state_stop_pooling(const char *reason, const char *detail)
+{
+    if (!atomic_exchange(&state.stopped, true))
+        log_warning("%s%s; nothing more is pooled", reason, detail);
+}
+
+/* A parent's records may be half changed, so cannot be freed. Leak checkers can see them here. */
+__attribute__((used)) static struct state inherited;
+
+void state_reset(void)
+{
+    if (state.contexts)
+        inherited = state;
+
+    bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
+    state = (struct state){.lock = LOCK_INITIALIZER, .stopped = stopped};
+}

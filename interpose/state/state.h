@@ -1,0 +1,109 @@
+/*
+ * Everything that changes, behind one lock.
+ *
+ * The lock is never held across a driver call. So a pointer to a record is good only until the lock
+ * is dropped: afterwards, find the record again by address or context ID.
+ */
+#pragma once
+
+#include "base/lock.h"
+#include "interpose/driver/cuda_api.h"
+#include "pool/account.h"
+
+struct state {
+    struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
+
+    unsigned captures; /* graph captures under way: the pool's waits would invalidate them */
+    unsigned drains;   /* teardowns that are waiting for a context's claims to end */
+    unsigned learners; /* threads that are asking about a new context, which a capture awaits */
+    struct closing *closings;
+
+    struct index index;
+    struct context *contexts;
+    struct context *abandoned; /* destroyed under a claim, and so never freed */
+    struct context_alias *aliases;
+    struct capture *capture_list;
+    struct ledger *ledger;
+    struct stream *streams;
+    struct stream_stats stream_stats;
+    _Atomic uint64_t unpooled[UNPOOLED_KINDS]; /* these need no lock */
+    struct account accounts[ACCOUNT_COUNT]; /* each device's, by its number; then pinned memory's */
+    pthread_mutex_t growing[ACCOUNT_COUNT]; /* for each account; taken before the lock */
+    struct primary {
+        CUcontext handle;    /* NULL until it is known; a reset does not change it */
+        unsigned references; /* those taken through the hooks */
+    } primaries[DEVICE_LIMIT];
+
+    atomic_bool stopped; /* the pool cannot see all that it must */
+    atomic_bool exiting;
+    bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
+    bool idle_thread_runs;
+    atomic_bool trim_is_due; /* a thread has been started for it */
+    uint64_t activity;       /* allocations and frees so far */
+};
+
+extern struct state state;
+
+/*
+ * A hook can be called on top of another: by a signal handler, or by a library beneath the pool.
+ * It must then not wait for what the call below it holds.
+ */
+extern _Thread_local struct holdings {
+    atomic_bool has_lock; /* or is taking it, or sleeping on it */
+    unsigned claims;      /* things that other threads wait for: see claim.h */
+} this_thread;
+
+#define FOR_EACH_ACCOUNT(name)                                                              \
+    for (struct account * (name) = state.accounts; (name) < state.accounts + ACCOUNT_COUNT; \
+         (name)++)
+
+/* Whether this is a signal handler on top of a change to the state, which is then out of bounds. */
+static inline bool state_is_interrupted(void)
+{
+    return atomic_load_explicit(&this_thread.has_lock, memory_order_relaxed);
+}
+
+/* How a hook first takes the lock. False, without it, if the state is interrupted. */
+__attribute__((warn_unused_result)) bool state_enter(void);
+
+/* The same, but it also gives up on another thread that keeps the lock for two seconds. */
+__attribute__((warn_unused_result)) bool state_enter_or_give_up(void);
+
+void state_lock(void);
+void state_unlock(void);
+
+/* With the lock held. Sleeps until something changes; or returns false, if that might deadlock. */
+bool state_wait(void);
+void state_count_down(unsigned *count);
+
+/* With the lock held. The live block that starts at `address`, or NULL. */
+static inline struct block *state_live_block_at(uint64_t address)
+{
+    struct block *block = index_block_containing(&state.index, address);
+    return block && block->state == BLOCK_LIVE && block->address == address ? block : NULL;
+}
+
+/* With the lock held. The block, if it is still the one with that serial number. */
+static inline struct block *state_find_again(uint64_t address, uint64_t serial)
+{
+    struct block *block = index_block_containing(&state.index, address);
+    return block && !block_is_anonymous(block) && block->serial == serial ? block : NULL;
+}
+
+/* Whether the pool may not touch a whole context, as a wait does. */
+__attribute__((always_inline)) static inline bool state_forbids_waits(void)
+{
+    return state.captures > 0 || state.stopped || state.exiting || this_thread.claims > 0;
+}
+
+/* Whether allocations and frees go to the driver. Fresh claims would starve a teardown. */
+static inline bool state_bypasses_pool(void)
+{
+    return state_forbids_waits() || state.drains > 0;
+}
+
+/* Warns once, with the two parts of the reason joined. */
+void state_stop_pooling(const char *reason, const char *detail);
+
+/* In the child of a fork, where the parent's memory is unusable and its threads are gone. */
+void state_reset(void);

@@ -1,0 +1,66 @@
+#include "interpose/state/token.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/capture.h"
+#include "interpose/state/backend.h"
+#include "interpose/state/claim.h"
+
+struct token {
+    enum memory_kind kind;
+    struct extent extent;
+};
+
+/* Device memory is the cheaper, but a free must not fail because one memory is full. */
+static CUresult allocate(struct token *token)
+{
+    *token = (struct token){MEMORY_DEVICE, {.size = 1}};
+    CUresult result = backend_allocate(NULL, DEVICE_HEAP, &token->extent);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY)
+        return result;
+    token->kind = MEMORY_PINNED;
+    return backend_allocate(NULL, 0, &token->extent);
+}
+
+static CUresult release(const struct token *token)
+{
+    return backend_forward_free(token->kind, token->extent.address);
+}
+
+static CUresult free_in_threads_mode(void *unused)
+{
+    (void)unused;
+    struct token token;
+    CUstreamCaptureMode mode = capture_relax();
+    CUresult result = WITH_ROOM(allocate(&token));
+    capture_restore(mode);
+    if (result != CUDA_SUCCESS)
+        return result;
+
+    result = release(&token);
+    if (result != CUDA_SUCCESS) {
+        mode = capture_relax();
+        release(&token);
+        capture_restore(mode);
+    }
+    return result;
+}
+
+RARE CUresult token_free_for_program(struct context *context)
+{
+    claim_begin(context, CLAIM_USE);
+    CUresult result = context_run(context->handle, free_in_threads_mode, NULL);
+    claim_end(context, CLAIM_USE);
+    return result;
+}
+
+static CUresult allocate_and_release(void *unused)
+{
+    (void)unused;
+    struct token token;
+    return allocate(&token) ?: release(&token);
+}
+
+CUresult token_free_for_own_sake(struct context *context)
+{
+    return claim_run(context, CLAIM_USE, allocate_and_release, NULL);
+}

@@ -1,0 +1,150 @@
+#include "interpose/state/wait.h"
+
+#include "interpose/driver/marker.h"
+#include "interpose/state/claim.h"
+#include "interpose/state/state.h"
+#include "interpose/state/token.h"
+
+#include <stdlib.h>
+
+struct wait {
+    CUcontext owner;
+    struct marker *marker;      /* NULL if there is none to be had */
+    struct shared_wait *shared; /* NULL for a thread that is alone, which saves offering to share */
+};
+
+/* The work of a peer, as it stood when the free began. */
+struct peer_work {
+    context_id id;
+    struct marker *marker; /* NULL if it could not be marked */
+};
+
+static CUresult synchronise(void *unused)
+{
+    (void)unused;
+    return driver.cuCtxSynchronize();
+}
+
+static CUresult record(void *data)
+{
+    const struct wait *wait = data;
+    return wait->marker ? marker_record(wait->marker, wait->owner) : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static CUresult await_marker(void *marker)
+{
+    return driver.cuEventSynchronize(((const struct marker *)marker)->event);
+}
+
+static CUresult wait_alone(void *data)
+{
+    const struct wait *wait = data;
+    if (record(data) != CUDA_SUCCESS)
+        return synchronise(NULL);
+    atomic_store_explicit(&wait->marker->is_awaited, true, memory_order_release);
+    return await_marker(wait->marker);
+}
+
+static CUresult wait_or_share(void *data)
+{
+    const struct wait *wait = data;
+    return wait->shared ? shared_wait_join(wait->shared, wait_alone, data) : wait_alone(data);
+}
+
+static CUresult wait_for_context(struct context *context, bool is_current)
+{
+    struct wait wait = {context->handle, marker_take(&context->markers),
+                        context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
+    CUresult result = CUDA_SUCCESS;
+    if (is_current) {
+        claim_begin(context, CLAIM_WAIT);
+        result = wait_or_share(&wait);
+        claim_end(context, CLAIM_WAIT);
+    } else {
+        result = claim_run(context, CLAIM_WAIT, wait_or_share, &wait);
+    }
+    marker_return(&context->markers, wait.marker);
+    return result;
+}
+
+CUresult wait_for_own_sake(struct context *context)
+{
+    return state_bypasses_pool() ? token_free_for_own_sake(context)
+                                 : wait_for_context(context, false);
+}
+
+CUresult wait_without_events(struct context *context)
+{
+    return state_bypasses_pool() ? token_free_for_own_sake(context)
+                                 : claim_run(context, CLAIM_WAIT, synchronise, NULL);
+}
+
+static struct marker *mark(context_id id)
+{
+    struct context *peer = context_await(id);
+    if (!peer || state_bypasses_pool())
+        return NULL;
+    struct wait wait = {peer->handle, marker_take(&peer->markers), NULL};
+    if (claim_run(peer, CLAIM_WAIT, record, &wait) == CUDA_SUCCESS)
+        return wait.marker;
+    marker_return(&peer->markers, wait.marker);
+    return NULL;
+}
+
+/* A peer that has faulted runs nothing, and its error is not the owner's. */
+static void await_peer(struct peer_work work)
+{
+    struct context *peer = context_await(work.id);
+    if (peer && work.marker) {
+        claim_run(peer, CLAIM_USE, await_marker, work.marker);
+        marker_return(&peer->markers, work.marker);
+    } else if (peer) {
+        wait_for_own_sake(peer);
+    } else {
+        free(work.marker);
+    }
+}
+
+/* The peers are marked first, so that what they launch during the owner's wait is not awaited. */
+RARE static CUresult wait_with_peers(struct context *context)
+{
+    context_id id = context->id;
+    struct peer_work peers[PEER_LIMIT];
+    size_t count = context->peer_count;
+    for (size_t i = 0; i < count; i++)
+        peers[i].id = context->peers[i]->id;
+    for (size_t i = 0; i < count; i++)
+        peers[i].marker = mark(peers[i].id);
+
+    context = context_await(id);
+    CUresult result = context ? wait_for_own_sake(context) : CUDA_SUCCESS;
+    for (size_t i = 0; i < count; i++)
+        await_peer(peers[i]);
+    return result;
+}
+
+CUresult wait_for_heap(const struct heap *heap, context_id current)
+{
+    struct context *context = heap->context;
+    if (state_bypasses_pool())
+        return token_free_for_program(context);
+    if (heap_peer_count(heap) > 0)
+        return wait_with_peers(context);
+    return wait_for_context(context, context->id == current);
+}
+
+static CUresult query(void *data)
+{
+    const struct wait *wait = data;
+    return record(data) ?: driver.cuEventQuery(wait->marker->event);
+}
+
+bool wait_is_needed(struct context *context)
+{
+    if (state_bypasses_pool())
+        return true;
+    struct wait wait = {context->handle, marker_take(&context->markers), NULL};
+    CUresult result = claim_run(context, CLAIM_WAIT, query, &wait);
+    marker_return(&context->markers, wait.marker);
+    return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
+}

@@ -1,0 +1,20 @@
+/* The wait that makes a free a barrier, as the driver's is. These need the lock, and drop it. */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/*
+ * Returns once no work that is queued now can touch the heap's memory, or with the error that the
+ * driver's free would have met. `current` is the thread's context if the caller knows it, which
+ * saves asking; or NO_CONTEXT.
+ */
+CUresult wait_for_heap(const struct heap *heap, context_id current);
+
+/* Waits for a context when no free of the program's stands behind it: no capture can object. */
+CUresult wait_for_own_sake(struct context *context);
+
+/* The same, for when the context's events fail. */
+CUresult wait_without_events(struct context *context);
+
+/* Whether a plain free might wait now. On a driver without context events, it always might. */
+bool wait_is_needed(struct context *context);
