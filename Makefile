@@ -5,6 +5,7 @@
 # make test       every test that needs no GPU
 # make test-gpu   the tests on the real driver
 # make bench      the speed figures, on a GPU
+# V=1             shows each command in place of its short line
 
 BUILD ?= build
 DEPS ?= build/deps
@@ -20,6 +21,10 @@ LTO := $(if $(SANITIZE),,$(shell echo 'int f;' | \
 SANITIZER = $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -pthread $(CPPFLAGS) $(CFLAGS) $(SANITIZER)
 LINK = $(CC) -pthread $(LTO) $(CFLAGS) $(SANITIZER) $(LDFLAGS)
+
+# $(call step,WORD) starts a recipe: it makes the target's folder, and prints the short line.
+IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+step = $(if $(filter 1,$(V)),,@$(if $(IS_SILENT),,printf '  %-4s %s\n' $(1) $@ && ))mkdir -p $(@D) &&
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 rooms = $(call objects,$(addsuffix /*.[cS],$(1)))
@@ -45,11 +50,11 @@ all: $(LIBRARY) $(COMMAND) $(BUILD)/gpupool.1
 # nodelete: the exit handler and the hooks already handed out must survive a dlclose().
 # Bsymbolic: the address of a hook is ours, even if an earlier library exports the same name.
 $(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
-	$(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl -Wl,-soname,$(SONAME) \
+	$(call step,LD) $(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl -Wl,-soname,$(SONAME) \
 		-Wl,--version-script=interpose/hooks/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
 
 $(COMMAND): $(call rooms,command) $(VERB_OBJECTS)
-	$(LINK) -o $@ $^ $(VERB_LIBRARIES)
+	$(call step,LD) $(LINK) -o $@ $^ $(VERB_LIBRARIES)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 
 $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
@@ -59,12 +64,10 @@ $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno
 $(BUILD)/obj/interpose/hooks/dlsym.o: SANITIZER :=
 
 $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
-	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c $< -o $@
+	$(call step,CC) $(COMPILE) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/%.o: %.S
-	@mkdir -p $(@D)
-	$(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
+	$(call step,AS) $(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
 
 $(DEPS)/%.found:
 	@CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" LDFLAGS="$(LDFLAGS)" scripts/find-dependency $* $(DEPS)

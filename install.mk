@@ -15,8 +15,7 @@ MANUAL := README.md LICENSE $(wildcard docs/*.md docs/*.png docs/*.svg)
 REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then $(LDCONFIG) || true; fi
 
 $(BUILD)/gpupool.1: docs/gpupool.1.in docs/options.md include/gpupool.h scripts/make-man-page
-	@mkdir -p $(@D)
-	scripts/make-man-page $(VERSION) >$@
+	$(call step,MAN) scripts/make-man-page $(VERSION) >$@
 
 install: all
 	install -D -m 755 $(COMMAND) "$(ROOT)bin/gpupool"

@@ -3,9 +3,9 @@
 NVCC ?= nvcc
 NVCCFLAGS ?= -O2 -arch=native
 
-LINK_PROGRAM = @mkdir -p $(@D) && $(LINK) -o $@ $^ -ldl
+LINK_PROGRAM = $(call step,LD) $(LINK) -o $@ $^ -ldl
 LINK_SHARED = $(LINK_PROGRAM) -shared -Wl,-Bsymbolic-functions
-COMPILE_CUDA = mkdir -p $(@D) && $(NVCC) $(NVCCFLAGS) -I. $< -o $@
+COMPILE_CUDA = $(call step,NVCC) $(NVCC) $(NVCCFLAGS) -I. $< -o $@
 
 T := $(BUILD)/tests
 SIM := $(BUILD)/sim/libcuda.so.1
@@ -74,8 +74,7 @@ $(T)/hooks/stand_in.so: $(BUILD)/obj/tests/hooks/stand_in.o $(SIM)
 $(T)/hooks/%.so: $(BUILD)/obj/tests/hooks/%.o $(CHECK)
 	$(LINK_SHARED)
 $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cuda.found
-	@mkdir -p $(@D)
-	$(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
+	$(call step,CC) $(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
 
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
 $(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
