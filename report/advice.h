@@ -3,5 +3,5 @@
 
 #include "report/report.h"
 
-/* A sentence without its full stop, or NULL. It has nothing that JSON would escape. */
+/* A sentence without its full stop, or NULL. */
 const char *advice_for(const struct report *report);

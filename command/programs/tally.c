@@ -1,48 +1,48 @@
-/* These files are the library's own, from the same build: each line has one key and its value. */
 #include "command/programs/tally.h"
 
 #include "pool/account.h"
 
 #include <dirent.h>
+#include <json-c/json.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* `kind` is that of the statistics that the line is in. */
-static void add_member(struct tally *tally, const char *key, const char *value,
-                       enum memory_kind *kind)
+/* A member that is missing or null is 0, or empty. */
+static uint64_t number_in(const json_object *object, const char *key)
 {
-    uint64_t number = strtoull(value, NULL, 10);
-    if (strcmp(key, "memory") == 0)
-        *kind = strstr(value, "pinned") ? MEMORY_PINNED : MEMORY_DEVICE;
-    else if (parse_word(key, "allocations|frees") >= 0)
-        tally->calls += number;
-    else if (parse_word(key, "driver_allocations|driver_frees") >= 0)
-        tally->driver_calls += number;
-    else if (strcmp(key, "driver_nanoseconds") == 0)
-        tally->driver_nanoseconds += number;
-    else if (strcmp(key, "peak_stock_bytes") == 0)
-        tally->peak_stock[*kind] += number;
-    else if (strcmp(key, "peak_held_bytes") == 0)
-        tally->peak_held[*kind] += number;
-    else if (strcmp(key, "misuse_count") == 0)
-        tally->misuses += number;
-    else if (strcmp(key, "advice") == 0)
-        sscanf(value, "\"%255[^\"]", tally->advice);
+    return json_object_get_uint64(json_object_object_get(object, key));
 }
 
-static void add_report(struct tally *tally, FILE *file)
+static const char *text_in(const json_object *object, const char *key)
 {
-    enum memory_kind kind = MEMORY_DEVICE;
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
-        char key[64];
-        int value = 0;
-        if (sscanf(line, " \"%63[a-z_]\": %n", key, &value) == 1 && value > 0)
-            add_member(tally, key, line + value, &kind);
+    return json_object_get_string(json_object_object_get(object, key)) ?: "";
+}
+
+static void add_memory(struct tally *tally, const json_object *memory)
+{
+    enum memory_kind kind =
+        strcmp(text_in(memory, "memory"), "pinned") ? MEMORY_DEVICE : MEMORY_PINNED;
+    tally->calls += number_in(memory, "allocations") + number_in(memory, "frees");
+    tally->driver_calls +=
+        number_in(memory, "driver_allocations") + number_in(memory, "driver_frees");
+    tally->driver_nanoseconds += number_in(memory, "driver_nanoseconds");
+    tally->peak_stock[kind] += number_in(memory, "peak_stock_bytes");
+    tally->peak_held[kind] += number_in(memory, "peak_held_bytes");
+}
+
+static void add_report(struct tally *tally, const char *path)
+{
+    json_object *report = json_object_from_file(path);
+    const json_object *memories = json_object_object_get(report, "statistics");
+    if (json_object_is_type(memories, json_type_array)) {
+        for (size_t i = 0; i < json_object_array_length(memories); i++)
+            add_memory(tally, json_object_array_get_idx(memories, i));
+        tally->misuses += number_in(report, "misuse_count");
+        if (*text_in(report, "advice"))
+            snprintf(tally->advice, sizeof tally->advice, "%s", text_in(report, "advice"));
+        tally->processes++;
     }
-    free(line);
-    tally->processes++;
+    json_object_put(report);
 }
 
 struct tally tally_folder(const char *folder)
@@ -52,11 +52,8 @@ struct tally tally_folder(const char *folder)
     for (const struct dirent *entry = NULL; entries && (entry = readdir(entries));) {
         char path[2 * PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
-        FILE *file = strcmp(strrchr(path, '.') ?: "", ".json") == 0 ? fopen(path, "re") : NULL;
-        if (file) {
-            add_report(&tally, file);
-            fclose(file);
-        }
+        if (strcmp(strrchr(path, '.') ?: "", ".json") == 0)
+            add_report(&tally, path);
     }
     if (entries)
         closedir(entries);
