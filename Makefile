@@ -62,7 +62,7 @@ $(call rooms,command/programs): | $(DEPS)/json-c.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
 # A sanitizer's runtime calls dlsym before instrumented code can run.
-$(BUILD)/obj/interpose/hooks/dlsym.o: SANITIZER :=
+$(BUILD)/obj/interpose/hooks/dlsym.o $(BUILD)/obj/interpose/hooks/loader.o: SANITIZER :=
 
 $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
 	$(call step,CC) $(COMPILE) -MMD -MP -c $< -o $@

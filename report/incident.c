@@ -1,5 +1,6 @@
 #include "report/incident.h"
 
+#include "report/fault_mark.h"
 #include "report/log.h"
 #include "report/symbols.h"
 #include "report/text.h"
@@ -148,7 +149,10 @@ static const struct incident *list(const struct incident *incident, struct group
 void incident_report(const struct incident *incident,
                      void (*find_holders)(int device, struct groups *holders))
 {
-    misuses += incident_is_misuse(incident);
+    if (incident_is_misuse(incident)) {
+        misuses++;
+        fault_mark_set();
+    }
     if (counted(incident))
         return;
     log_begin();

@@ -1,5 +1,7 @@
-/* The calls that allocate. They wait for a kernel only as a last resort when memory runs out. */
+#include "interpose/allocator/allocate.h"
+
 #include "interpose/allocator/exiting.h"
+#include "interpose/allocator/free.h"
 #include "interpose/allocator/take.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
@@ -20,7 +22,8 @@ RARE static void report_out_of_memory(const struct request *request, const struc
 }
 
 /* GPUPOOL_FILL and GPUPOOL_GUARD. */
-RARE static CUresult prepare(const struct request *request, uint64_t address)
+RARE static CUresult prepare(const struct request *request, uint64_t address,
+                             const struct site *site)
 {
     enum memory_kind kind = request->heap == DEVICE_HEAP ? MEMORY_DEVICE : MEMORY_PINNED;
     struct pattern whole = {kind, address, request->size, settings.fill == FILL_ZERO ? 0 : POISON};
@@ -28,7 +31,7 @@ RARE static CUresult prepare(const struct request *request, uint64_t address)
     if (result == CUDA_SUCCESS && settings.guard)
         result = guard_place(address);
     if (result != CUDA_SUCCESS)
-        cuMemFree_v2(address); /* only a write to a device can fail */
+        free_block(kind, address, site);
     return result;
 }
 
@@ -51,12 +54,12 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
     if (result == CUDA_ERROR_OUT_OF_MEMORY && account)
         report_out_of_memory(&request, account, site);
     if (result == CUDA_SUCCESS && (settings.fill != FILL_NONE || settings.guard))
-        result = prepare(&request, *address);
+        result = prepare(&request, *address, site);
     exiting_give_way();
     return result;
 }
 
-static CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site)
+CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site)
 {
     uint64_t address = *out;
     CUresult result = allocate(DEVICE_HEAP, size, &address, site);
@@ -64,7 +67,7 @@ static CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site
     return result;
 }
 
-static CUresult allocate_pinned(void **out, size_t size, unsigned flags, const struct site *site)
+CUresult allocate_pinned(void **out, size_t size, unsigned flags, const struct site *site)
 {
     uint64_t address = (uintptr_t)*out;
     CUresult result = allocate(flags, size, &address, site);
@@ -72,52 +75,23 @@ static CUresult allocate_pinned(void **out, size_t size, unsigned flags, const s
     return result;
 }
 
-EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t size)
-{
-    driver_bind();
-    return out && size ? allocate_device(out, size, CALL_SITE) : driver.cuMemAlloc_v2(out, size);
-}
-
-EXPORT CUresult cuMemAllocHost_v2(void **out, size_t size)
-{
-    driver_bind();
-    if (!out || !size)
-        return driver.cuMemAllocHost_v2(out, size);
-    return allocate_pinned(out, size, 0, CALL_SITE);
-}
-
-EXPORT CUresult cuMemHostAlloc(void **out, size_t size, unsigned flags)
-{
-    driver_bind();
-    if (!out || !size || (flags & ~(unsigned)PINNED_FLAGS))
-        return driver.cuMemHostAlloc(out, size, flags);
-    return allocate_pinned(out, size, flags, CALL_SITE);
-}
-
 /* The driver's pitch for a row, or 0 if it would not allocate one. */
 static size_t pitch_for(size_t width, unsigned element_size)
 {
-    CUdevice device = 0;
-    int alignment = 0;
-    if ((element_size != 4 && element_size != 8 && element_size != 16) ||
-        width > SIZE_POOLABLE_MAX || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
-        driver.cuDeviceGetAttribute(&alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, device) !=
-            CUDA_SUCCESS ||
-        alignment <= 0)
+    if ((element_size != 4 && element_size != 8 && element_size != 16) || width > SIZE_POOLABLE_MAX)
         return 0;
-    size_t unit = (size_t)alignment;
-    return (width + unit - 1) / unit * unit;
+    size_t unit = (size_t)current_device_attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
+    return unit ? (width + unit - 1) / unit * unit : 0;
 }
 
-EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
-                                   unsigned element_size)
+CUresult allocate_rows(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
+                       unsigned element_size, const struct site *site)
 {
-    driver_bind();
     size_t pitch = pitch_for(width, element_size);
     size_t size = 0;
     if (!out || !out_pitch || __builtin_mul_overflow(pitch, height, &size) || size == 0)
         return driver.cuMemAllocPitch_v2(out, out_pitch, width, height, element_size);
-    CUresult result = allocate_device(out, size, CALL_SITE);
+    CUresult result = allocate_device(out, size, site);
     if (result == CUDA_SUCCESS)
         *out_pitch = pitch;
     return result;

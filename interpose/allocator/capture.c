@@ -1,7 +1,6 @@
 #include "interpose/allocator/capture.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/allocator/streams.h"
 #include "interpose/state/closing.h"
 
 #include <stdlib.h>
@@ -19,11 +18,6 @@ struct capture {
     bool is_for_graphics; /* into a graphics API's command list, and not a graph */
     struct capture *next;
 };
-
-static CUstream per_thread(CUstream stream)
-{
-    return stream ? stream : CU_STREAM_PER_THREAD;
-}
 
 /* In any context, since a capture can spread to the streams of others. */
 static bool could_be_invalidated(void)
@@ -45,11 +39,12 @@ static void await_harmful_calls(void)
     }
 }
 
-/* Stops the pool from waiting. NULL if the driver is sure to refuse the capture. */
-static struct capture *announce(CUstream stream)
+struct capture *capture_announce(CUstream stream, bool is_for_graphics)
 {
-    driver_bind();
-    struct capture found = {.stream = stream, .thread = pthread_self(), .owner = NO_CONTEXT};
+    struct capture found = {.stream = stream,
+                            .thread = pthread_self(),
+                            .owner = NO_CONTEXT,
+                            .is_for_graphics = is_for_graphics};
     if (driver_is_in_callback() || state_is_interrupted())
         return NULL;
     /* CUDA 12 drivers do not name the context of a green stream, but do capture it. */
@@ -83,9 +78,8 @@ static bool is_in(const struct capture *capture, CUstream stream, CUcontext curr
 }
 
 /* Unlisting before the driver's call keeps a new capture with the same handle out of harm's way. */
-static struct capture *unlist(CUstream stream)
+struct capture *capture_unlist(CUstream stream)
 {
-    driver_bind();
     CUcontext current = NULL;
     if (stream == CU_STREAM_PER_THREAD)
         driver.cuCtxGetCurrent(&current);
@@ -116,21 +110,14 @@ static void settle(struct capture *capture, bool is_under_way)
     state_unlock();
 }
 
-static struct capture *for_graphics(struct capture *capture)
-{
-    if (capture)
-        capture->is_for_graphics = true;
-    return capture;
-}
-
-static CUresult began(struct capture *capture, CUresult result)
+CUresult capture_began(struct capture *capture, CUresult result)
 {
     settle(capture, result == CUDA_SUCCESS);
     return result;
 }
 
 /* Some errors end a capture and some do not. Only of a graph's can the driver be asked which. */
-static CUresult ended(struct capture *capture, CUresult result)
+CUresult capture_ended(struct capture *capture, CUresult result)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (capture && result != CUDA_SUCCESS &&
@@ -159,114 +146,4 @@ void capture_forget(CUcontext handle, context_id survivor)
             link = &capture->next;
         }
     }
-}
-
-EXPORT CUresult cuStreamBeginCapture(CUstream stream)
-{
-    struct capture *capture = announce(stream);
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture(stream)));
-}
-
-EXPORT CUresult cuStreamBeginCapture_ptsz(CUstream stream)
-{
-    struct capture *capture = announce(per_thread(stream));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_ptsz(stream)));
-}
-
-EXPORT CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
-{
-    struct capture *capture = announce(stream);
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_v2(stream, mode)));
-}
-
-EXPORT CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode)
-{
-    struct capture *capture = announce(per_thread(stream));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCapture_v2_ptsz(stream, mode)));
-}
-
-EXPORT CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
-                                            const CUgraphNode *nodes, const CUgraphEdgeData *edges,
-                                            size_t count, CUstreamCaptureMode mode)
-{
-    struct capture *capture = announce(stream);
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToGraph(stream, graph, nodes, edges,
-                                                                       count, mode)));
-}
-
-EXPORT CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph,
-                                                 const CUgraphNode *nodes,
-                                                 const CUgraphEdgeData *edges, size_t count,
-                                                 CUstreamCaptureMode mode)
-{
-    struct capture *capture = announce(per_thread(stream));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToGraph_ptsz(stream, graph, nodes,
-                                                                            edges, count, mode)));
-}
-
-EXPORT CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode,
-                                              CUgraph graph, CUgraphRecaptureCallback callback,
-                                              void *data)
-{
-    struct capture *capture = announce(stream);
-    return began(capture, WITH_ROOM(driver.cuStreamBeginRecaptureToGraph(stream, mode, graph,
-                                                                         callback, data)));
-}
-
-EXPORT CUresult cuStreamBeginRecaptureToGraph_ptsz(CUstream stream, CUstreamCaptureMode mode,
-                                                   CUgraph graph, CUgraphRecaptureCallback callback,
-                                                   void *data)
-{
-    struct capture *capture = announce(per_thread(stream));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginRecaptureToGraph_ptsz(stream, mode, graph,
-                                                                              callback, data)));
-}
-
-EXPORT CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters)
-{
-    struct capture *capture = for_graphics(announce(stream));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToCig(stream, parameters)));
-}
-
-EXPORT CUresult cuStreamBeginCaptureToCig_ptsz(CUstream stream,
-                                               CUstreamCigCaptureParams *parameters)
-{
-    struct capture *capture = for_graphics(announce(per_thread(stream)));
-    return began(capture, WITH_ROOM(driver.cuStreamBeginCaptureToCig_ptsz(stream, parameters)));
-}
-
-EXPORT CUresult cuStreamEndCaptureToCig(CUstream stream)
-{
-    struct capture *capture = unlist(stream);
-    return ended(capture, driver.cuStreamEndCaptureToCig(stream));
-}
-
-EXPORT CUresult cuStreamEndCaptureToCig_ptsz(CUstream stream)
-{
-    struct capture *capture = unlist(per_thread(stream));
-    return ended(capture, driver.cuStreamEndCaptureToCig_ptsz(stream));
-}
-
-EXPORT CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
-{
-    struct capture *capture = unlist(stream);
-    return ended(capture, driver.cuStreamEndCapture(stream, graph));
-}
-
-EXPORT CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
-{
-    struct capture *capture = unlist(per_thread(stream));
-    return ended(capture, driver.cuStreamEndCapture_ptsz(stream, graph));
-}
-
-EXPORT CUresult cuStreamDestroy(CUstream stream)
-{
-    struct capture *capture = unlist(stream);
-    return ended(capture, streams_destroy(stream, driver.cuStreamDestroy));
-}
-
-EXPORT CUresult cuStreamDestroy_v2(CUstream stream)
-{
-    struct capture *capture = unlist(stream);
-    return ended(capture, streams_destroy(stream, driver.cuStreamDestroy_v2));
 }

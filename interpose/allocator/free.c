@@ -1,4 +1,5 @@
-/* The calls that free. */
+#include "interpose/allocator/free.h"
+
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/exiting.h"
@@ -22,7 +23,7 @@ struct free_call {
     CUstream stream;                          /* never NULL in the per-thread ABI */
     const struct site *site;
 
-    /* free_block() finds these. */
+    /* serve() finds these. */
     context_id context; /* the thread's */
     struct stack *stack;
     bool has_waited; /* to look at the guard */
@@ -184,7 +185,7 @@ RARE static CUresult free_in_interruption(const struct free_call *call)
     return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
 }
 
-FLAT static CUresult free_block(struct free_call *call)
+FLAT static CUresult serve(struct free_call *call)
 {
     CUresult error = thread_error(&call->context);
     if (error == CUDA_ERROR_DEINITIALIZED) {
@@ -203,34 +204,15 @@ FLAT static CUresult free_block(struct free_call *call)
     return result;
 }
 
-EXPORT CUresult cuMemFree_v2(CUdeviceptr address)
+CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site)
 {
-    driver_bind();
-    const struct site *site = CALL_SITE;
-    return free_block(&(struct free_call){"cudaFree", MEMORY_DEVICE, address, .site = site});
+    const char *name = kind == MEMORY_DEVICE ? "cudaFree" : "cudaFreeHost";
+    return serve(&(struct free_call){name, kind, address, .site = site});
 }
 
-EXPORT CUresult cuMemFreeHost(void *pointer)
+CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,
+                        const struct site *site)
 {
-    driver_bind();
-    const struct site *site = CALL_SITE;
-    return free_block(
-        &(struct free_call){"cudaFreeHost", MEMORY_PINNED, (uintptr_t)pointer, .site = site});
-}
-
-EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
-{
-    driver_bind();
-    const struct site *site = CALL_SITE;
-    return free_block(&(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address,
-                                          driver.cuMemFreeAsync, stream, .site = site});
-}
-
-EXPORT CUresult cuMemFreeAsync_ptsz(CUdeviceptr address, CUstream stream)
-{
-    driver_bind();
-    const struct site *site = CALL_SITE;
-    return free_block(&(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address,
-                                          driver.cuMemFreeAsync_ptsz,
-                                          stream ?: CU_STREAM_PER_THREAD, .site = site});
+    return serve(
+        &(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address, async, stream, .site = site});
 }

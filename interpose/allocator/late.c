@@ -40,11 +40,9 @@ __attribute__((noinline)) static void find_the_intended_free(const struct site *
     state_unlock();
 }
 
-EXPORT CUresult cuCtxGetCurrent(CUcontext *context)
+CUresult late_note_result(CUresult result, const struct site *site)
 {
-    driver_bind();
-    CUresult result = driver.cuCtxGetCurrent(context);
     if (result == CUDA_ERROR_DEINITIALIZED)
-        find_the_intended_free(CALL_SITE);
+        find_the_intended_free(site);
     return result;
 }

@@ -4,7 +4,11 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "interpose/driver/cuda_api.h"
+#include "report/unwind.h"
 
 /* Without the lock. Counts the live block at `address`, if there is one, as freed. */
 void late_free(uint64_t address);
+
+/* Without the lock, after the program's cuCtxGetCurrent() at `site`. Returns `result`. */
+CUresult late_note_result(CUresult result, const struct site *site);

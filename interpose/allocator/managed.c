@@ -79,9 +79,8 @@ static void make_room(size_t size)
     }
 }
 
-EXPORT CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
+CUresult managed_allocate(CUdeviceptr *address, size_t size, unsigned flags)
 {
-    driver_bind();
     CUresult result = WITH_ROOM(driver.cuMemAllocManaged(address, size, flags));
     if (result == CUDA_SUCCESS) {
         state.unpooled[UNPOOLED_MANAGED]++;

@@ -11,6 +11,7 @@ struct managed {
     CUcontext owner;
 };
 
-/* Without the lock. */
+/* Call these without the lock. */
+CUresult managed_allocate(CUdeviceptr *address, size_t size, unsigned flags);
 struct managed managed_at(uint64_t address);
 void managed_count_free(struct managed managed);

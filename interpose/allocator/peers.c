@@ -1,4 +1,5 @@
-/* Which contexts can reach another's device memory, so that a free can wait for them too. */
+#include "interpose/allocator/peers.h"
+
 #include "interpose/allocator/cache.h"
 #include "interpose/state/context.h"
 #include "interpose/state/state.h"
@@ -22,19 +23,16 @@ static bool set_access(CUcontext handle, bool has_access)
     return recorded;
 }
 
-EXPORT CUresult cuCtxEnablePeerAccess(CUcontext owner, unsigned flags)
+CUresult peers_enable(CUcontext owner, unsigned flags)
 {
-    driver_bind();
     CUresult result = WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags));
-
     if (result == CUDA_SUCCESS && !set_access(owner, true))
         state_stop_pooling("cannot keep track of ", "cuCtxEnablePeerAccess");
     return result;
 }
 
-EXPORT CUresult cuCtxDisablePeerAccess(CUcontext owner)
+CUresult peers_disable(CUcontext owner)
 {
-    driver_bind();
     CUresult result = driver.cuCtxDisablePeerAccess(owner);
     if (result == CUDA_SUCCESS)
         set_access(owner, false);

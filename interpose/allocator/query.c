@@ -1,19 +1,16 @@
-/* The calls that describe or share memory: the driver sees segments, the program blocks. */
+#include "interpose/allocator/query.h"
+
 #include "interpose/allocator/cache.h"
+#include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "report/log.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Far above the driver's buffer IDs, which count up from 1. */
 #define OWN_BUFFER_IDS ((uint64_t)1 << 62)
-
-enum purpose {
-    LOOK,
-    IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
-    EXPORT_BY_IPC,
-};
 
 struct view {
     uint64_t target; /* the address to ask the driver about */
@@ -56,7 +53,6 @@ static void reveal(struct block *block, enum purpose purpose)
 
 static struct view look_at(uint64_t address, enum purpose purpose)
 {
-    driver_bind();
     struct view view = {.target = address};
     if (!state_enter())
         return view;
@@ -75,6 +71,11 @@ static struct view look_at(uint64_t address, enum purpose purpose)
     }
     state_unlock();
     return view;
+}
+
+uint64_t query_target(uint64_t address, enum purpose purpose)
+{
+    return look_at(address, purpose).target;
 }
 
 static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned count)
@@ -115,8 +116,7 @@ static void correct(const struct view *view, uint64_t address, CUpointer_attribu
         store(data, address); /* the driver echoes a pointer that it does not know */
 }
 
-EXPORT CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute,
-                                      CUdeviceptr address)
+CUresult query_attribute(void *data, CUpointer_attribute attribute, CUdeviceptr address)
 {
     struct view view = look_at(address, purpose_of(&attribute, 1));
     CUresult result = driver.cuPointerGetAttribute(data, attribute, view.target);
@@ -125,8 +125,8 @@ EXPORT CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute,
     return result;
 }
 
-EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
-                                       CUdeviceptr address)
+CUresult query_attributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                          CUdeviceptr address)
 {
     struct view view = look_at(address, purpose_of(attributes, count));
     CUresult result = driver.cuPointerGetAttributes(count, attributes, data, view.target);
@@ -146,8 +146,7 @@ static void note_sync_memops(uint64_t address, bool on)
     state_unlock();
 }
 
-EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
-                                      CUdeviceptr address)
+CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address)
 {
     struct view view = look_at(address, IDENTIFY);
     if (!view.live || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
@@ -162,7 +161,7 @@ EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute att
     return result;
 }
 
-EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address)
+CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address)
 {
     struct view view = look_at(address, LOOK);
     CUresult result = driver.cuMemGetAddressRange_v2(base, size, view.target);
@@ -171,18 +170,6 @@ EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdevic
     if (result == CUDA_SUCCESS && view.live && size)
         *size = view.size;
     return result;
-}
-
-EXPORT CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
-{
-    struct view view = look_at((uintptr_t)pointer, LOOK);
-    return driver.cuMemHostGetFlags(flags, host_pointer(view.target));
-}
-
-EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsigned flags)
-{
-    struct view view = look_at((uintptr_t)pointer, LOOK);
-    return driver.cuMemHostGetDevicePointer_v2(address, host_pointer(view.target), flags);
 }
 
 /* The driver would hand out the segment, and an importer would take its start for the block. */
@@ -199,7 +186,7 @@ static CUresult refuse_export(const struct view *view)
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
+CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     struct view view = look_at(address, EXPORT_BY_IPC);
     if (view.carved && view.account->kind == MEMORY_DEVICE)
@@ -207,9 +194,25 @@ EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
     return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
 }
 
-EXPORT CUresult cuMemGetHandleForAddressRange(void *handle, CUdeviceptr address, size_t size,
-                                              CUmemRangeHandleType type, unsigned long long flags)
+CUresult query_free_memory(size_t *available, size_t *total)
 {
-    struct view view = look_at(address, IDENTIFY);
-    return driver.cuMemGetHandleForAddressRange(handle, view.target, size, type, flags);
+    size_t own_total = 0;
+    total = total ? total : &own_total;
+    CUresult result = driver.cuMemGetInfo_v2(available, total);
+    /* Another thread can cache more between the two readings. */
+    if (result == CUDA_SUCCESS && available) {
+        size_t cached = cache_size(cache_current_account());
+        *available = MIN(*available + cached, *total);
+    }
+    return result;
+}
+
+bool query_is_registered_by_pool(uint64_t address)
+{
+    if (!settings.huge_pages || !state_enter())
+        return false;
+    const struct block *block = closing_await_block(address);
+    bool is_registered = block && extent_of(block->segment).huge;
+    state_unlock();
+    return is_registered;
 }

@@ -15,13 +15,9 @@ struct release {
 
 static CUresult open_stream(void *stream)
 {
-    CUdevice device = 0;
-    int is_supported = 0;
-    if (driver.cuCtxGetDevice(&device) == CUDA_SUCCESS)
-        driver.cuDeviceGetAttribute(&is_supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
-                                    device);
-    return is_supported ? driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)
-                        : CUDA_ERROR_NOT_SUPPORTED;
+    return current_device_attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+               ? driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)
+               : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 void release_prepare(struct context *context)

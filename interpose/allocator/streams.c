@@ -81,9 +81,8 @@ static void record(const struct stream_kind *kind, CUstream handle)
     state_unlock();
 }
 
-static CUresult create(CUstream *handle, unsigned flags, const int *priority)
+CUresult streams_create(CUstream *handle, unsigned flags, const int *priority)
 {
-    driver_bind();
     struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
     bool pooled = settings.stream_pool && settings.pooling && handle && !state_is_interrupted() &&
                   driver.cuCtxGetId(NULL, &kind.context) == CUDA_SUCCESS;
@@ -95,16 +94,6 @@ static CUresult create(CUstream *handle, unsigned flags, const int *priority)
     if (pooled && result == CUDA_SUCCESS)
         record(&kind, *handle);
     return result;
-}
-
-EXPORT CUresult cuStreamCreate(CUstream *handle, unsigned flags)
-{
-    return create(handle, flags, NULL);
-}
-
-EXPORT CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority)
-{
-    return create(handle, flags, &priority);
 }
 
 static CUresult destroy_stream(void *handle)
@@ -168,66 +157,12 @@ void streams_forget(const struct context *context)
             drop(stream);
 }
 
-/* The rest reveal or change something that a stream's next owner must not inherit. */
-static void spoil(CUstream handle)
+void streams_never_keep(CUstream handle)
 {
-    driver_bind();
     if (!settings.stream_pool || !state_enter())
         return;
     struct stream *stream = find(handle);
     if (stream && !stream->destroyed)
         drop(stream);
     state_unlock();
-}
-
-EXPORT CUresult cuStreamGetId(CUstream handle, unsigned long long *id)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamGetId(handle, id));
-}
-
-EXPORT CUresult cuStreamGetId_ptsz(CUstream handle, unsigned long long *id)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamGetId_ptsz(handle, id));
-}
-
-EXPORT CUresult cuStreamSetAttribute(CUstream handle, CUstreamAttrID name,
-                                     const CUstreamAttrValue *value)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamSetAttribute(handle, name, value));
-}
-
-EXPORT CUresult cuStreamSetAttribute_ptsz(CUstream handle, CUstreamAttrID name,
-                                          const CUstreamAttrValue *value)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamSetAttribute_ptsz(handle, name, value));
-}
-
-EXPORT CUresult cuStreamCopyAttributes(CUstream handle, CUstream source)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamCopyAttributes(handle, source));
-}
-
-EXPORT CUresult cuStreamCopyAttributes_ptsz(CUstream handle, CUstream source)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamCopyAttributes_ptsz(handle, source));
-}
-
-EXPORT CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t size,
-                                       unsigned flags)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamAttachMemAsync(handle, address, size, flags));
-}
-
-EXPORT CUresult cuStreamAttachMemAsync_ptsz(CUstream handle, CUdeviceptr address, size_t size,
-                                            unsigned flags)
-{
-    spoil(handle);
-    return WITH_ROOM(driver.cuStreamAttachMemAsync_ptsz(handle, address, size, flags));
 }

@@ -3,6 +3,12 @@
 
 #include "interpose/state/context.h"
 
+/* Without the lock. `priority` is NULL for the call that takes none. */
+CUresult streams_create(CUstream *handle, unsigned flags, const int *priority);
+
+/* Without the lock, before a call that reveals or changes what a next owner must not inherit. */
+void streams_never_keep(CUstream handle);
+
 /* Without the lock. Keeps the stream, or passes it to `destroy`. */
 CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream));
 

@@ -1,4 +1,5 @@
-/* The calls that can destroy a context, and with it all of its memory. */
+#include "interpose/allocator/teardown.h"
+
 #include "interpose/allocator/capture.h"
 #include "interpose/checks/inspect.h"
 #include "interpose/state/claim.h"
@@ -103,72 +104,37 @@ static void end_release(struct teardown *teardown, CUcontext primary)
     end_primary(teardown, FATE_LEAKED);
 }
 
-/* These take the slot rather than the function, which is not known before the driver is bound. */
-static CUresult destroy(CUresult (*const *call)(CUcontext), CUcontext handle)
+CUresult teardown_destroy(CUresult (*call)(CUcontext), CUcontext handle)
 {
     struct teardown teardown;
-    driver_bind();
     begin(&teardown, handle);
-    CUresult result = (*call)(handle);
+    CUresult result = call(handle);
     end(&teardown, result == CUDA_SUCCESS, NO_CONTEXT, FATE_SWEPT);
     return result;
 }
 
-static CUresult reset(CUresult (*const *call)(CUdevice), CUdevice device)
+CUresult teardown_reset(CUresult (*call)(CUdevice), CUdevice device)
 {
     struct teardown teardown;
-    driver_bind();
     begin(&teardown, primary_handle(device));
-    CUresult result = (*call)(device);
+    CUresult result = call(device);
     end_primary(&teardown, FATE_SWEPT);
     return result;
 }
 
-static CUresult release(CUresult (*const *call)(CUdevice), CUdevice device)
+CUresult teardown_release(CUresult (*call)(CUdevice), CUdevice device)
 {
     struct teardown teardown;
-    driver_bind();
     CUcontext primary = begin_release(&teardown, device);
-    CUresult result = (*call)(device);
+    CUresult result = call(device);
     end_release(&teardown, primary);
     return result;
 }
 
-EXPORT CUresult cuCtxDestroy(CUcontext handle)
-{
-    return destroy(&driver.cuCtxDestroy, handle);
-}
-
-EXPORT CUresult cuCtxDestroy_v2(CUcontext handle)
-{
-    return destroy(&driver.cuCtxDestroy_v2, handle);
-}
-
-EXPORT CUresult cuDevicePrimaryCtxReset(CUdevice device)
-{
-    return reset(&driver.cuDevicePrimaryCtxReset, device);
-}
-
-EXPORT CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
-{
-    return reset(&driver.cuDevicePrimaryCtxReset_v2, device);
-}
-
-EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device)
-{
-    return release(&driver.cuDevicePrimaryCtxRelease, device);
-}
-
-EXPORT CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
-{
-    return release(&driver.cuDevicePrimaryCtxRelease_v2, device);
-}
-
 /* The context must be current, and stops being so only if this was its last reference. */
-EXPORT CUresult cuCtxDetach(CUcontext handle)
+CUresult teardown_detach(CUcontext handle)
 {
     struct teardown teardown;
-    driver_bind();
     begin(&teardown, handle);
     CUresult result = driver.cuCtxDetach(handle);
     CUcontext current = handle;
@@ -184,14 +150,13 @@ static CUresult get_device(void *device)
 }
 
 /* Its memory lives on, unless it held the last reference to the primary context. */
-EXPORT CUresult cuGreenCtxDestroy(CUgreenCtx green)
+CUresult teardown_green(CUgreenCtx green)
 {
     struct teardown teardown;
     CUcontext handle = NULL;
     CUdevice device = CU_DEVICE_INVALID;
-    driver_bind();
     if (driver.cuCtxFromGreenCtx(&handle, green) == CUDA_SUCCESS)
-        context_run(handle, get_device, &device);
+        current_run_in(handle, get_device, &device);
     CUcontext primary = begin_release(&teardown, device);
     CUresult result = driver.cuGreenCtxDestroy(green);
     end_release(&teardown, primary);

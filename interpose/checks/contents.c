@@ -1,7 +1,6 @@
 #include "interpose/checks/contents.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/allocator/capture.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/state.h"
 
@@ -50,9 +49,9 @@ static CUresult write_pattern(void *data)
 
 CUresult contents_write_new(struct pattern pattern)
 {
-    CUstreamCaptureMode mode = capture_relax();
+    CUstreamCaptureMode mode = current_relax_capture();
     CUresult result = WITH_ROOM(write_pattern(&pattern));
-    capture_restore(mode);
+    current_restore_capture(mode);
     return result;
 }
 

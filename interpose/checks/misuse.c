@@ -1,7 +1,6 @@
 #include "interpose/checks/misuse.h"
 
 #include "interpose/checks/quarantine.h"
-#include "interpose/hooks/launched.h"
 #include "interpose/state/state.h"
 
 /* Of an address at which nothing is live. */
@@ -37,7 +36,6 @@ static void report(struct incident *incident, const struct site *site)
     facts_retain(incident->block);
     state_unlock();
     incident->stack = stack_of_incident(site);
-    launched_mark_fault();
     incident_report(incident, NULL);
     stack_release(incident->stack);
     facts_release(&incident->block);
@@ -62,7 +60,6 @@ void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct 
 void misuse_by_writing(enum incident_kind kind, uint64_t address, const struct block_facts *block)
 {
     state_unlock();
-    launched_mark_fault();
     incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
     state_lock();
 }

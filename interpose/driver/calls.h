@@ -198,7 +198,7 @@
     X(cuGraphExecUpdate_v2)                                 \
     X(cuGraphConditionalHandleCreate)
 
-/* Called by the library itself, with their types. */
+/* Called by the library itself, with their types. A retried call may be here too. */
 #define PLAIN_CALLS(X)            \
     X(cuCtxFromGreenCtx)          \
     X(cuCtxGetDevice)             \
@@ -211,10 +211,12 @@
     X(cuDeviceGetAttribute)       \
     X(cuDevicePrimaryCtxGetState) \
     X(cuDeviceTotalMem_v2)        \
+    X(cuEventCreate)              \
     X(cuEventDestroy_v2)          \
     X(cuEventQuery)               \
     X(cuEventSynchronize)         \
     X(cuLaunchHostFunc)           \
+    X(cuMemHostRegister_v2)       \
     X(cuMemcpyAsync)              \
     X(cuMemsetD8Async)            \
     X(cuStreamGetCtx)             \

@@ -8,38 +8,35 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How a call of any signature is forwarded: see retry.c. */
+/* Only for forwarding a call of the program's: see hooks/retry.c. */
 typedef CUresult untyped_call(uintptr_t first, ...);
 
-/* A function that the driver lacks returns CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND. */
 struct driver {
 #define TYPED(name) __typeof__(name) *(name);
 #define UNTYPED(name) untyped_call *untyped_##name;
     HOOKED_CALLS(TYPED)
-    PLAIN_CALLS(TYPED)
     RETRIED_CALLS(UNTYPED)
+    PLAIN_CALLS(TYPED)
 #undef TYPED
 #undef UNTYPED
 };
 
-/* Where calls go: into the driver, or into a library preloaded after this one. */
+/* Where calls go: into the driver, or into a library preloaded after this one. Never NULL. */
 extern struct driver driver;
 
 /* The driver's own addresses, for recognising them. NULL for a function that it lacks. */
 extern struct driver driver_exports;
 
+/* Set once both tables are filled and the settings are read. */
 extern atomic_bool driver_is_bound;
 
-/* Fills both tables and reads the settings, if the process has loaded a driver. */
-bool driver_bind_if_loaded(void);
-void driver_load(void);
+/* The name of each member of the tables, in their order. It ends with NULL. */
+extern const char *const driver_names[];
 
-/* Every hook starts with this. */
-static inline void driver_bind(void)
-{
-    if (!atomic_load_explicit(&driver_is_bound, memory_order_acquire))
-        driver_load();
-}
+void *driver_get(const struct driver *table, size_t member);
+void driver_set(struct driver *table, size_t member, void *address);
+
+CUresult driver_lacks_the_call(void);
 
 static inline bool driver_is_in_callback(void)
 {

@@ -68,17 +68,6 @@ static void unmap(struct extent extent)
     munmap(host_pointer(extent.address), mapped_size(extent));
 }
 
-/* Programs pass the pointer from cudaMallocHost straight to their kernels. */
-static bool device_can_use_host_pointers(void)
-{
-    CUdevice device = 0;
-    int can = 0;
-    if (driver.cuCtxGetDevice(&device) == CUDA_SUCCESS)
-        driver.cuDeviceGetAttribute(
-            &can, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, device);
-    return can;
-}
-
 /* After a fork, copy-on-write could leave the parent with other pages than the GPU has. */
 static bool pin(void *start, size_t size, unsigned flags)
 {
@@ -87,13 +76,14 @@ static bool pin(void *start, size_t size, unsigned flags)
     populate(start, size);
     flags = CU_MEMHOSTREGISTER_DEVICEMAP |
             (flags & CU_MEMHOSTALLOC_PORTABLE ? CU_MEMHOSTREGISTER_PORTABLE : 0U);
-    return driver.untyped_cuMemHostRegister_v2((uintptr_t)start, size, flags) == CUDA_SUCCESS;
+    return driver.cuMemHostRegister_v2(start, size, flags) == CUDA_SUCCESS;
 }
 
 bool huge_allocate(unsigned flags, struct extent *extent)
 {
+    /* Programs pass the pointer from cudaMallocHost straight to their kernels. */
     if ((flags & CU_MEMHOSTALLOC_WRITECOMBINED) || size_is_small(extent->size) ||
-        !device_can_use_host_pointers())
+        !current_device_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM))
         return false;
     int saved_errno = errno;
     size_t size = mapped_size(*extent);
@@ -121,16 +111,4 @@ void huge_unmap_all(const struct heap *heap)
     FOR_EACH_BLOCK (&state.index, block)
         if (!block->left && heap_of(block->segment) == heap && extent_of(block->segment).huge)
             unmap(extent_of(block->segment));
-}
-
-/* To the program this is allocated memory, which cannot be unregistered. */
-EXPORT CUresult cuMemHostUnregister(void *pointer)
-{
-    driver_bind();
-    if (!settings.huge_pages || !state_enter())
-        return driver.cuMemHostUnregister(pointer);
-    const struct block *block = closing_await_block((uintptr_t)pointer);
-    bool is_ours = block && extent_of(block->segment).huge;
-    state_unlock();
-    return is_ours ? CUDA_ERROR_INVALID_VALUE : driver.cuMemHostUnregister(pointer);
 }

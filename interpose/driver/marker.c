@@ -57,8 +57,8 @@ CUresult marker_create_event(CUevent *event)
     unsigned flags = 0;
     driver.cuCtxGetFlags(&flags);
     bool sleeps = (flags & CU_CTX_SCHED_MASK) == CU_CTX_SCHED_BLOCKING_SYNC;
-    return driver.untyped_cuEventCreate(
-        (uintptr_t)event, CU_EVENT_DISABLE_TIMING | (sleeps ? CU_EVENT_BLOCKING_SYNC : 0));
+    return driver.cuEventCreate(event,
+                                CU_EVENT_DISABLE_TIMING | (sleeps ? CU_EVENT_BLOCKING_SYNC : 0));
 }
 
 RARE static CUresult renew(struct marker *marker)
@@ -78,26 +78,8 @@ CUresult marker_record(struct marker *marker, CUcontext owner)
     return (is_fit ? CUDA_SUCCESS : renew(marker)) ?: driver.cuCtxRecordEvent(owner, marker->event);
 }
 
-static CUresult note_change(CUresult result)
+CUresult markers_note_flag_change(CUresult result)
 {
     flag_changes++;
     return result;
-}
-
-EXPORT CUresult cuCtxSetFlags(unsigned flags)
-{
-    driver_bind();
-    return note_change(driver.cuCtxSetFlags(flags));
-}
-
-EXPORT CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags)
-{
-    driver_bind();
-    return note_change(driver.cuDevicePrimaryCtxSetFlags(device, flags));
-}
-
-EXPORT CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
-{
-    driver_bind();
-    return note_change(driver.cuDevicePrimaryCtxSetFlags_v2(device, flags));
 }

@@ -30,3 +30,6 @@ CUresult marker_record(struct marker *marker, CUcontext owner);
 
 /* An event on which a thread sleeps or spins, as the current context's flags say. */
 CUresult marker_create_event(CUevent *event);
+
+/* After a call that sets a context's flags, so that the events are made anew. Returns `result`. */
+CUresult markers_note_flag_change(CUresult result);

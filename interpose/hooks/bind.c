@@ -1,23 +1,11 @@
-#include "interpose/driver/driver.h"
+#include "interpose/hooks/bind.h"
 
-#include "interpose/hooks/dlsym.h"
-#include "interpose/hooks/lookup.h"
+#include "interpose/hooks/loader.h"
 #include "interpose/hooks/process.h"
 #include "report/log.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-
-static CUresult missing(void)
-{
-    return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
-}
-
-#define TYPED(name) .name = (void *)missing,
-#define UNTYPED(name) .untyped_##name = (void *)missing,
-struct driver driver = {HOOKED_CALLS(TYPED) PLAIN_CALLS(TYPED) RETRIED_CALLS(UNTYPED)};
-struct driver driver_exports;
-atomic_bool driver_is_bound;
 
 struct binding {
     struct driver next, exports;
@@ -42,11 +30,13 @@ static void look_up(void *library, struct binding *binding)
 {
     bool is_global =
         dlsym_after_gpupool("cuGetErrorName") == dlsym_libc()(library, "cuGetErrorName");
-    for (const struct call *call = calls; call->name; call++) {
-        void *own = dlsym_libc()(library, call->name);
-        call_store(call, &binding->exports, own);
-        call_store(call, &binding->next,
-                   own ? next_in_chain(library, call->name, own, is_global) : (void *)missing);
+    for (size_t call = 0; driver_names[call]; call++) {
+        const char *name = driver_names[call];
+        void *own = dlsym_libc()(library, name);
+        driver_set(&binding->exports, call, own);
+        driver_set(&binding->next, call,
+                   own ? next_in_chain(library, name, own, is_global)
+                       : (void *)driver_lacks_the_call);
     }
     binding->driver_is_in_front =
         dlsym_libc()(RTLD_DEFAULT, "cuMemFree_v2") == binding->exports.cuMemFree_v2;
@@ -99,13 +89,13 @@ static bool bind_with(int flags)
     return true;
 }
 
-bool driver_bind_if_loaded(void)
+bool bind_if_loaded(void)
 {
     return driver_is_bound || bind_with(RTLD_NOLOAD);
 }
 
 /* Reached with no driver loaded when a hook stands in front of a lazy-loading stub. */
-void driver_load(void)
+void bind_after_loading(void)
 {
     bind_with(0);
 }

@@ -1,45 +1,42 @@
 #include "interpose/hooks/lookup.h"
 
 #include "interpose/hooks/retry.h"
+#include "interpose/state/state.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define HOOKED(name) {#name, offsetof(struct driver, name), (void *)(name), true},
-#define RETRIED(name) {#name, offsetof(struct driver, untyped_##name), (void *)retry_##name, false},
-#define PLAIN(name) {#name, offsetof(struct driver, name), NULL, false},
-const struct call calls[] = {HOOKED_CALLS(HOOKED) RETRIED_CALLS(RETRIED) PLAIN_CALLS(PLAIN){0}};
+/* Before this version the memory calls took 32-bit addresses, which cannot be ours. */
+enum { FIRST_64_BIT_VERSION = 3020 };
 
-void call_store(const struct call *call, struct driver *table, void *address)
+/* In the order of the driver's tables. */
+#define HOOKED(name) {(void *)(name), true},
+#define RETRIED(name) {(void *)retry_##name, false},
+static const struct hook hooks[] = {HOOKED_CALLS(HOOKED) RETRIED_CALLS(RETRIED){0}};
+
+static void *address_in(const struct driver *table, const struct hook *hook)
 {
-    memcpy((char *)table + call->slot, &address, sizeof address);
+    return driver_get(table, (size_t)(hook - hooks));
 }
 
-static void *call_load(const struct call *call, const struct driver *table)
+const struct hook *hook_named(const char *name)
 {
-    void *address = NULL;
-    memcpy(&address, (const char *)table + call->slot, sizeof address);
-    return address;
-}
-
-const struct call *hook_named(const char *name)
-{
-    for (const struct call *call = calls; call->name; call++)
-        if (call->hook && strcmp(call->name, name) == 0)
-            return call;
+    for (const struct hook *hook = hooks; hook->function; hook++)
+        if (strcmp(driver_names[hook - hooks], name) == 0)
+            return hook;
     return NULL;
 }
 
-bool hook_is_in_driver(const struct call *call)
+bool hook_is_in_driver(const struct hook *hook)
 {
-    return call_load(call, &driver_exports) != NULL;
+    return address_in(&driver_exports, hook) != NULL;
 }
 
-bool hook_stands_for(const struct call *call, const void *address)
+bool hook_stands_for(const struct hook *hook, const void *address)
 {
-    return address && (address == call_load(call, &driver_exports) ||
-                       address == call_load(call, &driver) || address == call->hook);
+    return address && (address == address_in(&driver_exports, hook) ||
+                       address == address_in(&driver, hook) || address == hook->function);
 }
 
 static bool same_library(const void *first, const void *second)
@@ -62,16 +59,68 @@ static bool patches_the_driver(const void *caller)
     return !strcasestr(getenv("UCX_MEM_CUDA_HOOK_MODE") ?: "", "reloc");
 }
 
-void *hook_for_lookup(const struct call *call, void *address, const void *caller)
+/* The hook, unless `caller` is the library that the hook forwards to: that would never end. */
+static void *hook_for_caller(const struct hook *hook, void *address, const void *caller)
 {
-    return patches_the_driver(caller) ? call_load(call, &driver_exports)
-                                      : hook_for_caller(call, address, caller);
+    const void *next = address_in(&driver, hook);
+    if (next != address_in(&driver_exports, hook) && same_library(next, caller))
+        return address;
+    return hook->function;
 }
 
-void *hook_for_caller(const struct call *call, void *address, const void *caller)
+void *hook_for_lookup(const struct hook *hook, void *address, const void *caller)
 {
-    const void *next = call_load(call, &driver);
-    if (next != call_load(call, &driver_exports) && same_library(next, caller))
-        return address;
-    return call->hook;
+    return patches_the_driver(caller) ? address_in(&driver_exports, hook)
+                                      : hook_for_caller(hook, address, caller);
 }
+
+/* Nsight Compute stands in for the driver's library, but its resolver gives the real addresses. */
+static const struct hook *hook_by_symbol(const void *address)
+{
+    Dl_info info;
+    bool is_exported = dladdr(address, &info) && info.dli_sname && info.dli_saddr == address;
+    return is_exported ? hook_named(info.dli_sname) : NULL;
+}
+
+/* A name has a symbol for each of its ABIs; the address says which one the driver chose. */
+static void *substitute(const char *name, void *address, int version, const void *caller)
+{
+    size_t length = strlen(name);
+    bool is_hooked = false;
+    bool essential = false;
+    for (const struct hook *hook = hooks; hook->function; hook++) {
+        const char *symbol = driver_names[hook - hooks];
+        if (strncmp(symbol, name, length) != 0)
+            continue;
+        if (hook_stands_for(hook, address))
+            return hook_for_caller(hook, address, caller);
+        if (symbol[length] == '\0' || symbol[length] == '_') {
+            is_hooked = true;
+            essential |= hook->essential;
+        }
+    }
+    const struct hook *hook = is_hooked ? hook_by_symbol(address) : NULL;
+    if (hook && hook_is_in_driver(hook))
+        return hook_for_caller(hook, address, caller);
+    if (essential && version >= FIRST_64_BIT_VERSION)
+        state_stop_pooling("the program uses an unknown version of ", name);
+    return address;
+}
+
+static CUresult resolved(CUresult result, const char *name, void **function, int version,
+                         const void *caller)
+{
+    if (result == CUDA_SUCCESS && *function)
+        *function = substitute(name, *function, version, caller);
+    return result;
+}
+
+/* The CUDA runtime finds every other function through these two. */
+HOOK(cuGetProcAddress, (const char *name, void **function, int version, cuuint64_t flags),
+     resolved(driver.cuGetProcAddress(name, function, version, flags), name, function, version,
+              __builtin_return_address(0)))
+HOOK(cuGetProcAddress_v2,
+     (const char *name, void **function, int version, cuuint64_t flags,
+      CUdriverProcAddressQueryResult *status),
+     resolved(driver.cuGetProcAddress_v2(name, function, version, flags, status), name, function,
+              version, __builtin_return_address(0)))

@@ -3,12 +3,12 @@
 #include "config/path_pattern.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/driver/driver.h"
-#include "interpose/hooks/launched.h"
 #include "interpose/hooks/on_demand.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/snapshot.h"
 #include "interpose/state/state.h"
 #include "report/descriptors.h"
+#include "report/fault_mark.h"
 #include "report/incident.h"
 #include "report/log.h"
 #include "report/suppress.h"
@@ -45,7 +45,7 @@ static void report_at_exit(int status, void *unused)
         return;
     bool has_faults = snapshot_report(true);
     if (has_faults)
-        launched_mark_fault();
+        fault_mark_set();
     /* glibc lets a handler call exit(): the other handlers still run, and streams are flushed. */
     if (has_faults && settings.exit_code && (status & 0xff) == 0)
         exit((int)settings.exit_code); // NOLINT(cert-env32-c)
@@ -72,7 +72,7 @@ static void start(void)
     descriptors_remember();
     if (settings.help)
         options_print_help(log_to_stderr);
-    launched_watch();
+    fault_mark_remember();
 }
 
 /* Another library's constructor may use CUDA before ours has run. */

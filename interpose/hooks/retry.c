@@ -45,7 +45,7 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
     for (int i = 1; i < WORD_COUNT; i++)
         w[i] = va_arg(rest, uintptr_t);
 
-    driver_bind();
+    bind_driver();
     CUresult result = CUDA_SUCCESS;
     int attempts = 0;
     do

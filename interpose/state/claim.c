@@ -1,6 +1,5 @@
 #include "interpose/state/claim.h"
 
-#include "interpose/allocator/capture.h"
 #include "interpose/state/closing.h"
 
 struct errand {
@@ -26,9 +25,9 @@ void claim_end(struct context *context, enum claim claim)
 static CUresult run_errand(void *data)
 {
     const struct errand *errand = data;
-    CUstreamCaptureMode mode = capture_relax();
-    CUresult result = context_check_current(errand->id) ?: errand->call(errand->argument);
-    capture_restore(mode);
+    CUstreamCaptureMode mode = current_relax_capture();
+    CUresult result = current_check(errand->id) ?: errand->call(errand->argument);
+    current_restore_capture(mode);
     return result;
 }
 
@@ -39,7 +38,7 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     claim_begin(context, claim);
     CUresult result =
-        context_run(context->handle, run_errand, &(struct errand){context->id, call, argument});
+        current_run_in(context->handle, run_errand, &(struct errand){context->id, call, argument});
     claim_end(context, claim);
     return result;
 }

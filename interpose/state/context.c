@@ -40,17 +40,9 @@ static bool find_primary(CUdevice device, CUcontext *handle)
     return driver.cuDevicePrimaryCtxRelease_v2(device) == CUDA_SUCCESS;
 }
 
-/* A release that is still in the driver, or that got round the hook, may have ended it. */
-CUresult context_check_current(context_id id)
-{
-    context_id now = 0;
-    CUresult result = driver.cuCtxGetId(NULL, &now);
-    return result == CUDA_SUCCESS && now != id ? CUDA_ERROR_CONTEXT_IS_DESTROYED : result;
-}
-
 static bool ask_for_owner(context_id id, struct owner *owner)
 {
-    if (context_check_current(id) != CUDA_SUCCESS ||
+    if (current_check(id) != CUDA_SUCCESS ||
         driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
         driver.cuCtxGetDevice(&owner->device) != CUDA_SUCCESS || owner->device >= DEVICE_LIMIT)
         return false;
@@ -181,7 +173,7 @@ context_id context_learn_handle(CUcontext handle)
 {
     context_id id = NO_CONTEXT;
     if (handle)
-        context_run(handle, learn_current, &id);
+        current_run_in(handle, learn_current, &id);
     else
         learn_current(&id);
     return id;
@@ -213,23 +205,6 @@ context_id context_id_from(context_id least)
         if (context->id >= least && context->id < lowest)
             lowest = context->id;
     return lowest;
-}
-
-RARE CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument)
-{
-    CUcontext current = NULL;
-    CUresult result = driver.cuCtxGetCurrent(&current);
-    if (result != CUDA_SUCCESS)
-        return result;
-    if (current == handle)
-        return call(argument);
-
-    result = driver.cuCtxPushCurrent_v2(handle);
-    if (result != CUDA_SUCCESS)
-        return result;
-    result = call(argument);
-    driver.cuCtxPopCurrent_v2(&handle);
-    return result;
 }
 
 void context_forget_aliases(void)

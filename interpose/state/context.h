@@ -1,7 +1,7 @@
 /* A CUDA context and the pools of its memory. */
 #pragma once
 
-#include "interpose/driver/driver.h"
+#include "interpose/driver/current.h"
 #include "interpose/driver/fences.h"
 #include "interpose/driver/marker.h"
 #include "interpose/driver/shared_wait.h"
@@ -9,9 +9,7 @@
 #include "report/groups.h"
 
 enum {
-    PINNED_FLAGS =
-        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED,
-    DEVICE_HEAP = PINNED_FLAGS + 1, /* after a pinned heap for each combination of flags */
+    DEVICE_HEAP = 8, /* after a pinned heap for each combination of flags */
     HEAP_COUNT,
     PEER_LIMIT = 32,
 };
@@ -31,10 +29,6 @@ struct heap {
     unsigned releasers; /* threads that are returning its segments to the driver */
     bool needs_prealloc;
 };
-
-/* Handles are reused, even across a reset. IDs never are, so they are the key to a cache. */
-typedef unsigned long long context_id;
-#define NO_CONTEXT ((context_id)-1)
 
 /* The frees that have not waited: see defer.c. Each has a ticket, counted from 1. */
 struct deferral {
@@ -91,13 +85,7 @@ static inline size_t heap_peer_count(const struct heap *heap)
     return heap->account->kind == MEMORY_DEVICE ? heap->context->peer_count : 0;
 }
 
-/* Without the lock. Makes a call with a context current, which the caller knows to exist. */
-CUresult context_run(CUcontext handle, CUresult (*call)(void *), void *argument);
-
-/* Without the lock. Fails unless the current context is alive, sound, and has this ID. */
-CUresult context_check_current(context_id id);
-
-/* All the rest need the lock. A green context's ID finds the primary one that owns its memory. */
+/* All of these need the lock. A green context's ID finds the primary one that owns its memory. */
 struct context *context_find(context_id id);
 struct context *context_with_handle(CUcontext handle);
 

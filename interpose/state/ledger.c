@@ -82,10 +82,10 @@ void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
     account->stats.hits += hit;
     state.activity++;
     if (settings.trace[0])
-        ledger_trace(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
-                                                 .flags = heap_number(heap) & PINNED_FLAGS,
-                                                 .serial = block->serial, .bytes = block->requested,
-                                                 .bypass = bypass});
+        ledger_trace(account,
+                     (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
+                                        .flags = heap_number(heap) & 7, .serial = block->serial,
+                                        .bytes = block->requested, .bypass = bypass});
 }
 
 void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how)

@@ -1,6 +1,5 @@
 #include "interpose/state/primary.h"
 
-#include "interpose/allocator/cache.h"
 #include "interpose/state/state.h"
 
 /* Takes the lock, unless it returns NULL. */
@@ -43,32 +42,13 @@ bool primary_loses_last_reference(CUdevice device)
     return is_last;
 }
 
-static void count_reference(CUdevice device, CUcontext handle)
+CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontext *handle)
 {
-    struct primary *primary = enter(device);
-    if (!primary)
-        return;
-    primary->handle = handle ?: primary->handle;
-    primary->references++;
-    state_unlock();
-}
-
-EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
-{
-    driver_bind();
-    CUresult result = WITH_ROOM(driver.cuDevicePrimaryCtxRetain(handle, device));
-    if (result == CUDA_SUCCESS)
-        count_reference(device, *handle);
-    return result;
-}
-
-/* A green context holds a reference to its device's primary one. */
-EXPORT CUresult cuGreenCtxCreate(CUgreenCtx *green, CUdevResourceDesc description, CUdevice device,
-                                 unsigned flags)
-{
-    driver_bind();
-    CUresult result = WITH_ROOM(driver.cuGreenCtxCreate(green, description, device, flags));
-    if (result == CUDA_SUCCESS)
-        count_reference(device, NULL);
+    struct primary *primary = result == CUDA_SUCCESS ? enter(device) : NULL;
+    if (primary) {
+        primary->handle = handle ? *handle : primary->handle;
+        primary->references++;
+        state_unlock();
+    }
     return result;
 }

@@ -8,3 +8,6 @@ CUcontext primary_handle(CUdevice device);
 
 /* Counts a reference off. False if another is known to remain, so that the context will too. */
 bool primary_loses_last_reference(CUdevice device);
+
+/* After a call that takes a reference if it succeeds. `handle` may be NULL. Returns `result`. */
+CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontext *handle);

@@ -1,7 +1,6 @@
 #include "interpose/state/token.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/allocator/capture.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
 
@@ -30,17 +29,17 @@ static CUresult free_in_threads_mode(void *unused)
 {
     (void)unused;
     struct token token;
-    CUstreamCaptureMode mode = capture_relax();
+    CUstreamCaptureMode mode = current_relax_capture();
     CUresult result = WITH_ROOM(allocate(&token));
-    capture_restore(mode);
+    current_restore_capture(mode);
     if (result != CUDA_SUCCESS)
         return result;
 
     result = release(&token);
     if (result != CUDA_SUCCESS) {
-        mode = capture_relax();
+        mode = current_relax_capture();
         release(&token);
-        capture_restore(mode);
+        current_restore_capture(mode);
     }
     return result;
 }
@@ -48,7 +47,7 @@ static CUresult free_in_threads_mode(void *unused)
 RARE CUresult token_free_for_program(struct context *context)
 {
     claim_begin(context, CLAIM_USE);
-    CUresult result = context_run(context->handle, free_in_threads_mode, NULL);
+    CUresult result = current_run_in(context->handle, free_in_threads_mode, NULL);
     claim_end(context, CLAIM_USE);
     return result;
 }

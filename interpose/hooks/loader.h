@@ -10,6 +10,3 @@ dlsym_function *dlsym_next(void);
 
 /* dlsym(RTLD_NEXT, name), as seen from this library. */
 void *dlsym_after_gpupool(const char *name);
-
-/* Tells the entry point in dlsym_entry.S which function to jump to. */
-dlsym_function *dlsym_route(void *handle, const char *name);

@@ -1,0 +1,12 @@
+/* The calls that allocate. They wait for a kernel only as a last resort when memory runs out. */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+#include "report/unwind.h"
+
+/* `out` must not be NULL, nor `size` 0. `site` is the program's call. */
+CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site);
+CUresult allocate_pinned(void **out, size_t size, unsigned flags, const struct site *site);
+
+CUresult allocate_rows(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
+                       unsigned element_size, const struct site *site);

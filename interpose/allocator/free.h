@@ -1,0 +1,13 @@
+/* The calls that free. */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+#include "pool/account.h"
+#include "report/unwind.h"
+
+/* `site` is the program's call. */
+CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site);
+
+/* `async` is the driver's cuMemFreeAsync in the caller's ABI. */
+CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,
+                        const struct site *site);

@@ -1,0 +1,26 @@
+/* The calls that describe or share memory: the driver sees segments, the program blocks. */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+
+#include <stdbool.h>
+
+enum purpose {
+    LOOK,
+    IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
+    EXPORT_BY_IPC,
+};
+
+/* The address to ask the driver about: one that it does not know, if the program has freed this. */
+uint64_t query_target(uint64_t address, enum purpose purpose);
+
+CUresult query_attribute(void *data, CUpointer_attribute attribute, CUdeviceptr address);
+CUresult query_attributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                          CUdeviceptr address);
+CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address);
+CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address);
+CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address);
+CUresult query_free_memory(size_t *available, size_t *total);
+
+/* Whether the driver has the address as registered memory, although the program allocated it. */
+bool query_is_registered_by_pool(uint64_t address);

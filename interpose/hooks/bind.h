@@ -1,0 +1,22 @@
+/* Finding the driver's functions, which comes before any hook's work. */
+#pragma once
+
+#include "interpose/driver/driver.h"
+
+/* Defines an exported function of the driver's, whose result is the last argument. */
+#define HOOK(name, parameters, ...) \
+    EXPORT CUresult name parameters \
+    {                               \
+        bind_driver();              \
+        return __VA_ARGS__;         \
+    }
+
+/* Fills the driver's tables and reads the settings, if the process has loaded a driver. */
+bool bind_if_loaded(void);
+void bind_after_loading(void);
+
+static inline void bind_driver(void)
+{
+    if (!atomic_load_explicit(&driver_is_bound, memory_order_acquire))
+        bind_after_loading();
+}

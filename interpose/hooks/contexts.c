@@ -1,0 +1,39 @@
+/* The hooks that make, change or end contexts. */
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/late.h"
+#include "interpose/allocator/peers.h"
+#include "interpose/allocator/teardown.h"
+#include "interpose/hooks/bind.h"
+#include "interpose/state/primary.h"
+
+/* The formatter would take a pointer parameter for a product. */
+/* clang-format off */
+HOOK(cuDevicePrimaryCtxRetain, (CUcontext *out, CUdevice device),
+     primary_note_reference(WITH_ROOM(driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
+/* A green context holds a reference to its device's primary one. */
+HOOK(cuGreenCtxCreate,
+     (CUgreenCtx *out, CUdevResourceDesc resources, CUdevice device, unsigned flags),
+     primary_note_reference(WITH_ROOM(driver.cuGreenCtxCreate(out, resources, device, flags)),
+                            device, NULL))
+
+HOOK(cuCtxGetCurrent, (CUcontext *out), late_note_result(driver.cuCtxGetCurrent(out), CALL_SITE))
+HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags), peers_enable(owner, flags))
+HOOK(cuCtxDisablePeerAccess, (CUcontext owner), peers_disable(owner))
+HOOK(cuCtxSetFlags, (unsigned flags), markers_note_flag_change(driver.cuCtxSetFlags(flags)))
+HOOK(cuDevicePrimaryCtxSetFlags, (CUdevice device, unsigned flags),
+     markers_note_flag_change(driver.cuDevicePrimaryCtxSetFlags(device, flags)))
+HOOK(cuDevicePrimaryCtxSetFlags_v2, (CUdevice device, unsigned flags),
+     markers_note_flag_change(driver.cuDevicePrimaryCtxSetFlags_v2(device, flags)))
+
+HOOK(cuCtxDestroy, (CUcontext handle), teardown_destroy(driver.cuCtxDestroy, handle))
+HOOK(cuCtxDestroy_v2, (CUcontext handle), teardown_destroy(driver.cuCtxDestroy_v2, handle))
+HOOK(cuCtxDetach, (CUcontext handle), teardown_detach(handle))
+HOOK(cuGreenCtxDestroy, (CUgreenCtx green), teardown_green(green))
+HOOK(cuDevicePrimaryCtxReset, (CUdevice device),
+     teardown_reset(driver.cuDevicePrimaryCtxReset, device))
+HOOK(cuDevicePrimaryCtxReset_v2, (CUdevice device),
+     teardown_reset(driver.cuDevicePrimaryCtxReset_v2, device))
+HOOK(cuDevicePrimaryCtxRelease, (CUdevice device),
+     teardown_release(driver.cuDevicePrimaryCtxRelease, device))
+HOOK(cuDevicePrimaryCtxRelease_v2, (CUdevice device),
+     teardown_release(driver.cuDevicePrimaryCtxRelease_v2, device))

@@ -1,0 +1,67 @@
+/* The hooks that allocate, free, describe or share memory. */
+#include "interpose/allocator/allocate.h"
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/free.h"
+#include "interpose/allocator/managed.h"
+#include "interpose/allocator/query.h"
+#include "interpose/hooks/bind.h"
+
+enum {
+    PINNED_FLAGS =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED
+};
+
+/* The formatter would take a pointer parameter for a product. */
+/* clang-format off */
+HOOK(cuMemAlloc_v2, (CUdeviceptr *out, size_t size),
+     out && size ? allocate_device(out, size, CALL_SITE) : driver.cuMemAlloc_v2(out, size))
+HOOK(cuMemAllocPitch_v2,
+     (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element_size),
+     allocate_rows(out, pitch, width, height, element_size, CALL_SITE))
+HOOK(cuMemAllocHost_v2, (void **out, size_t size),
+     out && size ? allocate_pinned(out, size, 0, CALL_SITE) : driver.cuMemAllocHost_v2(out, size))
+HOOK(cuMemHostAlloc, (void **out, size_t size, unsigned flags),
+     out && size && !(flags & ~(unsigned)PINNED_FLAGS)
+         ? allocate_pinned(out, size, flags, CALL_SITE) : driver.cuMemHostAlloc(out, size, flags))
+HOOK(cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
+     managed_allocate(out, size, flags))
+
+HOOK(cuMemFree_v2, (CUdeviceptr address), free_block(MEMORY_DEVICE, address, CALL_SITE))
+HOOK(cuMemFreeHost, (void *pointer), free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
+HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
+     free_in_stream(address, stream, driver.cuMemFreeAsync, CALL_SITE))
+HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
+     free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
+HOOK(cuMemHostUnregister, (void *pointer),
+     query_is_registered_by_pool((uintptr_t)pointer) ? CUDA_ERROR_INVALID_VALUE
+                                                     : driver.cuMemHostUnregister(pointer))
+
+HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), query_free_memory(available, total))
+HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),
+     query_range(base, size, address))
+HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer),
+     driver.cuMemHostGetFlags(flags, host_pointer(query_target((uintptr_t)pointer, LOOK))))
+HOOK(cuMemHostGetDevicePointer_v2, (CUdeviceptr *out, void *pointer, unsigned flags),
+     driver.cuMemHostGetDevicePointer_v2(out, host_pointer(query_target((uintptr_t)pointer, LOOK)),
+                                         flags))
+HOOK(cuPointerGetAttribute, (void *data, CUpointer_attribute attribute, CUdeviceptr address),
+     query_attribute(data, attribute, address))
+HOOK(cuPointerGetAttributes,
+     (unsigned count, CUpointer_attribute *attributes, void **data, CUdeviceptr address),
+     query_attributes(count, attributes, data, address))
+HOOK(cuPointerSetAttribute, (const void *value, CUpointer_attribute attribute, CUdeviceptr address),
+     query_set_attribute(value, attribute, address))
+
+HOOK(cuMemGetHandleForAddressRange,
+     (void *handle, CUdeviceptr address, size_t size, CUmemRangeHandleType type,
+      unsigned long long flags),
+     driver.cuMemGetHandleForAddressRange(handle, query_target(address, IDENTIFY), size, type,
+                                          flags))
+HOOK(cuIpcGetMemHandle, (CUipcMemHandle *handle, CUdeviceptr address),
+     query_ipc_handle(handle, address))
+
+/* These two take the handle by value, which retry.c cannot forward. */
+HOOK(cuIpcOpenMemHandle, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+     WITH_ROOM(driver.cuIpcOpenMemHandle(out, handle, flags)))
+HOOK(cuIpcOpenMemHandle_v2, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+     WITH_ROOM(driver.cuIpcOpenMemHandle_v2(out, handle, flags)))
