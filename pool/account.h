@@ -23,8 +23,8 @@ struct account {
     size_t pending_limit;
     struct budget budget;
     struct stats stats;
-    struct inmate *quarantine; /* oldest first */
-    size_t quarantined;        /* bytes */
+    struct quarantined *quarantine; /* oldest first */
+    size_t quarantine_bytes;
 };
 
 static inline size_t account_number(int device)

@@ -77,7 +77,7 @@ static void put_row(const struct trace_row *row, uint64_t time)
         row->flags, row->serial, row->bytes, row->held, row->bypass);
 }
 
-void trace_write(const struct trace_row *row)
+RARE void trace_add_row(const struct account *account, struct trace_row row)
 {
     if (writer.stopped)
         return;
@@ -86,7 +86,9 @@ void trace_write(const struct trace_row *row)
         writer.start_time = now;
         writer.length = (size_t)sprintf(buffer, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
     }
-    put_row(row, now - writer.start_time);
+    row.device = account->device;
+    row.held = account->budget.held;
+    put_row(&row, now - writer.start_time);
     /* A job that is killed loses at most its last second of calls. */
     if (!writer.started || writer.finished || writer.length > BUFFER_SIZE - ROW_LIMIT ||
         now - writer.flush_time > SECOND) {

@@ -1,9 +1,7 @@
 /* GPUPOOL_TRACE: a CSV row for each thing that happens to the pools. See docs/traces.md. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "pool/account.h"
 
 #define TRACE_TITLE "# gpupool trace "
 enum { TRACE_VERSION = 1 };
@@ -22,8 +20,14 @@ struct trace_row {
     bool bypass; /* no setting would have kept this call from the driver */
 };
 
-/* One thread at a time, in the order of events. */
-void trace_write(const struct trace_row *row);
+void trace_add_row(const struct account *account, struct trace_row row);
+
+/* One thread at a time, in the order of events. The row's memory and `held` are the account's. */
+static inline void trace_write(const struct account *account, struct trace_row row)
+{
+    if (settings.trace[0])
+        trace_add_row(account, row);
+}
 
 /* Writes what is buffered, and from now on each row at once. */
 void trace_finish(void);

@@ -1,5 +1,6 @@
 #include "interpose/allocator/allocate.h"
 
+#include "interpose/allocator/cache.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/take.h"
@@ -27,9 +28,10 @@ RARE static CUresult prepare(const struct request *request, uint64_t address,
 {
     enum memory_kind kind = request->heap == DEVICE_HEAP ? MEMORY_DEVICE : MEMORY_PINNED;
     struct pattern whole = {kind, address, request->size, settings.fill == FILL_ZERO ? 0 : POISON};
-    CUresult result = settings.fill == FILL_NONE ? CUDA_SUCCESS : contents_write_new(whole);
+    CUresult result =
+        settings.fill == FILL_NONE ? CUDA_SUCCESS : WITH_ROOM(contents_write_new(whole));
     if (result == CUDA_SUCCESS && settings.guard)
-        result = guard_place(address);
+        result = WITH_ROOM(guard_place(address));
     if (result != CUDA_SUCCESS)
         free_block(kind, address, site);
     return result;

@@ -165,7 +165,7 @@ static void empty_part(struct emptying *emptying, context_id id, unsigned number
     bool may_await_others = job.may_wait || !release_waits(heap);
     /* What a closing context has cached is about to be free. */
     if (job.may_wait && any_idle(context, account))
-        job.released = !context_await(id);
+        job.released = !closing_await_context(id);
 
     emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
     shrink(&job);

@@ -2,6 +2,7 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/state/closing.h"
+#include "interpose/state/lifetime.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -51,9 +52,9 @@ struct capture *capture_announce(CUstream stream, bool is_for_graphics)
     if (WITH_ROOM(driver.cuStreamGetCtx(stream, &found.context)) != CUDA_SUCCESS ||
         driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
         found.context = NULL;
-    context_learn_handle(NULL); /* the last chance until the capture ends */
+    lifetime_learn_handle(NULL); /* the last chance until the capture ends */
     if (found.context)
-        found.owner = context_learn_handle(found.context);
+        found.owner = lifetime_learn_handle(found.context);
 
     struct capture *capture = malloc(sizeof *capture);
     if (capture)

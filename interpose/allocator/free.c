@@ -26,7 +26,7 @@ struct free_call {
     /* serve() finds these. */
     context_id context; /* the thread's */
     struct stack *stack;
-    bool has_waited; /* to look at the guard */
+    bool has_waited;
     bool may_trim;
 };
 
@@ -72,17 +72,16 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
                   forks_have_shared(block);
     struct block_facts facts = ledger_facts_of(block, call->stack);
     pool_detach(segment);
-    state_unlock();
-
+    slow_call_begin(NULL);
     CUresult result =
         call->async ? forward(call, facts.address) : backend_free(account, extent_of(segment));
+    slow_call_end(NULL);
 
-    state_lock();
     enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
     if (result == CUDA_SUCCESS) {
         ledger_note_free(account, &facts, context_find(id) ? how : FREED_AFTER_RESET);
         pool_discard(segment);
-    } else if (!context_await(id) || !pool_reattach(segment)) {
+    } else if (!closing_await_context(id) || !pool_reattach(segment)) {
         stack_release(facts.allocated);
         pool_discard(segment);
     }
@@ -106,20 +105,46 @@ static void recycle(const struct free_call *call, struct block *block, bool is_p
         cache_trim(account, id);
 }
 
+/* Without the lock. The wait for a block whose first wait found no memory for its token. */
+static CUresult wait_again(struct free_call *call, uint64_t serial)
+{
+    state_lock();
+    closing_await_range(call->address, 1);
+    const struct block *block = state_find_again(call->address, serial);
+    CUresult result =
+        block ? cache_wait_for_free(block, NO_CONTEXT, &call->may_trim) : CUDA_SUCCESS;
+    state_unlock();
+    return result;
+}
+
+RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
+{
+    slow_call_begin(NULL);
+    CUresult result = WITH_ROOM(wait_again(call, serial));
+    slow_call_end(NULL);
+    return result;
+}
+
+/* Makes the free's one wait. `*block` is NULL afterwards if it has gone with its context. */
+static CUresult wait_for_block(struct free_call *call, struct block **block)
+{
+    uint64_t serial = (*block)->serial;
+    (*block)->state = BLOCK_FREEING;
+    CUresult result = cache_wait_for_free(*block, call->context, &call->may_trim);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        result = wait_with_room(call, serial);
+    *block = state_find_again(call->address, serial);
+    if (*block)
+        (*block)->state = BLOCK_LIVE;
+    call->has_waited = result == CUDA_SUCCESS;
+    return result;
+}
+
 static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
-    uint64_t address = block->address;
-    uint64_t serial = block->serial;
-    block->state = BLOCK_FREEING;
-    CUresult result = call->has_waited ? CUDA_SUCCESS
-                                       : cache_wait_for_free(block, call->context, &call->may_trim);
-
-    /* The context may have been destroyed during the wait, taking the block along. */
-    block = state_find_again(address, serial);
+    CUresult result = call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
     if (block && result == CUDA_SUCCESS)
         recycle(call, block, false);
-    else if (block)
-        block->state = BLOCK_LIVE;
     state_unlock();
     idle_watch();
     return result;
@@ -154,10 +179,24 @@ static CUresult thread_error(context_id *current)
     return result == CUDA_ERROR_INVALID_CONTEXT ? CUDA_SUCCESS : result; /* a free needs none */
 }
 
+/* After the free's wait, if it has one, to see the writes of queued work too. */
+RARE static struct block *check_guard(struct free_call *call)
+{
+    /* All guards are checked as exit begins. */
+    struct block *block = state.exiting ? NULL : state_live_block_at(call->address);
+    if (block && !call->async && !state_bypasses_pool())
+        wait_for_block(call, &block);
+    if (!state.exiting)
+        guard_check(block, call->stack);
+    return closing_await_block(call->address);
+}
+
 static CUresult dispose(struct free_call *call, CUresult error)
 {
     state_lock();
     struct block *block = closing_await_block(call->address);
+    if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
+        block = check_guard(call);
     if (!block) {
         state_unlock();
         return free_foreign(call);
@@ -195,9 +234,6 @@ FLAT static CUresult serve(struct free_call *call)
     if (state_is_interrupted())
         return error ?: free_in_interruption(call);
     call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
-    if (settings.guard && error == CUDA_SUCCESS)
-        call->has_waited = guard_check_before_free(call->address, call->stack,
-                                                   call->async ? NULL : &call->may_trim);
     CUresult result = dispose(call, error);
     stack_release(call->stack);
     exiting_give_way();

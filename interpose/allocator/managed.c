@@ -1,6 +1,7 @@
 #include "interpose/allocator/managed.h"
 
 #include "interpose/allocator/cache.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/state.h"
 
 #include <sys/param.h>
@@ -45,7 +46,7 @@ void managed_count_free(struct managed managed)
 /* Returns the count for the current context's device. */
 static size_t count_allocation(const struct account *account, size_t size)
 {
-    context_id id = context_learn_handle(NULL);
+    context_id id = lifetime_learn_handle(NULL);
     if (!state_enter())
         return 0;
     struct context *context = context_find(id);

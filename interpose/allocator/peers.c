@@ -2,13 +2,14 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/state/context.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/state.h"
 
 /* Records whether the current context has access to the memory of `handle`. */
 static bool set_access(CUcontext handle, bool has_access)
 {
-    context_id owner_id = context_learn_handle(handle);
-    context_id peer_id = context_learn_handle(NULL);
+    context_id owner_id = lifetime_learn_handle(handle);
+    context_id peer_id = lifetime_learn_handle(NULL);
     if (!state_enter())
         return false;
     struct context *owner = context_find(owner_id);

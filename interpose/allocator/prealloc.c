@@ -11,22 +11,22 @@ static struct segment *add_segment(context_id id, unsigned number, struct accoun
                                    size_t size)
 {
     struct extent extent = {.size = size, .huge = settings.huge_pages};
-    state_unlock();
+    slow_call_begin(NULL);
     CUresult result = backend_allocate(account, number, &extent);
-    state_lock();
+    slow_call_end(NULL);
     if (result != CUDA_SUCCESS)
         return NULL;
 
     closing_await_range(extent.address, size);
-    struct heap *heap = context_await_heap(id, number);
+    struct heap *heap = closing_await_heap(id, number);
     struct segment *segment = heap ? pool_add_idle(&heap->pool, extent.address, size) : NULL;
     if (segment)
         segment->tag = extent.huge ? SEGMENT_HUGE : 0;
     /* The driver's own memory has gone if its context has. */
     if (!segment && (heap || extent.huge)) {
-        state_unlock();
+        slow_call_begin(NULL);
         backend_free(account, extent);
-        state_lock();
+        slow_call_end(NULL);
     }
     return segment;
 }
@@ -35,7 +35,7 @@ static struct segment *add_segment(context_id id, unsigned number, struct accoun
 static const char *add_blocks(context_id id, unsigned number, size_t size, size_t count,
                               size_t *added)
 {
-    struct heap *heap = context_await_heap(id, number);
+    struct heap *heap = closing_await_heap(id, number);
     if (!heap)
         return "the context is gone";
     struct account *account = heap->account;

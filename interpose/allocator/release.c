@@ -2,8 +2,8 @@
 
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
-#include "interpose/state/ledger.h"
 #include "interpose/state/state.h"
+#include "report/trace.h"
 
 #include <utlist.h>
 
@@ -54,13 +54,6 @@ static CUresult free_segments(void *data)
     return result;
 }
 
-static void discard(const struct account *account, struct segment *segment)
-{
-    if (settings.trace[0])
-        ledger_trace(account, (struct trace_row){TRACE_RELEASE, .bytes = segment->size});
-    pool_discard(segment);
-}
-
 RARE CUresult release_batch(struct segment *batch)
 {
     struct heap *heap = heap_of(batch);
@@ -80,8 +73,10 @@ RARE CUresult release_batch(struct segment *batch)
     struct segment *next = NULL;
     LL_FOREACH_SAFE (batch, segment, next) {
         was_refused |= segment == release.next;
-        if (!was_refused || is_gone || !pool_reattach(segment))
-            discard(heap->account, segment);
+        if (!was_refused || is_gone || !pool_reattach(segment)) {
+            trace_write(heap->account, (struct trace_row){TRACE_RELEASE, .bytes = segment->size});
+            pool_discard(segment);
+        }
     }
     return result;
 }

@@ -63,13 +63,13 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     block->state = BLOCK_FREEING;
-    state_unlock();
+    slow_call_begin(NULL);
     struct handover *handover = malloc(sizeof *handover);
     if (handover)
         *handover = (struct handover){facts.address, facts.serial, .awaited = 2};
     CUresult result = enqueue(handover, stream);
+    slow_call_end(NULL);
 
-    state_lock();
     block = state_find_again(facts.address, facts.serial);
     if (block && result == CUDA_SUCCESS) {
         ledger_note_free(account, &facts, FREED_PAST_CACHE);

@@ -2,34 +2,11 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/state/claim.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/state.h"
+#include "interpose/state/stream_table.h"
 
-/* uthash would exit the host when malloc fails. */
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 #include <utlist.h>
-
-struct stream_kind {
-    context_id context;
-    unsigned flags;
-    int priority;
-};
-
-/* Only a stream that could be kept has a record. */
-struct stream {
-    CUstream handle;
-    struct stream_kind kind;
-    bool destroyed;             /* as far as the program knows */
-    struct stream *prev, *next; /* in its context's list, while kept */
-    UT_hash_handle hh;
-};
-
-static struct stream *find(CUstream handle)
-{
-    struct stream *stream = NULL;
-    HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
-    return stream;
-}
 
 static void unlist(struct context *context, struct stream *stream)
 {
@@ -38,16 +15,10 @@ static void unlist(struct context *context, struct stream *stream)
     stream->destroyed = false;
 }
 
-static void drop(struct stream *stream)
-{
-    HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
-    free(stream);
-}
-
 /* A green context's streams are not kept, as it has no record of its own to take them along. */
 static struct context *owner_for(const struct stream_kind *kind)
 {
-    struct context *context = context_learn(kind->context);
+    struct context *context = lifetime_learn(kind->context);
     return context && context->id == kind->context && !state_bypasses_pool() ? context : NULL;
 }
 
@@ -71,13 +42,8 @@ static bool take_kept(const struct stream_kind *kind, CUstream *handle)
 static void record(const struct stream_kind *kind, CUstream handle)
 {
     state_lock();
-    struct stream *stream = owner_for(kind) && !find(handle) ? malloc(sizeof *stream) : NULL;
-    if (stream) {
-        *stream = (struct stream){.handle = handle, .kind = *kind};
-        HASH_ADD(hh, state.streams, handle, sizeof(CUstream), stream);
-        if (!stream->hh.tbl)
-            free(stream);
-    }
+    if (owner_for(kind) && !stream_table_find(handle))
+        stream_table_add(handle, kind);
     state_unlock();
 }
 
@@ -110,7 +76,7 @@ static void keep(struct context *context, struct stream *stream)
     struct stream *oldest = context->kept_streams->prev;
     CUstream handle = oldest->handle;
     unlist(context, oldest);
-    drop(oldest);
+    stream_table_drop(oldest);
     claim_run(context, CLAIM_USE, destroy_stream, handle);
 }
 
@@ -127,11 +93,11 @@ static bool keep_if_idle(struct stream *stream)
     stream->destroyed = true;
     bool is_idle = !state_bypasses_pool() &&
                    claim_run(context, CLAIM_WAIT, query_stream, handle) == CUDA_SUCCESS;
-    stream = find(handle); /* a signal handler may have reset the context */
+    stream = stream_table_find(handle); /* a signal handler may have reset the context */
     if (stream && is_idle)
         keep(context, stream);
     else if (stream)
-        drop(stream);
+        stream_table_drop(stream);
     return is_idle;
 }
 
@@ -139,7 +105,7 @@ CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
 {
     if (!settings.stream_pool || !state_enter())
         return destroy(handle);
-    struct stream *stream = find(handle);
+    struct stream *stream = stream_table_find(handle);
     bool is_repeat = stream && stream->destroyed;
     bool kept = stream && !is_repeat && keep_if_idle(stream);
     state_unlock();
@@ -148,21 +114,12 @@ CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
     return kept ? CUDA_SUCCESS : destroy(handle);
 }
 
-void streams_forget(const struct context *context)
-{
-    struct stream *stream = NULL;
-    struct stream *next = NULL;
-    HASH_ITER (hh, state.streams, stream, next)
-        if (stream->kind.context == context->id)
-            drop(stream);
-}
-
 void streams_never_keep(CUstream handle)
 {
     if (!settings.stream_pool || !state_enter())
         return;
-    struct stream *stream = find(handle);
+    struct stream *stream = stream_table_find(handle);
     if (stream && !stream->destroyed)
-        drop(stream);
+        stream_table_drop(stream);
     state_unlock();
 }

@@ -11,6 +11,3 @@ void streams_never_keep(CUstream handle);
 
 /* Without the lock. Keeps the stream, or passes it to `destroy`. */
 CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream));
-
-/* With the lock held. Drops the records of a context that is gone. */
-void streams_forget(const struct context *context);

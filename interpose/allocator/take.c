@@ -9,6 +9,7 @@
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/ledger.h"
+#include "interpose/state/lifetime.h"
 
 /* What to ask of the driver when the cache has nothing. */
 struct miss {
@@ -22,7 +23,7 @@ struct miss {
 
 static struct heap *find_heap(const struct request *request)
 {
-    struct context *context = context_learn(request->context);
+    struct context *context = lifetime_learn(request->context);
     return context && !state.stopped ? &context->heaps[request->heap] : NULL;
 }
 
@@ -99,7 +100,7 @@ static bool record(const struct request *request, const struct miss *miss, struc
 {
     state_lock();
     closing_await_range(extent.address, extent.size);
-    struct context *context = context_learn(request->context);
+    struct context *context = lifetime_learn(request->context);
     struct heap *heap = context ? &context->heaps[request->heap] : NULL;
     struct block *block = !heap ? NULL
                                 : pool_add_live(&heap->pool, extent.address, extent.size,
@@ -158,7 +159,7 @@ static CUresult take_new_or_leftover(const struct request *request, const struct
 static void open_stream(const struct request *request)
 {
     state_lock();
-    struct context *context = context_await(request->context);
+    struct context *context = closing_await_context(request->context);
     if (context)
         release_prepare(context);
     state_unlock();

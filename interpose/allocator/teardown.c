@@ -4,6 +4,7 @@
 #include "interpose/checks/inspect.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/primary.h"
 
 struct teardown {
@@ -50,7 +51,7 @@ static void forget(CUcontext handle, context_id survivor, enum fate fate)
 {
     struct context *context = context_with_handle(handle);
     if (context && context->id != survivor)
-        context_forget(context, fate);
+        lifetime_forget(context, fate);
     capture_forget(handle, survivor);
 }
 

@@ -1,6 +1,5 @@
 #include "interpose/checks/contents.h"
 
-#include "interpose/allocator/cache.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/state.h"
 
@@ -50,7 +49,7 @@ static CUresult write_pattern(void *data)
 CUresult contents_write_new(struct pattern pattern)
 {
     CUstreamCaptureMode mode = current_relax_capture();
-    CUresult result = WITH_ROOM(write_pattern(&pattern));
+    CUresult result = write_pattern(&pattern);
     current_restore_capture(mode);
     return result;
 }
@@ -103,4 +102,12 @@ uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
     if (!state.has_stuck_thread) /* a teardown would no longer wait for the search */
         claim_run(owner, CLAIM_USE, search_pattern, &search);
     return search.damage;
+}
+
+void contents_report_damage(enum incident_kind kind, uint64_t address,
+                            const struct block_facts *block)
+{
+    state_unlock();
+    incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
+    state_lock();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
+#include "report/incident.h"
 
 /* NaN as a floating-point number of any width, and -1 as an integer. */
 enum { POISON = 0xff };
@@ -22,5 +23,10 @@ bool contents_write(struct context *owner, struct pattern pattern);
 /* The address of the first byte that differs; 0 if there is none, or the memory cannot be read. */
 uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
 
-/* Counts up as that search proceeds, so that another thread can tell whether it is stuck. */
+/* With the lock held, which it drops for a while. The caller keeps the stacks in `block` alive. */
+void contents_report_damage(enum incident_kind kind, uint64_t address,
+                            const struct block_facts *block);
+
+/* Counts up as a search for damage proceeds, so that another thread can tell whether it is stuck.
+ */
 extern _Atomic uint64_t contents_comparisons;

@@ -1,9 +1,8 @@
 #include "interpose/checks/guard.h"
 
-#include "interpose/allocator/cache.h"
 #include "interpose/checks/contents.h"
-#include "interpose/checks/misuse.h"
-#include "interpose/state/closing.h"
+#include "interpose/state/ledger.h"
+#include "interpose/state/state.h"
 
 #include <stdlib.h>
 
@@ -37,40 +36,22 @@ CUresult guard_place(uint64_t address)
 }
 
 /* The block is marked meanwhile, so that a second free cannot take the memory away. */
-static bool check(uint64_t address, struct stack *freed, bool *may_trim)
+RARE void guard_check(struct block *block, struct stack *freed)
 {
-    struct block *block = state_live_block_at(address);
     if (!block || !(block->tag & TAG_GUARDED))
-        return false;
+        return;
     struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
     block->state = BLOCK_FREEING;
-    bool has_waited = may_trim && cache_wait_for_free(block, NO_CONTEXT, may_trim) == CUDA_SUCCESS;
+    uint64_t damage = contents_find_damage(heap_of(block->segment)->context, guard_of(block));
 
-    block = state_find_again(address, facts.serial);
-    uint64_t damage = 0;
-    if (block && !(may_trim && state.exiting))
-        damage = contents_find_damage(heap_of(block->segment)->context, guard_of(block));
-
-    block = state_find_again(address, facts.serial);
+    block = state_find_again(facts.address, facts.serial);
     if (block) {
         block->state = BLOCK_LIVE;
         block->tag &= damage ? ~(unsigned)TAG_GUARDED : ~0U;
     }
     if (damage)
-        misuse_by_writing(INCIDENT_OVERFLOW, damage, &facts);
+        contents_report_damage(INCIDENT_OVERFLOW, damage, &facts);
     facts_release(&facts);
-    return has_waited;
-}
-
-RARE bool guard_check_before_free(uint64_t address, struct stack *freed, bool *may_trim)
-{
-    state_lock();
-    closing_await_range(address, 1);
-    /* All guards are checked as exit begins. */
-    bool has_waited =
-        !state.exiting && check(address, freed, state_bypasses_pool() ? NULL : may_trim);
-    state_unlock();
-    return has_waited;
 }
 
 /* The index cannot be walked with the lock dropped, so the addresses are copied first. */
@@ -84,6 +65,6 @@ void guard_check_all(const struct context *context)
         if (heap_of(block->segment)->context == context)
             addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
-        check(addresses[i], NULL, NULL);
+        guard_check(state_live_block_at(addresses[i]), NULL);
     free(addresses);
 }

@@ -56,10 +56,3 @@ void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct 
     explain_from_the_past(&incident);
     report(&incident, site);
 }
-
-void misuse_by_writing(enum incident_kind kind, uint64_t address, const struct block_facts *block)
-{
-    state_unlock();
-    incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
-    state_lock();
-}

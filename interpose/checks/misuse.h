@@ -9,6 +9,3 @@ void misuse_of_block(const char *call, uint64_t address, const struct block *blo
 
 /* Without the lock. A free that the driver refused, of an address in no block. */
 void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct site *site);
-
-/* With the lock held, which it drops for a while. The caller keeps the stacks in `block` alive. */
-void misuse_by_writing(enum incident_kind kind, uint64_t address, const struct block_facts *block);

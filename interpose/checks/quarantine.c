@@ -1,23 +1,22 @@
 #include "interpose/checks/quarantine.h"
 
 #include "interpose/checks/contents.h"
-#include "interpose/checks/misuse.h"
 #include "interpose/state/state.h"
 
 #include <stdlib.h>
 #include <utlist.h>
 
-/* It may outlast its block, which goes if the context does. */
-struct inmate {
+/* The record may outlast its block, which goes if the context does. */
+struct quarantined {
     struct block_facts facts;
     size_t size;
     bool is_poisoned;
-    struct inmate *prev, *next;
+    struct quarantined *prev, *next;
 };
 
-static struct block *block_of(const struct inmate *inmate)
+static struct block *block_of(const struct quarantined *entry)
 {
-    return state_find_again(inmate->facts.address, inmate->facts.serial);
+    return state_find_again(entry->facts.address, entry->facts.serial);
 }
 
 static struct pattern poison_for(const struct block *block)
@@ -26,27 +25,27 @@ static struct pattern poison_for(const struct block *block)
                             block->requested, POISON};
 }
 
-static struct inmate *unlist(struct account *account, struct inmate *inmate)
+static struct quarantined *unlist(struct account *account, struct quarantined *entry)
 {
-    DL_DELETE(account->quarantine, inmate);
-    account->quarantined -= inmate->size;
-    return inmate;
+    DL_DELETE(account->quarantine, entry);
+    account->quarantine_bytes -= entry->size;
+    return entry;
 }
 
-static void release(struct inmate *inmate)
+static void release(struct quarantined *entry)
 {
-    struct block *block = block_of(inmate);
+    struct block *block = block_of(entry);
     uint64_t damage = 0;
-    if (block && inmate->is_poisoned) {
+    if (block && entry->is_poisoned) {
         damage = contents_find_damage(heap_of(block->segment)->context, poison_for(block));
-        block = block_of(inmate);
+        block = block_of(entry);
     }
     if (block)
         pool_give(block);
     if (damage)
-        misuse_by_writing(INCIDENT_WRITE_AFTER_FREE, damage, &inmate->facts);
-    facts_release(&inmate->facts);
-    free(inmate);
+        contents_report_damage(INCIDENT_WRITE_AFTER_FREE, damage, &entry->facts);
+    facts_release(&entry->facts);
+    free(entry);
 }
 
 RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
@@ -55,43 +54,44 @@ RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
     struct account *account = heap->account;
     size_t limit = amount_of(settings.quarantine, account->capacity);
     /* A block above the limit would push out every other block, and then itself. */
-    struct inmate *inmate = block->size <= limit && !state.exiting ? malloc(sizeof *inmate) : NULL;
-    if (!inmate)
+    struct quarantined *entry =
+        block->size <= limit && !state.exiting ? malloc(sizeof *entry) : NULL;
+    if (!entry)
         return false;
 
-    *inmate = (struct inmate){.facts = facts_retain(*facts), .size = block->size};
+    *entry = (struct quarantined){.facts = facts_retain(*facts), .size = block->size};
     pool_withhold(block);
     if (settings.fill == FILL_POISON)
-        inmate->is_poisoned = contents_write(heap->context, poison_for(block));
-    DL_APPEND(account->quarantine, inmate);
-    account->quarantined += inmate->size;
-    while (account->quarantined > limit)
+        entry->is_poisoned = contents_write(heap->context, poison_for(block));
+    DL_APPEND(account->quarantine, entry);
+    account->quarantine_bytes += entry->size;
+    while (account->quarantine_bytes > limit)
         release(unlist(account, account->quarantine));
     return true;
 }
 
-static bool belongs_to(const struct inmate *inmate, const struct context *context)
+static bool belongs_to(const struct quarantined *entry, const struct context *context)
 {
-    const struct block *block = block_of(inmate);
+    const struct block *block = block_of(entry);
     return !context || !block || heap_of(block->segment)->context == context;
 }
 
 void quarantine_empty(const struct account *only, const struct context *context)
 {
     /* Gathered first, as other threads may keep freeing. */
-    struct inmate *leaving = NULL;
-    struct inmate *inmate = NULL;
-    struct inmate *next = NULL;
+    struct quarantined *leaving = NULL;
+    struct quarantined *entry = NULL;
+    struct quarantined *next = NULL;
     FOR_EACH_ACCOUNT (account) {
-        DL_FOREACH_SAFE (account->quarantine, inmate, next) {
-            if ((!only || account == only) && belongs_to(inmate, context)) {
-                unlist(account, inmate);
-                DL_APPEND(leaving, inmate);
+        DL_FOREACH_SAFE (account->quarantine, entry, next) {
+            if ((!only || account == only) && belongs_to(entry, context)) {
+                unlist(account, entry);
+                DL_APPEND(leaving, entry);
             }
         }
     }
-    DL_FOREACH_SAFE (leaving, inmate, next)
-        release(inmate);
+    DL_FOREACH_SAFE (leaving, entry, next)
+        release(entry);
 }
 
 const struct block_facts *quarantine_recall(uint64_t address)
@@ -99,8 +99,8 @@ const struct block_facts *quarantine_recall(uint64_t address)
     const struct block *block = index_block_containing(&state.index, address);
     if (!block || block->state != BLOCK_WITHHELD || block->address != address)
         return NULL;
-    const struct inmate *inmate = NULL;
-    DL_SEARCH_SCALAR(heap_of(block->segment)->account->quarantine, inmate, facts.serial,
+    const struct quarantined *entry = NULL;
+    DL_SEARCH_SCALAR(heap_of(block->segment)->account->quarantine, entry, facts.serial,
                      block->serial);
-    return inmate ? &inmate->facts : NULL;
+    return entry ? &entry->facts : NULL;
 }

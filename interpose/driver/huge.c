@@ -1,7 +1,7 @@
 #include "interpose/driver/huge.h"
 
 #include "base/thread.h"
-#include "interpose/state/closing.h"
+#include "pool/size_class.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -63,7 +63,7 @@ static size_t mapped_size(struct extent extent)
     return roundup(extent.size, SIZE_PAGE);
 }
 
-static void unmap(struct extent extent)
+void huge_unmap(struct extent extent)
 {
     munmap(host_pointer(extent.address), mapped_size(extent));
 }
@@ -102,13 +102,6 @@ CUresult huge_free(struct extent extent)
 {
     CUresult result = driver.cuMemHostUnregister(host_pointer(extent.address));
     if (result == CUDA_SUCCESS)
-        unmap(extent);
+        huge_unmap(extent);
     return result;
-}
-
-void huge_unmap_all(const struct heap *heap)
-{
-    FOR_EACH_BLOCK (&state.index, block)
-        if (!block->left && heap_of(block->segment) == heap && extent_of(block->segment).huge)
-            unmap(extent_of(block->segment));
 }

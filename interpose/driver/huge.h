@@ -4,11 +4,17 @@
  */
 #pragma once
 
-#include "interpose/state/backend.h"
+#include "interpose/driver/current.h"
+
+struct extent {
+    uint64_t address;
+    size_t size;
+    bool huge; /* of huge pages that gpupool mapped, which only it can free */
+};
 
 /* Without the lock. Allocating, in the owning context, is false if the driver should do it. */
 bool huge_allocate(unsigned flags, struct extent *extent);
 CUresult huge_free(struct extent extent);
 
-/* With the lock held. Unmaps the segments of a heap whose context is gone. */
-void huge_unmap_all(const struct heap *heap);
+/* For a segment whose context is gone. */
+void huge_unmap(struct extent extent);

@@ -5,6 +5,7 @@
 #include "interpose/driver/driver.h"
 #include "interpose/hooks/on_demand.h"
 #include "interpose/state/forks.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/snapshot.h"
 #include "interpose/state/state.h"
 #include "report/descriptors.h"
@@ -29,12 +30,6 @@ static void first_context(void)
 {
     exiting_watch();
     on_demand_start_answering();
-}
-
-void process_uses_a_context(void)
-{
-    static pthread_once_t first = PTHREAD_ONCE_INIT;
-    pthread_once(&first, first_context);
 }
 
 /* Calls no driver function and frees no block: the driver is gone, and threads may still run. */
@@ -91,6 +86,7 @@ void process_configure(void)
     /* Once more for the warnings, now that it is known where they go. */
     static struct options again;
     options_read(&again, environment(), log_warning);
+    lifetime_on_first_context = first_context;
     suppress_configure();
     on_demand_listen();
 }

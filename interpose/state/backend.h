@@ -1,13 +1,8 @@
 /* Segments from the driver and back to it, counted and timed. Call these without the lock. */
 #pragma once
 
+#include "interpose/driver/huge.h"
 #include "interpose/state/context.h"
-
-struct extent {
-    uint64_t address;
-    size_t size;
-    bool huge; /* of huge pages that gpupool mapped, which only it can free */
-};
 
 static inline struct extent extent_of(const struct segment *segment)
 {

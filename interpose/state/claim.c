@@ -8,20 +8,6 @@ struct errand {
     void *argument;
 };
 
-void claim_begin(struct context *context, enum claim claim)
-{
-    context->claims[claim]++;
-    this_thread.claims++;
-    state_unlock();
-}
-
-void claim_end(struct context *context, enum claim claim)
-{
-    state_lock();
-    this_thread.claims--;
-    state_count_down(&context->claims[claim]);
-}
-
 static CUresult run_errand(void *data)
 {
     const struct errand *errand = data;
@@ -36,9 +22,9 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
 {
     if (closing_bars(context->handle))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    claim_begin(context, claim);
+    slow_call_begin(&context->claims[claim]);
     CUresult result =
         current_run_in(context->handle, run_errand, &(struct errand){context->id, call, argument});
-    claim_end(context, claim);
+    slow_call_end(&context->claims[claim]);
     return result;
 }

@@ -7,12 +7,6 @@
 
 #include "interpose/state/context.h"
 
-/* With the lock held, which it drops. The context must not be closing. */
-void claim_begin(struct context *context, enum claim claim);
-
-/* Takes the lock again. */
-void claim_end(struct context *context, enum claim claim);
-
 /*
  * With the lock held, which it drops meanwhile. Makes a call in the context under a claim, where no
  * capture mode can object to it. Fails without calling if the context is closing or gone.

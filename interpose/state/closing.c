@@ -31,13 +31,27 @@ RARE bool closing_await(CUcontext handle)
     if (!closing_bars(handle))
         return true;
     /* The teardown itself may be waiting for a stream callback to return. */
-    state_unlock();
+    slow_call_begin(NULL);
     bool is_in_callback = driver_is_in_callback();
-    state_lock();
+    slow_call_end(NULL);
     while (closing_bars(handle))
         if (is_in_callback || !state_wait())
             return false;
     return true;
+}
+
+struct context *closing_await_context(context_id id)
+{
+    struct context *context = context_find(id);
+    if (!context || !state.closings)
+        return context;
+    return closing_await(context->handle) ? context_find(id) : NULL;
+}
+
+struct heap *closing_await_heap(context_id id, unsigned heap)
+{
+    struct context *context = closing_await_context(id);
+    return context ? &context->heaps[heap] : NULL;
 }
 
 RARE static void await_owners(uint64_t address, size_t size)

@@ -6,7 +6,6 @@
 #include "interpose/driver/marker.h"
 #include "interpose/driver/shared_wait.h"
 #include "pool/account.h"
-#include "report/groups.h"
 
 enum {
     DEVICE_HEAP = 8, /* after a pinned heap for each combination of flags */
@@ -97,18 +96,8 @@ context_id context_id_from(context_id least);
     for (context_id name = context_id_from(0); (name) != NO_CONTEXT; \
          (name) = context_id_from((name) + 1))
 
-/* These find a context once it is not closing, and may drop the lock for that. */
-struct context *context_await(context_id id);
-struct heap *context_await_heap(context_id id, unsigned heap);
-
-/* The same for the current context, whose ID is `id`, which is recorded if it is new. */
-struct context *context_learn(context_id id);
-
-/* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
-context_id context_learn_handle(CUcontext handle);
-
-/* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
-void context_forget(struct context *context, enum fate fate);
+/* Notes that `id` is a green context of `owner`. */
+void context_add_alias(context_id id, struct context *owner);
 
 /* Forgets which IDs were green contexts; those that still exist are learnt again. */
 void context_forget_aliases(void);

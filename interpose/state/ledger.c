@@ -67,13 +67,6 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
                                 device_of(block), block->note,   freed};
 }
 
-RARE void ledger_trace(const struct account *account, struct trace_row row)
-{
-    row.device = account->device;
-    row.held = account->budget.held;
-    trace_write(&row);
-}
-
 void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
 {
     const struct heap *heap = heap_of(block->segment);
@@ -81,19 +74,17 @@ void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
     account->stats.allocations++;
     account->stats.hits += hit;
     state.activity++;
-    if (settings.trace[0])
-        ledger_trace(account,
-                     (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
-                                        .flags = heap_number(heap) & 7, .serial = block->serial,
-                                        .bytes = block->requested, .bypass = bypass});
+    trace_write(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
+                                            .flags = heap_number(heap) & 7, .serial = block->serial,
+                                            .bytes = block->requested, .bypass = bypass});
 }
 
 void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how)
 {
-    if (settings.trace[0] && how != FREED_AFTER_RESET)
-        ledger_trace(account,
-                     (struct trace_row){TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
-                                        .bypass = how == FREED_PAST_CACHE});
+    if (how != FREED_AFTER_RESET)
+        trace_write(account,
+                    (struct trace_row){TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+                                       .bypass = how == FREED_PAST_CACHE});
     account->stats.frees++;
     state.activity++;
     stack_retain(facts->freed);

@@ -8,9 +8,6 @@
 /* Of a block that has an owner. The stacks are borrowed. */
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed);
 
-/* Adds the account's part to a row, and writes it. Only if there is a trace. */
-void ledger_trace(const struct account *account, struct trace_row row);
-
 /* Counts an allocation. `bypass` is for the trace. */
 void ledger_note_allocation(const struct block *block, bool hit, bool bypass);
 

@@ -9,7 +9,7 @@ static struct primary *enter(CUdevice device)
 }
 
 /* Retaining a primary context that is not active would create it. */
-static CUcontext ask_for_handle(CUdevice device)
+CUcontext primary_ask_for_handle(CUdevice device)
 {
     unsigned flags = 0;
     int is_active = 0;
@@ -28,7 +28,7 @@ CUcontext primary_handle(CUdevice device)
         return NULL;
     CUcontext handle = primary->handle;
     state_unlock();
-    return handle ?: ask_for_handle(device);
+    return handle ?: primary_ask_for_handle(device);
 }
 
 bool primary_loses_last_reference(CUdevice device)

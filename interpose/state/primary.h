@@ -6,6 +6,9 @@
 /* NULL if the device has never been seen to have one. */
 CUcontext primary_handle(CUdevice device);
 
+/* The driver's answer: NULL unless the context is active. */
+CUcontext primary_ask_for_handle(CUdevice device);
+
 /* Counts a reference off. False if another is known to remain, so that the context will too. */
 bool primary_loses_last_reference(CUdevice device);
 

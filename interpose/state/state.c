@@ -49,6 +49,24 @@ bool state_enter_or_give_up(void)
     return entered;
 }
 
+void slow_call_begin(unsigned *claims)
+{
+    if (claims) {
+        ++*claims;
+        this_thread.claims++;
+    }
+    state_unlock();
+}
+
+void slow_call_end(unsigned *claims)
+{
+    state_lock();
+    if (claims) {
+        this_thread.claims--;
+        state_count_down(claims);
+    }
+}
+
 bool state_wait(void)
 {
     if (this_thread.claims > 0 || state.has_stuck_thread)

@@ -72,6 +72,13 @@ __attribute__((warn_unused_result)) bool state_enter_or_give_up(void);
 void state_lock(void);
 void state_unlock(void);
 
+/*
+ * The holder of the lock makes a driver call between these two, which drop the lock and take it
+ * again. `claims`, unless NULL, counts the call meanwhile, for other threads to wait on (claim.h).
+ */
+void slow_call_begin(unsigned *claims);
+void slow_call_end(unsigned *claims);
+
 /* With the lock held. Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);
 void state_count_down(unsigned *count);

@@ -1,8 +1,8 @@
 #include "interpose/state/token.h"
 
-#include "interpose/allocator/cache.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
+#include "interpose/state/state.h"
 
 struct token {
     enum memory_kind kind;
@@ -30,7 +30,7 @@ static CUresult free_in_threads_mode(void *unused)
     (void)unused;
     struct token token;
     CUstreamCaptureMode mode = current_relax_capture();
-    CUresult result = WITH_ROOM(allocate(&token));
+    CUresult result = allocate(&token);
     current_restore_capture(mode);
     if (result != CUDA_SUCCESS)
         return result;
@@ -46,9 +46,9 @@ static CUresult free_in_threads_mode(void *unused)
 
 RARE CUresult token_free_for_program(struct context *context)
 {
-    claim_begin(context, CLAIM_USE);
+    slow_call_begin(&context->claims[CLAIM_USE]);
     CUresult result = current_run_in(context->handle, free_in_threads_mode, NULL);
-    claim_end(context, CLAIM_USE);
+    slow_call_end(&context->claims[CLAIM_USE]);
     return result;
 }
 

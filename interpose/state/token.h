@@ -1,6 +1,7 @@
 /*
  * The one wait that a capture can survive is a real free. A carved block cannot be given to the
- * driver, so a token is allocated and freed in its place. These need the lock, and drop it.
+ * driver, so a token is allocated and freed in its place. That can run out of memory. These
+ * need the lock, and drop it.
  */
 #pragma once
 

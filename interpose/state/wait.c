@@ -2,6 +2,7 @@
 
 #include "interpose/driver/marker.h"
 #include "interpose/state/claim.h"
+#include "interpose/state/closing.h"
 #include "interpose/state/state.h"
 #include "interpose/state/token.h"
 
@@ -57,9 +58,9 @@ static CUresult wait_for_context(struct context *context, bool is_current)
                         context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
     CUresult result = CUDA_SUCCESS;
     if (is_current) {
-        claim_begin(context, CLAIM_WAIT);
+        slow_call_begin(&context->claims[CLAIM_WAIT]);
         result = wait_or_share(&wait);
-        claim_end(context, CLAIM_WAIT);
+        slow_call_end(&context->claims[CLAIM_WAIT]);
     } else {
         result = claim_run(context, CLAIM_WAIT, wait_or_share, &wait);
     }
@@ -81,7 +82,7 @@ CUresult wait_without_events(struct context *context)
 
 static struct marker *mark(context_id id)
 {
-    struct context *peer = context_await(id);
+    struct context *peer = closing_await_context(id);
     if (!peer || state_bypasses_pool())
         return NULL;
     struct wait wait = {peer->handle, marker_take(&peer->markers), NULL};
@@ -94,7 +95,7 @@ static struct marker *mark(context_id id)
 /* A peer that has faulted runs nothing, and its error is not the owner's. */
 static void await_peer(struct peer_work work)
 {
-    struct context *peer = context_await(work.id);
+    struct context *peer = closing_await_context(work.id);
     if (peer && work.marker) {
         claim_run(peer, CLAIM_USE, await_marker, work.marker);
         marker_return(&peer->markers, work.marker);
@@ -116,7 +117,7 @@ RARE static CUresult wait_with_peers(struct context *context)
     for (size_t i = 0; i < count; i++)
         peers[i].marker = mark(peers[i].id);
 
-    context = context_await(id);
+    context = closing_await_context(id);
     CUresult result = context ? wait_for_own_sake(context) : CUDA_SUCCESS;
     for (size_t i = 0; i < count; i++)
         await_peer(peers[i]);

@@ -1,0 +1,173 @@
+#include "interpose/state/lifetime.h"
+
+#include "config/host_memory.h"
+#include "interpose/driver/huge.h"
+#include "interpose/state/backend.h"
+#include "interpose/state/claim.h"
+#include "interpose/state/closing.h"
+#include "interpose/state/ledger.h"
+#include "interpose/state/primary.h"
+#include "interpose/state/stream_table.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+void (*lifetime_on_first_context)(void);
+
+/* What the driver says of the context that owns the current context's memory. */
+struct owner {
+    CUcontext handle;
+    context_id id;
+    CUdevice device;
+    size_t device_memory, host_memory;
+};
+
+static bool current_is_green(void)
+{
+    CUgreenCtx green = NULL;
+    return driver.cuStreamGetGreenCtx(NULL, &green) == CUDA_SUCCESS && green;
+}
+
+static bool ask_for_owner(context_id id, struct owner *owner)
+{
+    if (current_check(id) != CUDA_SUCCESS ||
+        driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
+        driver.cuCtxGetDevice(&owner->device) != CUDA_SUCCESS || owner->device >= DEVICE_LIMIT)
+        return false;
+    if (current_is_green())
+        owner->handle = primary_ask_for_handle(owner->device);
+    static _Atomic size_t host_memory;
+    if (!host_memory)
+        host_memory = host_memory_size("");
+    owner->host_memory = host_memory;
+    return owner->handle && driver.cuCtxGetId(owner->handle, &owner->id) == CUDA_SUCCESS &&
+           driver.cuDeviceTotalMem_v2(&owner->device_memory, owner->device) == CUDA_SUCCESS;
+}
+
+static void init_heap(struct heap *heap, struct context *context, struct account *account)
+{
+    account_init_pool(account, &heap->pool, &state.index);
+    heap->context = context;
+    heap->account = account;
+    heap->needs_prealloc =
+        settings.pooling && (account->arena || account->options->prealloc.length > 0);
+}
+
+static void open_account(struct account *account, int device, size_t capacity)
+{
+    if (account->settings)
+        return;
+    account_open(account, &settings, device, capacity);
+    trace_write(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
+}
+
+static struct context *add_context(const struct owner *owner)
+{
+    struct context *context = calloc(1, sizeof *context);
+    if (!context)
+        return NULL;
+    struct account *device = &state.accounts[owner->device];
+    struct account *pinned = &state.accounts[PINNED_ACCOUNT];
+    open_account(device, owner->device, owner->device_memory);
+    open_account(pinned, PINNED_DEVICE, owner->host_memory);
+
+    context->handle = owner->handle;
+    context->id = owner->id;
+    for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
+        init_heap(&context->heaps[heap], context, heap == DEVICE_HEAP ? device : pinned);
+    LL_PREPEND(state.contexts, context);
+    return context;
+}
+
+/* A reset that the hooks could not follow leaves records under the same handle. */
+static void forget_earlier_life(const struct owner *owner)
+{
+    struct context *context = context_with_handle(owner->handle);
+    if (context && context->id < owner->id)
+        lifetime_forget(context, FATE_SWEPT);
+}
+
+RARE static void record_current(context_id id)
+{
+    /* Asking whether a context is green touches its default stream, which would end a capture. */
+    if (state_forbids_waits())
+        return;
+
+    struct owner owner;
+    static pthread_once_t first = PTHREAD_ONCE_INIT;
+    slow_call_begin(&state.learners);
+    pthread_once(&first, lifetime_on_first_context);
+    bool answered = ask_for_owner(id, &owner);
+    slow_call_end(&state.learners);
+
+    /* A new context can get the handle of one whose teardown has yet to drop its records. */
+    if (!answered || !closing_await(owner.handle) || context_find(id))
+        return;
+    forget_earlier_life(&owner);
+    struct context *context = context_find(owner.id) ?: add_context(&owner);
+    if (context && id != owner.id)
+        context_add_alias(id, context);
+}
+
+struct context *lifetime_learn(context_id id)
+{
+    struct context *context = closing_await_context(id);
+    if (context)
+        return context;
+    record_current(id);
+    return closing_await_context(id);
+}
+
+static CUresult learn_current(void *owner_id)
+{
+    context_id id = 0;
+    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_enter())
+        return CUDA_SUCCESS;
+    const struct context *context = lifetime_learn(id);
+    if (context)
+        *(context_id *)owner_id = context->id;
+    state_unlock();
+    return CUDA_SUCCESS;
+}
+
+context_id lifetime_learn_handle(CUcontext handle)
+{
+    context_id id = NO_CONTEXT;
+    if (handle)
+        current_run_in(handle, learn_current, &id);
+    else
+        learn_current(&id);
+    return id;
+}
+
+static void forget_heap(struct heap *heap, enum fate fate)
+{
+    heap->account->budget.reserved -= heap->reserved;
+    /* Each step below walks the whole index, and most heaps are never used. */
+    if (heap->pool.segment_count == 0)
+        return;
+    ledger_note_loss(heap, fate);
+    FOR_EACH_BLOCK (&state.index, block)
+        if (!block->left && heap_of(block->segment) == heap && extent_of(block->segment).huge)
+            huge_unmap(extent_of(block->segment));
+    pool_forget_all(&heap->pool);
+}
+
+void lifetime_forget(struct context *context, enum fate fate)
+{
+    context_forget_aliases();
+    stream_table_forget(context);
+    LL_DELETE(state.contexts, context);
+    struct context *owner = NULL;
+    LL_FOREACH (state.contexts, owner)
+        context_remove_peer(owner, context);
+    FOR_EACH_HEAP (context, heap)
+        forget_heap(heap, fate);
+    trace_write(context->heaps[DEVICE_HEAP].account,
+                (struct trace_row){TRACE_RESET, .context = context->id});
+    markers_forget(&context->markers);
+    if (context_is_claimed(context))
+        LL_PREPEND(state.abandoned, context);
+    else
+        free(context);
+}

@@ -1,0 +1,17 @@
+/* How a context comes onto the books, and how it leaves them. */
+#pragma once
+
+#include "interpose/state/context.h"
+#include "report/groups.h"
+
+/* Called once, without the lock, as the first context is recorded. Set it before any hook runs. */
+extern void (*lifetime_on_first_context)(void);
+
+/* With the lock held, which it may drop. Finds or records the current context, whose ID is `id`. */
+struct context *lifetime_learn(context_id id);
+
+/* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
+context_id lifetime_learn_handle(CUcontext handle);
+
+/* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
+void lifetime_forget(struct context *context, enum fate fate);

@@ -1,0 +1,36 @@
+#include "interpose/state/stream_table.h"
+
+#include "interpose/state/state.h"
+
+struct stream *stream_table_find(CUstream handle)
+{
+    struct stream *stream = NULL;
+    HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
+    return stream;
+}
+
+void stream_table_add(CUstream handle, const struct stream_kind *kind)
+{
+    struct stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return;
+    *stream = (struct stream){.handle = handle, .kind = *kind};
+    HASH_ADD(hh, state.streams, handle, sizeof(CUstream), stream);
+    if (!stream->hh.tbl)
+        free(stream);
+}
+
+void stream_table_drop(struct stream *stream)
+{
+    HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
+    free(stream);
+}
+
+void stream_table_forget(const struct context *context)
+{
+    struct stream *stream = NULL;
+    struct stream *next = NULL;
+    HASH_ITER (hh, state.streams, stream, next)
+        if (stream->kind.context == context->id)
+            stream_table_drop(stream);
+}
