@@ -1,6 +1,6 @@
 /* gpupool plot: reduces a trace to a few thousand numbers, which plot.py draws. */
 #include "command/common/command.h"
-#include "command/traces/simulation.h"
+#include "command/traces/replayer.h"
 #include "command/traces/timeline.h"
 #include "report/json.h"
 

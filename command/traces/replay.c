@@ -1,6 +1,6 @@
 /* gpupool replay. */
 #include "command/common/command.h"
-#include "command/traces/simulation.h"
+#include "command/traces/replayer.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The search for settings: which to try on a trace, and which of them to choose. */
 #pragma once
 
-#include "command/traces/simulation.h"
+#include "command/traces/replayer.h"
 
 /* After the settings as given, what a candidate's size is: the cache limit, or an arena's size. */
 enum family { GIVEN, WHOLE, SPLIT, ARENA, FAMILY_COUNT };

@@ -1,5 +1,5 @@
 /* The input as a trace, replayed by the engine without and with splitting. */
-#include "command/traces/simulation.h"
+#include "command/traces/replayer.h"
 #include "tests/fuzz/fuzz.h"
 
 static void replay_input(const uint8_t *data, size_t size, bool split)

@@ -1,4 +1,4 @@
-#include "command/traces/simulation.h"
+#include "command/traces/replayer.h"
 
 #include "command/common/command.h"
 
