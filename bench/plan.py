@@ -73,7 +73,7 @@ def jobs(build: Path) -> dict[str, Job]:
         "pinned": Job(under(["stock", "gpupool", "huge pages"], costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
-        "records": Job(under(["engine"], bench / "records"), weight=0),
+        "records": Job(under(["pool"], bench / "records"), weight=0),
         "once": Job(
             under(["stock", "gpupool"], costs, "once"),
             "allocating once",

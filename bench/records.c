@@ -1,4 +1,4 @@
-/* Prints the most host memory that the engine takes for a live block, from 1,000 to a million. */
+/* Prints the most host memory that a pool takes for a live block, from 1,000 to a million. */
 #include "pool/pool.h"
 
 #include <malloc.h>

@@ -38,7 +38,7 @@ SLOW_DOWNS = [
 
 CEILINGS = [
     (("own share of a pair", "gpupool"), 0.1),
-    (("bytes of records a block", "engine"), 200),
+    (("bytes of records a block", "pool"), 200),
 ]
 
 

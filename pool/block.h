@@ -1,4 +1,4 @@
-/* The engine's records. They live outside the memory they describe, which the CPU cannot read. */
+/* A pool's records. They live outside the memory they describe, which the CPU cannot read. */
 #pragma once
 
 #include "base/hints.h"

@@ -1,5 +1,5 @@
 /*
- * The engine: hands out blocks of the segments it was given.
+ * A pool hands out blocks of the segments it was given.
  *
  * It never calls a driver and takes no lock. The caller obtains and releases segments, and so can
  * drop its own lock while it does.

@@ -16,10 +16,10 @@ static int compare_origins(const void *first, const void *second)
     int order = COMPARE(a->fate, b->fate)
                     ?: COMPARE(a->device, b->device)
                     ?: COMPARE(a->block_size, b->block_size)
-                    ?: COMPARE(a->trace.count, b->trace.count);
-    if (order || a->trace.count == 0)
+                    ?: COMPARE(a->frames.count, b->frames.count);
+    if (order || a->frames.count == 0)
         return order;
-    return memcmp(a->trace.frames, b->trace.frames, a->trace.count * sizeof *a->trace.frames);
+    return memcmp(a->frames.items, b->frames.items, a->frames.count * sizeof *a->frames.items);
 }
 
 static int compare_largest_first(const void *first, const void *second)
@@ -89,7 +89,7 @@ void groups_prepare(struct groups *groups)
 {
     join_equals(groups);
     for (size_t i = 0; i < groups->count; i++)
-        groups->items[i].trace = symbols_trim(groups->items[i].stack);
+        groups->items[i].frames = symbols_trim(groups->items[i].stack);
     join_equals(groups);
     sort(groups, compare_largest_first);
 }
@@ -112,7 +112,7 @@ static void print_group(const struct group *group, const char *label)
     log_warning("%s: %s: %s%s%s", label, text_memory(group->device).chars,
                 text_blocks(group->bytes, group->blocks).chars, show_size ? " of " : "",
                 show_size ? text_size(group->block_size).chars : "");
-    symbols_print(NULL, group->trace);
+    symbols_print(NULL, group->frames);
 }
 
 void groups_print(const struct groups *groups, enum fate fate, const char *label, size_t most)

@@ -11,10 +11,10 @@ enum fate {
 
 struct group {
     enum fate fate;
-    int device;          /* or PINNED_DEVICE */
-    size_t block_size;   /* what tells groups apart when stacks are off; else 0 */
-    struct stack *stack; /* the list holds a reference */
-    struct trace trace;  /* the part of the stack that tells groups apart */
+    int device;           /* or PINNED_DEVICE */
+    size_t block_size;    /* what tells groups apart when stacks are off; else 0 */
+    struct stack *stack;  /* the list holds a reference */
+    struct frames frames; /* the part of the stack that tells groups apart */
     size_t blocks, bytes;
 };
 

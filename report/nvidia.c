@@ -36,12 +36,12 @@ static bool makes_a_handle(const struct frame *frame)
 }
 
 /* A handle's memory goes when the handle is destroyed, so if it is left, the program left it. */
-int nvidia_keeper_of(struct trace allocation)
+int nvidia_keeper_of(struct frames allocation)
 {
-    for (size_t i = 0; i < allocation.count && library_of(&allocation.frames[i]) >= 0; i++)
-        if (makes_a_handle(&allocation.frames[i]))
+    for (size_t i = 0; i < allocation.count && library_of(&allocation.items[i]) >= 0; i++)
+        if (makes_a_handle(&allocation.items[i]))
             return -1;
-    return allocation.count ? library_of(allocation.frames) : -1;
+    return allocation.count ? library_of(allocation.items) : -1;
 }
 
 static bool is_entry_point(const char *function)

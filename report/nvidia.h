@@ -12,7 +12,7 @@ extern const char *const nvidia_libraries[NVIDIA_LIBRARY_COUNT];
 int nvidia_library_of(const char *path);
 
 /* The position of the library that made this allocation for itself, or -1. */
-int nvidia_keeper_of(struct trace allocation);
+int nvidia_keeper_of(struct frames allocation);
 
 /* Whether this is code of the CUDA runtime, shared, static or inline. Any argument may be NULL. */
 bool nvidia_is_runtime(const struct module *module, const char *function, const char *file);

@@ -71,10 +71,10 @@ static void put_place(const struct place *place, void *json)
     json_close(json, '}');
 }
 
-static void put_trace(struct json *json, const char *key, struct trace trace)
+static void put_frames(struct json *json, const char *key, struct frames frames)
 {
     json_open(json, key, '[');
-    symbols_visit_shown(trace, put_place, json);
+    symbols_visit_shown(frames, put_place, json);
     json_close(json, ']');
 }
 
@@ -92,7 +92,7 @@ static void put_groups(struct json *json, const char *key, const struct groups *
         put_device(json, group->device);
         put_total(json, (struct total){group->blocks, group->bytes});
         json_number_or_null(json, "block_bytes", group->block_size, group->block_size > 0);
-        put_trace(json, "allocated_at", group->trace);
+        put_frames(json, "allocated_at", group->frames);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -119,8 +119,8 @@ static void put_block(struct json *json, const struct block_facts *block)
     json_address(json, "address", block->address);
     json_number(json, "bytes", block->size);
     put_device(json, block->device);
-    put_trace(json, "allocated_at", symbols_trim(block->allocated));
-    put_trace(json, "freed_at", symbols_trim(block->freed));
+    put_frames(json, "allocated_at", symbols_trim(block->allocated));
+    put_frames(json, "freed_at", symbols_trim(block->freed));
     json_close(json, '}');
 }
 
@@ -129,7 +129,7 @@ static void put_incident(struct json *json, const struct incident *incident)
     json_open(json, NULL, '{');
     json_number(json, "count", incident->count);
     json_string(json, "call", incident->call);
-    put_trace(json, "called_at", symbols_trim(incident->stack));
+    put_frames(json, "called_at", symbols_trim(incident->stack));
     if (!incident_is_misuse(incident)) {
         json_number(json, "bytes", incident->block.size);
         put_device(json, incident->block.device);

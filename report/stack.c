@@ -137,7 +137,7 @@ void stack_release(struct stack *stack)
         stack->references--;
 }
 
-struct trace stack_frames(const struct stack *stack)
+struct frames stack_frames(const struct stack *stack)
 {
-    return stack ? (struct trace){stack->frames, stack->count} : (struct trace){0};
+    return stack ? (struct frames){stack->frames, stack->count} : (struct frames){0};
 }

@@ -7,8 +7,8 @@
 enum { RUNTIME_FRAMES = 10 };
 
 /* Some of a stack's frames, innermost first. */
-struct trace {
-    const struct frame *frames;
+struct frames {
+    const struct frame *items;
     size_t count;
 };
 
@@ -26,4 +26,4 @@ struct stack *stack_of_incident(const struct site *site);
 
 struct stack *stack_retain(struct stack *stack);
 void stack_release(struct stack *stack);
-struct trace stack_frames(const struct stack *stack);
+struct frames stack_frames(const struct stack *stack);

@@ -50,7 +50,7 @@ static void find_first_match(const struct place *place, void *data)
             *found = at;
 }
 
-static struct suppression *suppression_for(struct trace allocation)
+static struct suppression *suppression_for(struct frames allocation)
 {
     struct suppression *found = NULL;
     if (!suppressions->built_in)
@@ -66,7 +66,7 @@ const struct suppression *suppress(struct groups *groups)
         suppression->matched = (struct total){0};
     for (size_t i = 0; i < groups->count; i++) {
         struct group *group = &groups->items[i];
-        suppression = suppression_for(group->trace);
+        suppression = suppression_for(group->frames);
         if (suppression) {
             suppression->matched.blocks += group->blocks;
             suppression->matched.bytes += group->bytes;

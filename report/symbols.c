@@ -18,7 +18,7 @@ enum { FUNCTION_SHOWN = 500 };
 static _Atomic int readings_left = 8;
 
 struct lookup {
-    struct trace trace;
+    struct frames frames;
     place_visitor *visit;
     void *data;
     const struct frame *frame; /* the one being looked up, and what is known of it */
@@ -77,8 +77,8 @@ static int visit_place(void *data, uintptr_t pc, const char *file, int line, con
 
 static void look_up_frames(struct lookup *lookup, struct backtrace_state *tables)
 {
-    for (size_t i = 0; i < lookup->trace.count; i++) {
-        lookup->frame = &lookup->trace.frames[i];
+    for (size_t i = 0; i < lookup->frames.count; i++) {
+        lookup->frame = &lookup->frames.items[i];
         lookup->symbol = NULL;
         lookup->visited = false;
         uintptr_t address = tables ? frame_address(lookup->frame) : 0;
@@ -96,10 +96,10 @@ static void look_up_in_current_tables(void *lookup)
     look_up_frames(lookup, current_tables());
 }
 
-void symbols_visit(struct trace trace, place_visitor *visit, void *data)
+void symbols_visit(struct frames frames, place_visitor *visit, void *data)
 {
-    struct lookup lookup = {trace, visit, .data = data};
-    if (trace.count > 0 && !workspace_run(look_up_in_current_tables, &lookup))
+    struct lookup lookup = {frames, visit, .data = data};
+    if (frames.count > 0 && !workspace_run(look_up_in_current_tables, &lookup))
         look_up_frames(&lookup, NULL);
 }
 
@@ -115,17 +115,17 @@ static void note_if_runtime(const struct place *place, void *answer)
 }
 
 /* The runtime's inner functions may have no names, so it ends at the last one that is known. */
-struct trace symbols_trim(const struct stack *stack)
+struct frames symbols_trim(const struct stack *stack)
 {
-    struct trace all = settings.stacks ? stack_frames(stack) : (struct trace){0};
+    struct frames all = settings.stacks ? stack_frames(stack) : (struct frames){0};
     size_t first = all.count ? MIN(all.count - 1, RUNTIME_FRAMES) : 0;
     for (; first > 0; first--) {
         bool found = false;
-        symbols_visit((struct trace){&all.frames[first - 1], 1}, note_if_runtime, &found);
+        symbols_visit((struct frames){&all.items[first - 1], 1}, note_if_runtime, &found);
         if (found)
             break;
     }
-    return all.count ? (struct trace){all.frames + first, MIN(all.count - first, settings.stacks)}
+    return all.count ? (struct frames){all.items + first, MIN(all.count - first, settings.stacks)}
                      : all;
 }
 
@@ -143,9 +143,9 @@ static void pass_from_the_caller_on(const struct place *place, void *data)
         filter->visit(place, filter->data);
 }
 
-void symbols_visit_shown(struct trace trace, place_visitor *visit, void *data)
+void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data)
 {
-    symbols_visit(trace, pass_from_the_caller_on, &(struct filter){visit, data, false});
+    symbols_visit(frames, pass_from_the_caller_on, &(struct filter){visit, data, false});
 }
 
 static void print_place(const struct place *place, void *count)
@@ -162,10 +162,10 @@ static void print_place(const struct place *place, void *count)
                     frame->module ? frame->module->path : "?", frame->offset);
 }
 
-void symbols_print(const char *title, struct trace trace)
+void symbols_print(const char *title, struct frames frames)
 {
-    if (title && trace.count > 0)
+    if (title && frames.count > 0)
         log_warning("  %s:", title);
     int count = 0;
-    symbols_visit_shown(trace, print_place, &count);
+    symbols_visit_shown(frames, print_place, &count);
 }

@@ -73,7 +73,7 @@ static bool is_current(const struct step *step, const struct step *before)
 }
 
 /* Returns 0 if a step is not known. */
-static size_t retrace(struct site site, struct frame *frames, size_t depth)
+static size_t repeat_steps(struct site site, struct frame *frames, size_t depth)
 {
     const struct step *before = NULL;
     for (size_t count = 0;;) {
@@ -172,7 +172,7 @@ static size_t explore(const struct site *site, struct frame *frames, size_t dept
 
 size_t unwind(const struct site *site, struct frame *frames, size_t depth)
 {
-    size_t count = retrace(*site, frames, depth);
+    size_t count = repeat_steps(*site, frames, depth);
     return count ? count : explore(site, frames, depth);
 }
 

@@ -32,16 +32,16 @@ static bool turn_checks_on(void)
 }
 
 /* Of a program that ended with status 0. */
-static int judge(const char *name, bool has_faults, const struct witness *witness)
+static int judge(const char *name, bool has_faults, const struct lost_preload *lost)
 {
     if (has_faults && settings.exit_code) {
         log_to_stderr("%s ended with status 0, but CUDA memory was leaked or misused", name);
         return (int)settings.exit_code;
     }
-    if (!*witness->unhooked)
+    if (!*lost->name)
         return EXIT_SUCCESS;
     log_to_stderr("the preload did not take: %s loaded CUDA without gpupool, and was not checked",
-                  witness->unhooked);
+                  lost->name);
     return EXIT_CANNOT_PRELOAD;
 }
 
@@ -61,12 +61,12 @@ int verb_check(const struct arguments *arguments)
     pid_t child = child_fork();
     if (child == 0)
         _exit(program_launch(command));
-    struct witness witness = {0};
-    int status = child > 0 ? child_await(child, &witness) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
+    struct lost_preload lost = {0};
+    int status = child > 0 ? child_await(child, &lost) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
     bool has_faults = access(mark, F_OK) == 0;
     scratch_remove_folder(folder);
     if (WIFEXITED(status))
-        return WEXITSTATUS(status) ?: judge(command[0], has_faults, &witness);
+        return WEXITSTATUS(status) ?: judge(command[0], has_faults, &lost);
     child_end_by_signal(WTERMSIG(status));
     return 128 + WTERMSIG(status);
 }

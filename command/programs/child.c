@@ -69,14 +69,14 @@ pid_t child_fork(void)
     return child;
 }
 
-int child_await(pid_t child, struct witness *witness)
+int child_await(pid_t child, struct lost_preload *lost)
 {
     int status = 0;
     running = child;
     if (interruption)
         kill(child, interruption);
-    while (waitpid(child, &status, witness ? WNOHANG : 0) == 0) {
-        witness_look(witness, child);
+    while (waitpid(child, &status, lost ? WNOHANG : 0) == 0) {
+        lost_preload_look_for(lost, child);
         poll(NULL, 0, WATCH_PAUSE_MS);
     }
     running = 0;

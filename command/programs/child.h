@@ -12,8 +12,8 @@ int child_interruption(void);
 /* As fork(), with a message if it fails. The child is killed if this process is. */
 pid_t child_fork(void);
 
-/* Returns its wait status. With a witness, its processes are looked at meanwhile. */
-int child_await(pid_t child, struct witness *witness);
+/* Returns its wait status. Meanwhile it looks for a lost preload, unless `lost` is NULL. */
+int child_await(pid_t child, struct lost_preload *lost);
 
 /* Ends this process as that signal does, but with no core file. */
 void child_end_by_signal(int number);

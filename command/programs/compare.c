@@ -57,7 +57,7 @@ static bool compare(struct comparison *comparison)
     if (!outputs_compare(&comparison->trials, comparison->runs, &comparison->outputs))
         return false;
     verdict_print(comparison);
-    return !outputs_differ(&comparison->outputs) && !*comparison->trials.witness.unhooked;
+    return !outputs_differ(&comparison->outputs) && !*comparison->trials.lost.name;
 }
 
 int verb_compare(const struct arguments *arguments)

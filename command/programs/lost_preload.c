@@ -33,22 +33,22 @@ static bool is_unhooked(pid_t process)
     return has_driver && !has_library && is_whole;
 }
 
-static void note_name(struct witness *witness, pid_t process)
+static void note_name(struct lost_preload *lost, pid_t process)
 {
     FILE *file = open_part(process, "comm");
-    if (file && fgets(witness->unhooked, sizeof witness->unhooked, file))
-        witness->unhooked[strcspn(witness->unhooked, "\n")] = '\0';
+    if (file && fgets(lost->name, sizeof lost->name, file))
+        lost->name[strcspn(lost->name, "\n")] = '\0';
     if (file)
         fclose(file);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of processes
-void witness_look(struct witness *witness, pid_t process)
+void lost_preload_look_for(struct lost_preload *lost, pid_t process)
 {
-    if (*witness->unhooked)
+    if (*lost->name)
         return;
     if (is_unhooked(process))
-        note_name(witness, process);
+        note_name(lost, process);
 
     char pattern[64];
     glob_t lists;
@@ -58,7 +58,7 @@ void witness_look(struct witness *witness, pid_t process)
     for (size_t i = 0; i < lists.gl_pathc; i++) {
         FILE *list = fopen(lists.gl_pathv[i], "re");
         for (char child[16]; list && fscanf(list, "%15s", child) == 1;)
-            witness_look(witness, (pid_t)strtol(child, NULL, 10));
+            lost_preload_look_for(lost, (pid_t)strtol(child, NULL, 10));
         if (list)
             fclose(list);
     }

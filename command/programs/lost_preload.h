@@ -5,9 +5,9 @@
 #include <sys/types.h>
 
 /* Zero it. */
-struct witness {
-    char unhooked[32]; /* the name of a process that had the driver and not the library; or "" */
+struct lost_preload {
+    char name[32]; /* of a process that had the driver and not the library; or "" */
 };
 
 /* Looks at a process and its descendants. It can miss one that lives only between two looks. */
-void witness_look(struct witness *witness, pid_t process);
+void lost_preload_look_for(struct lost_preload *lost, pid_t process);

@@ -133,7 +133,7 @@ double trial_run(struct trials *trials, enum way way, unsigned number)
     if (child < 0)
         return -1;
     /* Looking takes time, and only the counted run is not timed. */
-    int status = child_await(child, way == COUNTED ? &trials->witness : NULL);
+    int status = child_await(child, way == COUNTED ? &trials->lost : NULL);
     double seconds = (double)(clock_nanoseconds() - start) / SECOND;
     if (child_interruption())
         return -1;

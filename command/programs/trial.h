@@ -14,7 +14,7 @@ struct trials {
     char folder[PATH_MAX];
     int input;
     off_t input_start;
-    struct witness witness; /* of the counted run */
+    struct lost_preload lost; /* of the counted run */
 };
 
 struct path {

@@ -123,16 +123,16 @@ void verdict_print(const struct comparison *comparison)
     print_output(comparison);
     if (*pooled->advice)
         say("Note", "There is little to gain: %s.", pooled->advice);
-    if (*comparison->trials.witness.unhooked)
+    if (*comparison->trials.lost.name)
         say("Note", "The preload did not take in %s, which loaded CUDA too.",
-            comparison->trials.witness.unhooked);
+            comparison->trials.lost.name);
     if (pooled->misuses > 0)
         say("Note", "The program misuses CUDA memory; gpupool check shows where.");
 }
 
 bool verdict_explain_silence(const struct comparison *comparison)
 {
-    const char *unhooked = comparison->trials.witness.unhooked;
+    const char *unhooked = comparison->trials.lost.name;
     if (*unhooked)
         printf(
             "The preload did not take: %s loaded CUDA without gpupool. Something that starts it\n"

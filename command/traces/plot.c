@@ -24,7 +24,7 @@ struct picture {
 
 struct plot {
     struct walk walk;
-    struct replay replay;
+    struct replayer replayer;
     struct picture pictures[ACCOUNT_COUNT];
     uint64_t start, time; /* in nanoseconds if the trace has times, and otherwise in events */
 };
@@ -32,7 +32,7 @@ struct plot {
 static void note_levels(struct plot *plot, size_t account, size_t recorded)
 {
     struct levels levels = {{plot->walk.usage[account].requested, recorded,
-                             plot->replay.accounts[account].budget.held}};
+                             plot->replayer.accounts[account].budget.held}};
     timeline_add(&plot->pictures[account].timeline, plot->time, levels);
 }
 
@@ -58,9 +58,9 @@ static void note_event(struct plot *plot)
 {
     const struct trace_row *row = &plot->walk.row;
     size_t account = account_number(row->device);
-    const struct stats *stats = &plot->replay.accounts[account].stats;
+    const struct stats *stats = &plot->replayer.accounts[account].stats;
     uint64_t hits = stats->hits;
-    replay_event(&plot->replay, &plot->walk);
+    replayer_event(&plot->replayer, &plot->walk);
     advance_time(plot);
     note_levels(plot, account, row->held);
     if (row->op == TRACE_RESET)
@@ -107,7 +107,7 @@ static void put_plot(struct json *json, const struct plot *plot)
     json_open(json, "memories", '[');
     for (size_t i = 0; i < ACCOUNT_COUNT; i++)
         if (plot->walk.usage[i].calls > 0)
-            put_picture(json, plot->replay.accounts[i].device, &plot->pictures[i]);
+            put_picture(json, plot->replayer.accounts[i].device, &plot->pictures[i]);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -118,11 +118,11 @@ static bool describe(FILE *trace, const char *name, FILE *script_input)
     plot.walk =
         (struct walk){.reader = {.csv = {.file = trace, .name = name}, .wants_history = true},
                       .purpose = "reading"};
-    plot.replay.settings = settings;
+    plot.replayer.settings = settings;
     while (walk_next(&plot.walk))
         note_event(&plot);
     note_all_levels(&plot);
-    replay_finish(&plot.replay);
+    replayer_finish(&plot.replayer);
     if (!walk_finish(&plot.walk))
         return false;
     put_plot(&(struct json){.stream = script_input}, &plot);
@@ -162,7 +162,7 @@ int verb_plot(const struct arguments *arguments)
     if (!script_input)
         return EXIT_FAILURE;
     signal(SIGPIPE, SIG_IGN); /* a script that has ended has said why */
-    replay_read_settings();
+    replayer_read_settings();
     bool described = describe(trace, arguments->operands[0], script_input);
     fclose(script_input);
     int status = 0;

@@ -4,18 +4,18 @@
 
 #include <inttypes.h>
 
-static void print_table(const struct replay *replay, const struct walk *walk)
+static void print_table(const struct replayer *replayer, const struct walk *walk)
 {
     printf("%-9s %12s %12s %8s %14s %14s\n", "memory", "calls", "driver calls", "share",
            "stock peak MiB", "pool peak MiB");
     for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
         const struct usage *usage = &walk->usage[i];
-        uint64_t driver_calls = replay_driver_calls(replay, i);
+        uint64_t driver_calls = replayer_driver_calls(replayer, i);
         if (usage->calls > 0)
             printf("%-9s %12" PRIu64 " %12" PRIu64 " %7.2f%% %14.1f %14.1f\n",
-                   text_memory(replay->accounts[i].device).chars, usage->calls, driver_calls,
+                   text_memory(replayer->accounts[i].device).chars, usage->calls, driver_calls,
                    100 * (double)driver_calls / (double)usage->calls, mebibytes(usage->peak_stock),
-                   mebibytes(replay->footprints[i].peak));
+                   mebibytes(replayer->footprints[i].peak));
     }
 }
 
@@ -26,13 +26,13 @@ int verb_replay(const struct arguments *arguments)
                         .purpose = "replaying"};
     if (!walk.reader.csv.file)
         return EXIT_FAILURE;
-    replay_read_settings();
-    struct replay replay = {.settings = settings};
+    replayer_read_settings();
+    struct replayer replayer = {.settings = settings};
     while (walk_next(&walk))
-        replay_event(&replay, &walk);
-    replay_finish(&replay);
+        replayer_event(&replayer, &walk);
+    replayer_finish(&replayer);
     if (!walk_finish(&walk))
         return EXIT_FAILURE;
-    print_table(&replay, &walk);
+    print_table(&replayer, &walk);
     return EXIT_SUCCESS;
 }

@@ -1,10 +1,10 @@
-/* Drives the engine from a trace, with addresses that are made up. */
+/* Drives the pools and their policy from a trace, with addresses that are made up. */
 #pragma once
 
 #include "command/traces/walk.h"
 
 /* Set the settings and zero the rest. */
-struct replay {
+struct replayer {
     struct options settings;
 
     struct account accounts[ACCOUNT_COUNT];
@@ -20,16 +20,16 @@ struct replay {
 };
 
 /* Reads GPUPOOL_* into `settings`, and warns of what a replay leaves out. */
-void replay_read_settings(void);
+void replayer_read_settings(void);
 
 /* Replays the walk's current event. It may complain through the walk, which then ends. */
-void replay_event(struct replay *replay, struct walk *walk);
+void replayer_event(struct replayer *replayer, struct walk *walk);
 
 /* Frees the records. The statistics and the peaks remain. */
-void replay_finish(struct replay *replay);
+void replayer_finish(struct replayer *replayer);
 
-static inline uint64_t replay_driver_calls(const struct replay *replay, size_t account)
+static inline uint64_t replayer_driver_calls(const struct replayer *replayer, size_t account)
 {
-    const struct stats *stats = &replay->accounts[account].stats;
+    const struct stats *stats = &replayer->accounts[account].stats;
     return stats->driver_allocations + stats->driver_frees;
 }

@@ -12,7 +12,7 @@ struct tuning {
 };
 
 struct attempt {
-    struct replay replay;
+    struct replayer replayer;
     struct candidate *candidate;
     enum memory_kind kind;
 };
@@ -26,16 +26,16 @@ static void prepare(struct attempt *attempt, const struct search *search,
                     struct candidate *candidate)
 {
     *attempt = (struct attempt){{.settings = settings}, candidate, search->kind};
-    search_apply(search, candidate, &attempt->replay.settings);
+    search_apply(search, candidate, &attempt->replayer.settings);
 }
 
 static void conclude(struct attempt *attempt)
 {
     struct candidate *candidate = attempt->candidate;
-    replay_finish(&attempt->replay);
+    replayer_finish(&attempt->replayer);
     for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
-        candidate->driver_calls += replay_driver_calls(&attempt->replay, i);
-        candidate->peak = MAX(candidate->peak, attempt->replay.footprints[i].peak);
+        candidate->driver_calls += replayer_driver_calls(&attempt->replayer, i);
+        candidate->peak = MAX(candidate->peak, attempt->replayer.footprints[i].peak);
     }
 }
 
@@ -61,7 +61,7 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
         for (size_t i = 0; i < count; i++)
             if (walk.row.op == TRACE_RESET ||
                 attempts[i].kind == kind_of(account_number(walk.row.device)))
-                replay_event(&attempts[i].replay, &walk);
+                replayer_event(&attempts[i].replayer, &walk);
     if (!tuning->events)
         learn_usage(tuning, &walk);
     return walk_finish(&walk);
@@ -128,7 +128,7 @@ int verb_tune(const struct arguments *arguments)
         file = scratch_copy(file, path, SIZE_MAX);
     if (!file)
         return EXIT_FAILURE;
-    replay_read_settings();
+    replayer_read_settings();
     if (!settings.pooling) /* left from the recording */
         setenv("GPUPOOL_POOLING", "on", true);
     settings.pooling = true;

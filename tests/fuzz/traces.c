@@ -1,26 +1,26 @@
-/* The input as a trace, replayed by the engine without and with splitting. */
+/* The input as a trace, replayed without and with splitting. */
 #include "command/traces/replayer.h"
 #include "tests/fuzz/fuzz.h"
 
 static void replay_input(const uint8_t *data, size_t size, bool split)
 {
     static struct walk walk;
-    static struct replay replay;
+    static struct replayer replayer;
     walk = (struct walk){
         .reader = {.csv = {fmemopen((void *)data, size, "r"), "input"}, .wants_history = split}};
-    replay = (struct replay){0};
-    options_read(&replay.settings, NULL, NULL);
-    replay.settings.device_split = split;
+    replayer = (struct replayer){0};
+    options_read(&replayer.settings, NULL, NULL);
+    replayer.settings.device_split = split;
     messages = 0;
     while (walk_next(&walk)) {
-        replay_event(&replay, &walk);
+        replayer_event(&replayer, &walk);
         size_t account = account_number(walk.row.device);
         assert(walk.reader.csv.failed ||
-               replay.accounts[account].budget.requested == walk.usage[account].requested);
+               replayer.accounts[account].budget.requested == walk.usage[account].requested);
         assert(walk.reader.csv.failed ||
-               replay.footprints[account].now >= walk.usage[account].stock);
+               replayer.footprints[account].now >= walk.usage[account].stock);
     }
-    replay_finish(&replay);
+    replayer_finish(&replayer);
     assert(walk_finish(&walk) || messages > 0);
     fclose(walk.reader.csv.file);
 }

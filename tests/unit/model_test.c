@@ -1,4 +1,4 @@
-/* Random operations on the engine, checked after each one against a plain list of live blocks. */
+/* Random operations on a pool, checked after each one against a plain list of live blocks. */
 #include "pool/pool.h"
 #include "tests/support/check.h"
 #include "tests/unit/unit.h"
