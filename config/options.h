@@ -16,6 +16,7 @@ struct memory_options {
     struct amount max_size;
     struct block_list prealloc;
     struct amount arena;
+    bool split, huge_pages; /* false for a kind of memory that has no such variable */
 };
 
 struct options {
@@ -29,8 +30,6 @@ struct options {
 
     int free; /* enum free_mode */
     struct amount defer_limit;
-    bool device_split;
-    bool huge_pages;
     unsigned stream_pool;
 
     unsigned stacks;             /* frames to show */
@@ -39,7 +38,7 @@ struct options {
     size_t guard;
     unsigned exit_code;   /* 0 for none */
     char json[PATH_MAX];  /* a path pattern, or empty */
-    char trace[PATH_MAX]; /* the same */
+    char trace[PATH_MAX]; /* a path pattern, or empty */
     int report_signal;    /* 0 for none */
 };
 

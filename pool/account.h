@@ -1,25 +1,23 @@
-/*
- * One memory, a device's or the host's, shared by every context that allocates from it; and what
- * the settings mean for its pools. There is no CUDA here, so that a replay follows the same policy.
- */
+/* One memory's limits and totals, shared by every context that allocates from it. */
 #pragma once
 
-#include "config/options.h"
-#include "pool/pool.h"
-#include "report/stats.h"
-#include "report/text.h"
+#include "pool/kind.h"
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
-enum { DEVICE_LIMIT = 64, PINNED_ACCOUNT = DEVICE_LIMIT, ACCOUNT_COUNT };
+struct stats {
+    uint64_t allocations, hits, frees;
+    uint64_t too_large;  /* those of the allocations that the settings keep out of the pool */
+    uint64_t late_frees; /* those of the frees that came after the driver had shut down */
+    uint64_t driver_allocations, driver_frees, driver_nanoseconds;
+    size_t lost_blocks, lost_bytes; /* still live when their context went */
+};
 
 struct account {
-    int device; /* or PINNED_DEVICE */
-    enum memory_kind kind;
+    struct memory memory;
     const struct options *settings;       /* NULL until the account is opened */
     const struct memory_options *options; /* their part for this kind */
     size_t capacity;
-    size_t max_pooled; /* 0 if pooling is off */
-    size_t arena;      /* for each pool; or 0 */
+    size_t max_pooled;    /* 0 if pooling is off */
+    size_t arena, growth; /* for each heap, and its step once full; or 0 */
     size_t pending_limit;
     struct budget budget;
     struct stats stats;
@@ -27,12 +25,5 @@ struct account {
     size_t quarantine_bytes;
 };
 
-static inline size_t account_number(int device)
-{
-    return device == PINNED_DEVICE ? PINNED_ACCOUNT : (size_t)device;
-}
-
-/* `device` may be PINNED_DEVICE. */
-void account_open(struct account *account, const struct options *with, int device, size_t capacity);
-
-void account_init_pool(struct account *account, struct pool *pool, struct index *index);
+void account_open(struct account *account, const struct options *with, struct memory memory,
+                  size_t capacity);

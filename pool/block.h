@@ -46,6 +46,7 @@ struct segment {
     unsigned busy_blocks;        /* those that are neither cached nor retired */
     bool single_use;             /* has one live block, and is never cached */
     bool kept;                   /* is not offered for trimming */
+    uint8_t origin;              /* an enum origin, which the caller sets */
     unsigned tag;                /* the caller's to use */
 };
 

@@ -381,7 +381,7 @@ void pool_forget(struct segment *segment)
 void pool_forget_all(struct pool *pool)
 {
     struct block *block = index_block_after(pool->index, NULL);
-    while (block) {
+    while (block && pool->segment_count > 0) {
         struct segment *segment = block->segment;
         while (block && block->segment == segment)
             block = index_block_after(pool->index, block);

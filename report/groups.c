@@ -14,7 +14,7 @@ static int compare_origins(const void *first, const void *second)
     const struct group *a = first;
     const struct group *b = second;
     int order = COMPARE(a->fate, b->fate)
-                    ?: COMPARE(a->device, b->device)
+                    ?: COMPARE(b->memory.kind, a->memory.kind) ?: COMPARE(a->memory.device, b->memory.device)
                     ?: COMPARE(a->block_size, b->block_size)
                     ?: COMPARE(a->frames.count, b->frames.count);
     if (order || a->frames.count == 0)
@@ -67,10 +67,10 @@ static void make_room(struct groups *groups)
     }
 }
 
-struct group group_of_block(enum fate fate, int device, size_t size, struct stack *stack)
+struct group group_of_block(enum fate fate, struct memory memory, size_t size, struct stack *stack)
 {
     size_t block_size = settings.stacks ? 0 : size;
-    return (struct group){fate, device, block_size, stack, stack_frames(stack), 1, size};
+    return (struct group){fate, memory, block_size, stack, stack_frames(stack), 1, size};
 }
 
 void groups_add(struct groups *groups, struct group group)
@@ -109,7 +109,7 @@ struct total groups_total(const struct groups *groups, enum fate fate)
 static void print_group(const struct group *group, const char *label)
 {
     bool show_size = group->block_size && group->blocks > 1;
-    log_warning("%s: %s: %s%s%s", label, text_memory(group->device).chars,
+    log_warning("%s: %s: %s%s%s", label, text_memory(group->memory).chars,
                 text_blocks(group->bytes, group->blocks).chars, show_size ? " of " : "",
                 show_size ? text_size(group->block_size).chars : "");
     symbols_print(NULL, group->frames);

@@ -1,6 +1,7 @@
 /* Blocks that were not freed, added up by where they came from. A zeroed list is empty. */
 #pragma once
 
+#include "pool/kind.h"
 #include "report/stack.h"
 
 enum fate {
@@ -11,7 +12,7 @@ enum fate {
 
 struct group {
     enum fate fate;
-    int device;           /* or PINNED_DEVICE */
+    struct memory memory;
     size_t block_size;    /* what tells groups apart when stacks are off; else 0 */
     struct stack *stack;  /* the list holds a reference */
     struct frames frames; /* the part of the stack that tells groups apart */
@@ -28,7 +29,7 @@ struct total {
     size_t blocks, bytes;
 };
 
-struct group group_of_block(enum fate fate, int device, size_t size, struct stack *stack);
+struct group group_of_block(enum fate fate, struct memory memory, size_t size, struct stack *stack);
 
 /* The list grows with the number of different groups, not of calls. */
 void groups_add(struct groups *groups, struct group group);

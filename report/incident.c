@@ -52,7 +52,7 @@ static void print_headline(const struct incident *incident)
     char block[160];
     snprintf(call, sizeof call, "%s(%#" PRIx64 ")", incident->call ?: "", incident->address);
     snprintf(block, sizeof block, "block #%" PRIu64 " (%s, %s)", facts->serial,
-             text_size(facts->size).chars, text_memory(facts->device).chars);
+             text_size(facts->size).chars, text_memory(facts->memory).chars);
 
     switch (incident->kind) {
     case INCIDENT_DOUBLE_FREE:
@@ -66,8 +66,7 @@ static void print_headline(const struct incident *incident)
                     text_count(offset, "byte").chars, block, facts->address);
         break;
     case INCIDENT_WRONG_KIND:
-        log_warning("%s: %s: %s needs %s", title, call, block,
-                    facts->device == PINNED_DEVICE ? "cudaFreeHost" : "cudaFree");
+        log_warning("%s: %s: %s needs %s", title, call, block, kinds[facts->memory.kind].free_call);
         break;
     case INCIDENT_INVALID_FREE:
         log_warning("%s: %s: no such allocation; already freed?", title, call);
@@ -78,7 +77,7 @@ static void print_headline(const struct incident *incident)
                     facts->address);
         break;
     case INCIDENT_OUT_OF_MEMORY:
-        log_warning("%s: %s: %s of %s, with %s live", title, text_memory(facts->device).chars,
+        log_warning("%s: %s: %s of %s, with %s live", title, text_memory(facts->memory).chars,
                     incident->call, text_size(facts->size).chars,
                     text_blocks(live.bytes, live.blocks).chars);
         break;
@@ -147,7 +146,7 @@ static const struct incident *list(const struct incident *incident, struct group
 }
 
 void incident_report(const struct incident *incident,
-                     void (*find_holders)(int device, struct groups *holders))
+                     void (*find_holders)(struct memory memory, struct groups *holders))
 {
     if (incident_is_misuse(incident)) {
         misuses++;
@@ -158,7 +157,7 @@ void incident_report(const struct incident *incident,
     log_begin();
     struct groups holders = {0};
     if (find_holders)
-        find_holders(incident->block.device, &holders);
+        find_holders(incident->block.memory, &holders);
     groups_prepare(&holders);
     const struct incident *entry = list(incident, &holders);
     if (entry && settings.verbosity >= VERBOSITY_WARNINGS)

@@ -22,7 +22,7 @@ struct block_facts {
     uint64_t address;
     uint64_t serial; /* 0 if there is no such block */
     size_t size;
-    int device; /* or PINNED_DEVICE */
+    struct memory memory;
     struct stack *allocated, *freed;
 };
 
@@ -31,7 +31,7 @@ struct incident {
     const char *call;         /* the runtime's name for it; NULL if no call is at fault */
     uint64_t address;         /* the pointer passed, or the first byte that was overwritten */
     struct stack *stack;      /* of the call */
-    struct block_facts block; /* for out-of-memory, the size and device asked for */
+    struct block_facts block; /* for out-of-memory, the size and memory asked for */
     struct groups holders;    /* for out-of-memory */
     _Atomic uint64_t count;
 };
@@ -53,7 +53,7 @@ void facts_release(const struct block_facts *facts);
 
 /* Calls `find_holders`, unless it is NULL, only for an incident that is new. */
 void incident_report(const struct incident *incident,
-                     void (*find_holders)(int device, struct groups *holders));
+                     void (*find_holders)(struct memory memory, struct groups *holders));
 
 /* Those so far. They stay valid, and only their counts change. */
 struct incidents incidents_so_far(void);

@@ -65,7 +65,7 @@ static void print(const struct report *report)
     print_heading(report);
     for (size_t i = 0; i < report->memory_count; i++) {
         const struct memory_report *memory = &report->memories[i];
-        stats_print(memory->device, &memory->stats, &memory->budget, report->at_exit);
+        stats_print(memory->which, &memory->stats, &memory->budget, report->at_exit);
     }
     stats_print_streams(&report->streams);
     stats_print_unpooled(report->unpooled);

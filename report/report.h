@@ -6,7 +6,7 @@
 #include "report/suppress.h"
 
 struct memory_report {
-    int device; /* or PINNED_DEVICE */
+    struct memory which;
     struct stats stats;
     struct budget budget;
 };

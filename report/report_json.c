@@ -27,10 +27,10 @@ static void put_process(struct json *json)
     json_close(json, '}');
 }
 
-static void put_device(struct json *json, int device)
+static void put_which_memory(struct json *json, struct memory memory)
 {
-    json_string(json, "memory", device == PINNED_DEVICE ? "pinned" : "device");
-    json_number_or_null(json, "device", (uint64_t)device, device != PINNED_DEVICE);
+    json_string(json, "memory", kinds[memory.kind].name);
+    json_number_or_null(json, "device", (uint64_t)memory.device, kinds[memory.kind].is_on_gpu);
 }
 
 static void put_total(struct json *json, struct total total)
@@ -43,7 +43,7 @@ static void put_memory(struct json *json, const struct memory_report *memory)
 {
     const struct stats *stats = &memory->stats;
     json_open(json, NULL, '{');
-    put_device(json, memory->device);
+    put_which_memory(json, memory->which);
     json_number(json, "allocations", stats->allocations);
     json_number(json, "hits", stats->hits);
     json_number(json, "frees", stats->frees);
@@ -89,7 +89,7 @@ static void put_groups(struct json *json, const char *key, const struct groups *
         if (group->fate != fate)
             continue;
         json_open(json, NULL, '{');
-        put_device(json, group->device);
+        put_which_memory(json, group->memory);
         put_total(json, (struct total){group->blocks, group->bytes});
         json_number_or_null(json, "block_bytes", group->block_size, group->block_size > 0);
         put_frames(json, "allocated_at", group->frames);
@@ -118,7 +118,7 @@ static void put_block(struct json *json, const struct block_facts *block)
     json_number(json, "serial", block->serial);
     json_address(json, "address", block->address);
     json_number(json, "bytes", block->size);
-    put_device(json, block->device);
+    put_which_memory(json, block->memory);
     put_frames(json, "allocated_at", symbols_trim(block->allocated));
     put_frames(json, "freed_at", symbols_trim(block->freed));
     json_close(json, '}');
@@ -132,7 +132,7 @@ static void put_incident(struct json *json, const struct incident *incident)
     put_frames(json, "called_at", symbols_trim(incident->stack));
     if (!incident_is_misuse(incident)) {
         json_number(json, "bytes", incident->block.size);
-        put_device(json, incident->block.device);
+        put_which_memory(json, incident->block.memory);
         put_groups(json, "live", &incident->holders, FATE_LIVE);
     } else {
         json_string(json, "kind", incident_title(incident->kind));

@@ -55,10 +55,11 @@ struct text text_blocks(size_t bytes, size_t blocks)
     return text;
 }
 
-struct text text_memory(int device)
+struct text text_memory(struct memory memory)
 {
-    struct text text = {"pinned"};
-    if (device != PINNED_DEVICE)
-        snprintf(text.chars, sizeof text.chars, "device %d", device);
+    const struct kind *kind = &kinds[memory.kind];
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, kind->is_on_gpu ? "%s %d" : "%s", kind->name,
+             memory.device);
     return text;
 }

@@ -1,11 +1,7 @@
 /* Figures for people, as in printf("%s", text_size(n).chars). They ignore the host's locale. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-/* Where a device's number is expected, this stands for pinned host memory. */
-enum { PINNED_DEVICE = -1 };
+#include "pool/kind.h"
 
 struct text {
     char chars[64];
@@ -22,4 +18,4 @@ struct text text_count(uint64_t count, const char *noun);
 struct text text_blocks(size_t bytes, size_t blocks);
 
 /* "device 0", "pinned". */
-struct text text_memory(int device);
+struct text text_memory(struct memory memory);

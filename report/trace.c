@@ -4,7 +4,6 @@
 #include "config/path_pattern.h"
 #include "report/log.h"
 #include "report/output.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -68,13 +67,13 @@ static void put_row(const struct trace_row *row, uint64_t time)
     if (!thread)
         thread = syscall(SYS_gettid);
     char device[16] = "";
-    if (row->device != PINNED_DEVICE)
-        snprintf(device, sizeof device, "%d", row->device);
-    writer.length += (size_t)snprintf(
-        buffer + writer.length, ROW_LIMIT,
-        "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d\n", time, thread,
-        ops[row->op], row->device == PINNED_DEVICE ? "pinned" : "device", device, row->context,
-        row->flags, row->serial, row->bytes, row->held, row->bypass);
+    if (kinds[row->memory.kind].is_on_gpu)
+        snprintf(device, sizeof device, "%d", row->memory.device);
+    writer.length +=
+        (size_t)snprintf(buffer + writer.length, ROW_LIMIT,
+                         "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d\n", time,
+                         thread, ops[row->op], kinds[row->memory.kind].name, device, row->context,
+                         row->flags, row->serial, row->bytes, row->held, row->bypass);
 }
 
 RARE void trace_add_row(const struct account *account, struct trace_row row)
@@ -86,7 +85,7 @@ RARE void trace_add_row(const struct account *account, struct trace_row row)
         writer.start_time = now;
         writer.length = (size_t)sprintf(buffer, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
     }
-    row.device = account->device;
+    row.memory = account->memory;
     row.held = account->budget.held;
     put_row(&row, now - writer.start_time);
     /* A job that is killed loses at most its last second of calls. */

@@ -12,7 +12,7 @@ enum trace_op { TRACE_ALLOC, TRACE_FREE, TRACE_MEMORY, TRACE_RELEASE, TRACE_RESE
 
 struct trace_row {
     enum trace_op op;
-    int device; /* or PINNED_DEVICE */
+    struct memory memory;
     uint64_t context;
     unsigned flags;
     uint64_t serial;

@@ -22,7 +22,10 @@ static struct tally tally_of(const struct comparison *comparison, enum way way, 
 
 static uint64_t held_by(const struct tally *tally)
 {
-    return tally->peak_held[0] + tally->peak_held[1];
+    uint64_t held = 0;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        held += tally->peak_held[kind];
+    return held;
 }
 
 static bool time_run(struct comparison *comparison, enum way way, unsigned number)

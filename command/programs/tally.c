@@ -1,7 +1,5 @@
 #include "command/programs/tally.h"
 
-#include "pool/account.h"
-
 #include <dirent.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -20,8 +18,9 @@ static const char *text_in(const json_object *object, const char *key)
 
 static void add_memory(struct tally *tally, const json_object *memory)
 {
-    enum memory_kind kind =
-        strcmp(text_in(memory, "memory"), "pinned") ? MEMORY_DEVICE : MEMORY_PINNED;
+    enum memory_kind kind = kind_named(text_in(memory, "memory"));
+    if (kind == KIND_COUNT)
+        return;
     tally->calls += number_in(memory, "allocations") + number_in(memory, "frees");
     tally->driver_calls +=
         number_in(memory, "driver_allocations") + number_in(memory, "driver_frees");

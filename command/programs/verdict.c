@@ -1,7 +1,7 @@
 #include "command/programs/verdict.h"
 
 #include "base/clock.h"
-#include "pool/account.h"
+#include "report/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -65,15 +65,15 @@ static void print_allocation(const struct comparison *comparison)
 
 static void print_memory(const struct tally *pooled)
 {
-    static const char *const names[] = {"Device", "Pinned"};
     const char *heading = "Memory";
-    for (size_t kind = MEMORY_DEVICE; kind <= MEMORY_PINNED; kind++) {
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         size_t stock = pooled->peak_stock[kind];
         size_t held = pooled->peak_held[kind];
         if (held == 0)
             continue;
-        say(heading, "%s: %s more at the peak (%s without the pool, %s with it).", names[kind],
-            text_size(held - stock).chars, text_size(stock).chars, text_size(held).chars);
+        say(heading, "%s: %s more at the peak (%s without the pool, %s with it).",
+            kinds[kind].title, text_size(held - stock).chars, text_size(stock).chars,
+            text_size(held).chars);
         heading = "";
     }
     if (pooled->processes > 1)

@@ -25,7 +25,7 @@ struct picture {
 struct plot {
     struct walk walk;
     struct replayer replayer;
-    struct picture pictures[ACCOUNT_COUNT];
+    struct picture pictures[MEMORY_COUNT];
     uint64_t start, time; /* in nanoseconds if the trace has times, and otherwise in events */
 };
 
@@ -39,7 +39,7 @@ static void note_levels(struct plot *plot, size_t account, size_t recorded)
 /* For a reset, and for the end. */
 static void note_all_levels(struct plot *plot)
 {
-    for (size_t i = 0; i < ACCOUNT_COUNT; i++)
+    for (size_t i = 0; i < MEMORY_COUNT; i++)
         if (plot->walk.usage[i].calls > 0)
             note_levels(plot, i, plot->pictures[i].timeline.now.of[HELD_RECORDED]);
 }
@@ -57,7 +57,7 @@ static void advance_time(struct plot *plot)
 static void note_event(struct plot *plot)
 {
     const struct trace_row *row = &plot->walk.row;
-    size_t account = account_number(row->device);
+    size_t account = memory_number(row->memory);
     const struct stats *stats = &plot->replayer.accounts[account].stats;
     uint64_t hits = stats->hits;
     replayer_event(&plot->replayer, &plot->walk);
@@ -80,11 +80,11 @@ static void put_counts(struct json *json, const char *key, const uint64_t counts
     json_close(json, ']');
 }
 
-static void put_picture(struct json *json, int device, const struct picture *picture)
+static void put_picture(struct json *json, struct memory memory, const struct picture *picture)
 {
     static const char *const keys[SERIES_COUNT] = {"in_use", "recorded", "replayed"};
     json_open(json, NULL, '{');
-    json_string(json, "name", text_memory(device).chars);
+    json_string(json, "name", text_memory(memory).chars);
     json_number(json, "step", (uint64_t)1 << picture->timeline.shift);
     for (size_t series = 0; series < SERIES_COUNT; series++) {
         json_open(json, keys[series], '[');
@@ -105,9 +105,9 @@ static void put_plot(struct json *json, const struct plot *plot)
     json_boolean(json, "has_times", trace_has(reader, COLUMN_TIME));
     json_boolean(json, "has_held", trace_has(reader, COLUMN_HELD));
     json_open(json, "memories", '[');
-    for (size_t i = 0; i < ACCOUNT_COUNT; i++)
+    for (size_t i = 0; i < MEMORY_COUNT; i++)
         if (plot->walk.usage[i].calls > 0)
-            put_picture(json, plot->replayer.accounts[i].device, &plot->pictures[i]);
+            put_picture(json, plot->replayer.accounts[i].memory, &plot->pictures[i]);
     json_close(json, ']');
     json_close(json, '}');
 }

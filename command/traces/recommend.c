@@ -6,9 +6,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char *name_of(const struct search *search)
+static struct text variable(const struct search *search, const char *ending)
 {
-    return search->kind == MEMORY_DEVICE ? "Device" : "Pinned";
+    struct text name;
+    snprintf(name.chars, sizeof name.chars, "%s_%s", kinds[search->kind].variables, ending);
+    return name;
 }
 
 /* A share of a size that was only assumed would mean something else on the user's machine. */
@@ -26,17 +28,14 @@ static void print_amount(const struct search *search, const char *name, struct a
 /* Also what was given, so that they hold in a shell that has those variables and in one without. */
 static void print_assignments(const struct search *search, const struct candidate *candidate)
 {
-    bool is_device = search->kind == MEMORY_DEVICE;
-    const char *limit = is_device ? "GPUPOOL_DEVICE_CACHE_LIMIT" : "GPUPOOL_PINNED_CACHE_LIMIT";
-    const char *arena = is_device ? "GPUPOOL_DEVICE_ARENA" : "GPUPOOL_PINNED_ARENA";
     struct options options = settings;
     search_apply(search, candidate, &options);
-    const struct memory_options *own = is_device ? &options.device : &options.pinned;
-    print_amount(search, limit, own->cache_limit);
-    if (candidate->family == ARENA || getenv(arena))
-        print_amount(search, arena, own->arena);
-    if (is_device && (options.device_split || settings.device_split))
-        printf(" GPUPOOL_DEVICE_SPLIT=%s", options.device_split ? "on" : "off");
+    const struct memory_options *own = kind_options(search->kind, &options);
+    print_amount(search, variable(search, "CACHE_LIMIT").chars, own->cache_limit);
+    if (candidate->family == ARENA || getenv(variable(search, "ARENA").chars))
+        print_amount(search, variable(search, "ARENA").chars, own->arena);
+    if (own->split || kind_options(search->kind, &settings)->split)
+        printf(" %s=%s", variable(search, "SPLIT").chars, own->split ? "on" : "off");
 }
 
 /* Those that were given, and that the figures depend on. A valid value has no quote in it. */
@@ -73,7 +72,7 @@ static void print_table(const struct search *search)
             rows[count++] = at;
     qsort(rows, count, sizeof(struct candidate *), by_peak);
 
-    printf("%s memory: %s, and a peak of %.1f MiB without the pool.\n", name_of(search),
+    printf("%s memory: %s, and a peak of %.1f MiB without the pool.\n", kinds[search->kind].title,
            text_count(search->calls, "call").chars, mebibytes(search->peak_stock));
     if (search->capacity_is_assumed)
         printf("The trace does not give its size, so percentages are of %s.\n",
@@ -115,11 +114,11 @@ static bool print_advice(const struct search *search)
         fflush(stdout);
         log_to_stderr(
             "%s memory: nothing fits a budget of %.1f MiB; the least that it needs is %.1f MiB",
-            name_of(search), mebibytes(search->budget), mebibytes(least_peak(search)));
+            kinds[search->kind].title, mebibytes(search->budget), mebibytes(least_peak(search)));
         return false;
     }
     char before[64];
-    snprintf(before, sizeof before, "%s memory%s", name_of(search),
+    snprintf(before, sizeof before, "%s memory%s", kinds[search->kind].title,
              choice == search->candidates ? ", best as it is" : "");
     print_choice(search, choice, before, "export");
     if (search_trades(search, bolder) && 2 * bolder->driver_calls <= choice->driver_calls)
@@ -130,13 +129,16 @@ static bool print_advice(const struct search *search)
 
 bool recommend(const struct search searches[KIND_COUNT], const char *trace)
 {
-    if (searches[MEMORY_DEVICE].calls + searches[MEMORY_PINNED].calls == 0) {
+    uint64_t calls = 0;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+        calls += searches[kind].calls;
+        if (searches[kind].calls > 0)
+            print_table(&searches[kind]);
+    }
+    if (calls == 0) {
         log_to_stderr("%s has no allocation, so there is nothing to tune", trace);
         return false;
     }
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        if (searches[kind].calls > 0)
-            print_table(&searches[kind]);
     print_other_settings();
     bool advised = true;
     for (size_t kind = 0; kind < KIND_COUNT; kind++)

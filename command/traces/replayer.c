@@ -1,147 +1,128 @@
 #include "command/traces/replayer.h"
 
 #include "command/common/command.h"
+#include "pool/policy.h"
 
 #include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
-struct replay_heap {
-    struct pool pool;
-    struct account *account;
-    struct footprint *footprint;
+/* One context's heaps in one memory. */
+struct owner {
+    struct heap first;
+    struct replayer *replayer;
     uint64_t context;
-    unsigned flags;
-    size_t reserved, held;
-    struct replay_heap *next;
+    size_t held; /* its part of the footprint */
+    struct owner *next;
 };
 
-static struct replay_heap *heap_of(const struct segment *segment)
+static struct owner *owner_of(const struct heap *heap)
 {
-    return (struct replay_heap *)segment->pool;
+    return (struct owner *)heap->first;
 }
 
-static uint64_t driver_allocate(struct replayer *replayer, struct replay_heap *heap, size_t size)
+static struct footprint *footprint_of(const struct owner *owner)
 {
-    heap->account->stats.driver_allocations++;
-    heap->held += size_round(size);
-    heap->footprint->now += size_round(size);
-    heap->footprint->peak = MAX(heap->footprint->peak, heap->footprint->now);
-    replayer->next_address += roundup(size, SIZE_PAGE);
-    return replayer->next_address - roundup(size, SIZE_PAGE);
+    return &owner->replayer->footprints[memory_number(owner->first.account->memory)];
+}
+
+static uint64_t driver_allocate(struct owner *owner, size_t size)
+{
+    struct footprint *footprint = footprint_of(owner);
+    owner->first.account->stats.driver_allocations++;
+    owner->held += size_round(size);
+    footprint->now += size_round(size);
+    footprint->peak = MAX(footprint->peak, footprint->now);
+    owner->replayer->next_address += roundup(size, SIZE_PAGE);
+    return owner->replayer->next_address - roundup(size, SIZE_PAGE);
 }
 
 static void driver_free(struct segment *segment)
 {
-    struct replay_heap *heap = heap_of(segment);
-    heap->account->stats.driver_frees++;
-    heap->held -= size_round(segment->size);
-    heap->footprint->now -= size_round(segment->size);
+    struct owner *owner = owner_of(heap_of(segment));
+    owner->first.account->stats.driver_frees++;
+    owner->held -= size_round(segment->size);
+    footprint_of(owner)->now -= size_round(segment->size);
     pool_forget(segment);
 }
 
-static struct segment *add_idle(struct replayer *replayer, struct replay_heap *heap, size_t size)
+static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
 {
-    return must(pool_add_idle(&heap->pool, driver_allocate(replayer, heap, size), size));
-}
-
-static void allocate_ahead(struct replayer *replayer, struct replay_heap *heap,
-                           const struct block_count *entry)
-{
-    struct budget *budget = &heap->account->budget;
-    size_t size = amount_of(entry->size, heap->account->capacity);
-    if (size == 0 || size > heap->account->max_pooled)
-        return;
-    size_t segment_size = pool_segment_size(&heap->pool, size);
-    for (size_t added = 0; added < entry->count && budget_has_room(budget, segment_size);
-         added += segment_size / pool_block_size(&heap->pool, size)) {
-        add_idle(replayer, heap, segment_size);
-        heap->reserved += segment_size;
-        budget->reserved += segment_size;
-    }
-}
-
-static struct replay_heap *heap_for(struct replayer *replayer, const struct walk *walk)
-{
-    const struct trace_row *row = &walk->row;
-    size_t number = account_number(row->device);
+    size_t number = memory_number(walk->row.memory);
     struct account *account = &replayer->accounts[number];
-    struct replay_heap *heap = NULL;
-    LL_FOREACH (replayer->heaps, heap)
-        if (heap->account == account && heap->context == row->context && heap->flags == row->flags)
-            return heap;
+    struct owner *owner = NULL;
+    LL_FOREACH (replayer->owners, owner)
+        if (owner->first.account == account && owner->context == walk->row.context)
+            return owner;
 
     if (!account->settings)
-        account_open(account, &replayer->settings, row->device, walk->usage[number].capacity);
-    heap = must(calloc(1, sizeof *heap));
-    heap->account = account;
-    heap->footprint = &replayer->footprints[number];
-    heap->context = row->context;
-    heap->flags = row->flags;
-    account_init_pool(account, &heap->pool, &replayer->index);
-    LL_PREPEND(replayer->heaps, heap);
-    if (account->arena)
-        pool_keep(add_idle(replayer, heap, account->arena));
-    for (size_t i = 0; i < account->options->prealloc.length; i++)
-        allocate_ahead(replayer, heap, &account->options->prealloc.entries[i]);
-    return heap;
+        account_open(account, &replayer->settings, walk->row.memory, walk->usage[number].capacity);
+    owner = must(calloc(1, sizeof *owner));
+    heap_open(&owner->first, account, NULL, &replayer->index);
+    owner->replayer = replayer;
+    owner->context = walk->row.context;
+    LL_PREPEND(replayer->owners, owner);
+    return owner;
 }
 
-static struct block *allocate(struct replayer *replayer, const struct walk *walk)
+static struct segment *add_segment(size_t size, void *data)
 {
-    size_t bytes = walk->row.bytes;
-    struct replay_heap *heap = heap_for(replayer, walk);
-    bool pooled = !walk->row.bypass && bytes <= heap->account->max_pooled;
-    struct block *block = pooled ? pool_take(&heap->pool, bytes) : NULL;
+    struct heap *heap = data;
+    return must(pool_add_idle(&heap->pool, driver_allocate(owner_of(heap), size), size));
+}
+
+static void allocate_ahead(struct heap *heap)
+{
+    struct order order;
+    heap->needs_prealloc = false;
+    for (size_t i = 0; policy_order(heap->account, i, &order); i++)
+        policy_fill_order(heap, &order, add_segment, heap);
+}
+
+static struct block *allocate(struct owner *owner, const struct trace_row *row)
+{
+    struct heap *heap = must(heap_with_flags(&owner->first, row->flags));
+    if (policy_allocates_ahead(heap, row->bypass))
+        allocate_ahead(heap);
+    bool is_pooled = policy_pools(heap, row->bytes, row->bypass);
+    struct block *block = is_pooled ? pool_take(&heap->pool, row->bytes) : NULL;
     heap->account->stats.hits += block != NULL;
     if (block)
         return block;
-    size_t size = pooled ? pool_segment_size(&heap->pool, bytes) : bytes + heap->pool.padding;
-    uint64_t address = driver_allocate(replayer, heap, size);
-    return must(pool_add_live(&heap->pool, address, size, bytes, !pooled));
+    struct plan plan = policy_plan_miss(heap, row->bytes, row->bypass);
+    uint64_t address = driver_allocate(owner, plan.best_size);
+    return must(pool_add_live(&heap->pool, address, plan.best_size, row->bytes, plan.single_use));
 }
 
-static void trim(const struct replayer *replayer, const struct replay_heap *freed_to)
+static void free_block(struct block *block, bool bypass)
 {
-    while (budget_exceeded(&freed_to->account->budget)) {
-        struct segment *segment = NULL;
-        const struct replay_heap *heap = NULL;
-        LL_FOREACH (replayer->heaps, heap)
-            if (heap->account == freed_to->account && heap->context == freed_to->context)
-                segment = pool_next_to_trim(&heap->pool, 0, segment);
-        if (!segment)
-            return;
-        driver_free(segment);
-    }
-}
-
-static void free_block(const struct replayer *replayer, struct block *block, bool bypass)
-{
-    const struct replay_heap *heap = heap_of(block->segment);
-    if ((bypass || block->segment->single_use) && block_fills_segment(block)) {
+    struct heap *first = heap_of(block->segment)->first;
+    if (policy_frees_to_driver(block, bypass)) {
         driver_free(block->segment);
-    } else {
-        pool_give(block);
-        trim(replayer, heap);
+        return;
     }
+    pool_give(block);
+    for (struct segment *segment = NULL; (segment = policy_next_to_trim(first));)
+        driver_free(segment);
 }
 
-static void forget_heap(struct replayer *replayer, struct replay_heap *heap)
+static void forget(struct replayer *replayer, struct owner *owner)
 {
-    pool_forget_all(&heap->pool);
-    heap->account->budget.reserved -= heap->reserved;
-    heap->footprint->now -= heap->held;
-    LL_DELETE(replayer->heaps, heap);
-    free(heap);
+    FOR_EACH_HEAP (&owner->first, heap)
+        heap_forget(heap);
+    heap_free_others(&owner->first);
+    footprint_of(owner)->now -= owner->held;
+    LL_DELETE(replayer->owners, owner);
+    free(owner);
 }
 
 static void reset(struct replayer *replayer, uint64_t context)
 {
-    struct replay_heap *heap = NULL;
-    struct replay_heap *next = NULL;
-    LL_FOREACH_SAFE (replayer->heaps, heap, next)
-        if (heap->context == context)
-            forget_heap(replayer, heap);
+    struct owner *owner = NULL;
+    struct owner *next = NULL;
+    LL_FOREACH_SAFE (replayer->owners, owner, next)
+        if (owner->context == context)
+            forget(replayer, owner);
 }
 
 static struct block **slot_of(struct replayer *replayer, const struct walk *walk)
@@ -169,16 +150,16 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
     if (replayer->next_address > UINT64_MAX / 2)
         csv_complain(&walk->reader.csv, "the allocations so far add up to more than 8 EiB");
     else if (row->op == TRACE_ALLOC)
-        *slot_of(replayer, walk) = allocate(replayer, walk);
+        *slot_of(replayer, walk) = allocate(owner_for(replayer, walk), row);
     else if (row->op == TRACE_FREE)
-        free_block(replayer, replayer->blocks[walk->slot], row->bypass);
+        free_block(replayer->blocks[walk->slot], row->bypass);
     else if (row->op == TRACE_RESET)
         reset(replayer, row->context);
 }
 
 void replayer_finish(struct replayer *replayer)
 {
-    while (replayer->heaps)
-        forget_heap(replayer, replayer->heaps);
+    while (replayer->owners)
+        forget(replayer, replayer->owners);
     free(replayer->blocks);
 }

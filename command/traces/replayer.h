@@ -7,13 +7,13 @@
 struct replayer {
     struct options settings;
 
-    struct account accounts[ACCOUNT_COUNT];
+    struct account accounts[MEMORY_COUNT];
     struct footprint {
         size_t now, peak; /* what is held, rounded as the driver rounds */
-    } footprints[ACCOUNT_COUNT];
+    } footprints[MEMORY_COUNT];
 
     struct index index;
-    struct replay_heap *heaps;
+    struct owner *owners;
     struct block **blocks; /* by their slot in the walk */
     size_t block_capacity;
     uint64_t next_address;

@@ -14,8 +14,9 @@ static void add(struct search *search, enum family family, size_t size)
         search->candidates[search->count++] = (struct candidate){family, .size = size};
 }
 
-void search_begin(struct search *search)
+void search_begin(struct search *search, enum memory_kind kind)
 {
+    search->kind = kind;
     search->candidates[search->count++] = (struct candidate){.family = GIVEN};
 }
 
@@ -25,7 +26,7 @@ void search_widen(struct search *search)
     size_t most = 2 * search->peak_stock + BUDGET_FLOOR;
     for (int i = 0; i <= HALVINGS; i++) {
         add(search, WHOLE, most >> i);
-        if (search->kind == MEMORY_DEVICE) /* pinned memory is always split */
+        if (kinds[search->kind].carving == CARVE_NEVER)
             add(search, SPLIT, most >> i);
     }
     add(search, WHOLE, 0);
@@ -66,19 +67,19 @@ void search_apply(const struct search *search, const struct candidate *candidate
 {
     if (candidate->family == GIVEN)
         return;
-    struct memory_options *own =
-        search->kind == MEMORY_DEVICE ? &options->device : &options->pinned;
+    struct memory_options *own = kind_options(search->kind, options);
     own->arena = (struct amount){0};
     *(candidate->family == ARENA ? &own->arena : &own->cache_limit) =
         (struct amount){.bytes = candidate->size};
-    if (search->kind == MEMORY_DEVICE && candidate->family != ARENA)
-        options->device_split = candidate->family == SPLIT;
+    if (kinds[search->kind].carving == CARVE_NEVER && candidate->family != ARENA)
+        own->split = candidate->family == SPLIT;
 }
 
 bool search_trades(const struct search *search, const struct candidate *candidate)
 {
-    return search->kind == MEMORY_DEVICE && candidate->family > WHOLE && !settings.device_split &&
-           !amount_is_set(settings.device.arena);
+    const struct memory_options *given = kind_options(search->kind, &settings);
+    return kinds[search->kind].has_ipc && candidate->family > WHOLE && !given->split &&
+           !amount_is_set(given->arena);
 }
 
 bool search_is_on_front(const struct search *search, const struct candidate *candidate)

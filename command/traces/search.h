@@ -6,7 +6,7 @@
 /* After the settings as given, what a candidate's size is: the cache limit, or an arena's size. */
 enum family { GIVEN, WHOLE, SPLIT, ARENA, FAMILY_COUNT };
 
-enum { KIND_COUNT = 2, CANDIDATE_LIMIT = 40 };
+enum { CANDIDATE_LIMIT = 40 };
 
 struct candidate {
     enum family family;
@@ -15,7 +15,7 @@ struct candidate {
     size_t peak;           /* on the fullest */
 };
 
-/* For device or for pinned memory, neither of which affects the other. */
+/* For one kind of memory, which does not affect another. */
 struct search {
     enum memory_kind kind;
     uint64_t calls;
@@ -26,7 +26,7 @@ struct search {
 };
 
 /* Each adds candidates, for the caller to replay. The second two need the results so far. */
-void search_begin(struct search *search);
+void search_begin(struct search *search, enum memory_kind kind);
 void search_widen(struct search *search);
 void search_narrow(struct search *search);
 

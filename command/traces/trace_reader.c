@@ -1,7 +1,6 @@
 #include "command/traces/trace_reader.h"
 
 #include "base/clock.h"
-#include "pool/account.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -104,15 +103,16 @@ static bool read_number(struct trace_reader *reader, const char *name, const cha
                         text, most);
 }
 
-static bool read_words(struct trace_reader *reader, const char *const *values, int *op, int *kind)
+static bool read_words(struct trace_reader *reader, const char *const *values, int *op,
+                       enum memory_kind *kind)
 {
     *op = parse_word(values[COLUMN_OP], TRACE_OPS);
-    *kind = parse_word(values[COLUMN_KIND], "device|pinned");
+    *kind = kind_named(values[COLUMN_KIND]);
     if (*op < 0)
         return csv_complain(&reader->csv, "op \"%.40s\" is not one of %s", values[COLUMN_OP],
                             TRACE_OPS);
-    return *kind >= 0 || csv_complain(&reader->csv, "kind \"%.40s\" is not device or pinned",
-                                      values[COLUMN_KIND]);
+    return *kind < KIND_COUNT ||
+           csv_complain(&reader->csv, "kind \"%.40s\" is not " KIND_NAMES, values[COLUMN_KIND]);
 }
 
 static bool read_own_row(struct trace_reader *reader, const char *const *values,
@@ -133,7 +133,7 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
         {COLUMN_HELD, "held_bytes", INT64_MAX},
     };
     int op = 0;
-    int kind = 0;
+    enum memory_kind kind = 0;
     uint64_t numbers[COLUMN_COUNT] = {0};
     if (!read_words(reader, values, &op, &kind))
         return false;
@@ -150,9 +150,9 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
     reader->time = numbers[COLUMN_TIME];
     *row = (struct trace_row){
         .op = (enum trace_op)op,
-        .device = kind == MEMORY_PINNED ? PINNED_DEVICE : (int)numbers[COLUMN_DEVICE],
+        .memory = memory_of(kind, (int)numbers[COLUMN_DEVICE]),
         .context = numbers[COLUMN_CONTEXT],
-        .flags = kind == MEMORY_PINNED ? (unsigned)numbers[COLUMN_FLAGS] : 0,
+        .flags = kinds[kind].has_flags ? (unsigned)numbers[COLUMN_FLAGS] : 0,
         .serial = numbers[COLUMN_ID],
         .bytes = numbers[COLUMN_BYTES],
         .held = numbers[COLUMN_HELD],

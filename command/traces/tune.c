@@ -17,11 +17,6 @@ struct attempt {
     enum memory_kind kind;
 };
 
-static enum memory_kind kind_of(size_t account)
-{
-    return account == PINNED_ACCOUNT ? MEMORY_PINNED : MEMORY_DEVICE;
-}
-
 static void prepare(struct attempt *attempt, const struct search *search,
                     struct candidate *candidate)
 {
@@ -33,7 +28,7 @@ static void conclude(struct attempt *attempt)
 {
     struct candidate *candidate = attempt->candidate;
     replayer_finish(&attempt->replayer);
-    for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
+    for (size_t i = 0; i < MEMORY_COUNT; i++) {
         candidate->driver_calls += replayer_driver_calls(&attempt->replayer, i);
         candidate->peak = MAX(candidate->peak, attempt->replayer.footprints[i].peak);
     }
@@ -42,8 +37,8 @@ static void conclude(struct attempt *attempt)
 static void learn_usage(struct tuning *tuning, const struct walk *walk)
 {
     tuning->events = walk->events;
-    for (size_t i = 0; i < ACCOUNT_COUNT; i++) {
-        struct search *search = &tuning->searches[kind_of(i)];
+    for (size_t i = 0; i < MEMORY_COUNT; i++) {
+        struct search *search = &tuning->searches[memory_numbered(i).kind];
         if (walk->usage[i].calls == 0)
             continue;
         search->calls += walk->usage[i].calls;
@@ -59,8 +54,7 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
     struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
     while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
         for (size_t i = 0; i < count; i++)
-            if (walk.row.op == TRACE_RESET ||
-                attempts[i].kind == kind_of(account_number(walk.row.device)))
+            if (walk.row.op == TRACE_RESET || attempts[i].kind == walk.row.memory.kind)
                 replayer_event(&attempts[i].replayer, &walk);
     if (!tuning->events)
         learn_usage(tuning, &walk);
@@ -86,8 +80,8 @@ static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 
 static bool search_all(struct tuning *tuning, const struct amount budgets[KIND_COUNT])
 {
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        search_begin(&tuning->searches[kind]);
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        search_begin(&tuning->searches[kind], kind);
     if (!replay_new_candidates(tuning, "reading"))
         return false;
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
@@ -132,8 +126,7 @@ int verb_tune(const struct arguments *arguments)
     if (!settings.pooling) /* left from the recording */
         setenv("GPUPOOL_POOLING", "on", true);
     settings.pooling = true;
-    struct tuning tuning = {.source = {.file = file, .name = path},
-                            .searches = {{.kind = MEMORY_DEVICE}, {.kind = MEMORY_PINNED}}};
+    struct tuning tuning = {.source = {.file = file, .name = path}};
     bool advised = search_all(&tuning, budgets) && recommend(tuning.searches, path);
     return advised ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -19,7 +19,7 @@ enum { MILLION = 1000000 };
 struct walk_block {
     uint64_t id, context;
     size_t bytes, slot;
-    int device;
+    struct memory memory;
     struct walk_block *next; /* while it is spare, and keeps only its slot */
     UT_hash_handle hh;
 };
@@ -44,9 +44,9 @@ static void show_progress(const struct walk *walk)
             walk->events / MILLION, share, isatty(STDERR_FILENO) ? "\r" : "\n");
 }
 
-static struct usage *usage_of(struct walk *walk, int device, size_t capacity)
+static struct usage *usage_of(struct walk *walk, struct memory memory, size_t capacity)
 {
-    struct usage *usage = &walk->usage[account_number(device)];
+    struct usage *usage = &walk->usage[memory_number(memory)];
     if (!usage->capacity)
         *usage = (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity};
     return usage;
@@ -62,10 +62,10 @@ static void add_block(struct walk *walk)
     else
         block = must(malloc(sizeof *block));
     *block = (struct walk_block){row->serial, row->context, row->bytes, walk->slot,
-                                 .device = row->device};
+                                 .memory = row->memory};
     HASH_ADD(hh, walk->live, id, sizeof block->id, block);
 
-    struct usage *usage = usage_of(walk, row->device, 0);
+    struct usage *usage = usage_of(walk, row->memory, 0);
     usage->calls++;
     usage->requested += row->bytes;
     usage->stock += size_round(row->bytes);
@@ -74,7 +74,7 @@ static void add_block(struct walk *walk)
 
 static void remove_block(struct walk *walk, struct walk_block *block)
 {
-    struct usage *usage = usage_of(walk, block->device, 0);
+    struct usage *usage = usage_of(walk, block->memory, 0);
     usage->requested -= block->bytes;
     usage->stock -= size_round(block->bytes);
     HASH_DELETE(hh, walk->live, block); // NOLINT(clang-analyzer-core.NullDereference)
@@ -109,10 +109,10 @@ static bool follow_call(struct walk *walk)
     if (row->op == TRACE_ALLOC) {
         add_block(walk);
     } else if (block) {
-        row->device = block->device;
+        row->memory = block->memory;
         row->bytes = block->bytes;
         walk->slot = block->slot;
-        usage_of(walk, block->device, 0)->calls++;
+        usage_of(walk, block->memory, 0)->calls++;
         remove_block(walk, block);
     } else if (walk->reader.is_rmm) {
         walk->strays++; /* its log can be turned on at any time */
@@ -128,7 +128,7 @@ bool walk_next(struct walk *walk)
     const struct trace_row *row = &walk->row;
     while (trace_read(&walk->reader, &walk->row)) {
         if (row->op == TRACE_MEMORY)
-            usage_of(walk, row->device, row->bytes);
+            usage_of(walk, row->memory, row->bytes);
         else if (row->op == TRACE_RESET)
             remove_context(walk, row->context);
         else if (row->op != TRACE_RELEASE && !follow_call(walk))

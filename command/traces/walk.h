@@ -5,7 +5,7 @@
 #pragma once
 
 #include "command/traces/trace_reader.h"
-#include "pool/account.h"
+#include "report/text.h"
 
 struct usage {
     size_t capacity; /* 0 until the memory is first named */
@@ -20,10 +20,10 @@ struct walk {
     struct trace_reader reader;
     const char *purpose; /* for showing progress */
 
-    struct trace_row row; /* the current event; a free has its allocation's device and size */
+    struct trace_row row; /* the current event; a free has its allocation's memory and size */
     size_t slot;          /* of its block: a small number that no other live block has */
     uint64_t events;
-    struct usage usage[ACCOUNT_COUNT];
+    struct usage usage[MEMORY_COUNT];
 
     struct walk_block *live, *spare;
     size_t slot_count;

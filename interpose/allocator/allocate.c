@@ -9,38 +9,37 @@
 #include "interpose/state/ledger.h"
 #include "interpose/state/state.h"
 
-RARE static void report_out_of_memory(const struct request *request, const struct account *account,
-                                      const struct site *site)
+RARE static void report_out_of_memory(const struct request *request, const struct site *site)
 {
     struct incident incident = {
         .kind = INCIDENT_OUT_OF_MEMORY,
-        .call = request->heap == DEVICE_HEAP ? "cudaMalloc" : "cudaMallocHost",
+        .call = kinds[request->kind].allocate_call,
         .stack = stack_of_incident(site),
-        .block = {.size = request->size, .device = account->device},
+        .block = {.size = request->size, .memory = request->account->memory},
     };
     incident_report(&incident, ledger_find_holders);
     stack_release(incident.stack);
 }
 
-/* GPUPOOL_FILL and GPUPOOL_GUARD. */
+/* GPUPOOL_FILL and GPUPOOL_GUARD. A block that has no heap gets the fill too. */
 RARE static CUresult prepare(const struct request *request, uint64_t address,
                              const struct site *site)
 {
-    enum memory_kind kind = request->heap == DEVICE_HEAP ? MEMORY_DEVICE : MEMORY_PINNED;
-    struct pattern whole = {kind, address, request->size, settings.fill == FILL_ZERO ? 0 : POISON};
+    struct pattern whole = {&kinds[request->kind], address, request->size,
+                            settings.fill == FILL_ZERO ? 0 : POISON};
     CUresult result =
         settings.fill == FILL_NONE ? CUDA_SUCCESS : WITH_ROOM(contents_write_new(whole));
     if (result == CUDA_SUCCESS && settings.guard)
         result = WITH_ROOM(guard_place(address));
     if (result != CUDA_SUCCESS)
-        free_block(kind, address, site);
+        free_block(request->kind, address, site);
     return result;
 }
 
-FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
+FLAT static CUresult allocate(enum memory_kind kind, unsigned flags, size_t size, uint64_t *address,
                               const struct site *site)
 {
-    struct request request = {.heap = heap, .size = size};
+    struct request request = {kind, flags, .size = size};
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.
@@ -50,12 +49,11 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
     else
         request.context = NO_CONTEXT;
 
-    const struct account *account = NULL;
-    CUresult result = take_block(&request, address, &account);
+    CUresult result = take_block(&request, address);
     stack_release(request.stack);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && account)
-        report_out_of_memory(&request, account, site);
-    if (result == CUDA_SUCCESS && (settings.fill != FILL_NONE || settings.guard))
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
+        report_out_of_memory(&request, site);
+    if (result == CUDA_SUCCESS && !request.is_ready)
         result = prepare(&request, *address, site);
     exiting_give_way();
     return result;
@@ -64,7 +62,7 @@ FLAT static CUresult allocate(unsigned heap, size_t size, uint64_t *address,
 CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site)
 {
     uint64_t address = *out;
-    CUresult result = allocate(DEVICE_HEAP, size, &address, site);
+    CUresult result = allocate(MEMORY_DEVICE, 0, size, &address, site);
     *out = address;
     return result;
 }
@@ -72,7 +70,7 @@ CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site)
 CUresult allocate_pinned(void **out, size_t size, unsigned flags, const struct site *site)
 {
     uint64_t address = (uintptr_t)*out;
-    CUresult result = allocate(flags, size, &address, site);
+    CUresult result = allocate(MEMORY_PINNED, flags, size, &address, site);
     *out = host_pointer(address);
     return result;
 }

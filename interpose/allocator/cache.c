@@ -5,6 +5,7 @@
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/wait.h"
+#include "pool/policy.h"
 
 /* Other threads can refill the cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
@@ -13,38 +14,15 @@ enum { ATTEMPT_LIMIT = 8 };
 struct shrinking {
     context_id id;
     const struct account *account;
-    struct segment *(*choose)(struct context *, const struct account *);
+    struct segment *(*choose)(struct heap *first);
     bool may_wait;
     bool released, was_too_busy;
 };
 
-static struct segment *oldest_idle(struct context *context, const struct account *account,
-                                   size_t least)
-{
-    struct segment *segment = NULL;
-    FOR_EACH_HEAP (context, heap)
-        if (heap->account == account)
-            segment = pool_next_to_trim(&heap->pool, least, segment);
-    return segment;
-}
-
-static struct segment *over_budget(struct context *context, const struct account *account)
-{
-    return budget_exceeded(&account->budget) ? oldest_idle(context, account, 0) : NULL;
-}
-
-static struct segment *any_idle(struct context *context, const struct account *account)
-{
-    FOR_EACH_HEAP (context, heap)
-        if (heap->account == account && heap->pool.idle)
-            return heap->pool.idle;
-    return NULL;
-}
-
 static struct segment *choose(const struct shrinking *job)
 {
-    struct context *context = context_find(job->id);
-    return context && !closing_bars(context->handle) ? job->choose(context, job->account) : NULL;
+    struct heap *first = context_heaps_in(context_find(job->id), job->account);
+    return first && !closing_bars(first->context->handle) ? job->choose(first) : NULL;
 }
 
 /* Where a release would wait, a batch is one segment, and the GPU is checked before each. */
@@ -76,28 +54,22 @@ RARE static void shrink(struct shrinking *job)
     }
 }
 
-void cache_trim(struct account *account, context_id id)
+void cache_trim(const struct account *account, context_id id)
 {
     if (budget_exceeded(&account->budget))
-        shrink(&(struct shrinking){id, account, .choose = over_budget});
+        shrink(&(struct shrinking){id, account, .choose = policy_next_to_trim});
 }
 
 bool cache_is_full_for(const struct block *block)
 {
-    const struct heap *heap = heap_of(block->segment);
-    const struct budget *budget = &heap->account->budget;
-    return release_waits(heap) &&
-           (budget_exceeded(budget) ||
-            !budget_has_room(budget, block->segment->kept ? 0 : block->size));
+    return release_waits(heap_of(block->segment)) && policy_is_full_for(block);
 }
 
-/* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */
 RARE struct segment *cache_choose_for_wait(const struct heap *heap)
 {
-    if (state_bypasses_pool() || heap_peer_count(heap) > 0)
-        return NULL;
-    return oldest_idle(heap->context, heap->account, budget_excess(&heap->account->budget))
-               ?: oldest_idle(heap->context, heap->account, 0);
+    return state_bypasses_pool() || heap_peer_count(heap) > 0
+               ? NULL
+               : policy_only_one_to_trim(heap->first);
 }
 
 /*
@@ -129,7 +101,7 @@ const struct account *cache_current_account(void)
 {
     CUdevice device = 0;
     bool known = driver.cuCtxGetDevice(&device) == CUDA_SUCCESS && device < DEVICE_LIMIT;
-    return known ? &state.accounts[device] : NULL;
+    return known ? state_account(MEMORY_DEVICE, device) : NULL;
 }
 
 size_t cache_size(const struct account *account)
@@ -141,36 +113,32 @@ size_t cache_size(const struct account *account)
     return size;
 }
 
-static bool is_being_released(context_id id, const struct account *account)
+static bool is_being_released(context_id id, enum memory_kind kind)
 {
-    struct context *context = context_find(id);
-    if (!context)
-        return false;
-    FOR_EACH_HEAP (context, heap)
-        if (heap->account == account && heap->releasers > 0)
-            return true;
-    return false;
+    const struct context *context = context_find(id);
+    return context && context->releasers[kind] > 0;
 }
 
-static void empty_part(struct emptying *emptying, context_id id, unsigned number)
+static void empty_part(struct emptying *emptying, context_id id, enum memory_kind kind)
 {
     struct context *context = context_find(id);
     if (!context || (emptying->ends_at_exit && state.exiting))
         return;
-    const struct heap *heap = &context->heaps[number];
+    struct heap *heap = &context->heaps[kind];
     const struct account *account = heap->account;
     if (emptying->account && account != emptying->account)
         return;
-    struct shrinking job = {id, account, any_idle, .may_wait = emptying->may_wait[account->kind]};
+    struct shrinking job = {id, account, policy_next_to_empty,
+                            .may_wait = emptying->waits_for >> kind & 1};
     bool may_await_others = job.may_wait || !release_waits(heap);
     /* What a closing context has cached is about to be free. */
-    if (job.may_wait && any_idle(context, account))
+    if (job.may_wait && policy_next_to_empty(heap))
         job.released = !closing_await_context(id);
 
     emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
     shrink(&job);
     /* What other threads are releasing is not free yet. */
-    while (may_await_others && is_being_released(id, account) && state_wait())
+    while (may_await_others && is_being_released(id, kind) && state_wait())
         job.released = true;
     emptying->released |= job.released;
     emptying->was_too_busy |= job.was_too_busy;
@@ -181,23 +149,30 @@ void cache_empty(struct emptying *emptying)
     if (!state_enter())
         return;
     quarantine_empty(emptying->account, NULL);
-    FOR_EACH_CONTEXT_ID (id) {
-        empty_part(emptying, id, DEVICE_HEAP);
-        if (!emptying->spares_pinned)
-            empty_part(emptying, id, 0); /* the pinned heaps share an account */
-    }
+    FOR_EACH_CONTEXT_ID (id)
+        for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+            if (kinds[kind].is_on_gpu || !emptying->spares_host)
+                empty_part(emptying, id, kind);
     state_unlock();
 }
 
-bool cache_made_room(CUresult result, const struct account *wanted, int *attempts)
+/* A launch that cannot get the device's heap says that it is out of resources. */
+static bool is_out_of_memory(CUresult result)
 {
-    if (result != CUDA_ERROR_OUT_OF_MEMORY || ++*attempts > ATTEMPT_LIMIT)
+    return result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+}
+
+bool cache_made_room(CUresult result, enum memory_kind kind, const struct account *account,
+                     int *attempts)
+{
+    if (!is_out_of_memory(result) || ++*attempts > ATTEMPT_LIMIT)
         return false;
-    /* Pinned memory needs page tables on every GPU; device memory competes only with its own. */
-    bool is_pinned = wanted == &state.accounts[PINNED_ACCOUNT];
-    struct emptying emptying = {.account = is_pinned ? NULL : wanted, .spares_pinned = !is_pinned};
+    /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
+    bool is_on_gpu = kinds[kind].is_on_gpu;
     /* Waiting for kernels is the last resort, and only for the kind of memory that ran out. */
-    emptying.may_wait[is_pinned ? MEMORY_PINNED : MEMORY_DEVICE] = *attempts > 1;
+    struct emptying emptying = {is_on_gpu ? account : NULL,
+                                .waits_for = *attempts > 1 ? 1U << kind : 0,
+                                .spares_host = is_on_gpu};
     cache_empty(&emptying);
     /* Even with nothing to release, another thread may have emptied the cache since the failure. */
     return emptying.released || *attempts == 1;

@@ -7,7 +7,7 @@
 #include "interpose/state/context.h"
 
 /* These four need the lock. This one may drop it, to meet the budget at one context's cost. */
-void cache_trim(struct account *account, context_id id);
+void cache_trim(const struct account *account, context_id id);
 
 /* Whether caching the block would call for a release that waits. */
 bool cache_is_full_for(const struct block *block);
@@ -28,9 +28,9 @@ const struct account *cache_current_account(void);
 size_t cache_size(const struct account *account);
 
 struct emptying {
-    const struct account *account;    /* NULL for all */
-    bool may_wait[MEMORY_PINNED + 1]; /* for kernels, to get each kind of memory */
-    bool spares_pinned;               /* whose release can catch a kernel that is just starting */
+    const struct account *account; /* NULL for all */
+    unsigned waits_for; /* a bit for each kind of memory that is worth a wait for kernels */
+    bool spares_host;   /* memory, whose release can catch a kernel that is just starting */
     bool ends_at_exit;
 
     /* cache_empty() sets these. */
@@ -43,17 +43,19 @@ void cache_empty(struct emptying *emptying);
 
 /*
  * Without the lock. If `result` is out-of-memory, empties the cache and says whether to retry.
- * `wanted` is the memory that ran out: NULL for some device's.
+ * Memory of `kind` ran out: in `account`, or if that is NULL in one that is not known.
  */
-bool cache_made_room(CUresult result, const struct account *wanted, int *attempts);
+bool cache_made_room(CUresult result, enum memory_kind kind, const struct account *account,
+                     int *attempts);
 
 /* Without the lock. The result of `call`, which is repeated while emptying the cache may help. */
-#define WITH_ROOM(call)                                    \
-    ({                                                     \
-        CUresult outcome = CUDA_SUCCESS;                   \
-        int attempts = 0;                                  \
-        do                                                 \
-            outcome = (call);                              \
-        while (cache_made_room(outcome, NULL, &attempts)); \
-        outcome;                                           \
+#define WITH_ROOM(call) WITH_ROOM_FOR(MEMORY_DEVICE, call)
+#define WITH_ROOM_FOR(kind, call)                                                           \
+    ({                                                                                      \
+        CUresult outcome = CUDA_SUCCESS;                                                    \
+        int attempts = 0;                                                                   \
+        do                                                                                  \
+            outcome = (call);                                                               \
+        while (outcome != CUDA_SUCCESS && cache_made_room(outcome, kind, NULL, &attempts)); \
+        outcome;                                                                            \
     })

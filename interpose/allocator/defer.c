@@ -28,8 +28,9 @@ static void settle(struct context *context, uint64_t ticket)
     if (!context || ticket <= context->deferral.settled)
         return;
     context->deferral.settled = ticket;
-    FOR_EACH_HEAP (context, heap)
-        pool_settle(&heap->pool, ticket);
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        FOR_EACH_HEAP (&context->heaps[kind], heap)
+            pool_settle(&heap->pool, ticket);
 }
 
 static CUresult advance(void *data)
@@ -88,8 +89,8 @@ static CUresult wait_for_oldest(struct context *context)
 
 static bool has_pending_of(struct context *context, const struct account *account)
 {
-    FOR_EACH_HEAP (context, heap)
-        if (heap->pool.pending && heap->account == account)
+    FOR_EACH_HEAP (context_heaps_in(context, account), heap)
+        if (heap->pool.pending)
             return true;
     return false;
 }
@@ -167,12 +168,11 @@ RARE bool defer_should_poll(const struct heap *heap, size_t size)
 bool defer_settle(context_id id, const struct account *account, bool may_wait)
 {
     struct context *context = context_find(id);
-    if (!context || !has_pending_of(context, account))
+    if (!has_pending_of(context, account))
         return true;
     if (may_wait)
         wait_for_all(context, wait_for_own_sake);
     else
         defer_poll(id);
-    context = context_find(id);
-    return !context || !has_pending_of(context, account);
+    return !has_pending_of(context_find(id), account);
 }

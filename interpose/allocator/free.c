@@ -6,14 +6,15 @@
 #include "interpose/allocator/idle.h"
 #include "interpose/allocator/late.h"
 #include "interpose/allocator/managed.h"
+#include "interpose/allocator/recycle.h"
 #include "interpose/allocator/stream_free.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/misuse.h"
-#include "interpose/checks/quarantine.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/ledger.h"
+#include "pool/policy.h"
 
 struct free_call {
     const char *name; /* the runtime's, which most users will know it by */
@@ -33,7 +34,7 @@ struct free_call {
 static CUresult forward(const struct free_call *call, uint64_t address)
 {
     return call->async ? WITH_ROOM(call->async(address, call->stream))
-                       : backend_forward_free(call->kind, address);
+                       : source_forward_free(call->kind, address);
 }
 
 RARE static CUresult free_foreign(const struct free_call *call)
@@ -50,10 +51,10 @@ RARE static CUresult free_foreign(const struct free_call *call)
 static bool is_misuse(const struct free_call *call, const struct block *block)
 {
     return block->state != BLOCK_LIVE || block->address != call->address ||
-           heap_of(block->segment)->account->kind != call->kind;
+           heap_of(block->segment)->account->memory.kind != call->kind;
 }
 
-/* refuse() and the three free_*() below are entered with the lock held, and drop it. */
+/* refuse() and the two free_to_*() below are entered with the lock held, and drop it. */
 
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
@@ -79,7 +80,7 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
 
     enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
     if (result == CUDA_SUCCESS) {
-        ledger_note_free(account, &facts, context_find(id) ? how : FREED_AFTER_RESET);
+        ledger_note_free(&facts, context_find(id) ? how : FREED_AFTER_RESET);
         pool_discard(segment);
     } else if (!closing_await_context(id) || !pool_reattach(segment)) {
         stack_release(facts.allocated);
@@ -87,22 +88,6 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     }
     state_unlock();
     return result;
-}
-
-static void recycle(const struct free_call *call, struct block *block, bool is_pending)
-{
-    struct account *account = heap_of(block->segment)->account;
-    context_id id = heap_of(block->segment)->context->id;
-    struct block_facts facts = ledger_facts_of(block, call->stack);
-    ledger_note_free(account, &facts, FREED);
-    if (is_pending)
-        defer_block(block);
-    else if (forks_have_shared(block))
-        pool_retire(block);
-    else if (!quarantine_is_on() || !quarantine_admit(block, &facts))
-        pool_give(block);
-    if (is_pending || call->may_trim)
-        cache_trim(account, id);
 }
 
 /* Without the lock. The wait for a block whose first wait found no memory for its token. */
@@ -140,34 +125,23 @@ static CUresult wait_for_block(struct free_call *call, struct block **block)
     return result;
 }
 
-static CUresult free_to_pool(struct free_call *call, struct block *block)
-{
-    CUresult result = call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
-    if (block && result == CUDA_SUCCESS)
-        recycle(call, block, false);
-    state_unlock();
-    idle_watch();
-    return result;
-}
-
-static CUresult free_later(const struct free_call *call, struct block *block)
-{
-    recycle(call, block, true);
-    state_unlock();
-    idle_watch();
-    return CUDA_SUCCESS;
-}
-
-/*
- * The checking options look at a block when it is freed, and so must wait. So must a free whose
- * wait is the cache's only chance to shrink on a busy GPU.
- */
+/* A free must wait if that is the cache's only chance to shrink on a busy GPU. */
 static bool may_defer(const struct block *block)
 {
     const struct heap *heap = heap_of(block->segment);
-    return settings.free == FREE_DEFER && !settings.guard && !quarantine_is_on() &&
-           !forks_have_shared(block) && defer_is_possible(heap) &&
+    return heap->modes.defers && !forks_have_shared(block) && defer_is_possible(heap) &&
            !(cache_is_full_for(block) && cache_choose_for_wait(heap));
+}
+
+static CUresult free_to_pool(struct free_call *call, struct block *block)
+{
+    bool defers = may_defer(block);
+    CUresult result = defers || call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
+    if (block && result == CUDA_SUCCESS)
+        recycle(block, call->stack, defers ? FREED_DEFERRED : FREED, defers || call->may_trim);
+    state_unlock();
+    idle_watch();
+    return result;
 }
 
 /* What stops this thread from freeing anything: a callback, a fault, a destroyed context. */
@@ -204,17 +178,15 @@ static CUresult dispose(struct free_call *call, CUresult error)
     if (is_misuse(call, block))
         return refuse(call, block);
 
-    bool needs_driver = block->segment->single_use || call->async || state_bypasses_pool() ||
-                        error != CUDA_SUCCESS || forks_have_shared(block);
-    if (needs_driver && block_fills_segment(block))
+    bool bypass =
+        call->async || state_bypasses_pool() || error != CUDA_SUCCESS || forks_have_shared(block);
+    if (policy_frees_to_driver(block, bypass))
         return free_to_driver(call, block);
     if (error != CUDA_SUCCESS) {
         state_unlock();
         return error;
     }
-    if (call->async)
-        return stream_free(block, call->stream, call->stack);
-    return may_defer(block) ? free_later(call, block) : free_to_pool(call, block);
+    return call->async ? stream_free(block, call->stream, call->stack) : free_to_pool(call, block);
 }
 
 /* With no records to say whether the driver may have the block, it is left as it is. */
@@ -242,8 +214,7 @@ FLAT static CUresult serve(struct free_call *call)
 
 CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site)
 {
-    const char *name = kind == MEMORY_DEVICE ? "cudaFree" : "cudaFreeHost";
-    return serve(&(struct free_call){name, kind, address, .site = site});
+    return serve(&(struct free_call){kinds[kind].free_call, kind, address, .site = site});
 }
 
 CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,

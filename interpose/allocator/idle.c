@@ -37,8 +37,8 @@ static void *watch(void *unused)
     for (bool again = true; again;) {
         uint64_t seen = sleep_until_idle();
         /* Without context events the GPU never looks idle, and the cache would stay for ever. */
-        bool must_wait = !driver_exports.cuCtxRecordEvent;
-        struct emptying emptying = {.may_wait = {must_wait, must_wait}, .ends_at_exit = true};
+        unsigned waits_for = driver_exports.cuCtxRecordEvent ? 0 : ~0U;
+        struct emptying emptying = {.waits_for = waits_for, .ends_at_exit = true};
         cache_empty(&emptying);
         state_lock();
         again = state.activity != seen || (emptying.was_too_busy && !state.stopped);
@@ -75,7 +75,7 @@ static void *trim(void *unused)
     state.trim_is_due = false;
     FOR_EACH_CONTEXT_ID (id)
         if (!state.exiting)
-            cache_trim(context_find(id)->heaps[DEVICE_HEAP].account, id);
+            cache_trim(context_find(id)->heaps[MEMORY_DEVICE].account, id);
     state_unlock();
     return unused;
 }

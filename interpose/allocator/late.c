@@ -1,6 +1,6 @@
 #include "interpose/allocator/late.h"
 
-#include "interpose/state/ledger.h"
+#include "interpose/allocator/recycle.h"
 #include "interpose/state/state.h"
 
 enum { REGISTER_LIMIT = 80 };
@@ -8,13 +8,8 @@ enum { REGISTER_LIMIT = 80 };
 static void count_as_freed(uint64_t address)
 {
     struct block *block = state_live_block_at(address);
-    if (!block)
-        return;
-    struct account *account = heap_of(block->segment)->account;
-    account->stats.late_frees++;
-    struct block_facts facts = ledger_facts_of(block, NULL);
-    ledger_note_free(account, &facts, FREED);
-    pool_withhold(block);
+    if (block)
+        recycle(block, NULL, FREED_LATE, false);
 }
 
 RARE void late_free(uint64_t address)

@@ -13,7 +13,7 @@ static size_t counted_bytes(const struct account *account)
     size_t bytes = 0;
     const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
-        if (!account || context->heaps[DEVICE_HEAP].account == account)
+        if (!account || context->heaps[MEMORY_DEVICE].account == account)
             bytes += context->managed_bytes;
     return bytes;
 }
@@ -62,7 +62,7 @@ static void count_again(const struct account *account)
     state_lock();
     struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
-        if (context->heaps[DEVICE_HEAP].account == account)
+        if (context->heaps[MEMORY_DEVICE].account == account)
             context->managed_bytes = 0;
     state_unlock();
 }

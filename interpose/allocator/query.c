@@ -1,9 +1,9 @@
 #include "interpose/allocator/query.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "report/log.h"
+#include "report/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,10 +31,10 @@ static struct block *find_live(uint64_t address, uint64_t *target)
     return live ? block : NULL;
 }
 
-/* Pinned memory has no IPC, so a block of it need not own its segment even if it fills it. */
+/* Without IPC, a block need not own its segment even if it fills it. */
 static bool is_carved(const struct block *block)
 {
-    if (heap_of(block->segment)->account->kind == MEMORY_DEVICE)
+    if (heap_kind(heap_of(block->segment))->has_ipc)
         return !block_fills_segment(block);
     return !block->segment->single_use;
 }
@@ -66,7 +66,7 @@ static struct view look_at(uint64_t address, enum purpose purpose)
         view.size = block->requested;
         view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
         view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
-        if (purpose != LOOK && !view.carved && view.account->kind == MEMORY_DEVICE)
+        if (purpose != LOOK && !view.carved && kinds[view.account->memory.kind].has_ipc)
             reveal(block, purpose);
     }
     state_unlock();
@@ -189,7 +189,7 @@ static CUresult refuse_export(const struct view *view)
 CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     struct view view = look_at(address, EXPORT_BY_IPC);
-    if (view.carved && view.account->kind == MEMORY_DEVICE)
+    if (view.carved && kinds[view.account->memory.kind].has_ipc)
         return refuse_export(&view);
     return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
 }
@@ -209,10 +209,10 @@ CUresult query_free_memory(size_t *available, size_t *total)
 
 bool query_is_registered_by_pool(uint64_t address)
 {
-    if (!settings.huge_pages || !state_enter())
+    if (!settings.pinned.huge_pages || !state_enter())
         return false;
     const struct block *block = closing_await_block(address);
-    bool is_registered = block && extent_of(block->segment).huge;
+    bool is_registered = block && block->segment->origin == ORIGIN_HUGE_PAGES;
     state_unlock();
     return is_registered;
 }

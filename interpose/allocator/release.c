@@ -60,9 +60,10 @@ RARE CUresult release_batch(struct segment *batch)
     struct context *context = heap->context;
     struct release release = {heap->account, release_waits(heap) ? NULL : context->release_stream,
                               batch};
-    heap->releasers++;
+    unsigned *releasers = &context->releasers[heap->account->memory.kind];
+    ++*releasers;
     CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
-    state_count_down(&heap->releasers);
+    state_count_down(releasers);
     if (result != CUDA_SUCCESS && release.stream)
         context->route = ROUTE_WAITING;
 

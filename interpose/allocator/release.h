@@ -12,7 +12,7 @@ void release_prepare(struct context *context);
 
 static inline bool release_waits(const struct heap *heap)
 {
-    return heap->account->kind == MEMORY_PINNED || heap->context->route != ROUTE_STREAM;
+    return !heap_kind(heap)->frees_in_stream || heap->context->route != ROUTE_STREAM;
 }
 
 /*

@@ -2,6 +2,7 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/idle.h"
+#include "interpose/allocator/recycle.h"
 #include "interpose/state/state.h"
 
 #include <stdlib.h>
@@ -59,24 +60,23 @@ static CUresult enqueue(struct handover *handover, CUstream stream)
 
 RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *stack)
 {
-    struct block_facts facts = ledger_facts_of(block, stack);
-    struct account *account = heap_of(block->segment)->account;
+    uint64_t address = block->address;
+    uint64_t serial = block->serial;
+    const struct account *account = heap_of(block->segment)->account;
     context_id id = heap_of(block->segment)->context->id;
     block->state = BLOCK_FREEING;
     slow_call_begin(NULL);
     struct handover *handover = malloc(sizeof *handover);
     if (handover)
-        *handover = (struct handover){facts.address, facts.serial, .awaited = 2};
+        *handover = (struct handover){address, serial, .awaited = 2};
     CUresult result = enqueue(handover, stream);
     slow_call_end(NULL);
 
-    block = state_find_again(facts.address, facts.serial);
-    if (block && result == CUDA_SUCCESS) {
-        ledger_note_free(account, &facts, FREED_PAST_CACHE);
-        pool_withhold(block);
-    } else if (block) {
+    block = state_find_again(address, serial);
+    if (block && result == CUDA_SUCCESS)
+        recycle(block, stack, FREED_IN_STREAM, false);
+    else if (block)
         block->state = BLOCK_LIVE;
-    }
     if (result == CUDA_SUCCESS)
         arrive(handover);
     else

@@ -4,12 +4,16 @@
 #include "interpose/state/context.h"
 
 struct request {
-    unsigned heap; /* DEVICE_HEAP, or the flags of pinned memory */
+    enum memory_kind kind;
+    unsigned flags;
     size_t size;
     context_id context; /* NO_CONTEXT leaves the answer to the driver */
     struct stack *stack;
+
+    /* take_block() sets these. */
+    const struct account *account; /* if the driver was asked, and the pool keeps track of it */
+    bool is_ready;                 /* the block is known to need no fill and no guard */
 };
 
-/* Without the lock. Sets `account` if the driver was asked and the pool keeps track of it. */
-CUresult take_block(const struct request *request, uint64_t *address,
-                    const struct account **account);
+/* Without the lock. */
+CUresult take_block(struct request *request, uint64_t *address);

@@ -38,7 +38,7 @@ static CUresult write_device(void *data, CUstream stream)
 static CUresult write_pattern(void *data)
 {
     const struct pattern *pattern = data;
-    if (pattern->kind == MEMORY_DEVICE)
+    if (pattern->kind->is_on_gpu)
         return on_own_stream(write_device, data);
     memset(host_pointer(pattern->address), pattern->byte, pattern->size);
     /* Stores to write-combined memory are not ordered by anything weaker. */
@@ -90,7 +90,7 @@ static CUresult search_device(void *data, CUstream stream)
 static CUresult search_pattern(void *data)
 {
     struct search *search = data;
-    if (search->pattern.kind == MEMORY_DEVICE)
+    if (search->pattern.kind->is_on_gpu)
         return on_own_stream(search_device, search);
     compare(search, host_pointer(search->pattern.address), 0, search->pattern.size);
     return CUDA_SUCCESS;

@@ -8,7 +8,7 @@
 enum { POISON = 0xff };
 
 struct pattern {
-    enum memory_kind kind;
+    const struct kind *kind;
     uint64_t address;
     size_t size;
     unsigned char byte;

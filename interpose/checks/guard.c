@@ -11,8 +11,8 @@ enum { GUARD_BYTE = 0xa5 };
 
 static struct pattern guard_of(const struct block *block)
 {
-    return (struct pattern){heap_of(block->segment)->account->kind,
-                            block->address + block->requested, settings.guard, GUARD_BYTE};
+    return (struct pattern){heap_kind(heap_of(block->segment)), block->address + block->requested,
+                            settings.guard, GUARD_BYTE};
 }
 
 /* A block that the pool could not record has no room for a guard. */

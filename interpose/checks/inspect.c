@@ -62,7 +62,7 @@ static void leave_behind(pthread_t thread)
 void inspect_at_exit(void)
 {
     pthread_t thread = 0;
-    bool is_wanted = settings.guard || quarantine_is_on();
+    bool is_wanted = settings.guard || amount_is_set(settings.quarantine);
     if (is_wanted && thread_start_own(inspect_all, NULL, &thread) && !ends_without_sticking(thread))
         leave_behind(thread);
 }

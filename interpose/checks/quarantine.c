@@ -21,8 +21,8 @@ static struct block *block_of(const struct quarantined *entry)
 
 static struct pattern poison_for(const struct block *block)
 {
-    return (struct pattern){heap_of(block->segment)->account->kind, block->address,
-                            block->requested, POISON};
+    return (struct pattern){heap_kind(heap_of(block->segment)), block->address, block->requested,
+                            POISON};
 }
 
 static struct quarantined *unlist(struct account *account, struct quarantined *entry)
@@ -52,7 +52,7 @@ RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
 {
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
-    size_t limit = amount_of(settings.quarantine, account->capacity);
+    size_t limit = heap->modes.quarantine;
     /* A block above the limit would push out every other block, and then itself. */
     struct quarantined *entry =
         block->size <= limit && !state.exiting ? malloc(sizeof *entry) : NULL;

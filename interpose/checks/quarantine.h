@@ -6,11 +6,6 @@
 
 #include "interpose/state/ledger.h"
 
-static inline bool quarantine_is_on(void)
-{
-    return amount_is_set(settings.quarantine);
-}
-
 /* False, having done nothing, if the block should go straight to the cache. */
 bool quarantine_admit(struct block *block, const struct block_facts *facts);
 

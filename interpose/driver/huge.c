@@ -58,14 +58,9 @@ static void *map_aligned(size_t size)
     return room + lead;
 }
 
-static size_t mapped_size(struct extent extent)
+void huge_unmap(uint64_t address, size_t size)
 {
-    return roundup(extent.size, SIZE_PAGE);
-}
-
-void huge_unmap(struct extent extent)
-{
-    munmap(host_pointer(extent.address), mapped_size(extent));
+    munmap(host_pointer(address), roundup(size, SIZE_PAGE));
 }
 
 /* After a fork, copy-on-write could leave the parent with other pages than the GPU has. */
@@ -79,29 +74,29 @@ static bool pin(void *start, size_t size, unsigned flags)
     return driver.cuMemHostRegister_v2(start, size, flags) == CUDA_SUCCESS;
 }
 
-bool huge_allocate(unsigned flags, struct extent *extent)
+CUresult huge_allocate(uint64_t *address, size_t size, unsigned flags)
 {
     /* Programs pass the pointer from cudaMallocHost straight to their kernels. */
-    if ((flags & CU_MEMHOSTALLOC_WRITECOMBINED) || size_is_small(extent->size) ||
+    if ((flags & CU_MEMHOSTALLOC_WRITECOMBINED) || size_is_small(size) ||
         !current_device_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM))
-        return false;
+        return CUDA_ERROR_NOT_SUPPORTED;
     int saved_errno = errno;
-    size_t size = mapped_size(*extent);
+    size = roundup(size, SIZE_PAGE);
     void *start = map_aligned(size);
     bool pinned = start && pin(start, size, flags);
     if (pinned)
-        extent->address = (uintptr_t)start;
+        *address = (uintptr_t)start;
     else if (start)
         munmap(start, size);
     errno = saved_errno;
-    return pinned;
+    return pinned ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 /* If the driver still thinks the pages pinned, their addresses must not be used again. */
-CUresult huge_free(struct extent extent)
+CUresult huge_free(uint64_t address, size_t size)
 {
-    CUresult result = driver.cuMemHostUnregister(host_pointer(extent.address));
+    CUresult result = driver.cuMemHostUnregister(host_pointer(address));
     if (result == CUDA_SUCCESS)
-        huge_unmap(extent);
+        huge_unmap(address, size);
     return result;
 }

@@ -6,15 +6,7 @@
 
 #include "interpose/driver/current.h"
 
-struct extent {
-    uint64_t address;
-    size_t size;
-    bool huge; /* of huge pages that gpupool mapped, which only it can free */
-};
-
-/* Without the lock. Allocating, in the owning context, is false if the driver should do it. */
-bool huge_allocate(unsigned flags, struct extent *extent);
-CUresult huge_free(struct extent extent);
-
-/* For a segment whose context is gone. */
-void huge_unmap(struct extent extent);
+/* The three functions of a source. A failure to allocate leaves it to the driver's own. */
+CUresult huge_allocate(uint64_t *address, size_t size, unsigned flags);
+CUresult huge_free(uint64_t address, size_t size);
+void huge_unmap(uint64_t address, size_t size);

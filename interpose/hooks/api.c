@@ -11,8 +11,6 @@ EXPORT void gpupool_export_stats(int device, struct gpupool_stats *out, size_t s
 EXPORT void gpupool_export_trim(void);
 EXPORT void gpupool_export_report(void);
 
-_Static_assert(GPUPOOL_PINNED == PINNED_DEVICE, "the header's number is passed on");
-
 static struct gpupool_stats stats_of(const struct account *account)
 {
     return (struct gpupool_stats){
@@ -32,9 +30,10 @@ static struct gpupool_stats stats_of(const struct account *account)
 /* `size` is that of the struct in the header that the caller was built with. */
 void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
 {
-    if (device < PINNED_DEVICE || device >= DEVICE_LIMIT || !state_enter())
+    if (device < GPUPOOL_PINNED || device >= DEVICE_LIMIT || !state_enter())
         return;
-    struct gpupool_stats stats = stats_of(&state.accounts[account_number(device)]);
+    enum memory_kind kind = device == GPUPOOL_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
+    struct gpupool_stats stats = stats_of(state_account(kind, device));
     state_unlock();
     memcpy(out, &stats, MIN(size, sizeof stats));
 }
@@ -45,7 +44,7 @@ void gpupool_export_trim(void)
     int cancellation = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     if (driver_is_bound && !driver_is_in_callback())
-        cache_empty(&(struct emptying){.may_wait = {true, true}, .ends_at_exit = true});
+        cache_empty(&(struct emptying){.waits_for = ~0U, .ends_at_exit = true});
     pthread_setcancelstate(cancellation, NULL);
 }
 

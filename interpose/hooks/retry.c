@@ -27,17 +27,6 @@ static void count_allocation(untyped_call *const *call)
         state.unpooled[UNPOOLED_STREAM_ORDERED]++;
 }
 
-/* A launch that cannot get the device's heap says that it is out of resources. */
-static CUresult cause_of(CUresult result)
-{
-    return result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? CUDA_ERROR_OUT_OF_MEMORY : result;
-}
-
-static const struct account *memory_for(untyped_call *const *call)
-{
-    return call == &driver.untyped_cuMemHostRegister_v2 ? &state.accounts[PINNED_ACCOUNT] : NULL;
-}
-
 __attribute__((no_sanitize("address", "thread"))) static CUresult
 call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
 {
@@ -46,12 +35,10 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
         w[i] = va_arg(rest, uintptr_t);
 
     bind_driver();
-    CUresult result = CUDA_SUCCESS;
-    int attempts = 0;
-    do
-        result = (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
-    while (result != CUDA_SUCCESS &&
-           cache_made_room(cause_of(result), memory_for(call), &attempts));
+    enum memory_kind kind =
+        call == &driver.untyped_cuMemHostRegister_v2 ? MEMORY_PINNED : MEMORY_DEVICE;
+    CUresult result = WITH_ROOM_FOR(
+        kind, (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]));
     if (result == CUDA_SUCCESS)
         count_allocation(call);
     return result;

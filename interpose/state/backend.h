@@ -1,24 +1,27 @@
 /* Segments from the driver and back to it, counted and timed. Call these without the lock. */
 #pragma once
 
-#include "interpose/driver/huge.h"
-#include "interpose/state/context.h"
+#include "interpose/driver/source.h"
+#include "pool/account.h"
+
+struct extent {
+    uint64_t address;
+    size_t size;
+    enum origin origin;
+};
 
 static inline struct extent extent_of(const struct segment *segment)
 {
-    return (struct extent){segment->first.address, segment->size, segment->tag & SEGMENT_HUGE};
+    return (struct extent){segment->first.address, segment->size, segment->origin};
 }
 
 /*
- * Sets the address, and clears `huge` unless such pages were used. `heap` is DEVICE_HEAP or the
- * flags of pinned memory. `account` may be NULL.
+ * Sets the address. If the origin that was asked for fails, the kind's own takes its place. With a
+ * NULL account the call is not counted, and the origin must be the kind's own.
  */
-CUresult backend_allocate(struct account *account, unsigned heap, struct extent *extent);
+CUresult backend_allocate(struct account *account, unsigned flags, struct extent *extent);
 CUresult backend_free(struct account *account, struct extent extent);
 
-/* Device memory is free once the stream has been synchronised, which the second call does. */
+/* The memory is free once the stream has been synchronised, which the second call does. */
 CUresult backend_free_in_stream(struct account *account, struct extent extent, CUstream stream);
 void backend_finish_frees(struct account *account, CUstream stream);
-
-/* The driver's free, uncounted: for a pointer that is not the pool's. */
-CUresult backend_forward_free(enum memory_kind kind, uint64_t address);

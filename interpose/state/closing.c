@@ -48,12 +48,6 @@ struct context *closing_await_context(context_id id)
     return closing_await(context->handle) ? context_find(id) : NULL;
 }
 
-struct heap *closing_await_heap(context_id id, unsigned heap)
-{
-    struct context *context = closing_await_context(id);
-    return context ? &context->heaps[heap] : NULL;
-}
-
 RARE static void await_owners(uint64_t address, size_t size)
 {
     const struct segment *segment = NULL;

@@ -23,9 +23,8 @@ bool closing_bars(CUcontext handle);
 /* Drops the lock until the context is open. False if it is closed and this thread cannot wait. */
 bool closing_await(CUcontext handle);
 
-/* These find a context once it is not closing, and may drop the lock for that. */
+/* The context, once it is open; or NULL. It may drop the lock. */
 struct context *closing_await_context(context_id id);
-struct heap *closing_await_heap(context_id id, unsigned heap);
 
 /* The block at or around an address, once its context is open; or NULL. It may drop the lock. */
 struct block *closing_await_block(uint64_t address);

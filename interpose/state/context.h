@@ -5,29 +5,15 @@
 #include "interpose/driver/fences.h"
 #include "interpose/driver/marker.h"
 #include "interpose/driver/shared_wait.h"
-#include "pool/account.h"
+#include "pool/heap.h"
 
-enum {
-    DEVICE_HEAP = 8, /* after a pinned heap for each combination of flags */
-    HEAP_COUNT,
-    PEER_LIMIT = 32,
-};
+enum { PEER_LIMIT = 32 };
 
 /* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
 enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_BITS = 3 };
 
-/* The bits of a segment's. With the second, the driver's answer is not each block's. */
-enum { SEGMENT_HUGE = 1, SEGMENT_SYNC_MEMOPS = 2 };
-
-/* A pool, and where its segments come from. */
-struct heap {
-    struct pool pool;
-    struct context *context;
-    struct account *account;
-    size_t reserved;    /* its part of the budget's reserved bytes */
-    unsigned releasers; /* threads that are returning its segments to the driver */
-    bool needs_prealloc;
-};
+/* A segment's tag, once the driver's answer for that attribute is no longer each block's. */
+enum { SEGMENT_SYNC_MEMOPS = 1 };
 
 /* The frees that have not waited: see defer.c. Each has a ticket, counted from 1. */
 struct deferral {
@@ -56,7 +42,8 @@ struct context {
     size_t peer_count;
     struct context *peers[PEER_LIMIT]; /* those that have been given access to its memory */
     struct shared_wait wait;
-    struct heap heaps[HEAP_COUNT];
+    struct heap heaps[KIND_COUNT];
+    unsigned releasers[KIND_COUNT]; /* threads that are returning segments to the driver */
     struct deferral deferral;
     enum route route;
     CUstream release_stream;
@@ -65,23 +52,16 @@ struct context {
     unsigned kept_stream_count;
 };
 
-#define FOR_EACH_HEAP(context, name) \
-    for (struct heap * (name) = (context)->heaps; (name) < (context)->heaps + HEAP_COUNT; (name)++)
-
-static inline struct heap *heap_of(const struct segment *segment)
-{
-    _Static_assert(offsetof(struct heap, pool) == 0, "a pool's address is its heap's");
-    return (struct heap *)segment->pool;
-}
-
-static inline unsigned heap_number(const struct heap *heap)
-{
-    return (unsigned)(heap - heap->context->heaps);
-}
-
 static inline size_t heap_peer_count(const struct heap *heap)
 {
-    return heap->account->kind == MEMORY_DEVICE ? heap->context->peer_count : 0;
+    return heap_kind(heap)->is_on_gpu ? heap->context->peer_count : 0;
+}
+
+/* The first of the context's heaps in the account. NULL if it has none, or is NULL itself. */
+static inline struct heap *context_heaps_in(struct context *context, const struct account *account)
+{
+    struct heap *first = context ? &context->heaps[account->memory.kind] : NULL;
+    return first && first->account == account ? first : NULL;
 }
 
 /* All of these need the lock. A green context's ID finds the primary one that owns its memory. */

@@ -1,5 +1,7 @@
 #include "interpose/state/forks.h"
 
+#include "interpose/driver/source.h"
+
 #include <pthread.h>
 
 /* They differ during a fork, so a block that is allocated then counts as shared too. */
@@ -25,10 +27,8 @@ void forks_stamp(struct block *block)
     block->tag |= finished << TAG_BITS;
 }
 
-/* A child gets neither device memory nor the pool's huge pages. */
 bool forks_have_shared(const struct block *block)
 {
-    return heap_of(block->segment)->account->kind == MEMORY_PINNED &&
-           !(block->segment->tag & SEGMENT_HUGE) &&
-           block->tag >> TAG_BITS << TAG_BITS != begun << TAG_BITS;
+    return block->tag >> TAG_BITS << TAG_BITS != begun << TAG_BITS &&
+           sources[block->segment->origin].is_shared_by_a_fork;
 }

@@ -9,7 +9,7 @@
 /* Call once, at load. */
 void forks_watch(void);
 
-/* With the lock held, as a pinned block gets its owner. */
+/* With the lock held, as a block gets its owner. */
 void forks_stamp(struct block *block);
 
 /* With the lock held. Whether a fork may have come since then. */

@@ -56,57 +56,61 @@ static void remember(const struct block_facts *facts, bool was_freed)
     *entry = (struct entry){*facts, was_freed};
 }
 
-static int device_of(const struct block *block)
+static struct memory memory_holding(const struct block *block)
 {
-    return heap_of(block->segment)->account->device;
+    return heap_of(block->segment)->account->memory;
 }
 
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed)
 {
-    return (struct block_facts){block->address,   block->serial, block->requested,
-                                device_of(block), block->note,   freed};
+    return (struct block_facts){block->address,        block->serial, block->requested,
+                                memory_holding(block), block->note,   freed};
 }
 
-void ledger_note_allocation(const struct block *block, bool hit, bool bypass)
+void ledger_note_allocation(const struct block *block, enum serving how)
 {
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
     account->stats.allocations++;
-    account->stats.hits += hit;
+    account->stats.hits += how == SERVED_FROM_CACHE;
+    account->stats.too_large += how != SERVED_FROM_CACHE && block->requested > account->max_pooled;
     state.activity++;
-    trace_write(account, (struct trace_row){TRACE_ALLOC, .context = heap->context->id,
-                                            .flags = heap_number(heap) & 7, .serial = block->serial,
-                                            .bytes = block->requested, .bypass = bypass});
+    trace_write(account,
+                (struct trace_row){TRACE_ALLOC, .context = heap->context->id, .flags = heap->flags,
+                                   .serial = block->serial, .bytes = block->requested,
+                                   .bypass = how == SERVED_PAST_CACHE});
 }
 
-void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how)
+void ledger_note_free(const struct block_facts *facts, enum freeing how)
 {
-    if (how != FREED_AFTER_RESET)
-        trace_write(account,
-                    (struct trace_row){TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
-                                       .bypass = how == FREED_PAST_CACHE});
+    struct account *account = &state.accounts[memory_number(facts->memory)];
     account->stats.frees++;
+    account->stats.late_frees += how == FREED_LATE;
     state.activity++;
+    if (how != FREED_AFTER_RESET)
+        trace_write(account, (struct trace_row){
+                                 TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+                                 .bypass = how == FREED_PAST_CACHE || how == FREED_IN_STREAM});
     stack_retain(facts->freed);
     remember(facts, true);
 }
 
 static struct group group_of(const struct block *block, enum fate fate)
 {
-    return group_of_block(fate, device_of(block), block->requested, block->note);
+    return group_of_block(fate, memory_holding(block), block->requested, block->note);
 }
 
 static void note_lost_block(struct account *account, const struct block *block, enum fate fate)
 {
     struct block_facts facts = ledger_facts_of(block, NULL);
     if (block->state == BLOCK_FREEING) {
-        ledger_note_free(account, &facts, FREED);
+        ledger_note_free(&facts, FREED);
         return;
     }
     account->stats.lost_blocks++;
     account->stats.lost_bytes += block->requested;
     struct ledger *ledger = open_ledger();
-    struct group nameless = {fate, account->device, .blocks = 1, .bytes = block->requested};
+    struct group nameless = {fate, account->memory, .blocks = 1, .bytes = block->requested};
     if (ledger)
         groups_add(&ledger->lost,
                    ledger->lost.count < LOST_GROUP_LIMIT ? group_of(block, fate) : nameless);
@@ -141,11 +145,12 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
             groups_add(groups, group_of(block, fate));
 }
 
-void ledger_find_holders(int device, struct groups *holders)
+void ledger_find_holders(struct memory memory, struct groups *holders)
 {
     state_lock();
     FOR_EACH_BLOCK (&state.index, block)
-        if (block->state == BLOCK_LIVE && device_of(block) == device)
+        if (block->state == BLOCK_LIVE &&
+            memory_number(memory_holding(block)) == memory_number(memory))
             groups_add(holders, group_of(block, FATE_LIVE));
     state_unlock();
 }

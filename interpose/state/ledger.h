@@ -8,16 +8,29 @@
 /* Of a block that has an owner. The stacks are borrowed. */
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed);
 
-/* Counts an allocation. `bypass` is for the trace. */
-void ledger_note_allocation(const struct block *block, bool hit, bool bypass);
+enum serving {
+    SERVED_FROM_CACHE,
+    SERVED_BY_DRIVER,
+    SERVED_PAST_CACHE, /* by the driver, whatever the settings */
+};
 
-/* For the trace, in which a block ends with its context. */
-enum freeing { FREED, FREED_PAST_CACHE, FREED_AFTER_RESET };
+enum freeing {
+    FREED,             /* after a wait: the pool's, or the driver's */
+    FREED_DEFERRED,    /* before the GPU has caught up */
+    FREED_IN_STREAM,   /* once a stream gets that far */
+    FREED_PAST_CACHE,  /* by the driver, whatever the settings */
+    FREED_AFTER_RESET, /* by the driver, which has also destroyed the context since */
+    FREED_LATE,        /* in vain, as the driver has shut down */
+};
 
-/* Counts and remembers a free, and takes over the block's reference to its stack. */
-void ledger_note_free(struct account *account, const struct block_facts *facts, enum freeing how);
+/*
+ * The two events, whatever the kind of memory: the statistics, the reports and the trace learn of
+ * a block nowhere else. The second takes over the block's reference to its stack.
+ */
+void ledger_note_allocation(const struct block *block, enum serving how);
+void ledger_note_free(const struct block_facts *facts, enum freeing how);
 
-/* The same for the blocks of a heap that is about to be forgotten. */
+/* Counts and remembers the blocks of a heap that is about to be forgotten. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);
 
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
@@ -27,4 +40,4 @@ const struct block_facts *ledger_recall(uint64_t address, bool *was_freed);
 void ledger_list_unfreed(struct groups *groups, enum fate fate);
 
 /* Without the lock. Adds the live blocks of one memory. */
-void ledger_find_holders(int device, struct groups *holders);
+void ledger_find_holders(struct memory memory, struct groups *holders);

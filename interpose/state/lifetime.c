@@ -1,8 +1,7 @@
 #include "interpose/state/lifetime.h"
 
 #include "config/host_memory.h"
-#include "interpose/driver/huge.h"
-#include "interpose/state/backend.h"
+#include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/ledger.h"
@@ -44,21 +43,15 @@ static bool ask_for_owner(context_id id, struct owner *owner)
            driver.cuDeviceTotalMem_v2(&owner->device_memory, owner->device) == CUDA_SUCCESS;
 }
 
-static void init_heap(struct heap *heap, struct context *context, struct account *account)
+static struct account *open_account(enum memory_kind kind, const struct owner *owner)
 {
-    account_init_pool(account, &heap->pool, &state.index);
-    heap->context = context;
-    heap->account = account;
-    heap->needs_prealloc =
-        settings.pooling && (account->arena || account->options->prealloc.length > 0);
-}
-
-static void open_account(struct account *account, int device, size_t capacity)
-{
+    struct account *account = state_account(kind, owner->device);
     if (account->settings)
-        return;
-    account_open(account, &settings, device, capacity);
+        return account;
+    account_open(account, &settings, memory_of(kind, owner->device),
+                 kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
     trace_write(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
+    return account;
 }
 
 static struct context *add_context(const struct owner *owner)
@@ -66,15 +59,10 @@ static struct context *add_context(const struct owner *owner)
     struct context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    struct account *device = &state.accounts[owner->device];
-    struct account *pinned = &state.accounts[PINNED_ACCOUNT];
-    open_account(device, owner->device, owner->device_memory);
-    open_account(pinned, PINNED_DEVICE, owner->host_memory);
-
     context->handle = owner->handle;
     context->id = owner->id;
-    for (unsigned heap = 0; heap < HEAP_COUNT; heap++)
-        init_heap(&context->heaps[heap], context, heap == DEVICE_HEAP ? device : pinned);
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        heap_open(&context->heaps[kind], open_account(kind, owner), context, &state.index);
     LL_PREPEND(state.contexts, context);
     return context;
 }
@@ -140,17 +128,30 @@ context_id lifetime_learn_handle(CUcontext handle)
     return id;
 }
 
+static void unmap_segments(const struct heap *heap)
+{
+    FOR_EACH_BLOCK (&state.index, block) {
+        const struct source *source = &sources[block->segment->origin];
+        if (!block->left && heap_of(block->segment) == heap && source->unmap)
+            source->unmap(block->address, block->segment->size);
+    }
+}
+
 static void forget_heap(struct heap *heap, enum fate fate)
 {
-    heap->account->budget.reserved -= heap->reserved;
-    /* Each step below walks the whole index, and most heaps are never used. */
-    if (heap->pool.segment_count == 0)
-        return;
-    ledger_note_loss(heap, fate);
-    FOR_EACH_BLOCK (&state.index, block)
-        if (!block->left && heap_of(block->segment) == heap && extent_of(block->segment).huge)
-            huge_unmap(extent_of(block->segment));
-    pool_forget_all(&heap->pool);
+    /* Each of these walks the whole index, which may be full of other contexts' blocks. */
+    if (heap->pool.segment_count > 0) {
+        ledger_note_loss(heap, fate);
+        unmap_segments(heap);
+    }
+    heap_forget(heap);
+}
+
+static void free_context(struct context *context)
+{
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        heap_free_others(&context->heaps[kind]);
+    free(context);
 }
 
 void lifetime_forget(struct context *context, enum fate fate)
@@ -161,13 +162,14 @@ void lifetime_forget(struct context *context, enum fate fate)
     struct context *owner = NULL;
     LL_FOREACH (state.contexts, owner)
         context_remove_peer(owner, context);
-    FOR_EACH_HEAP (context, heap)
-        forget_heap(heap, fate);
-    trace_write(context->heaps[DEVICE_HEAP].account,
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        FOR_EACH_HEAP (&context->heaps[kind], heap)
+            forget_heap(heap, fate);
+    trace_write(context->heaps[MEMORY_DEVICE].account,
                 (struct trace_row){TRACE_RESET, .context = context->id});
     markers_forget(&context->markers);
     if (context_is_claimed(context))
         LL_PREPEND(state.abandoned, context);
     else
-        free(context);
+        free_context(context);
 }

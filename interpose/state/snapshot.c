@@ -30,7 +30,7 @@ bool snapshot_has_no_allocation(void)
 
 static bool take(struct report *report)
 {
-    static struct memory_report memories[ACCOUNT_COUNT];
+    static struct memory_report memories[MEMORY_COUNT];
     if (!state_enter_or_give_up())
         return false;
     if (report->at_exit)
@@ -39,7 +39,7 @@ static bool take(struct report *report)
     FOR_EACH_ACCOUNT (account)
         if (account->stats.allocations > 0)
             memories[report->memory_count++] =
-                (struct memory_report){account->device, account->stats, account->budget};
+                (struct memory_report){account->memory, account->stats, account->budget};
     report->streams = state.stream_stats;
     for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
         report->unpooled[kind] = state.unpooled[kind];

@@ -8,7 +8,7 @@
 
 #include "base/lock.h"
 #include "interpose/driver/cuda_api.h"
-#include "pool/account.h"
+#include "report/stats.h"
 
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
@@ -27,8 +27,8 @@ struct state {
     struct stream *streams;
     struct stream_stats stream_stats;
     _Atomic uint64_t unpooled[UNPOOLED_KINDS]; /* these need no lock */
-    struct account accounts[ACCOUNT_COUNT]; /* each device's, by its number; then pinned memory's */
-    pthread_mutex_t growing[ACCOUNT_COUNT]; /* for each account; taken before the lock */
+    struct account accounts[MEMORY_COUNT];     /* by memory_number() */
+    pthread_mutex_t growing[MEMORY_COUNT];     /* for each account; taken before the lock */
     struct primary {
         CUcontext handle;    /* NULL until it is known; a reset does not change it */
         unsigned references; /* those taken through the hooks */
@@ -53,9 +53,13 @@ extern _Thread_local struct holdings {
     unsigned claims;      /* things that other threads wait for: see claim.h */
 } this_thread;
 
-#define FOR_EACH_ACCOUNT(name)                                                              \
-    for (struct account * (name) = state.accounts; (name) < state.accounts + ACCOUNT_COUNT; \
-         (name)++)
+#define FOR_EACH_ACCOUNT(name) \
+    for (struct account * (name) = state.accounts; (name) < state.accounts + MEMORY_COUNT; (name)++)
+
+static inline struct account *state_account(enum memory_kind kind, int device)
+{
+    return &state.accounts[memory_number(memory_of(kind, device))];
+}
 
 /* Whether this is a signal handler on top of a change to the state, which is then out of bounds. */
 static inline bool state_is_interrupted(void)

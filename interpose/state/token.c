@@ -1,28 +1,28 @@
 #include "interpose/state/token.h"
 
-#include "interpose/state/backend.h"
+#include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/state.h"
 
 struct token {
-    enum memory_kind kind;
-    struct extent extent;
+    const struct source *source;
+    uint64_t address;
 };
 
-/* Device memory is the cheaper, but a free must not fail because one memory is full. */
+/* Device memory is the cheapest, but a free must not fail because one memory is full. */
 static CUresult allocate(struct token *token)
 {
-    *token = (struct token){MEMORY_DEVICE, {.size = 1}};
-    CUresult result = backend_allocate(NULL, DEVICE_HEAP, &token->extent);
-    if (result != CUDA_ERROR_OUT_OF_MEMORY)
-        return result;
-    token->kind = MEMORY_PINNED;
-    return backend_allocate(NULL, 0, &token->extent);
+    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+    for (size_t kind = 0; kind < KIND_COUNT && result == CUDA_ERROR_OUT_OF_MEMORY; kind++) {
+        *token = (struct token){&sources[kinds[kind].origin], 0};
+        result = token->source->allocate(&token->address, 1, 0);
+    }
+    return result;
 }
 
 static CUresult release(const struct token *token)
 {
-    return backend_forward_free(token->kind, token->extent.address);
+    return token->source->free(token->address, 1);
 }
 
 static CUresult free_in_threads_mode(void *unused)

@@ -10,11 +10,11 @@ static void replay_input(const uint8_t *data, size_t size, bool split)
         .reader = {.csv = {fmemopen((void *)data, size, "r"), "input"}, .wants_history = split}};
     replayer = (struct replayer){0};
     options_read(&replayer.settings, NULL, NULL);
-    replayer.settings.device_split = split;
+    replayer.settings.device.split = split;
     messages = 0;
     while (walk_next(&walk)) {
         replayer_event(&replayer, &walk);
-        size_t account = account_number(walk.row.device);
+        size_t account = memory_number(walk.row.memory);
         assert(walk.reader.csv.failed ||
                replayer.accounts[account].budget.requested == walk.usage[account].requested);
         assert(walk.reader.csv.failed ||

@@ -1,0 +1,11 @@
+/* The one way from an owner back to the pool. */
+#pragma once
+
+#include "interpose/state/ledger.h"
+
+/*
+ * With the lock held, which it may drop. Notes the free, whose stack is `freed`, and caches the
+ * block; or withholds it, if the GPU or a check may still touch it. Whoever ends that calls
+ * pool_give().
+ */
+void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim);

@@ -1,0 +1,67 @@
+#include "pool/heap.h"
+
+#include <stdlib.h>
+
+static struct modes modes_of(const struct account *account)
+{
+    const struct options *with = account->settings;
+    bool is_huge = with->pooling && account->options->huge_pages;
+    return (struct modes){
+        .origin = is_huge ? ORIGIN_HUGE_PAGES : kinds[account->memory.kind].origin,
+        .prepares = with->fill != FILL_NONE || with->guard,
+        /* The checking options look at a block when it is freed, and so must wait. */
+        .defers = with->free == FREE_DEFER && !with->guard && !amount_is_set(with->quarantine),
+        .quarantine = amount_of(with->quarantine, account->capacity),
+    };
+}
+
+void heap_open(struct heap *first, struct account *account, struct context *context,
+               struct index *index)
+{
+    first->account = account;
+    first->context = context;
+    first->modes = modes_of(account);
+    first->first = first;
+    first->needs_prealloc =
+        account->settings->pooling && (account->arena || account->options->prealloc.length > 0);
+
+    struct pool *pool = &first->pool;
+    pool->index = index;
+    pool->budget = &account->budget;
+    pool->carving =
+        account->arena || account->options->split ? CARVE_ANY : heap_kind(first)->carving;
+    pool->padding = account->settings->guard;
+    pool->growth = account->growth;
+}
+
+RARE static struct heap *open_another(struct heap *first, unsigned flags)
+{
+    struct heap *heap = calloc(1, sizeof *heap);
+    if (!heap)
+        return NULL;
+    heap_open(heap, first->account, first->context, first->pool.index);
+    heap->flags = flags;
+    heap->first = first;
+    heap->next = first->next;
+    return first->next = heap;
+}
+
+struct heap *heap_with_flags(struct heap *first, unsigned flags)
+{
+    FOR_EACH_HEAP (first, heap)
+        if (heap->flags == flags)
+            return heap;
+    return open_another(first, flags);
+}
+
+void heap_forget(struct heap *heap)
+{
+    heap->account->budget.reserved -= heap->reserved;
+    pool_forget_all(&heap->pool);
+}
+
+void heap_free_others(struct heap *first)
+{
+    for (struct heap *heap = NULL; (heap = first->next); free(heap))
+        first->next = heap->next;
+}

@@ -1,0 +1,51 @@
+/* One context's pool for one kind of memory and one combination of flags, with its modes. */
+#pragma once
+
+#include "pool/account.h"
+
+/* What the settings mean for a heap, worked out as it opens. */
+struct modes {
+    enum origin origin; /* to try first for a segment */
+    bool prepares;      /* a new block gets a fill or a guard */
+    bool defers;        /* a free need not wait */
+    size_t quarantine;  /* its limit in bytes; or 0 */
+};
+
+struct heap {
+    struct pool pool;
+    struct account *account;
+    struct context *context; /* NULL in a replay */
+    struct modes modes;
+    unsigned flags;
+    struct heap *first, *next; /* of the context's heaps of this kind. The first has no flags. */
+    size_t reserved;           /* its part of the budget's reserved bytes */
+    bool needs_prealloc;
+};
+
+/* `first` may be NULL. */
+#define FOR_EACH_HEAP(first, name) \
+    for (struct heap * (name) = (first); (name); (name) = (name)->next)
+
+/* Opens a zeroed heap, as the first of its kind in a context. */
+void heap_open(struct heap *first, struct account *account, struct context *context,
+               struct index *index);
+
+/* Opens the heap if it is new. NULL if the host has no memory for it. */
+struct heap *heap_with_flags(struct heap *first, unsigned flags);
+
+/* Drops the records of memory that has gone with its context. */
+void heap_forget(struct heap *heap);
+
+/* Frees those that heap_with_flags() has opened. */
+void heap_free_others(struct heap *first);
+
+static inline struct heap *heap_of(const struct segment *segment)
+{
+    _Static_assert(offsetof(struct heap, pool) == 0, "a pool's address is its heap's");
+    return (struct heap *)segment->pool;
+}
+
+static inline const struct kind *heap_kind(const struct heap *heap)
+{
+    return &kinds[heap->account->memory.kind];
+}

@@ -1,0 +1,56 @@
+/* The kinds of memory. Whatever differs between them is a column of this table. */
+#pragma once
+
+#include "config/options.h"
+#include "pool/pool.h"
+
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, KIND_COUNT };
+#define KIND_NAMES "device or pinned"
+
+/* Where a segment came from, and so how it goes back: a row of interpose/driver/source.c. */
+enum origin { ORIGIN_DEVICE, ORIGIN_PINNED, ORIGIN_HUGE_PAGES };
+
+extern const struct kind {
+    const char *name, *title;
+    const char *allocate_call, *free_call; /* the runtime's names, which most users know */
+    const char *variables;                 /* how the names of its settings start */
+    size_t options;                        /* where those are in struct options */
+    enum origin origin;                    /* unless a setting chooses another */
+    enum carving carving;                  /* unless a setting chooses another */
+    bool is_on_gpu;       /* each GPU has its own, which peers can reach and the CPU cannot */
+    bool has_flags;       /* of an allocation, each combination of which gets a heap */
+    bool has_ipc;         /* which exports a whole segment, and so cannot serve a carved block */
+    bool frees_in_stream; /* where a release waits for no kernel */
+} kinds[KIND_COUNT];
+
+/* The kind of that name in any case, or KIND_COUNT. */
+enum memory_kind kind_named(const char *name);
+
+static inline struct memory_options *kind_options(enum memory_kind kind, const struct options *all)
+{
+    return (struct memory_options *)((const char *)all + kinds[kind].options);
+}
+
+/* One GPU's memory of some kind; or all of a kind that is not on a GPU, with 0 for the device. */
+struct memory {
+    enum memory_kind kind;
+    int device;
+};
+
+enum { DEVICE_LIMIT = 64, MEMORY_COUNT = KIND_COUNT * DEVICE_LIMIT };
+
+static inline struct memory memory_of(enum memory_kind kind, int device)
+{
+    return (struct memory){kind, kinds[kind].is_on_gpu ? device : 0};
+}
+
+/* Below MEMORY_COUNT. */
+static inline size_t memory_number(struct memory memory)
+{
+    return memory.kind * DEVICE_LIMIT + (size_t)memory.device;
+}
+
+static inline struct memory memory_numbered(size_t number)
+{
+    return (struct memory){(enum memory_kind)(number / DEVICE_LIMIT), (int)(number % DEVICE_LIMIT)};
+}
