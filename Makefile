@@ -11,6 +11,8 @@ BUILD ?= build
 DEPS ?= build/deps
 CFLAGS ?= -O2 -g
 SANITIZE ?=
+# A failed assertion aborts the host, so only the tests' sanitizer builds have them.
+ASSERTIONS ?= $(SANITIZE)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -61,6 +63,7 @@ $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 $(call rooms,command/programs): | $(DEPS)/json-c.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
+$(LIBRARY_OBJECTS): COMPILE += $(if $(ASSERTIONS),,-DNDEBUG)
 # A sanitizer's runtime calls dlsym before instrumented code can run.
 $(BUILD)/obj/interpose/hooks/dlsym.o $(BUILD)/obj/interpose/hooks/loader.o: SANITIZER :=
 

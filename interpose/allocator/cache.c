@@ -56,12 +56,14 @@ RARE static void shrink(struct shrinking *job)
 
 void cache_trim(const struct account *account, context_id id)
 {
+    ASSERT_LOCKED();
     if (budget_exceeded(&account->budget))
         shrink(&(struct shrinking){id, account, .choose = policy_next_to_trim});
 }
 
 bool cache_is_full_for(const struct block *block)
 {
+    ASSERT_LOCKED();
     return release_waits(heap_of(block->segment)) && policy_is_full_for(block);
 }
 

@@ -23,6 +23,7 @@ struct capture {
 /* In any context, since a capture can spread to the streams of others. */
 static bool could_be_invalidated(void)
 {
+    ASSERT_LOCKED();
     const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
         if (context->claims[CLAIM_WAIT] > markers_awaited(&context->markers))
@@ -30,7 +31,7 @@ static bool could_be_invalidated(void)
     return state.learners > 0;
 }
 
-/* With the lock held. It polls, so that a free need not take the lock between its two calls. */
+/* It polls, so that a free need not take the lock between its two calls. */
 static void await_harmful_calls(void)
 {
     while (this_thread.claims == 0 && could_be_invalidated()) {
@@ -137,6 +138,7 @@ static bool has_gone(const struct capture *capture, CUcontext handle, context_id
 
 void capture_forget(CUcontext handle, context_id survivor)
 {
+    ASSERT_LOCKED();
     for (struct capture **link = &state.capture_list; *link;) {
         struct capture *capture = *link;
         if (has_gone(capture, handle, survivor)) {

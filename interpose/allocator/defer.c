@@ -131,6 +131,7 @@ static bool batch_is_full(const struct heap *heap, size_t more)
 
 void defer_block(struct block *block)
 {
+    ASSERT_LOCKED();
     const struct heap *heap = heap_of(block->segment);
     const struct account *account = heap->account;
     struct context *context = heap->context;
@@ -151,6 +152,7 @@ void defer_block(struct block *block)
  */
 RARE bool defer_should_poll(const struct heap *heap, size_t size)
 {
+    ASSERT_LOCKED();
     struct deferral *deferral = &heap->context->deferral;
     const struct stats *stats = &heap->account->stats;
     if (!heap->pool.pending)

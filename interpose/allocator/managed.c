@@ -7,9 +7,10 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-/* With the lock held. Of one device, or of all for NULL. */
+/* Of one device, or of all for NULL. */
 static size_t counted_bytes(const struct account *account)
 {
+    ASSERT_LOCKED();
     size_t bytes = 0;
     const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)

@@ -22,7 +22,7 @@ struct view {
     bool has_own_memops, syncs_memops;
 };
 
-/* With the lock held. Sets `target`, and returns the block if the program holds that address. */
+/* Sets `target`, and returns the block if the program holds that address. */
 static struct block *find_live(uint64_t address, uint64_t *target)
 {
     struct block *block = closing_await_block(address);

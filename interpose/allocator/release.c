@@ -34,6 +34,7 @@ void release_prepare(struct context *context)
 
 void release_add(struct segment **batch, struct segment *segment)
 {
+    ASSERT_LOCKED();
     pool_detach(segment);
     LL_PREPEND(*batch, segment);
 }

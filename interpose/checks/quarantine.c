@@ -78,6 +78,7 @@ static bool belongs_to(const struct quarantined *entry, const struct context *co
 
 void quarantine_empty(const struct account *only, const struct context *context)
 {
+    ASSERT_LOCKED();
     /* Gathered first, as other threads may keep freeing. */
     struct quarantined *leaving = NULL;
     struct quarantined *entry = NULL;
@@ -96,6 +97,7 @@ void quarantine_empty(const struct account *only, const struct context *context)
 
 const struct block_facts *quarantine_recall(uint64_t address)
 {
+    ASSERT_LOCKED();
     const struct block *block = index_block_containing(&state.index, address);
     if (!block || block->state != BLOCK_WITHHELD || block->address != address)
         return NULL;

@@ -12,6 +12,7 @@ void closing_begin(struct closing *closing, CUcontext handle)
 
 void closing_end(struct closing *closing)
 {
+    ASSERT_LOCKED();
     this_thread.claims--;
     LL_DELETE(state.closings, closing);
     lock_wake_all(&state.lock);
@@ -19,6 +20,7 @@ void closing_end(struct closing *closing)
 
 bool closing_bars(CUcontext handle)
 {
+    ASSERT_LOCKED();
     const struct closing *closing = NULL;
     LL_FOREACH (state.closings, closing)
         if (closing->handle == handle && !pthread_equal(closing->thread, pthread_self()))
@@ -60,6 +62,7 @@ RARE static void await_owners(uint64_t address, size_t size)
 
 void closing_await_range(uint64_t address, size_t size)
 {
+    ASSERT_LOCKED();
     if (state.closings)
         await_owners(address, size);
 }

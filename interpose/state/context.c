@@ -22,6 +22,7 @@ void context_add_alias(context_id id, struct context *owner)
 
 struct context *context_find(context_id id)
 {
+    ASSERT_LOCKED();
     struct context *context = NULL;
     LL_SEARCH_SCALAR(state.contexts, context, id, id);
     if (context)
@@ -33,6 +34,7 @@ struct context *context_find(context_id id)
 
 struct context *context_with_handle(CUcontext handle)
 {
+    ASSERT_LOCKED();
     struct context *context = NULL;
     LL_SEARCH_SCALAR(state.contexts, context, handle, handle);
     return context;
@@ -40,6 +42,7 @@ struct context *context_with_handle(CUcontext handle)
 
 context_id context_id_from(context_id least)
 {
+    ASSERT_LOCKED();
     context_id lowest = NO_CONTEXT;
     const struct context *context = NULL;
     LL_FOREACH (state.contexts, context)
@@ -50,6 +53,7 @@ context_id context_id_from(context_id least)
 
 void context_forget_aliases(void)
 {
+    ASSERT_LOCKED();
     struct context_alias *alias = NULL;
     struct context_alias *next = NULL;
     LL_FOREACH_SAFE (state.aliases, alias, next)

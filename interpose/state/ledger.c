@@ -63,12 +63,14 @@ static struct memory memory_holding(const struct block *block)
 
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed)
 {
+    ASSERT_LOCKED();
     return (struct block_facts){block->address,        block->serial, block->requested,
                                 memory_holding(block), block->note,   freed};
 }
 
 void ledger_note_allocation(const struct block *block, enum serving how)
 {
+    ASSERT_LOCKED();
     const struct heap *heap = heap_of(block->segment);
     struct account *account = heap->account;
     account->stats.allocations++;
@@ -83,6 +85,7 @@ void ledger_note_allocation(const struct block *block, enum serving how)
 
 void ledger_note_free(const struct block_facts *facts, enum freeing how)
 {
+    ASSERT_LOCKED();
     struct account *account = &state.accounts[memory_number(facts->memory)];
     account->stats.frees++;
     account->stats.late_frees += how == FREED_LATE;
@@ -127,6 +130,7 @@ void ledger_note_loss(const struct heap *heap, enum fate fate)
 
 const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
 {
+    ASSERT_LOCKED();
     const struct entry *entry =
         state.ledger ? find_in(set_for(state.ledger, address), address) : NULL;
     if (!entry || entry->facts.address != address)
@@ -137,6 +141,7 @@ const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
 
 void ledger_list_unfreed(struct groups *groups, enum fate fate)
 {
+    ASSERT_LOCKED();
     for (size_t i = 0; state.ledger && i < state.ledger->lost.count; i++)
         groups_add(groups, state.ledger->lost.items[i]);
     groups->incomplete |= state.ledger && state.ledger->lost.incomplete;

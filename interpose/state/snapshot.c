@@ -8,9 +8,9 @@
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static bool finished;
 
-/* With the lock held. */
 static bool has_allocated(void)
 {
+    ASSERT_LOCKED();
     uint64_t count = 0;
     FOR_EACH_ACCOUNT (account)
         count += account->stats.allocations;

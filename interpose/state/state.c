@@ -18,12 +18,14 @@ static void note_lock(bool has_lock)
 
 void state_lock(void)
 {
+    assert(!this_thread.has_lock);
     note_lock(true);
     lock_take(&state.lock);
 }
 
 void state_unlock(void)
 {
+    ASSERT_LOCKED();
     lock_drop(&state.lock);
     note_lock(false);
 }
@@ -69,6 +71,7 @@ void slow_call_end(unsigned *claims)
 
 bool state_wait(void)
 {
+    ASSERT_LOCKED();
     if (this_thread.claims > 0 || state.has_stuck_thread)
         return false;
     lock_sleep(&state.lock);
@@ -77,6 +80,7 @@ bool state_wait(void)
 
 void state_count_down(unsigned *count)
 {
+    ASSERT_LOCKED();
     if (--*count == 0)
         lock_wake_all(&state.lock);
 }

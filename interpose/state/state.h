@@ -10,6 +10,8 @@
 #include "interpose/driver/cuda_api.h"
 #include "report/stats.h"
 
+#include <assert.h>
+
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
@@ -53,6 +55,10 @@ extern _Thread_local struct holdings {
     unsigned claims;      /* things that other threads wait for: see claim.h */
 } this_thread;
 
+/* Code that drops the lock needs none of these: state_unlock() has one, and state_lock() the
+ * reverse. */
+#define ASSERT_LOCKED() assert(this_thread.has_lock)
+
 #define FOR_EACH_ACCOUNT(name) \
     for (struct account * (name) = state.accounts; (name) < state.accounts + MEMORY_COUNT; (name)++)
 
@@ -83,20 +89,22 @@ void state_unlock(void);
 void slow_call_begin(unsigned *claims);
 void slow_call_end(unsigned *claims);
 
-/* With the lock held. Sleeps until something changes; or returns false, if that might deadlock. */
+/* Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);
 void state_count_down(unsigned *count);
 
-/* With the lock held. The live block that starts at `address`, or NULL. */
+/* The live block that starts at `address`, or NULL. */
 static inline struct block *state_live_block_at(uint64_t address)
 {
+    ASSERT_LOCKED();
     struct block *block = index_block_containing(&state.index, address);
     return block && block->state == BLOCK_LIVE && block->address == address ? block : NULL;
 }
 
-/* With the lock held. The block, if it is still the one with that serial number. */
+/* The block, if it is still the one with that serial number. */
 static inline struct block *state_find_again(uint64_t address, uint64_t serial)
 {
+    ASSERT_LOCKED();
     struct block *block = index_block_containing(&state.index, address);
     return block && !block_is_anonymous(block) && block->serial == serial ? block : NULL;
 }

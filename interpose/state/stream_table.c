@@ -4,6 +4,7 @@
 
 struct stream *stream_table_find(CUstream handle)
 {
+    ASSERT_LOCKED();
     struct stream *stream = NULL;
     HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
     return stream;
@@ -22,6 +23,7 @@ void stream_table_add(CUstream handle, const struct stream_kind *kind)
 
 void stream_table_drop(struct stream *stream)
 {
+    ASSERT_LOCKED();
     HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
     free(stream);
 }
