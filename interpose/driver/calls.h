@@ -4,71 +4,59 @@
 #include "interpose/driver/stream_calls.h"
 
 /* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
-#define HOOKED_CALLS(X)                   \
-    X(cuGetProcAddress)                   \
-    X(cuGetProcAddress_v2)                \
-    X(cuMemAlloc_v2)                      \
-    X(cuMemAllocPitch_v2)                 \
-    X(cuMemAllocHost_v2)                  \
-    X(cuMemHostAlloc)                     \
-    X(cuMemFree_v2)                       \
-    X(cuMemFreeHost)                      \
-    X(cuMemHostUnregister)                \
-    X(cuMemFreeAsync)                     \
-    X(cuMemFreeAsync_ptsz)                \
-    X(cuMemGetAddressRange_v2)            \
-    X(cuMemHostGetFlags)                  \
-    X(cuMemHostGetDevicePointer_v2)       \
-    X(cuPointerGetAttribute)              \
-    X(cuPointerGetAttributes)             \
-    X(cuPointerSetAttribute)              \
-    X(cuIpcGetMemHandle)                  \
-    X(cuMemGetHandleForAddressRange)      \
-    X(cuStreamBeginCapture)               \
-    X(cuStreamBeginCapture_ptsz)          \
-    X(cuStreamBeginCapture_v2)            \
-    X(cuStreamBeginCapture_v2_ptsz)       \
-    X(cuStreamBeginCaptureToGraph)        \
-    X(cuStreamBeginCaptureToGraph_ptsz)   \
-    X(cuStreamBeginRecaptureToGraph)      \
-    X(cuStreamBeginRecaptureToGraph_ptsz) \
-    X(cuStreamBeginCaptureToCig)          \
-    X(cuStreamBeginCaptureToCig_ptsz)     \
-    X(cuStreamEndCaptureToCig)            \
-    X(cuStreamEndCaptureToCig_ptsz)       \
-    X(cuStreamEndCapture)                 \
-    X(cuStreamEndCapture_ptsz)            \
-    X(cuStreamCreate)                     \
-    X(cuStreamCreateWithPriority)         \
-    X(cuStreamGetId)                      \
-    X(cuStreamGetId_ptsz)                 \
-    X(cuStreamSetAttribute)               \
-    X(cuStreamSetAttribute_ptsz)          \
-    X(cuStreamCopyAttributes)             \
-    X(cuStreamCopyAttributes_ptsz)        \
-    X(cuStreamAttachMemAsync)             \
-    X(cuStreamAttachMemAsync_ptsz)        \
-    X(cuStreamDestroy)                    \
-    X(cuStreamDestroy_v2)                 \
-    X(cuCtxGetCurrent)                    \
-    X(cuCtxSetFlags)                      \
-    X(cuCtxDestroy)                       \
-    X(cuCtxDestroy_v2)                    \
-    X(cuCtxDetach)                        \
-    X(cuGreenCtxCreate)                   \
-    X(cuGreenCtxDestroy)                  \
-    X(cuDevicePrimaryCtxRetain)           \
-    X(cuDevicePrimaryCtxSetFlags)         \
-    X(cuDevicePrimaryCtxSetFlags_v2)      \
-    X(cuDevicePrimaryCtxReset)            \
-    X(cuDevicePrimaryCtxReset_v2)         \
-    X(cuDevicePrimaryCtxRelease)          \
-    X(cuDevicePrimaryCtxRelease_v2)       \
-    X(cuCtxEnablePeerAccess)              \
-    X(cuCtxDisablePeerAccess)             \
-    X(cuMemGetInfo_v2)                    \
-    X(cuMemAllocManaged)                  \
-    X(cuIpcOpenMemHandle)                 \
+#define HOOKED_CALLS(X)                     \
+    X(cuGetProcAddress)                     \
+    X(cuGetProcAddress_v2)                  \
+    X(cuMemAlloc_v2)                        \
+    X(cuMemAllocPitch_v2)                   \
+    X(cuMemAllocHost_v2)                    \
+    X(cuMemHostAlloc)                       \
+    X(cuMemFree_v2)                         \
+    X(cuMemFreeHost)                        \
+    X(cuMemHostUnregister)                  \
+    TWINS(X, cuMemFreeAsync)                \
+    X(cuMemGetAddressRange_v2)              \
+    X(cuMemHostGetFlags)                    \
+    X(cuMemHostGetDevicePointer_v2)         \
+    X(cuPointerGetAttribute)                \
+    X(cuPointerGetAttributes)               \
+    X(cuPointerSetAttribute)                \
+    X(cuIpcGetMemHandle)                    \
+    X(cuMemGetHandleForAddressRange)        \
+    TWINS(X, cuStreamBeginCapture)          \
+    TWINS(X, cuStreamBeginCapture_v2)       \
+    TWINS(X, cuStreamBeginCaptureToGraph)   \
+    TWINS(X, cuStreamBeginRecaptureToGraph) \
+    TWINS(X, cuStreamBeginCaptureToCig)     \
+    TWINS(X, cuStreamEndCaptureToCig)       \
+    TWINS(X, cuStreamEndCapture)            \
+    X(cuStreamCreate)                       \
+    X(cuStreamCreateWithPriority)           \
+    TWINS(X, cuStreamGetId)                 \
+    TWINS(X, cuStreamSetAttribute)          \
+    TWINS(X, cuStreamCopyAttributes)        \
+    TWINS(X, cuStreamAttachMemAsync)        \
+    X(cuStreamDestroy)                      \
+    X(cuStreamDestroy_v2)                   \
+    X(cuCtxGetCurrent)                      \
+    X(cuCtxSetFlags)                        \
+    X(cuCtxDestroy)                         \
+    X(cuCtxDestroy_v2)                      \
+    X(cuCtxDetach)                          \
+    X(cuGreenCtxCreate)                     \
+    X(cuGreenCtxDestroy)                    \
+    X(cuDevicePrimaryCtxRetain)             \
+    X(cuDevicePrimaryCtxSetFlags)           \
+    X(cuDevicePrimaryCtxSetFlags_v2)        \
+    X(cuDevicePrimaryCtxReset)              \
+    X(cuDevicePrimaryCtxReset_v2)           \
+    X(cuDevicePrimaryCtxRelease)            \
+    X(cuDevicePrimaryCtxRelease_v2)         \
+    X(cuCtxEnablePeerAccess)                \
+    X(cuCtxDisablePeerAccess)               \
+    X(cuMemGetInfo_v2)                      \
+    X(cuMemAllocManaged)                    \
+    X(cuIpcOpenMemHandle)                   \
     X(cuIpcOpenMemHandle_v2)
 
 /*
@@ -84,10 +72,8 @@
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
     X(cuIpcGetEventHandle)                                  \
-    X(cuMemAllocAsync)                                      \
-    X(cuMemAllocAsync_ptsz)                                 \
-    X(cuMemAllocFromPoolAsync)                              \
-    X(cuMemAllocFromPoolAsync_ptsz)                         \
+    TWINS(X, cuMemAllocAsync)                               \
+    TWINS(X, cuMemAllocFromPoolAsync)                       \
     X(cuMemPoolCreate)                                      \
     X(cuMemPoolSetAccess)                                   \
     X(cuMemPoolImportFromShareableHandle)                   \
@@ -99,8 +85,7 @@
     X(cuMemMap)                                             \
     X(cuMemSetAccess)                                       \
     X(cuMemImportFromShareableHandle)                       \
-    X(cuMemMapArrayAsync)                                   \
-    X(cuMemMapArrayAsync_ptsz)                              \
+    TWINS(X, cuMemMapArrayAsync)                            \
     X(cuMulticastCreate)                                    \
     X(cuMulticastAddDevice)                                 \
     X(cuMulticastBindMem)                                   \
@@ -129,8 +114,7 @@
     X(cuImportExternalSemaphore)                            \
     X(cuExternalMemoryGetMappedBuffer)                      \
     X(cuExternalMemoryGetMappedMipmappedArray)              \
-    X(cuGraphicsMapResources)                               \
-    X(cuGraphicsMapResources_ptsz)                          \
+    TWINS(X, cuGraphicsMapResources)                        \
     X(cuGraphicsGLRegisterBuffer)                           \
     X(cuGraphicsGLRegisterImage)                            \
     X(cuGraphicsEGLRegisterImage)                           \
@@ -162,12 +146,9 @@
     X(cuOccupancyMaxPotentialBlockSize)                     \
     X(cuOccupancyMaxPotentialBlockSizeWithFlags)            \
     X(cuOccupancyMaxPotentialClusterSize)                   \
-    X(cuLaunchKernel)                                       \
-    X(cuLaunchKernel_ptsz)                                  \
-    X(cuLaunchKernelEx)                                     \
-    X(cuLaunchKernelEx_ptsz)                                \
-    X(cuLaunchCooperativeKernel)                            \
-    X(cuLaunchCooperativeKernel_ptsz)                       \
+    TWINS(X, cuLaunchKernel)                                \
+    TWINS(X, cuLaunchKernelEx)                              \
+    TWINS(X, cuLaunchCooperativeKernel)                     \
     X(cuLaunchCooperativeKernelMultiDevice)                 \
     X(cuLaunch)                                             \
     X(cuLaunchGrid)                                         \
@@ -175,12 +156,9 @@
     X(cuGraphInstantiate)                                   \
     X(cuGraphInstantiate_v2)                                \
     X(cuGraphInstantiateWithFlags)                          \
-    X(cuGraphInstantiateWithParams)                         \
-    X(cuGraphInstantiateWithParams_ptsz)                    \
-    X(cuGraphUpload)                                        \
-    X(cuGraphUpload_ptsz)                                   \
-    X(cuGraphLaunch)                                        \
-    X(cuGraphLaunch_ptsz)                                   \
+    TWINS(X, cuGraphInstantiateWithParams)                  \
+    TWINS(X, cuGraphUpload)                                 \
+    TWINS(X, cuGraphLaunch)                                 \
     X(cuGraphAddNode)                                       \
     X(cuGraphAddNode_v2)                                    \
     X(cuGraphAddNode_v3)                                    \

@@ -4,146 +4,88 @@
  */
 #pragma once
 
-#define STREAM_CALLS(X)                       \
-    X(cuEventRecord)                          \
-    X(cuEventRecordWithFlags)                 \
-    X(cuEventRecordWithFlags_ptsz)            \
-    X(cuEventRecord_ptsz)                     \
-    X(cuFabricCpyBatchAsync)                  \
-    X(cuFabricCpyBatchAsync_ptsz)             \
-    X(cuGraphicsUnmapResources)               \
-    X(cuGraphicsUnmapResources_ptsz)          \
-    X(cuLaunchHostFunc)                       \
-    X(cuLaunchHostFunc_ptsz)                  \
-    X(cuLaunchHostFunc_v2)                    \
-    X(cuLaunchHostFunc_v2_ptsz)               \
-    X(cuMemBatchDecompressAsync)              \
-    X(cuMemBatchDecompressAsync_ptsz)         \
-    X(cuMemDiscardAndPrefetchBatchAsync)      \
-    X(cuMemDiscardAndPrefetchBatchAsync_ptsz) \
-    X(cuMemDiscardBatchAsync)                 \
-    X(cuMemDiscardBatchAsync_ptsz)            \
-    X(cuMemPrefetchAsync)                     \
-    X(cuMemPrefetchAsync_ptsz)                \
-    X(cuMemPrefetchAsync_v2)                  \
-    X(cuMemPrefetchAsync_v2_ptsz)             \
-    X(cuMemPrefetchBatchAsync)                \
-    X(cuMemPrefetchBatchAsync_ptsz)           \
-    X(cuMemcpy2DAsync_v2)                     \
-    X(cuMemcpy2DAsync_v2_ptsz)                \
-    X(cuMemcpy2DUnaligned_v2_ptds)            \
-    X(cuMemcpy2D_v2_ptds)                     \
-    X(cuMemcpy3DAsync_v2)                     \
-    X(cuMemcpy3DAsync_v2_ptsz)                \
-    X(cuMemcpy3DBatchAsync)                   \
-    X(cuMemcpy3DBatchAsync_ptsz)              \
-    X(cuMemcpy3DBatchAsync_v2)                \
-    X(cuMemcpy3DBatchAsync_v2_ptsz)           \
-    X(cuMemcpy3DPeerAsync)                    \
-    X(cuMemcpy3DPeerAsync_ptsz)               \
-    X(cuMemcpy3DPeer_ptds)                    \
-    X(cuMemcpy3DWithAttributesAsync)          \
-    X(cuMemcpy3DWithAttributesAsync_ptsz)     \
-    X(cuMemcpy3D_v2_ptds)                     \
-    X(cuMemcpyAsync)                          \
-    X(cuMemcpyAsync_ptsz)                     \
-    X(cuMemcpyAtoA_v2_ptds)                   \
-    X(cuMemcpyAtoD_v2_ptds)                   \
-    X(cuMemcpyAtoHAsync_v2)                   \
-    X(cuMemcpyAtoHAsync_v2_ptsz)              \
-    X(cuMemcpyAtoH_v2_ptds)                   \
-    X(cuMemcpyBatchAsync)                     \
-    X(cuMemcpyBatchAsync_ptsz)                \
-    X(cuMemcpyBatchAsync_v2)                  \
-    X(cuMemcpyBatchAsync_v2_ptsz)             \
-    X(cuMemcpyDtoA_v2_ptds)                   \
-    X(cuMemcpyDtoDAsync_v2)                   \
-    X(cuMemcpyDtoDAsync_v2_ptsz)              \
-    X(cuMemcpyDtoD_v2_ptds)                   \
-    X(cuMemcpyDtoHAsync_v2)                   \
-    X(cuMemcpyDtoHAsync_v2_ptsz)              \
-    X(cuMemcpyDtoH_v2_ptds)                   \
-    X(cuMemcpyHtoAAsync_v2)                   \
-    X(cuMemcpyHtoAAsync_v2_ptsz)              \
-    X(cuMemcpyHtoA_v2_ptds)                   \
-    X(cuMemcpyHtoDAsync_v2)                   \
-    X(cuMemcpyHtoDAsync_v2_ptsz)              \
-    X(cuMemcpyHtoD_v2_ptds)                   \
-    X(cuMemcpyPeerAsync)                      \
-    X(cuMemcpyPeerAsync_ptsz)                 \
-    X(cuMemcpyPeer_ptds)                      \
-    X(cuMemcpyWithAttributesAsync)            \
-    X(cuMemcpyWithAttributesAsync_ptsz)       \
-    X(cuMemcpy_ptds)                          \
-    X(cuMemsetD16Async)                       \
-    X(cuMemsetD16Async_ptsz)                  \
-    X(cuMemsetD16_v2_ptds)                    \
-    X(cuMemsetD2D16Async)                     \
-    X(cuMemsetD2D16Async_ptsz)                \
-    X(cuMemsetD2D16_v2_ptds)                  \
-    X(cuMemsetD2D32Async)                     \
-    X(cuMemsetD2D32Async_ptsz)                \
-    X(cuMemsetD2D32_v2_ptds)                  \
-    X(cuMemsetD2D8Async)                      \
-    X(cuMemsetD2D8Async_ptsz)                 \
-    X(cuMemsetD2D8_v2_ptds)                   \
-    X(cuMemsetD32Async)                       \
-    X(cuMemsetD32Async_ptsz)                  \
-    X(cuMemsetD32_v2_ptds)                    \
-    X(cuMemsetD8Async)                        \
-    X(cuMemsetD8Async_ptsz)                   \
-    X(cuMemsetD8_v2_ptds)                     \
-    X(cuSignalExternalSemaphoresAsync)        \
-    X(cuSignalExternalSemaphoresAsync_ptsz)   \
-    X(cuStreamAddCallback)                    \
-    X(cuStreamAddCallback_ptsz)               \
-    X(cuStreamBatchMemOp)                     \
-    X(cuStreamBatchMemOp_ptsz)                \
-    X(cuStreamBatchMemOp_v2)                  \
-    X(cuStreamBatchMemOp_v2_ptsz)             \
-    X(cuStreamGetAttribute)                   \
-    X(cuStreamGetAttribute_ptsz)              \
-    X(cuStreamGetCaptureInfo)                 \
-    X(cuStreamGetCaptureInfo_ptsz)            \
-    X(cuStreamGetCaptureInfo_v2)              \
-    X(cuStreamGetCaptureInfo_v2_ptsz)         \
-    X(cuStreamGetCaptureInfo_v3)              \
-    X(cuStreamGetCaptureInfo_v3_ptsz)         \
-    X(cuStreamGetCtx)                         \
-    X(cuStreamGetCtx_ptsz)                    \
-    X(cuStreamGetCtx_v2)                      \
-    X(cuStreamGetCtx_v2_ptsz)                 \
-    X(cuStreamGetDevResource)                 \
-    X(cuStreamGetDevResource_ptsz)            \
-    X(cuStreamGetDevice)                      \
-    X(cuStreamGetDevice_ptsz)                 \
-    X(cuStreamGetFlags)                       \
-    X(cuStreamGetFlags_ptsz)                  \
-    X(cuStreamGetPriority)                    \
-    X(cuStreamGetPriority_ptsz)               \
-    X(cuStreamIsCapturing)                    \
-    X(cuStreamIsCapturing_ptsz)               \
-    X(cuStreamQuery)                          \
-    X(cuStreamQuery_ptsz)                     \
-    X(cuStreamSynchronize)                    \
-    X(cuStreamSynchronize_ptsz)               \
-    X(cuStreamWaitEvent)                      \
-    X(cuStreamWaitEvent_ptsz)                 \
-    X(cuStreamWaitValue32)                    \
-    X(cuStreamWaitValue32_ptsz)               \
-    X(cuStreamWaitValue32_v2)                 \
-    X(cuStreamWaitValue32_v2_ptsz)            \
-    X(cuStreamWaitValue64)                    \
-    X(cuStreamWaitValue64_ptsz)               \
-    X(cuStreamWaitValue64_v2)                 \
-    X(cuStreamWaitValue64_v2_ptsz)            \
-    X(cuStreamWriteValue32)                   \
-    X(cuStreamWriteValue32_ptsz)              \
-    X(cuStreamWriteValue32_v2)                \
-    X(cuStreamWriteValue32_v2_ptsz)           \
-    X(cuStreamWriteValue64)                   \
-    X(cuStreamWriteValue64_ptsz)              \
-    X(cuStreamWriteValue64_v2)                \
-    X(cuStreamWriteValue64_v2_ptsz)           \
-    X(cuWaitExternalSemaphoresAsync)          \
-    X(cuWaitExternalSemaphoresAsync_ptsz)
+/* A call and its twin for the per-thread stream. Pasting keeps cuda.h from renaming the first. */
+#define TWINS(X, name, ...) X(name##__VA_ARGS__) X(name##_ptsz)
+
+#define STREAM_CALLS(X)                         \
+    TWINS(X, cuEventRecord)                     \
+    TWINS(X, cuEventRecordWithFlags)            \
+    TWINS(X, cuFabricCpyBatchAsync)             \
+    TWINS(X, cuGraphicsUnmapResources)          \
+    TWINS(X, cuLaunchHostFunc)                  \
+    TWINS(X, cuLaunchHostFunc_v2)               \
+    TWINS(X, cuMemBatchDecompressAsync)         \
+    TWINS(X, cuMemDiscardAndPrefetchBatchAsync) \
+    TWINS(X, cuMemDiscardBatchAsync)            \
+    TWINS(X, cuMemPrefetchAsync)                \
+    TWINS(X, cuMemPrefetchAsync_v2)             \
+    TWINS(X, cuMemPrefetchBatchAsync)           \
+    TWINS(X, cuMemcpy2DAsync_v2)                \
+    X(cuMemcpy2DUnaligned_v2_ptds)              \
+    X(cuMemcpy2D_v2_ptds)                       \
+    TWINS(X, cuMemcpy3DAsync_v2)                \
+    TWINS(X, cuMemcpy3DBatchAsync)              \
+    TWINS(X, cuMemcpy3DBatchAsync_v2)           \
+    TWINS(X, cuMemcpy3DPeerAsync)               \
+    X(cuMemcpy3DPeer_ptds)                      \
+    TWINS(X, cuMemcpy3DWithAttributesAsync)     \
+    X(cuMemcpy3D_v2_ptds)                       \
+    TWINS(X, cuMemcpyAsync)                     \
+    X(cuMemcpyAtoA_v2_ptds)                     \
+    X(cuMemcpyAtoD_v2_ptds)                     \
+    TWINS(X, cuMemcpyAtoHAsync_v2)              \
+    X(cuMemcpyAtoH_v2_ptds)                     \
+    TWINS(X, cuMemcpyBatchAsync)                \
+    TWINS(X, cuMemcpyBatchAsync_v2)             \
+    X(cuMemcpyDtoA_v2_ptds)                     \
+    TWINS(X, cuMemcpyDtoDAsync_v2)              \
+    X(cuMemcpyDtoD_v2_ptds)                     \
+    TWINS(X, cuMemcpyDtoHAsync_v2)              \
+    X(cuMemcpyDtoH_v2_ptds)                     \
+    TWINS(X, cuMemcpyHtoAAsync_v2)              \
+    X(cuMemcpyHtoA_v2_ptds)                     \
+    TWINS(X, cuMemcpyHtoDAsync_v2)              \
+    X(cuMemcpyHtoD_v2_ptds)                     \
+    TWINS(X, cuMemcpyPeerAsync)                 \
+    X(cuMemcpyPeer_ptds)                        \
+    TWINS(X, cuMemcpyWithAttributesAsync)       \
+    X(cuMemcpy_ptds)                            \
+    TWINS(X, cuMemsetD16Async)                  \
+    X(cuMemsetD16_v2_ptds)                      \
+    TWINS(X, cuMemsetD2D16Async)                \
+    X(cuMemsetD2D16_v2_ptds)                    \
+    TWINS(X, cuMemsetD2D32Async)                \
+    X(cuMemsetD2D32_v2_ptds)                    \
+    TWINS(X, cuMemsetD2D8Async)                 \
+    X(cuMemsetD2D8_v2_ptds)                     \
+    TWINS(X, cuMemsetD32Async)                  \
+    X(cuMemsetD32_v2_ptds)                      \
+    TWINS(X, cuMemsetD8Async)                   \
+    X(cuMemsetD8_v2_ptds)                       \
+    TWINS(X, cuSignalExternalSemaphoresAsync)   \
+    TWINS(X, cuStreamAddCallback)               \
+    TWINS(X, cuStreamBatchMemOp)                \
+    TWINS(X, cuStreamBatchMemOp_v2)             \
+    TWINS(X, cuStreamGetAttribute)              \
+    TWINS(X, cuStreamGetCaptureInfo)            \
+    TWINS(X, cuStreamGetCaptureInfo_v2)         \
+    TWINS(X, cuStreamGetCaptureInfo_v3)         \
+    TWINS(X, cuStreamGetCtx)                    \
+    TWINS(X, cuStreamGetCtx_v2)                 \
+    TWINS(X, cuStreamGetDevResource)            \
+    TWINS(X, cuStreamGetDevice)                 \
+    TWINS(X, cuStreamGetFlags)                  \
+    TWINS(X, cuStreamGetPriority)               \
+    TWINS(X, cuStreamIsCapturing)               \
+    TWINS(X, cuStreamQuery)                     \
+    TWINS(X, cuStreamSynchronize)               \
+    TWINS(X, cuStreamWaitEvent)                 \
+    TWINS(X, cuStreamWaitValue32)               \
+    TWINS(X, cuStreamWaitValue32_v2)            \
+    TWINS(X, cuStreamWaitValue64)               \
+    TWINS(X, cuStreamWaitValue64_v2)            \
+    TWINS(X, cuStreamWriteValue32)              \
+    TWINS(X, cuStreamWriteValue32_v2)           \
+    TWINS(X, cuStreamWriteValue64)              \
+    TWINS(X, cuStreamWriteValue64_v2)           \
+    TWINS(X, cuWaitExternalSemaphoresAsync)
