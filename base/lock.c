@@ -79,8 +79,10 @@ void lock_sleep(struct lock *lock)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-__attribute__((noinline)) void lock_wake_sleepers(struct lock *lock)
+void lock_wake_all(struct lock *lock)
 {
+    if (lock->sleepers == 0)
+        return;
     pthread_mutex_lock(&lock->sleep_mutex);
     pthread_cond_broadcast(&lock->woken);
     pthread_mutex_unlock(&lock->sleep_mutex);

@@ -47,11 +47,4 @@ bool lock_take_before(struct lock *lock, uint64_t deadline);
 
 /* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */
 void lock_sleep(struct lock *lock);
-void lock_wake_sleepers(struct lock *lock);
-
-/* With the lock held. */
-static inline void lock_wake_all(struct lock *lock)
-{
-    if (lock->sleepers > 0)
-        lock_wake_sleepers(lock);
-}
+void lock_wake_all(struct lock *lock); /* with the lock held */

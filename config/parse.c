@@ -181,8 +181,7 @@ bool parse_whole(const char *text, unsigned most, unsigned *value)
     return !(*value < number);
 }
 
-/* Not the signals of faults, timers or job control: the program needs those to mean what they do.
- */
+/* Not the signals of faults, timers or job control: the program needs those as they are. */
 const char *parse_signal(const char *text, int *number)
 {
     static const int named[] = {SIGUSR1, SIGUSR2, SIGHUP, SIGQUIT};

@@ -45,6 +45,11 @@ static inline struct heap *heap_of(const struct segment *segment)
     return (struct heap *)segment->pool;
 }
 
+static inline struct heap *block_heap(const struct block *block)
+{
+    return heap_of(block->segment);
+}
+
 static inline const struct kind *heap_kind(const struct heap *heap)
 {
     return &kinds[heap->account->memory.kind];

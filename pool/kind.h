@@ -49,8 +49,3 @@ static inline size_t memory_number(struct memory memory)
 {
     return memory.kind * DEVICE_LIMIT + (size_t)memory.device;
 }
-
-static inline struct memory memory_numbered(size_t number)
-{
-    return (struct memory){(enum memory_kind)(number / DEVICE_LIMIT), (int)(number % DEVICE_LIMIT)};
-}

@@ -11,8 +11,7 @@ static inline bool policy_pools(const struct heap *heap, size_t size, bool bypas
     return !bypass && size <= heap->account->max_pooled;
 }
 
-/* What to ask of the driver when the cache has nothing: the best size, and failing that the least.
- */
+/* What to ask of the driver on a miss: the best size, and failing that the least. */
 struct plan {
     size_t best_size, least_size;
     bool single_use;

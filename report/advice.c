@@ -1,7 +1,5 @@
 #include "report/advice.h"
 
-#include "config/options.h"
-
 #include <link.h>
 #include <string.h>
 

@@ -26,8 +26,10 @@ struct mapping mapping_at(uintptr_t address)
 
 #else /* before glibc 2.35 */
 
-static struct mapping mapping_of(const struct dl_phdr_info *info)
+static int widen_to_module(struct dl_phdr_info *info, size_t size, void *data)
 {
+    (void)size;
+    struct mapping *wanted = data;
     struct mapping mapping = {UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_name};
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
@@ -36,14 +38,6 @@ static struct mapping mapping_of(const struct dl_phdr_info *info)
             mapping.end = MAX(mapping.end, mapping.base + part->p_vaddr + part->p_memsz);
         }
     }
-    return mapping;
-}
-
-static int widen_to_module(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    struct mapping *wanted = data;
-    struct mapping mapping = mapping_of(info);
     bool found = mapping.start <= wanted->start && wanted->start < mapping.end;
     if (found)
         *wanted = mapping;

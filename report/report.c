@@ -63,10 +63,8 @@ static void print(const struct report *report)
 {
     size_t most = settings.stacks ? STACKS_SHOWN : SIZES_SHOWN;
     print_heading(report);
-    for (size_t i = 0; i < report->memory_count; i++) {
-        const struct memory_report *memory = &report->memories[i];
-        stats_print(memory->which, &memory->stats, &memory->budget, report->at_exit);
-    }
+    for (size_t i = 0; i < report->memory_count; i++)
+        stats_print(&report->memories[i], report->at_exit);
     stats_print_streams(&report->streams);
     stats_print_unpooled(report->unpooled);
     if (report->advice)

@@ -5,15 +5,9 @@
 #include "report/stats.h"
 #include "report/suppress.h"
 
-struct memory_report {
-    struct memory which;
-    struct stats stats;
-    struct budget budget;
-};
-
 struct report {
     bool at_exit;
-    const struct memory_report *memories;
+    const struct account *memories; /* copies, of those that were used */
     size_t memory_count;
     struct stream_stats streams;
     uint64_t unpooled[UNPOOLED_KINDS];

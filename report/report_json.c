@@ -39,11 +39,11 @@ static void put_total(struct json *json, struct total total)
     json_number(json, "blocks", total.blocks);
 }
 
-static void put_memory(struct json *json, const struct memory_report *memory)
+static void put_memory(struct json *json, const struct account *account)
 {
-    const struct stats *stats = &memory->stats;
+    const struct stats *stats = &account->stats;
     json_open(json, NULL, '{');
-    put_which_memory(json, memory->which);
+    put_which_memory(json, account->memory);
     json_number(json, "allocations", stats->allocations);
     json_number(json, "hits", stats->hits);
     json_number(json, "frees", stats->frees);
@@ -51,11 +51,11 @@ static void put_memory(struct json *json, const struct memory_report *memory)
     json_number(json, "driver_allocations", stats->driver_allocations);
     json_number(json, "driver_frees", stats->driver_frees);
     json_number(json, "driver_nanoseconds", stats->driver_nanoseconds);
-    json_number(json, "in_use_bytes", memory->budget.requested);
-    json_number(json, "held_bytes", memory->budget.held);
-    json_number(json, "peak_in_use_bytes", memory->budget.peak_requested);
-    json_number(json, "peak_held_bytes", memory->budget.peak_held);
-    json_number(json, "peak_stock_bytes", memory->budget.peak_used);
+    json_number(json, "in_use_bytes", account->budget.requested);
+    json_number(json, "held_bytes", account->budget.held);
+    json_number(json, "peak_in_use_bytes", account->budget.peak_requested);
+    json_number(json, "peak_held_bytes", account->budget.peak_held);
+    json_number(json, "peak_stock_bytes", account->budget.peak_used);
     json_close(json, '}');
 }
 

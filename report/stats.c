@@ -22,10 +22,11 @@ void stats_print_streams(const struct stream_stats *stats)
                  text_percent(stats->hits, stats->creations).chars);
 }
 
-void stats_print(struct memory memory, const struct stats *stats, const struct budget *budget,
-                 bool at_exit)
+void stats_print(const struct account *account, bool at_exit)
 {
-    struct text text = text_memory(memory);
+    const struct stats *stats = &account->stats;
+    const struct budget *budget = &account->budget;
+    struct text text = text_memory(account->memory);
     const char *name = text.chars;
     log_line(VERBOSITY_STATS, "%s: %s, %s (%s), %s", name,
              text_count(stats->allocations, "allocation").chars,

@@ -12,5 +12,4 @@ enum { UNPOOLED_STREAM_ORDERED, UNPOOLED_MANAGED, UNPOOLED_VIRTUAL, UNPOOLED_KIN
 
 void stats_print_unpooled(const uint64_t counts[UNPOOLED_KINDS]);
 void stats_print_streams(const struct stream_stats *stats);
-void stats_print(struct memory memory, const struct stats *stats, const struct budget *budget,
-                 bool at_exit);
+void stats_print(const struct account *account, bool at_exit);

@@ -60,8 +60,7 @@ static uintptr_t base_of(const struct step *step)
     return step->site.pc - 1 - step->frame.offset;
 }
 
-/* Other code can be loaded where some was unloaded. A run of frames in one module is checked once.
- */
+/* New code can take the place of unloaded code. A run of frames in one module is checked once. */
 static bool is_current(const struct step *step, const struct step *before)
 {
     const struct module *module = step->frame.module;

@@ -11,6 +11,7 @@
 struct owner {
     struct heap first;
     struct replayer *replayer;
+    struct footprint *footprint;
     uint64_t context;
     size_t held; /* its part of the footprint */
     struct owner *next;
@@ -21,14 +22,9 @@ static struct owner *owner_of(const struct heap *heap)
     return (struct owner *)heap->first;
 }
 
-static struct footprint *footprint_of(const struct owner *owner)
-{
-    return &owner->replayer->footprints[memory_number(owner->first.account->memory)];
-}
-
 static uint64_t driver_allocate(struct owner *owner, size_t size)
 {
-    struct footprint *footprint = footprint_of(owner);
+    struct footprint *footprint = owner->footprint;
     owner->first.account->stats.driver_allocations++;
     owner->held += size_round(size);
     footprint->now += size_round(size);
@@ -42,7 +38,7 @@ static void driver_free(struct segment *segment)
     struct owner *owner = owner_of(heap_of(segment));
     owner->first.account->stats.driver_frees++;
     owner->held -= size_round(segment->size);
-    footprint_of(owner)->now -= size_round(segment->size);
+    owner->footprint->now -= size_round(segment->size);
     pool_forget(segment);
 }
 
@@ -60,6 +56,7 @@ static struct owner *owner_for(struct replayer *replayer, const struct walk *wal
     owner = must(calloc(1, sizeof *owner));
     heap_open(&owner->first, account, NULL, &replayer->index);
     owner->replayer = replayer;
+    owner->footprint = &replayer->footprints[number];
     owner->context = walk->row.context;
     LL_PREPEND(replayer->owners, owner);
     return owner;
@@ -96,7 +93,7 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
 
 static void free_block(struct block *block, bool bypass)
 {
-    struct heap *first = heap_of(block->segment)->first;
+    struct heap *first = block_heap(block)->first;
     if (policy_frees_to_driver(block, bypass)) {
         driver_free(block->segment);
         return;
@@ -111,7 +108,7 @@ static void forget(struct replayer *replayer, struct owner *owner)
     FOR_EACH_HEAP (&owner->first, heap)
         heap_forget(heap);
     heap_free_others(&owner->first);
-    footprint_of(owner)->now -= owner->held;
+    owner->footprint->now -= owner->held;
     LL_DELETE(replayer->owners, owner);
     free(owner);
 }

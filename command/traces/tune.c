@@ -38,7 +38,7 @@ static void learn_usage(struct tuning *tuning, const struct walk *walk)
 {
     tuning->events = walk->events;
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
-        struct search *search = &tuning->searches[memory_numbered(i).kind];
+        struct search *search = &tuning->searches[walk->usage[i].kind];
         if (walk->usage[i].calls == 0)
             continue;
         search->calls += walk->usage[i].calls;

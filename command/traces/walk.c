@@ -48,7 +48,8 @@ static struct usage *usage_of(struct walk *walk, struct memory memory, size_t ca
 {
     struct usage *usage = &walk->usage[memory_number(memory)];
     if (!usage->capacity)
-        *usage = (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity};
+        *usage = (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity,
+                                .kind = memory.kind};
     return usage;
 }
 

@@ -10,6 +10,7 @@
 struct usage {
     size_t capacity; /* 0 until the memory is first named */
     bool is_assumed; /* the trace does not give that */
+    enum memory_kind kind;
     uint64_t calls;
     size_t requested;
     size_t stock, peak_stock; /* what the driver alone would hold */

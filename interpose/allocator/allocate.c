@@ -7,7 +7,8 @@
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
 #include "interpose/state/ledger.h"
-#include "interpose/state/state.h"
+
+#include <string.h>
 
 RARE static void report_out_of_memory(const struct request *request, const struct site *site)
 {
@@ -36,9 +37,11 @@ RARE static CUresult prepare(const struct request *request, uint64_t address,
     return result;
 }
 
-FLAT static CUresult allocate(enum memory_kind kind, unsigned flags, size_t size, uint64_t *address,
-                              const struct site *site)
+FLAT CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,
+                             const struct site *site)
 {
+    uint64_t address = 0;
+    memcpy(&address, out, sizeof address);
     struct request request = {kind, flags, .size = size};
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
@@ -49,29 +52,14 @@ FLAT static CUresult allocate(enum memory_kind kind, unsigned flags, size_t size
     else
         request.context = NO_CONTEXT;
 
-    CUresult result = take_block(&request, address);
+    CUresult result = take_block(&request, &address);
     stack_release(request.stack);
     if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
         report_out_of_memory(&request, site);
     if (result == CUDA_SUCCESS && !request.is_ready)
-        result = prepare(&request, *address, site);
+        result = prepare(&request, address, site);
+    memcpy(out, &address, sizeof address);
     exiting_give_way();
-    return result;
-}
-
-CUresult allocate_device(CUdeviceptr *out, size_t size, const struct site *site)
-{
-    uint64_t address = *out;
-    CUresult result = allocate(MEMORY_DEVICE, 0, size, &address, site);
-    *out = address;
-    return result;
-}
-
-CUresult allocate_pinned(void **out, size_t size, unsigned flags, const struct site *site)
-{
-    uint64_t address = (uintptr_t)*out;
-    CUresult result = allocate(MEMORY_PINNED, flags, size, &address, site);
-    *out = host_pointer(address);
     return result;
 }
 
@@ -91,7 +79,7 @@ CUresult allocate_rows(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t
     size_t size = 0;
     if (!out || !out_pitch || __builtin_mul_overflow(pitch, height, &size) || size == 0)
         return driver.cuMemAllocPitch_v2(out, out_pitch, width, height, element_size);
-    CUresult result = allocate_device(out, size, site);
+    CUresult result = allocate_block(MEMORY_DEVICE, 0, out, size, site);
     if (result == CUDA_SUCCESS)
         *out_pitch = pitch;
     return result;

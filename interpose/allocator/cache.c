@@ -64,7 +64,7 @@ void cache_trim(const struct account *account, context_id id)
 bool cache_is_full_for(const struct block *block)
 {
     ASSERT_LOCKED();
-    return release_waits(heap_of(block->segment)) && policy_is_full_for(block);
+    return release_waits(block_heap(block)) && policy_is_full_for(block);
 }
 
 RARE struct segment *cache_choose_for_wait(const struct heap *heap)
@@ -93,7 +93,7 @@ RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_tri
 
 CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim)
 {
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     *may_trim = !release_waits(heap);
     return cache_is_full_for(block) ? wait_with_full_cache(heap, may_trim)
                                     : wait_for_heap(heap, current);
@@ -158,16 +158,13 @@ void cache_empty(struct emptying *emptying)
     state_unlock();
 }
 
-/* A launch that cannot get the device's heap says that it is out of resources. */
-static bool is_out_of_memory(CUresult result)
-{
-    return result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-}
-
 bool cache_made_room(CUresult result, enum memory_kind kind, const struct account *account,
                      int *attempts)
 {
-    if (!is_out_of_memory(result) || ++*attempts > ATTEMPT_LIMIT)
+    /* A launch that cannot get the device's heap says that it is out of resources. */
+    bool ran_out =
+        result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    if (!ran_out || ++*attempts > ATTEMPT_LIMIT)
         return false;
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
     bool is_on_gpu = kinds[kind].is_on_gpu;

@@ -1,7 +1,6 @@
 #include "interpose/allocator/defer.h"
 
 #include "interpose/state/claim.h"
-#include "interpose/state/state.h"
 #include "interpose/state/wait.h"
 
 /* A poll costs twice as much as a pair of calls, so one serves a batch of frees. */
@@ -132,7 +131,7 @@ static bool batch_is_full(const struct heap *heap, size_t more)
 void defer_block(struct block *block)
 {
     ASSERT_LOCKED();
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     const struct account *account = heap->account;
     struct context *context = heap->context;
     struct deferral *deferral = &context->deferral;

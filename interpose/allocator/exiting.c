@@ -8,22 +8,20 @@
 #include "base/thread.h"
 #include "interpose/checks/inspect.h"
 
-#include <stdlib.h>
-
 enum { PAUSE_NANOSECONDS = 20000000 };
 
 static _Thread_local bool may_run_on;
 
-RARE void exiting_pause_once(void)
+void exiting_give_way(void)
 {
-    if (may_run_on)
+    if (!atomic_load_explicit(&state.exiting, memory_order_relaxed) || may_run_on)
         return;
     may_run_on = true;
     thread_sleep(PAUSE_NANOSECONDS);
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */
-static void step_aside(void)
+void exiting_begin(void)
 {
     may_run_on = true;
     if (!state_enter_or_give_up())
@@ -33,9 +31,4 @@ static void step_aside(void)
     state_unlock();
     if (has_memory)
         inspect_at_exit();
-}
-
-void exiting_watch(void)
-{
-    atexit(step_aside);
 }

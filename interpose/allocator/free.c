@@ -13,7 +13,6 @@
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
-#include "interpose/state/ledger.h"
 #include "pool/policy.h"
 
 struct free_call {
@@ -43,15 +42,15 @@ RARE static CUresult free_foreign(const struct free_call *call)
     CUresult result = forward(call, call->address);
     if (result == CUDA_SUCCESS && managed.size)
         managed_count_free(managed);
-    if (result == CUDA_ERROR_INVALID_VALUE && call->address)
-        misuse_of_unknown_pointer(call->name, call->address, call->site);
+    if (result == CUDA_ERROR_INVALID_VALUE && call->address && state_enter())
+        misuse_of_free(call->name, call->address, NULL, call->site);
     return result;
 }
 
 static bool is_misuse(const struct free_call *call, const struct block *block)
 {
     return block->state != BLOCK_LIVE || block->address != call->address ||
-           heap_of(block->segment)->account->memory.kind != call->kind;
+           block_heap(block)->account->memory.kind != call->kind;
 }
 
 /* refuse() and the two free_to_*() below are entered with the lock held, and drop it. */
@@ -59,7 +58,7 @@ static bool is_misuse(const struct free_call *call, const struct block *block)
 /* The driver would accept some of these pointers, so it is asked about one that it will not. */
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
 {
-    misuse_of_block(call->name, call->address, block, call->site);
+    misuse_of_free(call->name, call->address, block, call->site);
     return forward(call, UNKNOWN_ADDRESS);
 }
 
@@ -90,23 +89,19 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     return result;
 }
 
-/* Without the lock. The wait for a block whose first wait found no memory for its token. */
-static CUresult wait_again(struct free_call *call, uint64_t serial)
-{
-    state_lock();
-    closing_await_range(call->address, 1);
-    const struct block *block = state_find_again(call->address, serial);
-    CUresult result =
-        block ? cache_wait_for_free(block, NO_CONTEXT, &call->may_trim) : CUDA_SUCCESS;
-    state_unlock();
-    return result;
-}
-
+/* For a block whose wait found no memory for its token. */
 RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
 {
-    slow_call_begin(NULL);
-    CUresult result = WITH_ROOM(wait_again(call, serial));
-    slow_call_end(NULL);
+    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+    state_unlock();
+    for (int attempts = 0; cache_made_room(result, MEMORY_DEVICE, NULL, &attempts);) {
+        state_lock();
+        closing_await_range(call->address, 1);
+        const struct block *block = state_find_again(call->address, serial);
+        result = block ? cache_wait_for_free(block, NO_CONTEXT, &call->may_trim) : CUDA_SUCCESS;
+        state_unlock();
+    }
+    state_lock();
     return result;
 }
 
@@ -128,7 +123,7 @@ static CUresult wait_for_block(struct free_call *call, struct block **block)
 /* A free must wait if that is the cache's only chance to shrink on a busy GPU. */
 static bool may_defer(const struct block *block)
 {
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     return heap->modes.defers && !forks_have_shared(block) && defer_is_possible(heap) &&
            !(cache_is_full_for(block) && cache_choose_for_wait(heap));
 }

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "interpose/allocator/cache.h"
-#include "interpose/state/state.h"
 #include "report/log.h"
 
 /* The thread samples a counter this often in each period, so that no call has to read a clock. */
@@ -56,9 +55,7 @@ RARE static void start_watching(void)
     state.idle_thread_runs = true;
     state.activity++; /* a thread that is about to end must not miss this addition */
     state_unlock();
-    if (runs)
-        return;
-    if (!thread_start_own(watch, NULL, NULL))
+    if (!runs && !thread_start_own(watch, NULL, NULL))
         log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
 }
 

@@ -2,7 +2,6 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/state/lifetime.h"
-#include "interpose/state/state.h"
 
 #include <sys/param.h>
 #include <utlist.h>

@@ -1,9 +1,6 @@
 #include "interpose/allocator/peers.h"
 
-#include "interpose/allocator/cache.h"
-#include "interpose/state/context.h"
 #include "interpose/state/lifetime.h"
-#include "interpose/state/state.h"
 
 /* Records whether the current context has access to the memory of `handle`. */
 static bool set_access(CUcontext handle, bool has_access)
@@ -24,18 +21,9 @@ static bool set_access(CUcontext handle, bool has_access)
     return recorded;
 }
 
-CUresult peers_enable(CUcontext owner, unsigned flags)
+CUresult peers_note_access(CUresult result, CUcontext owner, bool has_access)
 {
-    CUresult result = WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags));
-    if (result == CUDA_SUCCESS && !set_access(owner, true))
+    if (result == CUDA_SUCCESS && !set_access(owner, has_access) && has_access)
         state_stop_pooling("cannot keep track of ", "cuCtxEnablePeerAccess");
-    return result;
-}
-
-CUresult peers_disable(CUcontext owner)
-{
-    CUresult result = driver.cuCtxDisablePeerAccess(owner);
-    if (result == CUDA_SUCCESS)
-        set_access(owner, false);
     return result;
 }

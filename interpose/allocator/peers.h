@@ -1,8 +1,7 @@
 /* Which contexts can reach another's device memory, so that a free can wait for them too. */
 #pragma once
 
-#include "interpose/driver/cuda_api.h"
+#include "interpose/driver/driver.h"
 
-/* Without the lock. The current context gains or loses access to the memory of `owner`. */
-CUresult peers_enable(CUcontext owner, unsigned flags);
-CUresult peers_disable(CUcontext owner);
+/* Without the lock, after a call that changes the current context's access. Returns `result`. */
+CUresult peers_note_access(CUresult result, CUcontext owner, bool has_access);

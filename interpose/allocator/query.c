@@ -34,7 +34,7 @@ static struct block *find_live(uint64_t address, uint64_t *target)
 /* Without IPC, a block need not own its segment even if it fills it. */
 static bool is_carved(const struct block *block)
 {
-    if (heap_kind(heap_of(block->segment))->has_ipc)
+    if (heap_kind(block_heap(block))->has_ipc)
         return !block_fills_segment(block);
     return !block->segment->single_use;
 }
@@ -48,7 +48,7 @@ static void reveal(struct block *block, enum purpose purpose)
      * empty its whole cache of mappings. So a program that exports reused blocks gets exact fits.
      */
     if (purpose == EXPORT_BY_IPC && pool_slack_of(block) > 0)
-        heap_of(block->segment)->account->budget.slack_limit = 0;
+        block_heap(block)->account->budget.slack_limit = 0;
 }
 
 static struct view look_at(uint64_t address, enum purpose purpose)
@@ -59,7 +59,7 @@ static struct view look_at(uint64_t address, enum purpose purpose)
     struct block *block = find_live(address, &view.target);
     if (block) {
         view.live = true;
-        view.account = heap_of(block->segment)->account;
+        view.account = block_heap(block)->account;
         view.carved = is_carved(block);
         view.base = block->address;
         view.serial = block->serial;

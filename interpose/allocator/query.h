@@ -1,9 +1,7 @@
 /* The calls that describe or share memory: the driver sees segments, the program blocks. */
 #pragma once
 
-#include "interpose/driver/cuda_api.h"
-
-#include <stdbool.h>
+#include "interpose/driver/driver.h"
 
 enum purpose {
     LOOK,

@@ -7,7 +7,7 @@
 
 void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim)
 {
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     const struct account *account = heap->account;
     context_id id = heap->context->id;
     struct block_facts facts = ledger_facts_of(block, freed);

@@ -2,7 +2,6 @@
 
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
-#include "interpose/state/state.h"
 #include "report/trace.h"
 
 #include <utlist.h>

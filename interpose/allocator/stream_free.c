@@ -3,7 +3,6 @@
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/idle.h"
 #include "interpose/allocator/recycle.h"
-#include "interpose/state/state.h"
 
 #include <stdlib.h>
 
@@ -20,7 +19,7 @@ static const struct heap *arrive(struct handover *handover)
     if (--handover->awaited > 0)
         return NULL;
     struct block *block = state_find_again(handover->address, handover->serial);
-    const struct heap *heap = block ? heap_of(block->segment) : NULL;
+    const struct heap *heap = block ? block_heap(block) : NULL;
     if (block)
         pool_give(block);
     free(handover);
@@ -62,8 +61,8 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
 {
     uint64_t address = block->address;
     uint64_t serial = block->serial;
-    const struct account *account = heap_of(block->segment)->account;
-    context_id id = heap_of(block->segment)->context->id;
+    const struct account *account = block_heap(block)->account;
+    context_id id = block_heap(block)->context->id;
     block->state = BLOCK_FREEING;
     slow_call_begin(NULL);
     struct handover *handover = malloc(sizeof *handover);

@@ -3,7 +3,6 @@
 #include "interpose/allocator/cache.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/lifetime.h"
-#include "interpose/state/state.h"
 #include "interpose/state/stream_table.h"
 
 #include <utlist.h>
@@ -39,14 +38,6 @@ static bool take_kept(const struct stream_kind *kind, CUstream *handle)
     return stream != NULL;
 }
 
-static void record(const struct stream_kind *kind, CUstream handle)
-{
-    state_lock();
-    if (owner_for(kind) && !stream_table_find(handle))
-        stream_table_add(handle, kind);
-    state_unlock();
-}
-
 CUresult streams_create(CUstream *handle, unsigned flags, const int *priority)
 {
     struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
@@ -57,8 +48,12 @@ CUresult streams_create(CUstream *handle, unsigned flags, const int *priority)
     CUresult result =
         WITH_ROOM(priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
                            : driver.cuStreamCreate(handle, flags));
-    if (pooled && result == CUDA_SUCCESS)
-        record(&kind, *handle);
+    if (pooled && result == CUDA_SUCCESS) {
+        state_lock();
+        if (owner_for(&kind))
+            stream_table_add(*handle, &kind);
+        state_unlock();
+    }
     return result;
 }
 

@@ -40,7 +40,7 @@ static bool is_pooled(const struct heap *heap, size_t size)
 
 static uint64_t hand_over(struct request *request, struct block *block, enum serving how)
 {
-    request->is_ready = !heap_of(block->segment)->modes.prepares;
+    request->is_ready = !block_heap(block)->modes.prepares;
     block->note = stack_retain(request->stack);
     forks_stamp(block);
     ledger_note_allocation(block, how);

@@ -1,7 +1,6 @@
 #include "interpose/checks/contents.h"
 
 #include "interpose/state/claim.h"
-#include "interpose/state/state.h"
 
 #include <stdlib.h>
 #include <string.h>

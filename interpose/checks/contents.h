@@ -27,6 +27,5 @@ uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
 void contents_report_damage(enum incident_kind kind, uint64_t address,
                             const struct block_facts *block);
 
-/* Counts up as a search for damage proceeds, so that another thread can tell whether it is stuck.
- */
+/* Counts up during a search for damage, so that another thread can tell whether it is stuck. */
 extern _Atomic uint64_t contents_comparisons;

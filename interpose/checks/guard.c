@@ -2,7 +2,6 @@
 
 #include "interpose/checks/contents.h"
 #include "interpose/state/ledger.h"
-#include "interpose/state/state.h"
 
 #include <stdlib.h>
 
@@ -11,7 +10,7 @@ enum { GUARD_BYTE = 0xa5 };
 
 static struct pattern guard_of(const struct block *block)
 {
-    return (struct pattern){heap_kind(heap_of(block->segment)), block->address + block->requested,
+    return (struct pattern){heap_kind(block_heap(block)), block->address + block->requested,
                             settings.guard, GUARD_BYTE};
 }
 
@@ -42,7 +41,7 @@ RARE void guard_check(struct block *block, struct stack *freed)
         return;
     struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
     block->state = BLOCK_FREEING;
-    uint64_t damage = contents_find_damage(heap_of(block->segment)->context, guard_of(block));
+    uint64_t damage = contents_find_damage(block_heap(block)->context, guard_of(block));
 
     block = state_find_again(facts.address, facts.serial);
     if (block) {
@@ -62,7 +61,7 @@ void guard_check_all(const struct context *context)
     if (!addresses)
         return;
     FOR_EACH_BLOCK (&state.index, block)
-        if (heap_of(block->segment)->context == context)
+        if (block_heap(block)->context == context)
             addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
         guard_check(state_live_block_at(addresses[i]), NULL);

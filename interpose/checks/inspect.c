@@ -1,7 +1,6 @@
 #include "interpose/checks/inspect.h"
 
 #include "base/clock.h"
-#include "base/thread.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/quarantine.h"

@@ -1,7 +1,6 @@
 #include "interpose/checks/misuse.h"
 
 #include "interpose/checks/quarantine.h"
-#include "interpose/state/state.h"
 
 /* Of an address at which nothing is live. */
 static void explain_from_the_past(struct incident *incident)
@@ -30,29 +29,18 @@ static void explain(struct incident *incident, const struct block *block)
         explain_from_the_past(incident);
 }
 
-/* Entered with the lock held, and drops it. */
-static void report(struct incident *incident, const struct site *site)
-{
-    facts_retain(incident->block);
-    state_unlock();
-    incident->stack = stack_of_incident(site);
-    incident_report(incident, NULL);
-    stack_release(incident->stack);
-    facts_release(&incident->block);
-}
-
-void misuse_of_block(const char *call, uint64_t address, const struct block *block,
-                     const struct site *site)
-{
-    struct incident incident = {.call = call, .address = address};
-    explain(&incident, block);
-    report(&incident, site);
-}
-
-void misuse_of_unknown_pointer(const char *call, uint64_t address, const struct site *site)
+void misuse_of_free(const char *call, uint64_t address, const struct block *block,
+                    const struct site *site)
 {
     struct incident incident = {.kind = INCIDENT_INVALID_FREE, .call = call, .address = address};
-    state_lock();
-    explain_from_the_past(&incident);
-    report(&incident, site);
+    if (block)
+        explain(&incident, block);
+    else
+        explain_from_the_past(&incident);
+    facts_retain(incident.block);
+    state_unlock();
+    incident.stack = stack_of_incident(site);
+    incident_report(&incident, NULL);
+    stack_release(incident.stack);
+    facts_release(&incident.block);
 }

@@ -1,7 +1,6 @@
 #include "interpose/checks/quarantine.h"
 
 #include "interpose/checks/contents.h"
-#include "interpose/state/state.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -21,8 +20,7 @@ static struct block *block_of(const struct quarantined *entry)
 
 static struct pattern poison_for(const struct block *block)
 {
-    return (struct pattern){heap_kind(heap_of(block->segment)), block->address, block->requested,
-                            POISON};
+    return (struct pattern){heap_kind(block_heap(block)), block->address, block->requested, POISON};
 }
 
 static struct quarantined *unlist(struct account *account, struct quarantined *entry)
@@ -37,7 +35,7 @@ static void release(struct quarantined *entry)
     struct block *block = block_of(entry);
     uint64_t damage = 0;
     if (block && entry->is_poisoned) {
-        damage = contents_find_damage(heap_of(block->segment)->context, poison_for(block));
+        damage = contents_find_damage(block_heap(block)->context, poison_for(block));
         block = block_of(entry);
     }
     if (block)
@@ -50,7 +48,7 @@ static void release(struct quarantined *entry)
 
 RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
 {
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
     size_t limit = heap->modes.quarantine;
     /* A block above the limit would push out every other block, and then itself. */
@@ -73,7 +71,7 @@ RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
 static bool belongs_to(const struct quarantined *entry, const struct context *context)
 {
     const struct block *block = block_of(entry);
-    return !context || !block || heap_of(block->segment)->context == context;
+    return !context || !block || block_heap(block)->context == context;
 }
 
 void quarantine_empty(const struct account *only, const struct context *context)
@@ -102,7 +100,6 @@ const struct block_facts *quarantine_recall(uint64_t address)
     if (!block || block->state != BLOCK_WITHHELD || block->address != address)
         return NULL;
     const struct quarantined *entry = NULL;
-    DL_SEARCH_SCALAR(heap_of(block->segment)->account->quarantine, entry, facts.serial,
-                     block->serial);
+    DL_SEARCH_SCALAR(block_heap(block)->account->quarantine, entry, facts.serial, block->serial);
     return entry ? &entry->facts : NULL;
 }

@@ -4,60 +4,64 @@
 #include "interpose/driver/stream_calls.h"
 
 /* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
-#define HOOKED_CALLS(X)                     \
-    X(cuGetProcAddress)                     \
-    X(cuGetProcAddress_v2)                  \
-    X(cuMemAlloc_v2)                        \
-    X(cuMemAllocPitch_v2)                   \
-    X(cuMemAllocHost_v2)                    \
-    X(cuMemHostAlloc)                       \
-    X(cuMemFree_v2)                         \
-    X(cuMemFreeHost)                        \
-    X(cuMemHostUnregister)                  \
-    TWINS(X, cuMemFreeAsync)                \
-    X(cuMemGetAddressRange_v2)              \
-    X(cuMemHostGetFlags)                    \
-    X(cuMemHostGetDevicePointer_v2)         \
-    X(cuPointerGetAttribute)                \
-    X(cuPointerGetAttributes)               \
-    X(cuPointerSetAttribute)                \
-    X(cuIpcGetMemHandle)                    \
-    X(cuMemGetHandleForAddressRange)        \
-    TWINS(X, cuStreamBeginCapture)          \
-    TWINS(X, cuStreamBeginCapture_v2)       \
-    TWINS(X, cuStreamBeginCaptureToGraph)   \
-    TWINS(X, cuStreamBeginRecaptureToGraph) \
-    TWINS(X, cuStreamBeginCaptureToCig)     \
-    TWINS(X, cuStreamEndCaptureToCig)       \
-    TWINS(X, cuStreamEndCapture)            \
-    X(cuStreamCreate)                       \
-    X(cuStreamCreateWithPriority)           \
-    TWINS(X, cuStreamGetId)                 \
-    TWINS(X, cuStreamSetAttribute)          \
-    TWINS(X, cuStreamCopyAttributes)        \
-    TWINS(X, cuStreamAttachMemAsync)        \
-    X(cuStreamDestroy)                      \
-    X(cuStreamDestroy_v2)                   \
-    X(cuCtxGetCurrent)                      \
-    X(cuCtxSetFlags)                        \
-    X(cuCtxDestroy)                         \
-    X(cuCtxDestroy_v2)                      \
-    X(cuCtxDetach)                          \
-    X(cuGreenCtxCreate)                     \
-    X(cuGreenCtxDestroy)                    \
-    X(cuDevicePrimaryCtxRetain)             \
-    X(cuDevicePrimaryCtxSetFlags)           \
-    X(cuDevicePrimaryCtxSetFlags_v2)        \
-    X(cuDevicePrimaryCtxReset)              \
-    X(cuDevicePrimaryCtxReset_v2)           \
-    X(cuDevicePrimaryCtxRelease)            \
-    X(cuDevicePrimaryCtxRelease_v2)         \
-    X(cuCtxEnablePeerAccess)                \
-    X(cuCtxDisablePeerAccess)               \
-    X(cuMemGetInfo_v2)                      \
-    X(cuMemAllocManaged)                    \
-    X(cuIpcOpenMemHandle)                   \
+#define HOOKED_CALLS(X)              \
+    HOOKED_TWINS(TWINS, X)           \
+    X(cuGetProcAddress)              \
+    X(cuGetProcAddress_v2)           \
+    X(cuMemAlloc_v2)                 \
+    X(cuMemAllocPitch_v2)            \
+    X(cuMemAllocHost_v2)             \
+    X(cuMemHostAlloc)                \
+    X(cuMemFree_v2)                  \
+    X(cuMemFreeHost)                 \
+    X(cuMemHostUnregister)           \
+    X(cuMemGetAddressRange_v2)       \
+    X(cuMemHostGetFlags)             \
+    X(cuMemHostGetDevicePointer_v2)  \
+    X(cuPointerGetAttribute)         \
+    X(cuPointerGetAttributes)        \
+    X(cuPointerSetAttribute)         \
+    X(cuIpcGetMemHandle)             \
+    X(cuMemGetHandleForAddressRange) \
+    X(cuStreamCreate)                \
+    X(cuStreamCreateWithPriority)    \
+    X(cuStreamDestroy)               \
+    X(cuStreamDestroy_v2)            \
+    X(cuCtxGetCurrent)               \
+    X(cuCtxSetFlags)                 \
+    X(cuCtxDestroy)                  \
+    X(cuCtxDestroy_v2)               \
+    X(cuCtxDetach)                   \
+    X(cuGreenCtxCreate)              \
+    X(cuGreenCtxDestroy)             \
+    X(cuDevicePrimaryCtxRetain)      \
+    X(cuDevicePrimaryCtxSetFlags)    \
+    X(cuDevicePrimaryCtxSetFlags_v2) \
+    X(cuDevicePrimaryCtxReset)       \
+    X(cuDevicePrimaryCtxReset_v2)    \
+    X(cuDevicePrimaryCtxRelease)     \
+    X(cuDevicePrimaryCtxRelease_v2)  \
+    X(cuCtxEnablePeerAccess)         \
+    X(cuCtxDisablePeerAccess)        \
+    X(cuMemGetInfo_v2)               \
+    X(cuMemAllocManaged)             \
+    X(cuIpcOpenMemHandle)            \
     X(cuIpcOpenMemHandle_v2)
+
+/* Those of them that have a twin, in which a NULL stream is the calling thread's own. */
+#define HOOKED_TWINS(EACH, X)              \
+    EACH(X, cuMemFreeAsync)                \
+    EACH(X, cuStreamBeginCapture)          \
+    EACH(X, cuStreamBeginCapture_v2)       \
+    EACH(X, cuStreamBeginCaptureToGraph)   \
+    EACH(X, cuStreamBeginRecaptureToGraph) \
+    EACH(X, cuStreamBeginCaptureToCig)     \
+    EACH(X, cuStreamEndCaptureToCig)       \
+    EACH(X, cuStreamEndCapture)            \
+    EACH(X, cuStreamGetId)                 \
+    EACH(X, cuStreamSetAttribute)          \
+    EACH(X, cuStreamCopyAttributes)        \
+    EACH(X, cuStreamAttachMemAsync)
 
 /*
  * Hooked only to run again after the cache is emptied, because they may need memory. Each takes at

@@ -1,6 +1,8 @@
 /* cuda.h, with every ABI that gpupool hooks declared under the name of its symbol. */
 #pragma once
 
+#include "interpose/driver/calls.h"
+
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda.h>
 
@@ -37,19 +39,8 @@ CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode
 CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters);
 CUresult cuStreamEndCaptureToCig(CUstream stream);
 
-/* In these, a NULL stream is the calling thread's own. */
-__typeof__(cuMemFreeAsync) cuMemFreeAsync_ptsz;
-__typeof__(cuStreamBeginCapture) cuStreamBeginCapture_ptsz;
-__typeof__(cuStreamBeginCapture_v2) cuStreamBeginCapture_v2_ptsz;
-__typeof__(cuStreamBeginCaptureToGraph) cuStreamBeginCaptureToGraph_ptsz;
-__typeof__(cuStreamBeginRecaptureToGraph) cuStreamBeginRecaptureToGraph_ptsz;
-__typeof__(cuStreamBeginCaptureToCig) cuStreamBeginCaptureToCig_ptsz;
-__typeof__(cuStreamEndCaptureToCig) cuStreamEndCaptureToCig_ptsz;
-__typeof__(cuStreamEndCapture) cuStreamEndCapture_ptsz;
-__typeof__(cuStreamGetId) cuStreamGetId_ptsz;
-__typeof__(cuStreamSetAttribute) cuStreamSetAttribute_ptsz;
-__typeof__(cuStreamCopyAttributes) cuStreamCopyAttributes_ptsz;
-__typeof__(cuStreamAttachMemAsync) cuStreamAttachMemAsync_ptsz;
+#define DECLARE_TWIN(unused, name) __typeof__(name) name##_ptsz;
+HOOKED_TWINS(DECLARE_TWIN, )
 
 static inline void *host_pointer(uint64_t address)
 {

@@ -1,7 +1,6 @@
 /* The driver's functions, as the hooks call them. */
 #pragma once
 
-#include "interpose/driver/calls.h"
 #include "interpose/driver/cuda_api.h"
 
 #include <stdatomic.h>
@@ -11,30 +10,29 @@
 /* Only for forwarding a call of the program's: see hooks/retry.c. */
 typedef CUresult untyped_call(uintptr_t first, ...);
 
-struct driver {
-#define TYPED(name) __typeof__(name) *(name);
-#define UNTYPED(name) untyped_call *untyped_##name;
-    HOOKED_CALLS(TYPED)
-    RETRIED_CALLS(UNTYPED)
-    PLAIN_CALLS(TYPED)
-#undef TYPED
-#undef UNTYPED
+#define ALL_CALLS(TYPED, UNTYPED) HOOKED_CALLS(TYPED) RETRIED_CALLS(UNTYPED) PLAIN_CALLS(TYPED)
+#define TYPED_MEMBER(name) __typeof__(name) *(name);
+#define UNTYPED_MEMBER(name) untyped_call *untyped_##name;
+#define ONE_CHARACTER(name) "."
+enum { CALL_COUNT = sizeof ALL_CALLS(ONE_CHARACTER, ONE_CHARACTER) - 1 };
+
+union driver {
+    struct {
+        ALL_CALLS(TYPED_MEMBER, UNTYPED_MEMBER)
+    };
+    void *addresses[CALL_COUNT]; /* in the order of driver_names */
 };
 
 /* Where calls go: into the driver, or into a library preloaded after this one. Never NULL. */
-extern struct driver driver;
+extern union driver driver;
 
 /* The driver's own addresses, for recognising them. NULL for a function that it lacks. */
-extern struct driver driver_exports;
+extern union driver driver_exports;
 
 /* Set once both tables are filled and the settings are read. */
 extern atomic_bool driver_is_bound;
 
-/* The name of each member of the tables, in their order. It ends with NULL. */
-extern const char *const driver_names[];
-
-void *driver_get(const struct driver *table, size_t member);
-void driver_set(struct driver *table, size_t member, void *address);
+extern const char *const driver_names[CALL_COUNT];
 
 CUresult driver_lacks_the_call(void);
 

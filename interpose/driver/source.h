@@ -8,8 +8,7 @@ struct source {
     /* On failure the address is what the driver leaves in it. */
     CUresult (*allocate)(uint64_t *address, size_t size, unsigned flags);
     CUresult (*free)(uint64_t address, size_t size);
-    /* For memory that outlives its context. NULL for the driver's own, which the driver can free.
-     */
+    /* For memory that outlives its context. NULL for the driver's own. */
     void (*unmap)(uint64_t address, size_t size);
     bool is_shared_by_a_fork;
 };

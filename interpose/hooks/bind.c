@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 struct binding {
-    struct driver next, exports;
+    union driver next, exports;
     bool driver_is_in_front; /* code that is linked with -lcuda does not reach the hooks */
 };
 
@@ -30,13 +30,12 @@ static void look_up(void *library, struct binding *binding)
 {
     bool is_global =
         dlsym_after_gpupool("cuGetErrorName") == dlsym_libc()(library, "cuGetErrorName");
-    for (size_t call = 0; driver_names[call]; call++) {
+    for (size_t call = 0; call < CALL_COUNT; call++) {
         const char *name = driver_names[call];
         void *own = dlsym_libc()(library, name);
-        driver_set(&binding->exports, call, own);
-        driver_set(&binding->next, call,
-                   own ? next_in_chain(library, name, own, is_global)
-                       : (void *)driver_lacks_the_call);
+        binding->exports.addresses[call] = own;
+        binding->next.addresses[call] =
+            own ? next_in_chain(library, name, own, is_global) : (void *)driver_lacks_the_call;
     }
     binding->driver_is_in_front =
         dlsym_libc()(RTLD_DEFAULT, "cuMemFree_v2") == binding->exports.cuMemFree_v2;
@@ -70,7 +69,7 @@ static void publish(void)
  * Each thread looks up for itself, and only publishing is serialised: a thread in a constructor
  * holds the loader's lock, and must not wait for another thread that needs it.
  */
-static bool bind_with(int flags)
+bool bind_with(int flags)
 {
     static pthread_once_t published = PTHREAD_ONCE_INIT;
     if (binding_in_progress)
@@ -92,10 +91,4 @@ static bool bind_with(int flags)
 bool bind_if_loaded(void)
 {
     return driver_is_bound || bind_with(RTLD_NOLOAD);
-}
-
-/* Reached with no driver loaded when a hook stands in front of a lazy-loading stub. */
-void bind_after_loading(void)
-{
-    bind_with(0);
 }

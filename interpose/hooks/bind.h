@@ -13,10 +13,11 @@
 
 /* Fills the driver's tables and reads the settings, if the process has loaded a driver. */
 bool bind_if_loaded(void);
-void bind_after_loading(void);
+bool bind_with(int dlopen_flags);
 
+/* No driver is loaded yet when a hook stands in front of a lazy-loading stub. */
 static inline void bind_driver(void)
 {
     if (!atomic_load_explicit(&driver_is_bound, memory_order_acquire))
-        bind_after_loading();
+        bind_with(0);
 }

@@ -17,8 +17,10 @@ HOOK(cuGreenCtxCreate,
                             device, NULL))
 
 HOOK(cuCtxGetCurrent, (CUcontext *out), late_note_result(driver.cuCtxGetCurrent(out), CALL_SITE))
-HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags), peers_enable(owner, flags))
-HOOK(cuCtxDisablePeerAccess, (CUcontext owner), peers_disable(owner))
+HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags),
+     peers_note_access(WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags)), owner, true))
+HOOK(cuCtxDisablePeerAccess, (CUcontext owner),
+     peers_note_access(driver.cuCtxDisablePeerAccess(owner), owner, false))
 HOOK(cuCtxSetFlags, (unsigned flags), markers_note_flag_change(driver.cuCtxSetFlags(flags)))
 HOOK(cuDevicePrimaryCtxSetFlags, (CUdevice device, unsigned flags),
      markers_note_flag_change(driver.cuDevicePrimaryCtxSetFlags(device, flags)))

@@ -15,9 +15,9 @@ enum { FIRST_64_BIT_VERSION = 3020 };
 #define RETRIED(name) {(void *)retry_##name, false},
 static const struct hook hooks[] = {HOOKED_CALLS(HOOKED) RETRIED_CALLS(RETRIED){0}};
 
-static void *address_in(const struct driver *table, const struct hook *hook)
+static void *address_in(const union driver *table, const struct hook *hook)
 {
-    return driver_get(table, (size_t)(hook - hooks));
+    return table->addresses[hook - hooks];
 }
 
 const struct hook *hook_named(const char *name)

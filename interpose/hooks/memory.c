@@ -14,15 +14,18 @@ enum {
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 HOOK(cuMemAlloc_v2, (CUdeviceptr *out, size_t size),
-     out && size ? allocate_device(out, size, CALL_SITE) : driver.cuMemAlloc_v2(out, size))
+     out && size ? allocate_block(MEMORY_DEVICE, 0, out, size, CALL_SITE)
+                 : driver.cuMemAlloc_v2(out, size))
 HOOK(cuMemAllocPitch_v2,
      (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element_size),
      allocate_rows(out, pitch, width, height, element_size, CALL_SITE))
 HOOK(cuMemAllocHost_v2, (void **out, size_t size),
-     out && size ? allocate_pinned(out, size, 0, CALL_SITE) : driver.cuMemAllocHost_v2(out, size))
+     out && size ? allocate_block(MEMORY_PINNED, 0, out, size, CALL_SITE)
+                 : driver.cuMemAllocHost_v2(out, size))
 HOOK(cuMemHostAlloc, (void **out, size_t size, unsigned flags),
      out && size && !(flags & ~(unsigned)PINNED_FLAGS)
-         ? allocate_pinned(out, size, flags, CALL_SITE) : driver.cuMemHostAlloc(out, size, flags))
+         ? allocate_block(MEMORY_PINNED, flags, out, size, CALL_SITE)
+         : driver.cuMemHostAlloc(out, size, flags))
 HOOK(cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
      managed_allocate(out, size, flags))
 

@@ -2,12 +2,10 @@
 
 #include "config/path_pattern.h"
 #include "interpose/allocator/exiting.h"
-#include "interpose/driver/driver.h"
 #include "interpose/hooks/on_demand.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/lifetime.h"
 #include "interpose/state/snapshot.h"
-#include "interpose/state/state.h"
 #include "report/descriptors.h"
 #include "report/fault_mark.h"
 #include "report/incident.h"
@@ -28,7 +26,7 @@ static char *const *environment(void)
 
 static void first_context(void)
 {
-    exiting_watch();
+    atexit(exiting_begin);
     on_demand_start_answering();
 }
 
@@ -56,6 +54,7 @@ static void in_child(void)
 
 static void start(void)
 {
+    lifetime_on_first_context = first_context;
     path_pattern_remember_directory();
     pthread_atfork(NULL, NULL, in_child);
     forks_watch();
@@ -86,7 +85,6 @@ void process_configure(void)
     /* Once more for the warnings, now that it is known where they go. */
     static struct options again;
     options_read(&again, environment(), log_warning);
-    lifetime_on_first_context = first_context;
     suppress_configure();
     on_demand_listen();
 }

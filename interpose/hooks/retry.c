@@ -9,7 +9,6 @@
 #include "interpose/hooks/retry.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/state/state.h"
 
 #include <stdarg.h>
 

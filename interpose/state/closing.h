@@ -5,7 +5,6 @@
 #pragma once
 
 #include "interpose/state/context.h"
-#include "interpose/state/state.h"
 
 struct closing {
     CUcontext handle;

@@ -1,7 +1,5 @@
 #include "interpose/state/context.h"
 
-#include "interpose/state/state.h"
-
 #include <stdlib.h>
 #include <utlist.h>
 

@@ -5,6 +5,7 @@
 #include "interpose/driver/fences.h"
 #include "interpose/driver/marker.h"
 #include "interpose/driver/shared_wait.h"
+#include "interpose/state/state.h"
 #include "pool/heap.h"
 
 enum { PEER_LIMIT = 32 };

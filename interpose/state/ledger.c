@@ -1,7 +1,5 @@
 #include "interpose/state/ledger.h"
 
-#include "interpose/state/state.h"
-
 #include <stdlib.h>
 
 /* These bound the ledger, however long the process runs. */
@@ -56,22 +54,18 @@ static void remember(const struct block_facts *facts, bool was_freed)
     *entry = (struct entry){*facts, was_freed};
 }
 
-static struct memory memory_holding(const struct block *block)
-{
-    return heap_of(block->segment)->account->memory;
-}
-
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed)
 {
     ASSERT_LOCKED();
-    return (struct block_facts){block->address,        block->serial, block->requested,
-                                memory_holding(block), block->note,   freed};
+    return (struct block_facts){block->address,   block->serial,
+                                block->requested, block_heap(block)->account->memory,
+                                block->note,      freed};
 }
 
 void ledger_note_allocation(const struct block *block, enum serving how)
 {
     ASSERT_LOCKED();
-    const struct heap *heap = heap_of(block->segment);
+    const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
     account->stats.allocations++;
     account->stats.hits += how == SERVED_FROM_CACHE;
@@ -100,7 +94,7 @@ void ledger_note_free(const struct block_facts *facts, enum freeing how)
 
 static struct group group_of(const struct block *block, enum fate fate)
 {
-    return group_of_block(fate, memory_holding(block), block->requested, block->note);
+    return group_of_block(fate, block_heap(block)->account->memory, block->requested, block->note);
 }
 
 static void note_lost_block(struct account *account, const struct block *block, enum fate fate)
@@ -123,7 +117,7 @@ static void note_lost_block(struct account *account, const struct block *block, 
 void ledger_note_loss(const struct heap *heap, enum fate fate)
 {
     FOR_EACH_BLOCK (&state.index, block)
-        if (heap_of(block->segment) == heap &&
+        if (block_heap(block) == heap &&
             (block->state == BLOCK_LIVE || block->state == BLOCK_FREEING))
             note_lost_block(heap->account, block, fate);
 }
@@ -155,7 +149,7 @@ void ledger_find_holders(struct memory memory, struct groups *holders)
     state_lock();
     FOR_EACH_BLOCK (&state.index, block)
         if (block->state == BLOCK_LIVE &&
-            memory_number(memory_holding(block)) == memory_number(memory))
+            block_heap(block)->account == &state.accounts[memory_number(memory)])
             groups_add(holders, group_of(block, FATE_LIVE));
     state_unlock();
 }

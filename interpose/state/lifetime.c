@@ -67,14 +67,6 @@ static struct context *add_context(const struct owner *owner)
     return context;
 }
 
-/* A reset that the hooks could not follow leaves records under the same handle. */
-static void forget_earlier_life(const struct owner *owner)
-{
-    struct context *context = context_with_handle(owner->handle);
-    if (context && context->id < owner->id)
-        lifetime_forget(context, FATE_SWEPT);
-}
-
 RARE static void record_current(context_id id)
 {
     /* Asking whether a context is green touches its default stream, which would end a capture. */
@@ -91,7 +83,10 @@ RARE static void record_current(context_id id)
     /* A new context can get the handle of one whose teardown has yet to drop its records. */
     if (!answered || !closing_await(owner.handle) || context_find(id))
         return;
-    forget_earlier_life(&owner);
+    /* A reset that the hooks could not follow leaves records under the same handle. */
+    struct context *earlier = context_with_handle(owner.handle);
+    if (earlier && earlier->id < owner.id)
+        lifetime_forget(earlier, FATE_SWEPT);
     struct context *context = context_find(owner.id) ?: add_context(&owner);
     if (context && id != owner.id)
         context_add_alias(id, context);
@@ -132,7 +127,7 @@ static void unmap_segments(const struct heap *heap)
 {
     FOR_EACH_BLOCK (&state.index, block) {
         const struct source *source = &sources[block->segment->origin];
-        if (!block->left && heap_of(block->segment) == heap && source->unmap)
+        if (!block->left && block_heap(block) == heap && source->unmap)
             source->unmap(block->address, block->segment->size);
     }
 }

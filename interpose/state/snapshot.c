@@ -1,7 +1,6 @@
 #include "interpose/state/snapshot.h"
 
 #include "interpose/state/ledger.h"
-#include "interpose/state/state.h"
 #include "report/report.h"
 
 /* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
@@ -30,7 +29,7 @@ bool snapshot_has_no_allocation(void)
 
 static bool take(struct report *report)
 {
-    static struct memory_report memories[MEMORY_COUNT];
+    static struct account memories[MEMORY_COUNT];
     if (!state_enter_or_give_up())
         return false;
     if (report->at_exit)
@@ -38,8 +37,7 @@ static bool take(struct report *report)
     report->memories = memories;
     FOR_EACH_ACCOUNT (account)
         if (account->stats.allocations > 0)
-            memories[report->memory_count++] =
-                (struct memory_report){account->memory, account->stats, account->budget};
+            memories[report->memory_count++] = *account;
     report->streams = state.stream_stats;
     for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
         report->unpooled[kind] = state.unpooled[kind];

@@ -55,8 +55,7 @@ extern _Thread_local struct holdings {
     unsigned claims;      /* things that other threads wait for: see claim.h */
 } this_thread;
 
-/* Code that drops the lock needs none of these: state_unlock() has one, and state_lock() the
- * reverse. */
+/* A function that drops the lock can leave this to state_unlock(). */
 #define ASSERT_LOCKED() assert(this_thread.has_lock)
 
 #define FOR_EACH_ACCOUNT(name) \

@@ -1,7 +1,5 @@
 #include "interpose/state/stream_table.h"
 
-#include "interpose/state/state.h"
-
 struct stream *stream_table_find(CUstream handle)
 {
     ASSERT_LOCKED();
@@ -12,7 +10,7 @@ struct stream *stream_table_find(CUstream handle)
 
 void stream_table_add(CUstream handle, const struct stream_kind *kind)
 {
-    struct stream *stream = malloc(sizeof *stream);
+    struct stream *stream = stream_table_find(handle) ? NULL : malloc(sizeof *stream);
     if (!stream)
         return;
     *stream = (struct stream){.handle = handle, .kind = *kind};

@@ -24,7 +24,7 @@ struct stream {
 
 struct stream *stream_table_find(CUstream handle);
 
-/* Does nothing if the host has no memory for the record. */
+/* Does nothing if the stream has a record, or the host no memory for one. */
 void stream_table_add(CUstream handle, const struct stream_kind *kind);
 void stream_table_drop(struct stream *stream);
 

@@ -1,10 +1,8 @@
 #include "interpose/state/wait.h"
 
-#include "interpose/driver/marker.h"
+#include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
-#include "interpose/state/state.h"
-#include "interpose/state/token.h"
 
 #include <stdlib.h>
 
@@ -68,15 +66,75 @@ static CUresult wait_for_context(struct context *context, bool is_current)
     return result;
 }
 
+/*
+ * The one wait that a capture can survive is a real free. A carved block cannot be given to the
+ * driver, so a token is allocated and freed in its place. That can run out of memory.
+ */
+struct token {
+    const struct source *source;
+    uint64_t address;
+};
+
+/* Device memory is the cheapest, but a free must not fail because one memory is full. */
+static CUresult allocate_token(struct token *token)
+{
+    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+    for (size_t kind = 0; kind < KIND_COUNT && result == CUDA_ERROR_OUT_OF_MEMORY; kind++) {
+        *token = (struct token){&sources[kinds[kind].origin], 0};
+        result = token->source->allocate(&token->address, 1, 0);
+    }
+    return result;
+}
+
+static CUresult free_token(const struct token *token)
+{
+    return token->source->free(token->address, 1);
+}
+
+static CUresult free_in_threads_mode(void *unused)
+{
+    (void)unused;
+    struct token token;
+    CUstreamCaptureMode mode = current_relax_capture();
+    CUresult result = allocate_token(&token);
+    current_restore_capture(mode);
+    if (result != CUDA_SUCCESS)
+        return result;
+
+    result = free_token(&token);
+    if (result != CUDA_SUCCESS) {
+        mode = current_relax_capture();
+        free_token(&token);
+        current_restore_capture(mode);
+    }
+    return result;
+}
+
+/* A free of the program's meets whatever rule a capture's mode sets. */
+RARE static CUresult token_free_for_program(struct context *context)
+{
+    slow_call_begin(&context->claims[CLAIM_USE]);
+    CUresult result = current_run_in(context->handle, free_in_threads_mode, NULL);
+    slow_call_end(&context->claims[CLAIM_USE]);
+    return result;
+}
+
+static CUresult cycle_token(void *unused)
+{
+    (void)unused;
+    struct token token;
+    return allocate_token(&token) ?: free_token(&token);
+}
+
 CUresult wait_for_own_sake(struct context *context)
 {
-    return state_bypasses_pool() ? token_free_for_own_sake(context)
+    return state_bypasses_pool() ? claim_run(context, CLAIM_USE, cycle_token, NULL)
                                  : wait_for_context(context, false);
 }
 
 CUresult wait_without_events(struct context *context)
 {
-    return state_bypasses_pool() ? token_free_for_own_sake(context)
+    return state_bypasses_pool() ? claim_run(context, CLAIM_USE, cycle_token, NULL)
                                  : claim_run(context, CLAIM_WAIT, synchronise, NULL);
 }
 
