@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Never freed or changed, so it can name code that has been unloaded. */
@@ -13,6 +14,12 @@ struct module {
 struct frame {
     const struct module *module; /* NULL for code that is in no file */
     uintptr_t offset;            /* of the call, as addr2line wants it */
+};
+
+/* Some of a stack's frames, innermost first. */
+struct frames {
+    const struct frame *items;
+    size_t count;
 };
 
 /* Where a module is loaded just now. */

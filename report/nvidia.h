@@ -1,7 +1,7 @@
 /* Recognising NVIDIA's code in a stack. */
 #pragma once
 
-#include "report/stack.h"
+#include "report/module.h"
 
 enum { NVIDIA_LIBRARY_COUNT = 13 };
 

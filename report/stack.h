@@ -6,12 +6,6 @@
 /* The most frames that the CUDA runtime puts between its caller and the driver. */
 enum { RUNTIME_FRAMES = 10 };
 
-/* Some of a stack's frames, innermost first. */
-struct frames {
-    const struct frame *items;
-    size_t count;
-};
-
 /* NULL stands for no stack, and every function here accepts it. */
 struct stack;
 

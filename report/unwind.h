@@ -3,8 +3,6 @@
 
 #include "report/module.h"
 
-#include <stddef.h>
-
 /* A function's registers, at a call that it has made. */
 struct site {
     uintptr_t pc, sp, fp;

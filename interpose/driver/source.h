@@ -13,8 +13,7 @@ struct source {
     bool is_shared_by_a_fork;
 };
 
-/* By enum origin. */
-extern const struct source sources[];
+extern const struct source sources[]; /* by enum origin */
 
 /* The driver's plain free, for any pointer. */
 static inline CUresult source_forward_free(enum memory_kind kind, uint64_t address)
