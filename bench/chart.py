@@ -9,7 +9,7 @@ from targets import Results
 
 PANELS = {
     "4 MiB pair": "Allocate and free 4 MiB",
-    "8 threads": "The same in 8 threads",
+    "8 threads": "4 MiB in each of 8 threads",
     "overlapping kernels": "With kernels that overlap",
 }
 

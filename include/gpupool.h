@@ -47,8 +47,8 @@ static inline int gpupool_get_stats(int device, struct gpupool_stats *stats)
 }
 
 /*
- * Returns the cached memory of every device, and the pinned, to the driver. That waits for the GPU,
- * as the driver's frees do. In a stream callback it does nothing.
+ * Returns the cached memory of every device, and the pinned, to the driver. The call may wait for
+ * the GPU, as the driver's frees do. In a stream callback it does nothing.
  */
 static inline int gpupool_trim(void)
 {
