@@ -1,4 +1,4 @@
-/* The kinds of memory. Whatever differs between them is a column of this table. */
+/* The kinds of memory. Code asks this table, rather than test for a kind. */
 #pragma once
 
 #include "config/options.h"

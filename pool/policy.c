@@ -74,8 +74,10 @@ const char *policy_fill_order(struct heap *heap, struct order *order, supplier *
     for (; order->added < order->count; order->added += segment_size / block_size) {
         if (!budget_has_room(heap->pool.budget, segment_size))
             return "the cache limit is reached";
-        if (!supply(segment_size, data))
+        const struct segment *segment = supply(segment_size, data);
+        if (!segment)
             return "the driver has no more";
+        heap = heap_of(segment);
         heap->reserved += segment_size;
         heap->pool.budget->reserved += segment_size;
     }

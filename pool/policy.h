@@ -50,7 +50,7 @@ struct order {
 /* Gives the account's orders, which are numbered from 0. False after the last. */
 bool policy_order(const struct account *account, size_t number, struct order *order);
 
-/* Adds an idle segment to the heap. After a NULL the heap may no longer exist. */
+/* Adds an idle segment to the heap, or to one that has replaced it meanwhile. NULL if it cannot. */
 typedef struct segment *supplier(size_t size, void *data);
 
 /* Returns NULL, or why it had to stop. */
