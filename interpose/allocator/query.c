@@ -176,13 +176,14 @@ CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address)
 static CUresult refuse_export(const struct view *view)
 {
     static atomic_bool warned;
+    const char *variables = kinds[view->account->memory.kind].variables;
     if (!atomic_exchange(&warned, true))
-        log_warning("cudaIpcGetMemHandle(%#" PRIx64 ") is refused: %s made this block of %s part "
-                    "of a larger allocation; unset it, or set GPUPOOL_DEVICE_MAX_SIZE below the "
-                    "size of the blocks to export",
-                    view->base,
-                    view->account->arena ? "GPUPOOL_DEVICE_ARENA" : "GPUPOOL_DEVICE_SPLIT",
-                    text_size(view->size).chars);
+        log_warning("cudaIpcGetMemHandle(%#" PRIx64
+                    ") is refused: %s_%s made this block of %s part "
+                    "of a larger allocation; unset it, or set %s_MAX_SIZE below the size of the "
+                    "blocks to export",
+                    view->base, variables, view->account->arena ? "ARENA" : "SPLIT",
+                    text_size(view->size).chars, variables);
     return CUDA_ERROR_INVALID_VALUE;
 }
 

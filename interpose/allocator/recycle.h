@@ -5,7 +5,6 @@
 
 /*
  * With the lock held, which it may drop. Notes the free, whose stack is `freed`, and caches the
- * block; or withholds it, if the GPU or a check may still touch it. Whoever ends that calls
- * pool_give().
+ * block; or withholds it, if the GPU or a check may still touch it, for pool_give() to cache later.
  */
 void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim);

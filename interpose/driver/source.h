@@ -1,4 +1,4 @@
-/* How a segment of each origin is obtained and released. Call these in its context. */
+/* How a segment of each origin is obtained and released. It belongs to the current context. */
 #pragma once
 
 #include "interpose/driver/driver.h"

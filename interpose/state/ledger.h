@@ -24,8 +24,8 @@ enum freeing {
 };
 
 /*
- * The two events, whatever the kind of memory: the statistics, the reports and the trace learn of
- * a block nowhere else. The second takes over the block's reference to its stack.
+ * The two events that feed the statistics, the reports and the trace, whatever the kind of memory.
+ * The second takes over the block's reference to its stack.
  */
 void ledger_note_allocation(const struct block *block, enum serving how);
 void ledger_note_free(const struct block_facts *facts, enum freeing how);

@@ -8,14 +8,10 @@ static struct primary *enter(CUdevice device)
     return device >= 0 && device < DEVICE_LIMIT && state_enter() ? &state.primaries[device] : NULL;
 }
 
-/* Retaining a primary context that is not active would create it. */
 CUcontext primary_ask_for_handle(CUdevice device)
 {
-    unsigned flags = 0;
-    int is_active = 0;
     CUcontext handle = NULL;
-    if (driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS ||
-        !is_active || driver.cuDevicePrimaryCtxRetain(&handle, device) != CUDA_SUCCESS)
+    if (driver.cuDevicePrimaryCtxRetain(&handle, device) != CUDA_SUCCESS)
         return NULL;
     driver.cuDevicePrimaryCtxRelease_v2(device);
     return handle;
@@ -28,7 +24,11 @@ CUcontext primary_handle(CUdevice device)
         return NULL;
     CUcontext handle = primary->handle;
     state_unlock();
-    return handle ?: primary_ask_for_handle(device);
+    unsigned flags = 0;
+    int is_active = 0;
+    if (!handle)
+        driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active);
+    return is_active ? primary_ask_for_handle(device) : handle;
 }
 
 bool primary_loses_last_reference(CUdevice device)

@@ -6,7 +6,7 @@
 /* NULL if the device has never been seen to have one. */
 CUcontext primary_handle(CUdevice device);
 
-/* The driver's answer: NULL unless the context is active. */
+/* Only for a context that is active, as a green one's is: asking would otherwise create it. */
 CUcontext primary_ask_for_handle(CUdevice device);
 
 /* Counts a reference off. False if another is known to remain, so that the context will too. */

@@ -5,8 +5,8 @@
 
 /*
  * Returns once no work that is queued now can touch the heap's memory, or with the error that the
- * driver's free would have met. `current` is the thread's context if the caller knows it, which
- * saves asking; or NO_CONTEXT.
+ * driver's free would have met. After out-of-memory the caller should make room and try again.
+ * `current` is the thread's context if the caller knows it, which saves asking; or NO_CONTEXT.
  */
 CUresult wait_for_heap(const struct heap *heap, context_id current);
 
