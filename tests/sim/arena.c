@@ -22,15 +22,29 @@ static uint64_t round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
+static void map_file(uint64_t address, size_t size, int sharing, int file, uint64_t offset)
+{
+    if (mmap(host_pointer(address), size, PROT_READ | PROT_WRITE, sharing | MAP_FIXED, file,
+             (off_t)offset) == MAP_FAILED)
+        abort();
+}
+
 static void map_arena(void)
 {
     arena_file = memfd_create("simulated-gpu", MFD_CLOEXEC);
     void *start = mmap(NULL, ARENA_SIZE + PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     arena = round_up((uintptr_t)start, PAGE);
-    if (ftruncate(arena_file, ARENA_SIZE) != 0 || start == MAP_FAILED ||
-        mmap(host_pointer(arena), ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             arena_file, 0) == MAP_FAILED)
+    if (ftruncate(arena_file, ARENA_SIZE) != 0 || start == MAP_FAILED)
         abort();
+    map_file(arena, ARENA_SIZE, MAP_SHARED, arena_file, 0);
+}
+
+static void return_to_file(struct allocation *allocation)
+{
+    if (allocation->filled_lazily)
+        map_file(allocation->address, allocation->footprint, MAP_SHARED, arena_file,
+                 allocation->address - arena);
+    allocation->filled_lazily = false;
 }
 
 /* Managed memory is paged, and so fits whatever else is on the device. */
@@ -121,6 +135,7 @@ static void release_where(const struct allocation *only, CUcontext context)
             allocation->context = NULL;
             link = &allocation->next;
         } else if (goes) {
+            return_to_file(allocation);
             if (!only && allocation->footprint >= PAGE && !allocation->registered)
                 wipe(allocation);
             *link = allocation->next;
@@ -157,8 +172,36 @@ struct allocation *sim_find(uint64_t address)
     return allocation;
 }
 
-void sim_locate(uint64_t address, int *file, uint64_t *offset)
+/* Writing a whole card would take seconds, so a large fill maps one page many times, copy-on-write.
+ * Takes the lock itself, and returns how many bytes it has filled. */
+size_t sim_fill_lazily(uint64_t address, int value, size_t size)
+{
+    if (size < 16 * MIB || address % PAGE != 0)
+        return 0;
+    size_t done = 0;
+    sim_lock();
+    struct allocation *allocation = sim_find(address);
+    if (allocation && allocation->type == DEVICE && !allocation->exported) {
+        int page = memfd_create("filled-page", MFD_CLOEXEC);
+        if (write(page, memset(host_pointer(address), value, PAGE), PAGE) != PAGE)
+            abort();
+        for (; done + PAGE <= size; done += PAGE)
+            map_file(address + done, PAGE, MAP_PRIVATE, page, 0);
+        close(page);
+        allocation->filled_lazily = true;
+    }
+    sim_unlock();
+    return done;
+}
+
+/* An importer sees only what is in the file. */
+void sim_export(struct allocation *allocation, int *file, uint64_t *offset)
 {
     *file = arena_file;
-    *offset = address - arena;
+    *offset = allocation->address - arena;
+    if (allocation->filled_lazily &&
+        pwrite(*file, host_pointer(allocation->address), allocation->size, (off_t)*offset) < 0)
+        abort();
+    return_to_file(allocation);
+    allocation->exported = true;
 }

@@ -123,11 +123,11 @@ EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer
 EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT);
-    const struct allocation *allocation = sim_find(address);
+    struct allocation *allocation = sim_find(address);
     if (!handle || !allocation || allocation->type != DEVICE)
         return CUDA_ERROR_INVALID_VALUE;
     struct ipc_handle contents = {getpid(), 0, 0, allocation->size, allocation->buffer_id};
-    sim_locate(allocation->address, &contents.file, &contents.offset);
+    sim_export(allocation, &contents.file, &contents.offset);
     memset(handle, 0, sizeof *handle);
     memcpy(handle, &contents, sizeof contents);
     return CUDA_SUCCESS;

@@ -63,7 +63,7 @@ struct allocation {
     enum allocation_type type;
     CUcontext context;
     unsigned flags;
-    bool sync_memops;
+    bool sync_memops, filled_lazily, exported;
     bool inherited;  /* by the child of a fork */
     bool registered; /* the program's own memory */
     unsigned long long buffer_id;
@@ -112,6 +112,7 @@ struct allocation *sim_register(uint64_t address, size_t size, CUcontext context
 void sim_release(struct allocation *allocation);
 void sim_release_all(CUcontext context);
 void sim_share_pinned_memory(void);
+size_t sim_fill_lazily(uint64_t address, int value, size_t size);
 struct allocation *sim_find(uint64_t address);
 size_t sim_available(int memory);
-void sim_locate(uint64_t address, int *file, uint64_t *offset);
+void sim_export(struct allocation *allocation, int *file, uint64_t *offset);

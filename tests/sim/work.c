@@ -19,7 +19,9 @@ static void run_copy(const struct job *job)
 
 static void run_fill(const struct job *job)
 {
-    memset(host_pointer(job->arguments[0]), (int)job->arguments[1], job->arguments[2]);
+    int value = (int)job->arguments[1];
+    size_t done = sim_fill_lazily(job->arguments[0], value, job->arguments[2]);
+    memset(host_pointer(job->arguments[0] + done), value, job->arguments[2] - done);
 }
 
 static void run_callback(const struct job *job)
