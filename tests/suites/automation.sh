@@ -2,7 +2,11 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
-steps=$programs/steps faults=$programs/faults json=$scratch/report.json
+steps=$programs/steps faults=$programs/faults
+
+set_up() {
+    json=$scratch/report.json
+}
 
 # holds EXPRESSION...: each is true in Python of r, the JSON report, read strictly.
 holds() {
@@ -76,7 +80,6 @@ a_launcher_leaves_the_json_alone() {
 }
 
 a_signal_reports_from_a_running_process() {
-    rm -f "$json"
     pooled GPUPOOL_REPORT_SIGNAL=40 GPUPOOL_JSON="$json" GPUPOOL_EXITCODE=1 "$steps" \
         device:3M raise:40 await:"$json" free &&
         says 'report of process [0-9]+, still running$' 'live: device 0: 3 MiB in 1 block$' \

@@ -125,7 +125,6 @@ check_passes_on_input_and_signals_and_leaves_no_files() {
 # timeout leaves the terminal's process group.
 ctrl_c_reaches_a_checked_program() {
     command -v script || return 77
-    rm -f "$scratch/ready"
     { until [ -e "$scratch/ready" ]; do sleep 0.01; done && printf '\003'; } |
         env --default-signal=INT script -qec "exec '$build/gpupool' check timeout 20 \
             sh -c 'touch $scratch/ready; exec sleep 30'" /dev/null

@@ -21,16 +21,20 @@ done
 check "stress over a library" over_a_library GPUPOOL_DEVICE_CACHE_LIMIT=4M "$programs/stress" 3 4000
 
 # What the fallbacks lack. See "Older drivers and devices" in docs/compatibility.md.
-need_stream_order='stream_ordered\|^edge_sizes\|^allocating_freed_memory\|^running_out_of_memory'
-need_context_events='^free_leaves_the_stream_ordered_pool\|^a_free_does_not_hold_up_another_context'
+need_stream_order="edge_sizes_and_null_arguments stream_ordered_free_follows_another_contexts_stream
+    stream_ordered_free_is_not_reused_early stream_ordered_free_beside_a_capture
+    freed_memory_serves_stream_ordered_allocation free_leaves_the_stream_ordered_pool_alone
+    allocating_freed_memory_does_not_wait allocating_freed_memory_in_stream_order_does_not_wait
+    running_out_of_memory_does_not_wait"
+need_context_events="free_leaves_the_stream_ordered_pool_alone a_free_does_not_hold_up_another_context"
 on_an_older_driver() {
     use_build "$build" sim-12.0
     pooled "$@"
 }
-for case in $("$programs/contract" | grep -v "$need_stream_order"); do
+for case in $(cases_of contract "$need_stream_order"); do
     check "$case, no stream-ordered memory" pooled SIM_NO_MEMORY_POOLS=1 "$programs/contract" "$case"
 done
-for case in $("$programs/contract" | grep -v "$need_context_events"); do
+for case in $(cases_of contract "$need_context_events"); do
     check "$case, no context events" on_an_older_driver "$programs/contract" "$case"
 done
 
@@ -58,7 +62,7 @@ check "an idle release during a capture" pooled GPUPOOL_IDLE_RELEASE=50ms \
 check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
     "$programs/pooled" a_context_is_not_destroyed_under_a_free
 
-for case in $("$programs/pooled" | grep '^reporting_'); do
+for case in $(cases_of pooled | listed grep '^reporting_'); do
     check "$case, with stacks" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
 done
 

@@ -1,11 +1,10 @@
 # The parsers under libFuzzer, ASan and UBSan. FUZZ_RUNS and FUZZ_SEED give a longer or another run.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
-seeds=$scratch/seeds
-
 # fuzz TARGET: an input that fails is left in the build folder.
 fuzz() {
-    time_limit=0
+    time_limit=0 seeds=$scratch/seeds
+    write_seeds
     # shellcheck disable=SC2086 # two words or none
     stock $fixed_layout "$programs/fuzz/$1" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-100000}" \
         -max_len=5000 -timeout=60 -artifact_prefix="$build/" "$seeds/$1" && says '^Done '
@@ -24,10 +23,9 @@ write_seeds() {
 }
 
 if echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
-    clang -fsanitize=fuzzer,address -x c - -o "$scratch/probe" 2>/dev/null; then
+    clang -fsanitize=fuzzer,address -x c - -o "$folder/probe" 2>/dev/null; then
     build_for_sim "$root/fuzz" fuzz-programs CC=clang WARNINGS=-w \
         SANITIZE=fuzzer-no-link,address,undefined
-    write_seeds
     for target in settings suppressions traces; do
         check $target fuzz $target
     done

@@ -19,6 +19,7 @@ no_more_crashes_than_on_stock() {
         [ "$(grep -c 'pinned: everything was freed' "$err")" -ge $((exits - crashes)) ]
 }
 
+use_scratch "$folder/stock"
 count_crashes stock
 stock_crashes=$crashes
 check no_more_crashes_than_on_stock

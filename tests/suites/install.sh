@@ -1,18 +1,21 @@
 # make install, uninstall and dist, from sources that are then deleted.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
-build_for_sim "$root" sim-programs
-sources=$scratch/sources
+build_for_sim "$root" all sim-programs
+
+set_up() {
+    sources=$scratch/sources
+}
 
 # The dependencies that were fetched are lent, so that no network is needed.
 make_there() {
-    ${MAKE:-make} -s -C "$sources" BUILD=build DEPS="$root/deps" LDCONFIG=true "$@"
+    run_make -C "$sources" BUILD=build DEPS="$root/deps" LDCONFIG=true "$@"
 }
 
 unpack_the_tarball() {
     [ -e .git ] || exit 77
     release=$("$build/gpupool" --version | tr ' ' -)
-    ${MAKE:-make} -s dist BUILD="$scratch" && tar -xf "$scratch/$release.tar.gz" -C "$scratch" &&
+    run_make dist BUILD="$scratch" && tar -xf "$scratch/$release.tar.gz" -C "$scratch" &&
         mv "$scratch/$release" "$sources"
 }
 
@@ -40,15 +43,15 @@ from_a_clone() {
 uninstall_removes_what_was_staged_and_no_more() {
     set -- BUILD="${root#"$PWD"/}" DESTDIR="$scratch/stage" PREFIX=/usr
     staged=$scratch/stage/usr
-    ${MAKE:-make} -s "$@" install && touch "$staged/lib/other" &&
+    run_make "$@" install && touch "$staged/lib/other" &&
         readelf -d "$staged/lib/libgpupool.so" | grep -q 'soname: \[libgpupool.so.1\]' &&
-        [ -s "$staged/share/man/man1/gpupool.1" ] && ${MAKE:-make} -s "$@" uninstall &&
+        [ -s "$staged/share/man/man1/gpupool.1" ] && run_make "$@" uninstall &&
         [ "$(find "$scratch/stage" ! -type d)" = "$staged/lib/other" ]
 }
 
 the_man_page_is_sound_and_has_every_setting() {
     command -v mandoc || return 77
-    ${MAKE:-make} -s BUILD="${root#"$PWD"/}" && mandoc -T lint -W warning "$root/gpupool.1" &&
+    mandoc -T lint -W warning "$root/gpupool.1" &&
         pooled GPUPOOL_HELP=1 true && names=$(grep -o 'GPUPOOL_[A-Z_]*' "$err") || return
     for name in $names; do
         grep -q "^.fB$name.fR (default" "$root/gpupool.1" || { echo "no $name" && return 1; }

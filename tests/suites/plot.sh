@@ -5,10 +5,14 @@
 . tests/command/checks.sh
 
 build_for_sim "$root" sim-programs
-sample=tests/traces/version-1.csv picture=$scratch/picture
+sample=tests/traces/version-1.csv
+
+set_up() {
+    picture=$scratch/picture
+}
 
 has_matplotlib() {
-    python3 -c 'import matplotlib' || exit 77
+    with_module matplotlib true || exit
 }
 
 # A python3 that keeps what it is given.

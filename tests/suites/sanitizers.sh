@@ -1,4 +1,4 @@
-# The engine, the contract and the stress test under ASan, UBSan and TSan.
+# The unit tests, the contract and the stress test under ASan, UBSan and TSan.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 # The library is preloaded ahead of the sanitizer's runtime, but does not replace malloc.
@@ -18,20 +18,25 @@ driver_has_only_static_tls() {
         ! grep -E 'DTPMOD|TLSDESC' "$scratch/relocations"
 }
 
+reports_on_a_signal() {
+    checked sanitized GPUPOOL_REPORT_SIGNAL=USR1 GPUPOOL_JSON="$scratch/report.json" \
+        "$programs/pooled" a_signal_may_interrupt_any_call
+}
+
 # shellcheck source=tests/modes/checks.sh
 . tests/modes/checks.sh
 runner=sanitized
 
 for sanitizers in address,undefined thread; do
     if ! echo 'int main(void) { return 0; }' |
-        ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$scratch/probe" 2>/dev/null; then
+        ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$folder/probe" 2>/dev/null; then
         skip "the compiler has no -fsanitize=$sanitizers"
         continue
     fi
     build_for_sim "$root/${sanitizers%,*}" sim-programs SANITIZE=$sanitizers
     check "static TLS, $sanitizers" driver_has_only_static_tls
-    for test in "$programs"/unit/*_test; do
-        check "${test##*/}, $sanitizers" sanitized "$test"
+    for test in $(unit_tests); do
+        check "$test, $sanitizers" sanitized "$programs/unit/$test"
     done
     check_cases contract "$sanitizers" sanitized
     check_cases pooled "$sanitizers" sanitized
@@ -39,8 +44,7 @@ for sanitizers in address,undefined thread; do
         check "$case, every check on, $sanitizers" checked sanitized "$programs/contract" $case
     done
     check "stress, every check on, $sanitizers" checked sanitized "$programs/stress" 6 3000
-    check "reports on a signal, $sanitizers" checked sanitized GPUPOOL_REPORT_SIGNAL=USR1 \
-        GPUPOOL_JSON="$scratch/report.json" "$programs/pooled" a_signal_may_interrupt_any_call
+    check "reports on a signal, $sanitizers" reports_on_a_signal
     check_promises
     check "stress, every mode, $sanitizers" in_every_mode sanitized TEST_IPC_MAY_BE_REFUSED=1 \
         GPUPOOL_DEFER_LIMIT=8M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 9 4000

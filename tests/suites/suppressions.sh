@@ -2,7 +2,10 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
-file=$scratch/suppressions
+
+set_up() {
+    file=$scratch/suppressions
+}
 
 leak_with() {
     pooled GPUPOOL_SUPPRESSIONS="$1" GPUPOOL_EXITCODE=42 "$programs/faults/leak"

@@ -7,6 +7,10 @@
 build_for_sim "$root" sim-programs
 steps=$programs/steps sample=tests/traces/version-1.csv
 
+set_up() {
+    trace=$scratch/trace.csv
+}
+
 replay() {
     stock "$build/gpupool" replay "$@"
 }
@@ -68,7 +72,6 @@ an_unwritable_trace_gets_one_warning() {
 }
 
 two_processes_do_not_mix_their_rows() {
-    rm -f "$trace"
     (err=$scratch/first && pooled GPUPOOL_TRACE="$trace" "$steps" device:1 await:"$scratch/go" free) &
     until grep -qs memory "$trace"; do sleep 0.05; done
     pooled GPUPOOL_TRACE="$trace" "$steps" device:2 free && touch "$scratch/go" && wait &&
@@ -90,7 +93,7 @@ a_cut_anywhere_is_harmless() {
     head -n -2 "$1" >"$trace" && replay "$trace" && cp "$out" "$scratch/without" &&
         head -n -1 "$1" >"$scratch/whole" && replay "$scratch/whole" && cp "$out" "$scratch/with" ||
         return
-    for cut in $(seq "$(tail -n 1 "$scratch/whole" | wc -c)"); do
+    for cut in $(listed seq "$(tail -n 1 "$scratch/whole" | wc -c)"); do
         head -c -"$cut" "$scratch/whole" >"$trace" && replay "$trace" &&
             { cmp -s "$out" "$scratch/without" || cmp "$out" "$scratch/with"; } || return
     done
@@ -170,7 +173,7 @@ check two_processes_do_not_mix_their_rows
 check rmms_log_is_read
 check a_row_that_looks_like_a_comment_is_not_lost_in_silence
 check a_crash_loses_only_the_last_line
-for file in tests/traces/*.csv; do
+for file in $(listed ls tests/traces/*.csv); do
     check "spreadsheets change nothing in $file" spreadsheets_change_nothing "$file"
     check "a cut anywhere in $file" a_cut_anywhere_is_harmless "$file"
 done

@@ -5,7 +5,11 @@
 . tests/command/checks.sh
 
 build_for_sim "$root" sim-programs
-churn=$programs/traces/churn trace=$scratch/trace.csv
+churn=$programs/traces/churn
+
+set_up() {
+    trace=$scratch/trace.csv
+}
 
 a_budget_is_kept_in_a_real_run() {
     advice_holds "$plain_advice" '--budget 110M --pinned-budget=60M' -- "$churn" &&

@@ -1,10 +1,9 @@
 # For either driver.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
-trace=$scratch/trace.csv
-
 # predicts SETTING...: a trace taken with pooling off gives the driver calls of a run with these.
 predicts() {
+    trace=$scratch/trace.csv
     pooled GPUPOOL_POOLING=off GPUPOOL_TRACE="$trace" "$programs/traces/churn" &&
         pooled "$@" "$programs/traces/churn" || return
     awk '/the driver took/ { print $(NF - 4) + $(NF - 1) }' "$err" >"$scratch/real"
