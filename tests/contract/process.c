@@ -99,6 +99,8 @@ static void check_child_keeps_its_copy(size_t size)
         memset(host_pointer(allocate(ON_HOST, size)), 2, size);
     CHECK_EQUAL(write(go[1], &byte, 1), 1);
     CHECK_EQUAL(waitpid(child, &status, 0), child);
+    int fatal_signal = WTERMSIG(status); /* the status itself differs with a core dump */
+    OK(fatal_signal);
     OK(status);
 }
 

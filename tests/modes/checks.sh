@@ -10,24 +10,42 @@ in_arena="$carved freed_memory_serves_a_larger_allocation"
 no_fork="a_forked_child_shares_pinned_memory
     a_forked_child_keeps_pinned_memory_that_the_parent_frees"
 
+# broken_assertion CASE: prints what the CHECK says that a mode is known to break in the case.
+broken_assertion() {
+    case $1 in
+    free_waits_for_green_*) echo 'hold_has_ended(&holds[busy]) is 0, not 1' ;;
+    free_waits_*) echo 'hold_has_ended(&hold) is 0, not 1' ;;
+    a_fault_*) echo 'try_free(shape->kind, blocks[shape - shapes]) is 0, not 719' ;;
+    *_does_not_wait) echo '!hold_has_ended(&hold) is 0, not 1' ;;
+    ipc_works_*) echo 'cu.IpcGetMemHandle(&handle, block + 512) is 1, not 0' ;;
+    a_reused_address_*) echo 'cu.IpcGetMemHandle(&handles[i], block) is 1, not 0' ;;
+    a_peak_* | freed_memory_*) echo 'try_allocate(kind, &address, size) is 2, not 0' ;;
+    a_forked_child_shares_*) echo '*block is 1, not 2' ;;
+    a_forked_child_keeps_*) echo 'fatal_signal is 11, not 0' ;;
+    *) echo 'an assertion that broken_assertion does not name yet' ;;
+    esac
+}
+
 keeps() {
     "$runner" "$@" "$programs/contract" "$case"
 }
 
+# A failed CHECK prints its place and its text, and exits with 1.
 breaks() {
-    ! keeps "$@"
+    has_status 1 keeps "$@" || return
+    broken_assertion "$case" >"$scratch/expected"
+    sed -n 's/^tests[^:]*:[0-9]*: //p' "$err" | diff "$scratch/expected" -
 }
 
 # check_mode NAME EXCEPTIONS SETTING...: runs each case with $runner, and stress for $operations.
 check_mode() {
     mode=$1 exceptions=$2
     shift 2
-    for case in $("$programs/contract"); do
-        if ! echo "$exceptions" | grep -qw "$case"; then
-            check "$case, $mode" keeps "$@"
-        elif [ -n "${exceptions_must_fail:-}" ]; then
-            check "$case is an exception, $mode" breaks "$@"
-        fi
+    for case in $(cases_of contract "$exceptions"); do
+        check "$case, $mode" keeps "$@"
+    done
+    for case in ${exceptions_must_fail:+$exceptions}; do
+        check "$case is an exception, $mode" breaks "$@"
     done
     case $exceptions in *ipc*) set -- "$@" TEST_IPC_MAY_BE_REFUSED=1 ;; esac
     check "stress, $mode" "$runner" "$@" "$programs/stress" 7 "$operations"
@@ -71,7 +89,7 @@ promise() {
 }
 
 check_promises() {
-    for case in $("$programs/modes"); do
+    for case in $(cases_of modes); do
         check "$case, $runner" promise "$case"
     done
 }
