@@ -14,23 +14,30 @@ CHECK := $(call objects,tests/support/check.c)
 HARNESS := $(call objects,$(addprefix tests/contract/,main.c helpers.c importer.c)) $(SUPPORT)
 UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: test test-gpu sim-programs hook-programs gpu-programs fuzz-programs
+.PHONY: test test-slow test-gpu sim-programs case-programs hook-programs gpu-programs fuzz-programs
+
+# The suites build what they need. Those with the longest checks come first.
+RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@MAKE="$(MAKE)" CC="$(CC)" tests/run $(BUILD) $(or $(SUITES),unit contract modes settings traces \
-		reports faults automation suppressions hooks headers api command compare tune plot install \
-		stress fuzz sanitizers aarch64)
+	+@$(RUN_SUITES) $(or $(SUITES),tune contract plot modes stress hooks unit settings traces reports \
+		faults automation suppressions headers api command compare runner)
+
+test-slow:
+	+@$(RUN_SUITES) $(or $(SUITES),fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
-	@tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-modes gpu-programs gpu-faults \
+	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-modes gpu-programs gpu-faults \
 		gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \
 	neighbour-dlsym.so stand_in.so beneath.so libucm.so)
 
-sim-programs: hook-programs $(COMMAND) $(BUILD)/sim-12.0/libcuda.so.1 $(UNIT) \
-	$(addprefix $(T)/,contract pooled modes api steps stress traces/churn)
+case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
+	$(addprefix $(T)/,contract pooled modes api stress)
+
+sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract modes api steps stress traces/churn) \

@@ -8,7 +8,7 @@ if command -v aarch64-linux-gnu-gcc >/dev/null && command -v qemu-aarch64 >/dev/
     emulator=qemu-aarch64
     for level in O0 O2; do
         build_for_sim "$root/aarch64-$level" hook-programs CC=aarch64-linux-gnu-gcc \
-            CFLAGS="-$level -g" DEPS="${root#"$PWD"/}/aarch64-deps"
+            CFLAGS="-$level -g1" DEPS="${root#"$PWD"/}/aarch64-deps"
         check_hooks "-$level"
     done
     emulator=

@@ -7,9 +7,10 @@ set_up() {
     sources=$scratch/sources
 }
 
-# The dependencies that were fetched are lent, so that no network is needed.
+# The dependencies that were fetched are lent, so that no network is needed. The optimiser would take
+# most of the time, and the other suites test its work.
 make_there() {
-    run_make -C "$sources" BUILD=build DEPS="$root/deps" LDCONFIG=true "$@"
+    run_make -C "$sources" BUILD=build DEPS="$root/deps" CFLAGS=-O0 LDCONFIG=true "$@"
 }
 
 unpack_the_tarball() {
