@@ -21,7 +21,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune contract plot modes stress hooks unit settings traces reports \
-		faults automation suppressions headers api command compare runner)
+		faults automation suppressions headers api command compare runner rooms)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),fuzz sanitizers install aarch64)
