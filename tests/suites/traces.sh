@@ -57,6 +57,18 @@ a_free_that_ends_after_its_context_is_replayed() {
         "$programs/pooled" a_context_is_not_destroyed_under_a_free && replay "$trace"
 }
 
+# calls_with_bypass FLAG: the driver calls that a replay predicts for one allocation.
+calls_with_bypass() {
+    printf 'op,kind,id,bytes,bypass\nalloc,device,1,4194304,%s\n' "$1" >"$trace" &&
+        stock GPUPOOL_DEVICE_PREALLOC=4M:3 "$build/gpupool" replay "$trace" &&
+        awk 'NR > 1 { print $(NF - 3) }' "$out"
+}
+
+# The library allocates nothing ahead during a capture, so a replay must not either.
+a_bypass_allocates_nothing_ahead() {
+    [ "$(calls_with_bypass 0) $(calls_with_bypass 1)" = '3 1' ]
+}
+
 absurd_sizes_do_no_harm() {
     { echo op,kind,id,bytes && seq -f 'alloc,device,%.0f,140737488355328' "$1" &&
         echo alloc,device,0,1; } >"$trace"
@@ -166,6 +178,7 @@ check threads_and_resets_make_a_whole_trace
 check a_killed_job_leaves_all_but_its_last_second
 check late_frees_and_forks_are_traced_once
 check a_free_that_ends_after_its_context_is_replayed
+check a_bypass_allocates_nothing_ahead
 check "100 absurd sizes" absurd_sizes_do_no_harm 100 0
 check "200,000 absurd sizes" absurd_sizes_do_no_harm 200000 1
 check an_unwritable_trace_gets_one_warning
