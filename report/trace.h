@@ -20,14 +20,12 @@ struct trace_row {
     bool bypass; /* no setting would have kept this call from the driver */
 };
 
+/* One thread at a time, in the order of events. The row's memory and `held` are the account's. */
 void trace_add_row(const struct account *account, struct trace_row row);
 
-/* One thread at a time, in the order of events. The row's memory and `held` are the account's. */
-static inline void trace_write(const struct account *account, struct trace_row row)
-{
-    if (settings.trace[0])
-        trace_add_row(account, row);
-}
+/* Takes the row's fields. A function would have every hit build a row, even with no trace. */
+#define TRACE(account, ...) \
+    (settings.trace[0] ? trace_add_row(account, (struct trace_row){__VA_ARGS__}) : (void)0)
 
 /* Writes what is buffered, and from now on each row at once. */
 void trace_finish(void);

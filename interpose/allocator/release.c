@@ -75,7 +75,7 @@ RARE CUresult release_batch(struct segment *batch)
     LL_FOREACH_SAFE (batch, segment, next) {
         was_refused |= segment == release.next;
         if (!was_refused || is_gone || !pool_reattach(segment)) {
-            trace_write(heap->account, (struct trace_row){TRACE_RELEASE, .bytes = segment->size});
+            TRACE(heap->account, TRACE_RELEASE, .bytes = segment->size);
             pool_discard(segment);
         }
     }

@@ -71,10 +71,8 @@ void ledger_note_allocation(const struct block *block, enum serving how)
     account->stats.hits += how == SERVED_FROM_CACHE;
     account->stats.too_large += how != SERVED_FROM_CACHE && block->requested > account->max_pooled;
     state.activity++;
-    trace_write(account,
-                (struct trace_row){TRACE_ALLOC, .context = heap->context->id, .flags = heap->flags,
-                                   .serial = block->serial, .bytes = block->requested,
-                                   .bypass = how == SERVED_PAST_CACHE});
+    TRACE(account, TRACE_ALLOC, .context = heap->context->id, .flags = heap->flags,
+          .serial = block->serial, .bytes = block->requested, .bypass = how == SERVED_PAST_CACHE);
 }
 
 void ledger_note_free(const struct block_facts *facts, enum freeing how)
@@ -85,9 +83,8 @@ void ledger_note_free(const struct block_facts *facts, enum freeing how)
     account->stats.late_frees += how == FREED_LATE;
     state.activity++;
     if (how != FREED_AFTER_RESET)
-        trace_write(account, (struct trace_row){
-                                 TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
-                                 .bypass = how == FREED_PAST_CACHE || how == FREED_IN_STREAM});
+        TRACE(account, TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+              .bypass = how == FREED_PAST_CACHE || how == FREED_IN_STREAM);
     stack_retain(facts->freed);
     remember(facts, true);
 }

@@ -50,7 +50,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
         return account;
     account_open(account, &settings, memory_of(kind, owner->device),
                  kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
-    trace_write(account, (struct trace_row){TRACE_MEMORY, .bytes = account->capacity});
+    TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;
 }
 
@@ -160,8 +160,7 @@ void lifetime_forget(struct context *context, enum fate fate)
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         FOR_EACH_HEAP (&context->heaps[kind], heap)
             forget_heap(heap, fate);
-    trace_write(context->heaps[MEMORY_DEVICE].account,
-                (struct trace_row){TRACE_RESET, .context = context->id});
+    TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
     if (context_is_claimed(context))
         LL_PREPEND(state.abandoned, context);
