@@ -103,7 +103,7 @@ const struct account *cache_current_account(void)
 {
     CUdevice device = 0;
     bool known = driver.cuCtxGetDevice(&device) == CUDA_SUCCESS && device < DEVICE_LIMIT;
-    return known ? state_account(MEMORY_DEVICE, device) : NULL;
+    return known ? state_account(memory_of(MEMORY_DEVICE, device)) : NULL;
 }
 
 size_t cache_size(const struct account *account)

@@ -31,7 +31,7 @@ void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
     if (device < GPUPOOL_PINNED || device >= DEVICE_LIMIT || !state_enter())
         return;
     enum memory_kind kind = device == GPUPOOL_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
-    struct gpupool_stats stats = stats_of(state_account(kind, device));
+    struct gpupool_stats stats = stats_of(state_account(memory_of(kind, device)));
     state_unlock();
     memcpy(out, &stats, MIN(size, sizeof stats));
 }

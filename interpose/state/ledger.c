@@ -78,7 +78,7 @@ void ledger_note_allocation(const struct block *block, enum serving how)
 void ledger_note_free(const struct block_facts *facts, enum freeing how)
 {
     ASSERT_LOCKED();
-    struct account *account = &state.accounts[memory_number(facts->memory)];
+    struct account *account = state_account(facts->memory);
     account->stats.frees++;
     account->stats.late_frees += how == FREED_LATE;
     state.activity++;
@@ -145,8 +145,7 @@ void ledger_find_holders(struct memory memory, struct groups *holders)
 {
     state_lock();
     FOR_EACH_BLOCK (&state.index, block)
-        if (block->state == BLOCK_LIVE &&
-            block_heap(block)->account == &state.accounts[memory_number(memory)])
+        if (block->state == BLOCK_LIVE && block_heap(block)->account == state_account(memory))
             groups_add(holders, group_of(block, FATE_LIVE));
     state_unlock();
 }

@@ -45,10 +45,11 @@ static bool ask_for_owner(context_id id, struct owner *owner)
 
 static struct account *open_account(enum memory_kind kind, const struct owner *owner)
 {
-    struct account *account = state_account(kind, owner->device);
+    struct memory memory = memory_of(kind, owner->device);
+    struct account *account = state_account(memory);
     if (account->settings)
         return account;
-    account_open(account, &settings, memory_of(kind, owner->device),
+    account_open(account, &settings, memory,
                  kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;

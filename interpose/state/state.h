@@ -61,9 +61,9 @@ extern _Thread_local struct holdings {
 #define FOR_EACH_ACCOUNT(name) \
     for (struct account * (name) = state.accounts; (name) < state.accounts + MEMORY_COUNT; (name)++)
 
-static inline struct account *state_account(enum memory_kind kind, int device)
+static inline struct account *state_account(struct memory memory)
 {
-    return &state.accounts[memory_number(memory_of(kind, device))];
+    return &state.accounts[memory_number(memory)];
 }
 
 /* Whether this is a signal handler on top of a change to the state, which is then out of bounds. */
