@@ -2,7 +2,8 @@
 # make install    into PREFIX (/usr/local), under DESTDIR if it is set; make uninstall undoes it
 # make dist       a tarball of the sources, in build/
 # make demo       a threaded workload without and with the pool
-# make test       every test that needs no GPU
+# make test       the quick tests, which need no GPU
+# make test-slow  the sanitizers, the fuzzers and the other long tests that need none
 # make test-gpu   the tests on the real driver
 # make bench      the speed figures, on a GPU
 # V=1             shows each command in place of its short line
@@ -11,8 +12,6 @@ BUILD ?= build
 DEPS ?= build/deps
 CFLAGS ?= -O2 -g
 SANITIZE ?=
-# A failed assertion aborts the host, so only the tests' sanitizer builds have them.
-ASSERTIONS ?= $(SANITIZE)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -63,7 +62,8 @@ $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 $(call rooms,command/programs): | $(DEPS)/json-c.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
-$(LIBRARY_OBJECTS): COMPILE += $(if $(ASSERTIONS),,-DNDEBUG)
+# A failed assertion aborts the host, so only the tests' sanitizer builds have them.
+$(LIBRARY_OBJECTS): COMPILE += $(if $(SANITIZE),,-DNDEBUG)
 # A sanitizer's runtime calls dlsym before instrumented code can run.
 $(BUILD)/obj/interpose/hooks/dlsym.o $(BUILD)/obj/interpose/hooks/loader.o: SANITIZER :=
 
