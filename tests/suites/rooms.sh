@@ -5,8 +5,8 @@ build_for_sim "$root" all
 
 # refuses FILE LINE PATTERN: the sources pass, until the line is added to the file.
 refuses() {
-    copy=$(mktemp -d "$scratch/copy.XXXXXX")
-    cp -R base config pool report interpose command include docs "$copy" &&
+    copy=$scratch/copy
+    mkdir "$copy" && cp -R base config pool report interpose command include docs "$copy" &&
         scripts/check-rooms "$copy" && mkdir -p "$(dirname "$copy/$1")" &&
         printf '%s\n' "$2" >>"$copy/$1" && has_status 1 stock scripts/check-rooms "$copy" && says "$3"
 }
