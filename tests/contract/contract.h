@@ -36,6 +36,10 @@ void warm_up(void);
 /* A block that, with the pool, has had an owner before who asked for more. */
 CUdeviceptr allocate_recycled(const struct shape *shape);
 
+/* What cuMemGetInfo says is free. */
+size_t available(void);
+void fill_the_card(void);
+
 bool is_known(CUdeviceptr address);
 CUcontext owner_of(CUdeviceptr address);
 CUcontext create_context(CUdevice device);

@@ -25,6 +25,22 @@ CUdeviceptr allocate_recycled(const struct shape *shape)
     return allocate(shape->kind, shape->size);
 }
 
+size_t available(void)
+{
+    size_t bytes = 0;
+    size_t total = 0;
+    OK(cu.MemGetInfo(&bytes, &total));
+    return bytes;
+}
+
+void fill_the_card(void)
+{
+    CUdeviceptr ballast = 0;
+    for (size_t step = available(); step > 0;)
+        if (cu.MemAlloc(&ballast, step) != CUDA_SUCCESS)
+            step /= 2;
+}
+
 bool is_known(CUdeviceptr address)
 {
     unsigned type = 0;

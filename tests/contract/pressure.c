@@ -3,22 +3,6 @@
 
 #include <stdlib.h>
 
-static size_t available(void)
-{
-    size_t bytes = 0;
-    size_t total = 0;
-    OK(cu.MemGetInfo(&bytes, &total));
-    return bytes;
-}
-
-static void fill_the_card(void)
-{
-    CUdeviceptr ballast = 0;
-    for (size_t step = available(); step > 0;)
-        if (cu.MemAlloc(&ballast, step) != CUDA_SUCCESS)
-            step /= 2;
-}
-
 /* Fills the card, then frees a fifth of it. With the pool, the driver is left with nothing. */
 static size_t free_a_fifth_of_a_full_card(void)
 {
@@ -40,6 +24,38 @@ CASE(freed_memory_counts_as_free)
     CHECK(available() <= before - 128 * MIB);
     OK(cu.MemFree(block));
     CHECK(available() + 4 * MIB >= before && available() <= before);
+}
+
+CASE(the_free_figure_moves_by_pages)
+{
+    size_t before = available();
+    CUdeviceptr blocks[] = {allocate(ON_DEVICE, 4096), allocate(ON_DEVICE, 4096)};
+    CHECK_EQUAL(before - available(), 2 * MIB);
+    OK(cu.MemFree(blocks[0]));
+    CHECK_EQUAL(before - available(), 2 * MIB);
+    OK(cu.MemFree(blocks[1]));
+    CHECK_EQUAL(available(), before);
+}
+
+CASE(the_free_figure_moves_by_what_was_asked_for)
+{
+    size_t unit = available() / 1000 / (2 * MIB) * (2 * MIB) + 2 * MIB;
+    size_t before = available();
+    for (size_t i = 1; i <= 6; i++) {
+        OK(cu.MemFree(allocate(ON_DEVICE, 3 * unit)));
+        allocate(ON_DEVICE, 2 * unit);
+        CHECK_EQUAL(before - available(), i * 2 * unit);
+    }
+}
+
+CASE(what_is_reported_as_free_can_be_allocated)
+{
+    size_t unit = available() / 1000 / (2 * MIB) * (2 * MIB) + 2 * MIB;
+    for (int i = 0; i < 600; i++) {
+        OK(cu.MemFree(allocate(ON_DEVICE, i % 60 ? 8192 : 3 * unit)));
+        allocate(ON_DEVICE, i % 60 ? 5000 : 2 * unit);
+    }
+    allocate(ON_DEVICE, available() - 80 * MIB);
 }
 
 CASE(freed_memory_serves_a_larger_allocation)

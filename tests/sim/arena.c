@@ -1,4 +1,7 @@
-/* Finite memory. The lowest free address is always the next used, so stale records show at once. */
+/*
+ * The lowest free address is always the next used, so stale records show at once. Small blocks of
+ * one memory share pages, and a page is charged as a whole.
+ */
 #include "tests/sim/sim.h"
 
 #include <fcntl.h>
@@ -14,7 +17,6 @@
 static int arena_file; /* a file, so that another process can import from it */
 static uint64_t arena;
 static struct allocation *allocations; /* by address, and then those registered */
-static size_t used[SIM_HOST + 1];
 static unsigned long long last_buffer_id;
 
 static uint64_t round_up(uint64_t value, uint64_t unit)
@@ -53,23 +55,66 @@ static int memory_of(enum allocation_type type, CUcontext context)
     return type == PINNED || type == MANAGED ? SIM_HOST : context->device;
 }
 
-size_t sim_available(int memory)
+static uint64_t end_of(const struct allocation *allocation)
 {
-    return (memory == SIM_HOST ? SIM_HOST_MEMORY : SIM_DEVICE_MEMORY) - used[memory];
+    return allocation->address + allocation->footprint;
 }
 
-static void place(struct allocation *allocation, size_t unit)
+/* The link at which a small block fits into a page that is in use, or NULL. */
+static struct allocation **place_in_page(struct allocation *new)
+{
+    uint64_t gap = arena;
+    for (struct allocation **link = &allocations; *link && !(*link)->registered;) {
+        const struct allocation *old = *link;
+        uint64_t page = old->address / PAGE * PAGE;
+        bool is_alike = old->memory == new->memory && old->footprint < PAGE;
+        new->address = gap > page ? gap : page;
+        if (is_alike && end_of(new) <= old->address)
+            return link;
+        link = &(*link)->next;
+        gap = new->address = end_of(old);
+        bool is_last = !*link || (*link)->address / PAGE * PAGE != page;
+        if (is_alike && is_last && end_of(new) <= page + PAGE)
+            return link;
+    }
+    return NULL;
+}
+
+static struct allocation **place_on_new_pages(struct allocation *new)
 {
     struct allocation **link = &allocations;
-    uint64_t address = arena;
-    for (; *link && !(*link)->registered && address + allocation->footprint > (*link)->address;
+    size_t size = round_up(new->footprint, PAGE);
+    for (new->address = arena;
+         *link && !(*link)->registered &&new->address + size > (*link)->address;
          link = &(*link)->next)
-        address = round_up((*link)->address + (*link)->footprint, unit);
-    if (address + allocation->footprint > arena + ARENA_SIZE)
+        new->address = round_up(end_of(*link), PAGE);
+    if (end_of(new) > arena + ARENA_SIZE)
         abort();
-    allocation->address = address;
-    allocation->next = *link;
-    *link = allocation;
+    return link;
+}
+
+static bool charge(struct allocation *allocation)
+{
+    size_t size = round_up(allocation->footprint, PAGE);
+    if (sim_charge(allocation->memory, size))
+        return true;
+    if (allocation->type != DEVICE || !getenv("SIM_SPILLS"))
+        return false;
+    allocation->memory = SIM_HOST;
+    return sim_charge(SIM_HOST, size);
+}
+
+static void refund(struct allocation *allocation)
+{
+    const struct allocation *other = allocation->footprint < PAGE ? allocations : NULL;
+    while (other && (other == allocation || other->memory != allocation->memory ||
+                     other->address / PAGE != allocation->address / PAGE))
+        other = other->next;
+    if (allocation->registered)
+        sim_refund(SIM_HOST, allocation->size);
+    else if (!other)
+        sim_refund(allocation->memory, round_up(allocation->footprint, PAGE));
+    allocation->memory = SIM_NOWHERE;
 }
 
 static void wipe(const struct allocation *allocation)
@@ -81,8 +126,7 @@ static void wipe(const struct allocation *allocation)
 struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context)
 {
     size_t unit = size <= MIB ? 512 : PAGE;
-    int memory = memory_of(type, context);
-    if (size > sim_available(memory) || round_up(size, unit) > sim_available(memory))
+    if (size > ARENA_SIZE)
         return NULL;
     if (!arena)
         map_arena();
@@ -92,11 +136,18 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
         .size = size,
         .footprint = round_up(size, unit),
         .type = type,
+        .memory = memory_of(type, context),
         .context = context->owner,
         .buffer_id = ++last_buffer_id,
     };
-    place(allocation, unit);
-    used[memory] += allocation->footprint;
+    struct allocation **link = unit < PAGE ? place_in_page(allocation) : NULL;
+    if (!link && !charge(allocation)) {
+        free(allocation);
+        return NULL;
+    }
+    link = link ?: place_on_new_pages(allocation);
+    allocation->next = *link;
+    *link = allocation;
 
     if (unit == PAGE)
         wipe(allocation);
@@ -107,18 +158,18 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
 
 struct allocation *sim_register(uint64_t address, size_t size, CUcontext context)
 {
-    if (size > sim_available(SIM_HOST))
+    if (!sim_charge(SIM_HOST, size))
         return NULL;
     struct allocation *allocation = malloc(sizeof *allocation);
     *allocation = (struct allocation){address,
                                       size,
                                       size,
                                       PINNED,
+                                      SIM_NOWHERE,
                                       context->owner,
                                       .registered = true,
                                       .buffer_id = ++last_buffer_id};
     LL_APPEND(allocations, allocation);
-    used[SIM_HOST] += size;
     return allocation;
 }
 
@@ -128,7 +179,7 @@ static void release_where(const struct allocation *only, CUcontext context)
         struct allocation *allocation = *link;
         bool goes = allocation == only || (context && allocation->context == context);
         if (goes)
-            used[memory_of(allocation->type, allocation->context)] -= allocation->footprint;
+            refund(allocation);
         if (goes && allocation->inherited) {
             /* The child keeps the pages, so here their addresses are not used again. */
             allocation->type = LEFT_TO_CHILD;

@@ -23,6 +23,13 @@ EXPORT CUresult cuDeviceGetName(char *name, int length, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+EXPORT CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    ENTER(NEEDS_INIT);
+    *uuid = sim_uuid(device);
+    return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
 EXPORT CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
 {
     ENTER(NEEDS_INIT);
@@ -37,6 +44,8 @@ EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, C
         *value = 512;
     else if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
         *value = !getenv("SIM_NO_MEMORY_POOLS");
+    else if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
+        *value = getenv("SIM_INTEGRATED") != NULL;
     else
         *value = attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM;
     return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;

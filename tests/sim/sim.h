@@ -6,6 +6,10 @@
  *   SIM_SLOW=name               that function pauses 50 ms before and after its work, to open races
  *   SIM_STUCK=name              that function never returns
  *   SIM_NO_MEMORY_POOLS=1       the devices have no stream-ordered memory
+ *   SIM_CARD=path               processes that name the same file share their devices
+ *   SIM_INTEGRATED=1            pinned memory is taken from device 0, as on a Jetson
+ *   SIM_SPILLS=1                device memory that does not fit goes to the host, as under WSL2
+ *   CUDA_VISIBLE_DEVICES=1,0    the devices change places
  *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has
  */
 #pragma once
@@ -18,7 +22,7 @@
 
 #define SIM_DEVICE_MEMORY (1024 * MIB)
 #define SIM_HOST_MEMORY (1100 * MIB)
-enum { SIM_DEVICES = 2, SIM_HOST = SIM_DEVICES };
+enum { SIM_DEVICES = 2, SIM_HOST = SIM_DEVICES, SIM_NOWHERE = -1 };
 
 struct CUctx_st {
     unsigned long long id;
@@ -61,6 +65,7 @@ struct allocation {
     uint64_t address;
     size_t size, footprint;
     enum allocation_type type;
+    int memory; /* that it is charged to: a device, SIM_HOST or SIM_NOWHERE */
     CUcontext context;
     unsigned flags;
     bool sync_memops, filled_lazily, exported;
@@ -106,6 +111,12 @@ extern CUstream sim_streams;
 /* memory.c */
 void sim_trim_stream_ordered_pool(int device);
 
+/* card.c: a memory is a device's number or SIM_HOST. */
+size_t sim_available(int memory);
+bool sim_charge(int memory, size_t size);
+void sim_refund(int memory, size_t size);
+CUuuid sim_uuid(int device);
+
 /* arena.c */
 struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context);
 struct allocation *sim_register(uint64_t address, size_t size, CUcontext context);
@@ -114,5 +125,4 @@ void sim_release_all(CUcontext context);
 void sim_share_pinned_memory(void);
 size_t sim_fill_lazily(uint64_t address, int value, size_t size);
 struct allocation *sim_find(uint64_t address);
-size_t sim_available(int memory);
 void sim_export(struct allocation *allocation, int *file, uint64_t *offset);
