@@ -4,13 +4,24 @@
 #include <stdint.h>
 #include <time.h>
 
-enum { SECOND = 1000000000 };
+enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
 
 static inline uint64_t clock_nanoseconds(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+/* Up to some milliseconds behind clock_nanoseconds(), for a quarter of the cost. */
+static inline uint64_t clock_roughly(void)
+{
+    return clock_read(CLOCK_MONOTONIC_COARSE);
 }
 
 /* On the clock that the timed pthread calls use. */

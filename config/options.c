@@ -11,18 +11,31 @@
 
 struct options settings;
 
-enum option_type { SWITCH, SIZE, GUARD, BLOCKS, TIME, WORD, PATH, COUNT, DEPTH, STATUS, SIGNAL };
+enum option_type {
+    SWITCH,
+    SIZE,
+    LIMIT,
+    GUARD,
+    BLOCKS,
+    TIME,
+    WORD,
+    PATH,
+    COUNT,
+    DEPTH,
+    STATUS,
+    SIGNAL
+};
 
 /* The syntax of a WORD is its words, in the order of their enum. */
 const struct option option_table[] = {
-    {PREFIX "DEVICE_CACHE_LIMIT", SIZE, FIELD(device.cache_limit), "SIZE", "25%",
-     "Most freed memory to keep on each GPU."},
+    {PREFIX "DEVICE_CACHE_LIMIT", LIMIT, FIELD(device.cache_limit), "SIZE", "auto",
+     "Most freed memory to keep on each GPU. auto is 25%, and at most half of what is free."},
     {PREFIX "DEVICE_MAX_SIZE", SIZE, FIELD(device.max_size), "SIZE", "100%",
      "Largest device allocation to pool."},
     {PREFIX "DEVICE_PREALLOC", BLOCKS, FIELD(device.prealloc), "SIZE:COUNT,...", "none",
      "Device blocks to allocate ahead, at a context's first allocation."},
-    {PREFIX "PINNED_CACHE_LIMIT", SIZE, FIELD(pinned.cache_limit), "SIZE", "5%",
-     "Most freed pinned memory to keep."},
+    {PREFIX "PINNED_CACHE_LIMIT", LIMIT, FIELD(pinned.cache_limit), "SIZE", "auto",
+     "Most freed pinned memory to keep. auto is 5%."},
     {PREFIX "PINNED_MAX_SIZE", SIZE, FIELD(pinned.max_size), "SIZE", "100%",
      "Largest pinned allocation to pool."},
     {PREFIX "PINNED_PREALLOC", BLOCKS, FIELD(pinned.prealloc), "SIZE:COUNT,...", "none",
@@ -31,8 +44,10 @@ const struct option option_table[] = {
      "When off, every call goes to the driver and the reports remain."},
     {PREFIX "FILL", WORD, FIELD(fill), "none|zero|poison", "none",
      "What to write into each new block."},
-    {PREFIX "IDLE_RELEASE", TIME, FIELD(idle_release), "TIME", "never",
-     "Return the cache to the driver after this long without an allocation or a free."},
+    {PREFIX "IDLE_RELEASE", TIME, FIELD(idle_release), "TIME", "auto",
+     "Return the cache after this long without a call. auto returns blocks unused for a second."},
+    {PREFIX "SHARING", SWITCH, FIELD(sharing), "on|off", "on",
+     "Return the cache when another pooled process runs out of memory, and ask the same of it."},
     {PREFIX "FREE", WORD, FIELD(free), "wait|defer", "wait",
      "With defer, a free returns at once, and its block is reused when the GPU has caught up."},
     {PREFIX "DEFER_LIMIT", SIZE, FIELD(defer_limit), "SIZE", "1%",
@@ -104,6 +119,18 @@ static const char *parse_guard(const char *text, size_t *bytes)
     return NULL;
 }
 
+static const char *parse_limit(const char *text, struct amount *value)
+{
+    *value = (struct amount){.is_auto = parse_word(text, "auto") == 0};
+    return value->is_auto ? NULL : parse_amount(text, value);
+}
+
+static const char *parse_time(const char *text, struct duration *value)
+{
+    *value = (struct duration){.is_auto = parse_word(text, "auto") == 0};
+    return value->is_auto ? NULL : parse_duration(text, &value->nanoseconds);
+}
+
 static const char *set(struct options *options, const struct option *option, const char *text)
 {
     void *field = (char *)options + option->field;
@@ -112,12 +139,14 @@ static const char *set(struct options *options, const struct option *option, con
         return parse_bool(text, field);
     case SIZE:
         return parse_amount(text, field);
+    case LIMIT:
+        return parse_limit(text, field);
     case GUARD:
         return parse_guard(text, field);
     case BLOCKS:
         return parse_block_list(text, field);
     case TIME:
-        return parse_duration(text, field);
+        return parse_time(text, field);
     case WORD:
         return parse_choice(text, option->syntax, field);
     case PATH:

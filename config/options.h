@@ -11,6 +11,11 @@ enum fill { FILL_NONE, FILL_ZERO, FILL_POISON };
 
 enum { STACK_DEPTH_MAX = 256, STACK_DEPTH_USUAL = 16, STREAM_POOL_MAX = 4096 };
 
+struct duration {
+    uint64_t nanoseconds; /* 0 for never, and for auto */
+    bool is_auto;
+};
+
 struct memory_options {
     struct amount cache_limit;
     struct amount max_size;
@@ -22,10 +27,11 @@ struct memory_options {
 struct options {
     struct memory_options device, pinned;
     bool pooling;
-    int fill;              /* enum fill */
-    uint64_t idle_release; /* nanoseconds; 0 for never */
-    int verbosity;         /* enum verbosity */
-    char log[PATH_MAX];    /* a path pattern; empty for stderr */
+    int fill; /* enum fill */
+    struct duration idle_release;
+    bool sharing;
+    int verbosity;      /* enum verbosity */
+    char log[PATH_MAX]; /* a path pattern; empty for stderr */
     bool help;
 
     int free; /* enum free_mode */

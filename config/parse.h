@@ -9,6 +9,7 @@
 struct amount {
     size_t bytes;
     double percent;
+    bool is_auto; /* the user has left the choice to gpupool */
 };
 
 enum { BLOCK_LIST_MAX = 32 };

@@ -15,7 +15,9 @@ static void set_limits(struct account *account)
     const struct memory_options *options = account->options;
     size_t capacity = account->capacity;
     struct budget *budget = &account->budget;
-    budget->cache_limit = MIN(amount_of(options->cache_limit, capacity), capacity);
+    struct amount standard = {.percent = kinds[account->memory.kind].cache_percent};
+    struct amount limit = options->cache_limit.is_auto ? standard : options->cache_limit;
+    budget->cache_limit = MIN(amount_of(limit, capacity), capacity);
     /* With at most this much lost inside live blocks, what fits in 98% of a card still fits. */
     budget->slack_limit = capacity / 100;
 
@@ -34,6 +36,16 @@ static void set_limits(struct account *account)
         account->growth + (account->settings->free == FREE_DEFER ? account->pending_limit : 0);
 }
 
+/* A user who has said what to keep gets exactly that, on any card and for any time. */
+static void set_rules(struct account *account)
+{
+    account->is_stocked = account->arena || account->options->prealloc.length > 0;
+    account->is_auto = account->options->cache_limit.is_auto && !account->is_stocked;
+    account->ages = account->is_auto && account->settings->idle_release.is_auto;
+    account->budget.minds_room = account->is_auto && kinds[account->memory.kind].is_on_gpu;
+    account->budget.room = account->capacity;
+}
+
 void account_open(struct account *account, const struct options *with, struct memory memory,
                   size_t capacity)
 {
@@ -42,4 +54,15 @@ void account_open(struct account *account, const struct options *with, struct me
     account->options = kind_options(memory.kind, with);
     account->capacity = MIN(capacity, SIZE_POOLABLE_MAX);
     set_limits(account);
+    set_rules(account);
+}
+
+void account_join(struct account *device, struct account *host)
+{
+    if (!device->is_auto || !host->is_auto)
+        return;
+    device->budget.partner = &host->budget;
+    host->budget.partner = &device->budget;
+    host->budget.minds_room = true;
+    device->budget.joint_limit = host->budget.joint_limit = device->budget.cache_limit;
 }

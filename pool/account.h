@@ -19,6 +19,11 @@ struct account {
     size_t max_pooled;    /* 0 if pooling is off */
     size_t arena, growth; /* for each heap, and its step once full; or 0 */
     size_t pending_limit;
+    bool is_stocked; /* with an arena or blocks allocated ahead, which wait for their first hit */
+    bool is_auto;    /* no setting says how much to keep */
+    bool ages;       /* a segment that is not reused soon goes back */
+    uint64_t next_measuring; /* of the budget's room, on the caller's clock */
+    struct loan *loan;       /* where other processes see the cache; NULL in a replay */
     struct budget budget;
     struct stats stats;
     struct quarantined *quarantine; /* oldest first */
@@ -27,3 +32,7 @@ struct account {
 
 void account_open(struct account *account, const struct options *with, struct memory memory,
                   size_t capacity);
+
+/* Puts the caches of an integrated GPU and of the host, which are in one memory, under one bound.
+ */
+void account_join(struct account *device, struct account *host);

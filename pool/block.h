@@ -36,18 +36,23 @@ struct block {
     };
 };
 
+/* The `idle_since` of a segment that is to go at the next trim, however small the cache is. */
+enum { STALE = 0 };
+
 /* One allocation from the driver, tiled exactly by its blocks. */
 struct segment {
     struct block first; /* a merge keeps the left block, so this one lasts */
     size_t size;
     struct pool *pool;
     struct segment *prev, *next; /* in the pool's idle list, while no block is busy */
-    uint64_t idle_since;         /* on the budget's clock */
-    unsigned busy_blocks;        /* those that are neither cached nor retired */
-    bool single_use;             /* has one live block, and is never cached */
-    bool kept;                   /* is not offered for trimming */
-    uint8_t origin;              /* an enum origin, which the caller sets */
-    unsigned tag;                /* the caller's to use */
+    struct pages *pages;
+    uint64_t idle_since;  /* on the budget's clock; or STALE */
+    unsigned busy_blocks; /* those that are neither cached nor retired */
+    bool single_use : 1;  /* has one live block, and is never cached */
+    bool kept : 1;        /* is not offered for trimming */
+    bool was_reused : 1;  /* lately: see review.h */
+    uint8_t origin;       /* an enum origin, which the caller sets */
+    uint8_t tag;          /* the caller's to use */
 };
 
 static inline bool block_is_anonymous(const struct block *block)

@@ -4,16 +4,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 /* What a program may keep cached however little it uses. */
 #define BUDGET_FLOOR ((size_t)64 << 20)
 
+/* The most slack that counts as free memory. No allocation can have it, so it must stay small. */
+#define BUDGET_COUNTED_SLACK ((size_t)64 << 20)
+
 struct budget {
     size_t cache_limit;
     size_t slack_limit;
-    size_t reserved; /* held because the settings ask for it, and so not waste */
-    size_t kept;     /* in segments that are never trimmed, and so outside both bounds */
+    unsigned watched_fits; /* so many more loose fits must stay within the counted slack */
+    size_t reserved;       /* held because the settings ask for it, and so not waste */
+    size_t kept;           /* in segments that are never trimmed, and so outside both bounds */
     size_t kept_cached;
+
+    bool minds_room;        /* the cache takes at most half of what would be free without it */
+    size_t room;            /* what the pools could hold before memory ran out, as last measured */
+    struct budget *partner; /* of other pools in the same room, or NULL */
+    size_t joint_limit;     /* for the two caches together */
 
     size_t held;      /* bytes in segments */
     size_t used;      /* bytes in blocks that have an owner */
@@ -25,6 +35,12 @@ struct budget {
     size_t peak_held, peak_requested;
     size_t peak_used; /* without the slack: what the driver alone would have held */
 
+    /* The driver's view, in which small segments share pages: see pages.h. */
+    size_t page_bytes;         /* in the pages that the segments are on */
+    size_t live_page_bytes;    /* the part of that with a live block on it */
+    size_t leaving_page_bytes; /* no longer in `page_bytes`, and not yet free */
+    size_t large_slack;        /* the part of `slack` in blocks that share no page */
+
     uint64_t clock; /* orders segments by their last use, across pools */
 };
 
@@ -33,22 +49,58 @@ static inline size_t budget_cached(const struct budget *budget)
     return budget->held - budget->used - budget->withheld;
 }
 
+/* What emptying the cache would give back to the driver. */
+static inline size_t budget_returnable(const struct budget *budget)
+{
+    return budget->page_bytes - budget->live_page_bytes;
+}
+
+static inline bool budget_has_cache(const struct budget *budget)
+{
+    return budget->held > budget->used || budget->leaving_page_bytes > 0;
+}
+
+static inline size_t size_less(size_t size, size_t part)
+{
+    return size > part ? size - part : 0;
+}
+
+/* What the pools in the budget's room hold together. */
+static inline size_t budget_held_jointly(const struct budget *budget)
+{
+    return budget->held + (budget->partner ? budget->partner->held : 0);
+}
+
+/* Whether the caches take at most half of what would be free without them and `taken` bytes. */
+static inline bool budget_leaves_room(const struct budget *budget, size_t taken)
+{
+    const struct budget *partner = budget->partner;
+    size_t others = partner ? partner->held + budget_cached(partner) : 0;
+    return budget->held + budget_cached(budget) + others + taken <= budget->room;
+}
+
+/* Whether the cache can take a live block of that size. */
 static inline bool budget_has_room(const struct budget *budget, size_t size)
 {
-    return budget_cached(budget) + size <= budget->cache_limit + budget->kept_cached;
+    size_t cached = budget_cached(budget) + size;
+    return cached <= budget->cache_limit + budget->kept_cached &&
+           (!budget->partner || cached + budget_cached(budget->partner) <= budget->joint_limit) &&
+           (!budget->minds_room || budget_leaves_room(budget, size));
 }
 
 /* By how much the cache is above its limit. */
 static inline size_t budget_excess(const struct budget *budget)
 {
-    size_t allowed = budget->cache_limit + budget->kept_cached;
-    return budget_cached(budget) > allowed ? budget_cached(budget) - allowed : 0;
+    return size_less(budget_cached(budget), budget->cache_limit + budget->kept_cached);
 }
 
-/* The second bound keeps a small program small on a large card. */
+/* The second bound, on all that is used or cached, keeps a small program small on a large card. */
+static inline size_t budget_bound(const struct budget *budget)
+{
+    return 2 * budget->peak_used + budget->kept + budget->reserved + BUDGET_FLOOR;
+}
+
 static inline bool budget_exceeded(const struct budget *budget)
 {
-    return !budget_has_room(budget, 0) ||
-           budget->held - budget->withheld >
-               2 * budget->peak_used + budget->kept + budget->reserved + BUDGET_FLOOR;
+    return !budget_has_room(budget, 0) || budget->held - budget->withheld > budget_bound(budget);
 }

@@ -22,8 +22,7 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     first->context = context;
     first->modes = modes_of(account);
     first->first = first;
-    first->needs_prealloc =
-        account->settings->pooling && (account->arena || account->options->prealloc.length > 0);
+    first->needs_prealloc = account->settings->pooling && account->is_stocked;
 
     struct pool *pool = &first->pool;
     pool->index = index;
@@ -58,6 +57,7 @@ void heap_forget(struct heap *heap)
 {
     heap->account->budget.reserved -= heap->reserved;
     pool_forget_all(&heap->pool);
+    review_forget(&heap->review);
 }
 
 void heap_free_others(struct heap *first)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pool/account.h"
+#include "pool/review.h"
 
 /* What the settings mean for a heap, worked out as it opens. */
 struct modes {
@@ -16,6 +17,7 @@ struct heap {
     struct account *account;
     struct context *context; /* NULL in a replay */
     struct modes modes;
+    struct review review;
     unsigned flags;
     struct heap *first, *next; /* of the context's heaps of this kind. The first has no flags. */
     size_t reserved;           /* its part of the budget's reserved bytes */

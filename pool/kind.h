@@ -17,6 +17,7 @@ extern const struct kind {
     size_t options;                        /* where those are in struct options */
     enum origin origin;                    /* unless a setting chooses another */
     enum carving carving;                  /* unless a setting chooses another */
+    unsigned cache_percent;                /* the cache limit, unless a setting gives another */
     bool is_on_gpu;       /* each GPU has its own, which peers can reach and the CPU cannot */
     bool has_flags;       /* of an allocation, each combination of which gets a heap */
     bool has_ipc;         /* which exports a whole segment, and so cannot serve a carved block */

@@ -1,13 +1,47 @@
 #include "pool/policy.h"
 
+/* Room to grow is at most an eighth of a block, and is given only while all slack is this small. */
+enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
+
+/* The driver serves a small block almost as fast as a miss is booked, so only hits can gain. */
+static size_t with_room_to_grow(const struct heap *heap, size_t size)
+{
+    const struct budget *budget = heap->pool.budget;
+    if (!heap->review.was_ever_futile || !size_is_small(size))
+        return size;
+    size_t step = ((size_t)1 << (63 - __builtin_clzl(size))) / HEADROOM_SHARE;
+    size_t larger = roundup(size, step);
+    return budget->slack + (larger - size) <= MIN(HEADROOM_LIMIT, budget->slack_limit) ? larger
+                                                                                       : size;
+}
+
 struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
 {
     const struct pool *pool = &heap->pool;
     if (policy_pools(heap, size, bypass))
-        return (struct plan){pool_segment_size(pool, size), pool_least_segment_size(pool, size),
-                             false};
+        return (struct plan){with_room_to_grow(heap, pool_segment_size(pool, size)),
+                             pool_least_segment_size(pool, size), false};
     size_t padded = size <= SIZE_POOLABLE_MAX ? size + pool->padding : size;
     return (struct plan){padded, padded, .single_use = true};
+}
+
+struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
+                              bool single_use)
+{
+    bool is_reviewed = !single_use && !heap->account->is_stocked;
+    bool has_returned = is_reviewed && review_miss(&heap->review, &heap->pool,
+                                                   pool_block_size(&heap->pool, requested));
+    struct block *block = pool_add_live(&heap->pool, address, size, requested, single_use);
+    if (block)
+        block->segment->was_reused = has_returned;
+    return block;
+}
+
+void policy_note_free_to_driver(const struct block *block, bool bypass)
+{
+    struct review *review = &block_heap(block)->review;
+    if (!bypass && !block->segment->single_use && review_turns_away(review, block->segment))
+        review_remember(review, block->segment);
 }
 
 bool policy_is_full_for(const struct block *block)
@@ -25,23 +59,51 @@ static struct segment *oldest_idle(struct heap *first, size_t least)
     return segment;
 }
 
-struct segment *policy_next_to_trim(struct heap *first)
+bool policy_has_fresh(struct heap *first)
 {
-    return budget_exceeded(first->pool.budget) ? oldest_idle(first, 0) : NULL;
+    FOR_EACH_HEAP (first, heap)
+        if (heap->pool.idle && heap->pool.idle->prev->idle_since != STALE)
+            return true;
+    return false;
+}
+
+void policy_age(struct heap *first, uint64_t then)
+{
+    FOR_EACH_HEAP (first, heap)
+        for (struct segment *at = heap->pool.idle; at && at->idle_since <= then; at = at->next)
+            at->idle_since = STALE;
+}
+
+static struct segment *any_idle(struct heap *first)
+{
+    FOR_EACH_HEAP (first, heap)
+        if (heap->pool.idle)
+            return heap->pool.idle;
+    return NULL;
+}
+
+static bool must_trim(struct heap *first, struct goal *goal)
+{
+    if (budget_exceeded(first->pool.budget))
+        return true;
+    bool takes_stale = goal->stale_quota > 0 && policy_has_stale(first);
+    goal->stale_quota -= takes_stale;
+    return takes_stale;
+}
+
+struct segment *policy_next_to_release(struct heap *first, struct goal *goal)
+{
+    if (goal->aim == GOAL_EMPTY)
+        return any_idle(first);
+    bool must_shrink = goal->aim == GOAL_TRIM ? must_trim(first, goal)
+                                              : policy_is_in_the_way(first, goal->incoming);
+    return must_shrink ? oldest_idle(first, 0) : NULL;
 }
 
 /* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */
 struct segment *policy_only_one_to_trim(struct heap *first)
 {
     return oldest_idle(first, budget_excess(first->pool.budget)) ?: oldest_idle(first, 0);
-}
-
-struct segment *policy_next_to_empty(struct heap *first)
-{
-    FOR_EACH_HEAP (first, heap)
-        if (heap->pool.idle)
-            return heap->pool.idle;
-    return NULL;
 }
 
 bool policy_order(const struct account *account, size_t number, struct order *order)

@@ -19,22 +19,81 @@ struct plan {
 
 struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass);
 
+/* Whether a miss is known not to fit beside what is held. A small one may find a page with room. */
+static inline bool policy_would_spill(const struct account *account, size_t size)
+{
+    const struct budget *budget = &account->budget;
+    return budget->minds_room && !size_is_small(size) &&
+           budget_held_jointly(budget) + size > budget->room;
+}
+
+/* Adds the segment that the driver has served for a plan, as pool_add_live() does. */
+struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
+                              bool single_use);
+
+/* Whether a freed block is not worth a place in the cache. */
+static inline bool policy_declines(const struct block *block)
+{
+    const struct heap *heap = block_heap(block);
+    const struct budget *budget = heap->pool.budget;
+    /* A block of more than half of what it leaves free would push out all others, and then itself.
+     */
+    bool is_too_large = budget->minds_room && budget->used + block->size > budget->room;
+    return (is_too_large || review_turns_away(&heap->review, block->segment)) &&
+           !heap->modes.defers && !heap->modes.quarantine;
+}
+
 /* Otherwise a freed block stays in the pool. */
 static inline bool policy_frees_to_driver(const struct block *block, bool bypass)
 {
-    return (bypass || block->segment->single_use) && block_fills_segment(block);
+    return (bypass || block->segment->single_use || policy_declines(block)) &&
+           block_fills_segment(block);
 }
+
+/* Call this before such a block's segment leaves the pool. */
+void policy_note_free_to_driver(const struct block *block, bool bypass);
 
 /* Whether caching the block would leave the budget exceeded. */
 bool policy_is_full_for(const struct block *block);
 
-/*
- * Each chooses an idle segment to release from the heaps of one kind in one context, or NULL: the
- * next while the budget is exceeded; the best if only one may go; the next to empty the cache.
- */
-struct segment *policy_next_to_trim(struct heap *first);
+/* These take the heaps of one kind in one context. */
+
+static inline bool policy_has_stale(struct heap *first)
+{
+    FOR_EACH_HEAP (first, heap)
+        if (heap->pool.idle && heap->pool.idle->idle_since == STALE)
+            return true;
+    return false;
+}
+
+/* Whether any idle segment is not stale. */
+bool policy_has_fresh(struct heap *first);
+
+/* Whether the cache would leave too little room beside a miss of `incoming` bytes. */
+static inline bool policy_is_in_the_way(const struct heap *heap, size_t incoming)
+{
+    const struct budget *budget = heap->pool.budget;
+    return budget->minds_room && heap_kind(heap)->frees_in_stream &&
+           !budget_leaves_room(budget, incoming);
+}
+
+/* Expires the segments that have been idle since `then`, on the budget's clock. */
+void policy_age(struct heap *first, uint64_t then);
+
+/* What a run of releases is for. */
+struct goal {
+    enum { GOAL_TRIM, GOAL_MAKE_WAY, GOAL_EMPTY } aim;
+    size_t stale_quota; /* a trim meets the budget, and then releases so many stale segments */
+    size_t incoming;    /* the bytes of the miss to make way for */
+};
+
+/* Thousands of segments can turn stale at once, and one free must not stall for them all. */
+#define GOAL_OF_A_FREE ((struct goal){GOAL_TRIM, .stale_quota = 16})
+
+/* Each chooses an idle segment to release, or NULL: the next for a goal; the best if only one may
+ * go. */
+struct segment *policy_next_to_release(struct heap *first, struct goal *goal);
 struct segment *policy_only_one_to_trim(struct heap *first);
-struct segment *policy_next_to_empty(struct heap *first);
 
 static inline bool policy_allocates_ahead(const struct heap *heap, bool bypass)
 {

@@ -1,5 +1,7 @@
 #include "pool/pool.h"
 
+#include "pool/pages.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -18,20 +20,24 @@ size_t pool_block_size(const struct pool *pool, size_t requested)
     return size_round(requested + pool->padding);
 }
 
-static size_t slack_beyond(const struct block *block, size_t needed)
-{
-    return block->size > needed ? block->size - needed : 0;
-}
-
 size_t pool_slack_of(const struct block *block)
 {
-    return slack_beyond(block, pool_block_size(block->segment->pool, block->requested));
+    return size_less(block->size, pool_block_size(block->segment->pool, block->requested));
+}
+
+/* `change` wraps round for a refund. */
+static void count_slack(struct budget *budget, const struct block *block, size_t change)
+{
+    budget->slack += change;
+    budget->large_slack += size_is_small(block->size) ? 0 : change;
 }
 
 static void charge(struct budget *budget, const struct block *block, size_t slack)
 {
     budget->used += block->size;
-    budget->slack += slack;
+    if (slack > 0)
+        count_slack(budget, block, slack);
+    pages_add_live_block(block->segment->pages, budget);
     budget->requested += block->requested;
     budget->live_blocks++;
     raise_peak(&budget->peak_used, budget->used - budget->slack);
@@ -45,8 +51,11 @@ static void refund(struct budget *budget, const struct block *block)
         budget->pending -= block->state == BLOCK_PENDING ? block->size : 0;
         return;
     }
+    size_t slack = pool_slack_of(block);
     budget->used -= block->size;
-    budget->slack -= pool_slack_of(block);
+    if (slack > 0)
+        count_slack(budget, block, -slack);
+    pages_remove_live_block(block->segment->pages, budget);
     budget->requested -= block->requested;
     budget->live_blocks--;
 }
@@ -139,8 +148,17 @@ static struct block *make_live(struct block *block, size_t requested, size_t siz
     block->serial = ++pool->index->last_serial;
     block->tag = 0;
     block->note = NULL;
-    charge(pool->budget, block, slack_beyond(block, size));
+    charge(pool->budget, block, size_less(block->size, size));
     return block;
+}
+
+/* Slack inside a live block is waste that emptying the cache cannot undo. */
+static bool affords_slack(struct budget *budget, size_t slack)
+{
+    bool is_watched = budget->watched_fits > 0;
+    budget->watched_fits -= is_watched;
+    return budget->slack + slack <= budget->slack_limit &&
+           (!is_watched || budget->large_slack + slack <= BUDGET_COUNTED_SLACK);
 }
 
 static struct block *take(struct pool *pool, struct block *found, size_t requested)
@@ -148,9 +166,8 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     size_t size = pool_block_size(pool, requested);
     if (!found)
         return NULL;
-    /* Slack inside a live block is waste that emptying the cache cannot undo. */
     size_t slack = pool->carving ? 0 : found->size - size;
-    if (slack > 0 && pool->budget->slack + slack > pool->budget->slack_limit)
+    if (slack > 0 && !affords_slack(pool->budget, slack))
         return NULL;
 
     unshelve(found);
@@ -161,6 +178,8 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     if (!block)
         return NULL;
     unlist_if_idle(block->segment);
+    block->segment->was_reused = true;
+    pool->reused += size;
     return make_live(block, requested, size);
 }
 
@@ -261,9 +280,12 @@ static bool enrol(struct segment *segment)
     while ((stale = index_segment_overlapping(pool->index, segment->first.address, segment->size)))
         pool_forget(stale);
 
+    if (!pages_join(segment, pool->index, pool->budget))
+        return false;
     if (!index_add_segment(pool->index, segment) ||
         !index_add_block(pool->index, &segment->first)) {
         index_remove_segment(pool->index, segment);
+        pages_leave(segment, pool->budget);
         return false;
     }
     for (struct block *block = segment->first.right; block; block = block->right)
@@ -316,6 +338,13 @@ void pool_keep(struct segment *segment)
     segment->pool->budget->kept_cached += segment->size;
 }
 
+void pool_expire(struct segment *segment)
+{
+    DL_DELETE(segment->pool->idle, segment);
+    DL_PREPEND(segment->pool->idle, segment);
+    segment->idle_since = STALE;
+}
+
 struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other)
 {
     struct segment *oldest = pool->idle;
@@ -344,6 +373,7 @@ void pool_detach(struct segment *segment)
         withdraw(block);
     unlist_if_idle(segment);
     index_remove_segment(pool->index, segment);
+    pages_leave(segment, pool->budget);
     pool->segment_count--;
     pool->budget->held -= segment->size;
     pool->budget->kept -= segment->kept ? segment->size : 0;

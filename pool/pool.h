@@ -27,6 +27,7 @@ struct pool {
     struct segment *idle;  /* with no busy block, oldest first */
     struct block *pending; /* oldest first */
     size_t segment_count;
+    size_t reused; /* bytes that hits have taken, until the caller resets the count */
     struct bins bins;
 };
 
@@ -68,6 +69,9 @@ struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, si
 
 /* Exempts an idle segment from trimming and from the budget. */
 void pool_keep(struct segment *segment);
+
+/* Makes an idle segment stale, and so older than all that are not. */
+void pool_expire(struct segment *segment);
 
 /* The pool's oldest idle segment of `least` bytes or more; `other` if that is older; or NULL. */
 struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other);

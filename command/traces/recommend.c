@@ -17,7 +17,9 @@ static struct text variable(const struct search *search, const char *ending)
 static void print_amount(const struct search *search, const char *name, struct amount amount)
 {
     size_t bytes = amount_of(amount, search->capacity);
-    if (amount.percent > 0 && !search->capacity_is_assumed)
+    if (amount.is_auto)
+        printf(" %s=auto", name);
+    else if (amount.percent > 0 && !search->capacity_is_assumed)
         printf(" %s=%.6g%%", name, MAX(amount.percent, 0.0001));
     else if (bytes > 0 && bytes % (1 << 20) == 0)
         printf(" %s=%zuM", name, bytes >> 20);

@@ -42,6 +42,12 @@ static void driver_free(struct segment *segment)
     pool_forget(segment);
 }
 
+static void shrink(struct heap *first, struct goal goal)
+{
+    for (struct segment *segment = NULL; (segment = policy_next_to_release(first, &goal));)
+        driver_free(segment);
+}
+
 static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
 {
     size_t number = memory_number(walk->row.memory);
@@ -87,20 +93,24 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
     if (block)
         return block;
     struct plan plan = policy_plan_miss(heap, row->bytes, row->bypass);
+    if (!row->bypass)
+        shrink(heap->first, (struct goal){GOAL_MAKE_WAY, .incoming = plan.best_size});
     uint64_t address = driver_allocate(owner, plan.best_size);
-    return must(pool_add_live(&heap->pool, address, plan.best_size, row->bytes, plan.single_use));
+    return must(policy_add_miss(heap, address, plan.best_size, row->bytes, plan.single_use));
 }
 
 static void free_block(struct block *block, bool bypass)
 {
     struct heap *first = block_heap(block)->first;
-    if (policy_frees_to_driver(block, bypass)) {
-        driver_free(block->segment);
+    if (!policy_frees_to_driver(block, bypass)) {
+        pool_give(block);
+        shrink(first, GOAL_OF_A_FREE);
         return;
     }
-    pool_give(block);
-    for (struct segment *segment = NULL; (segment = policy_next_to_trim(first));)
-        driver_free(segment);
+    policy_note_free_to_driver(block, bypass);
+    driver_free(block->segment);
+    if (!bypass && policy_has_stale(first))
+        shrink(first, GOAL_OF_A_FREE);
 }
 
 static void forget(struct replayer *replayer, struct owner *owner)
@@ -135,7 +145,8 @@ static struct block **slot_of(struct replayer *replayer, const struct walk *walk
 void replayer_read_settings(void)
 {
     options_read(&settings, environ, log_to_stderr);
-    if (settings.free == FREE_DEFER || amount_is_set(settings.quarantine) || settings.idle_release)
+    if (settings.free == FREE_DEFER || amount_is_set(settings.quarantine) ||
+        settings.idle_release.nanoseconds)
         log_to_stderr("a replay leaves out deferred frees, the quarantine and idle release");
 }
 

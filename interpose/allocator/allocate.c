@@ -1,8 +1,8 @@
 #include "interpose/allocator/allocate.h"
 
-#include "interpose/allocator/cache.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/allocator/free.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/allocator/take.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"

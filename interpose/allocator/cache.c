@@ -5,60 +5,70 @@
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/wait.h"
-#include "pool/policy.h"
 
-/* Other threads can refill the cache between an emptying and the next attempt. */
-enum { ATTEMPT_LIMIT = 8 };
+/* Other threads wait for the lock while a batch is gathered, and an exit while it is freed. */
+enum { BATCH_LIMIT = 1024 };
 
-/* Returning one context's segments of one account, for as long as `choose` finds one. */
+/* Returning one context's segments of one account, until the goal is met. */
 struct shrinking {
     context_id id;
     const struct account *account;
-    struct segment *(*choose)(struct heap *first);
-    bool may_wait;
+    struct goal goal;
+    bool may_wait, ends_at_exit;
     bool released, was_too_busy;
 };
 
-static struct segment *choose(const struct shrinking *job)
+static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    return first && !closing_bars(first->context->handle) ? job->choose(first) : NULL;
+    if (!first || closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
+        return NULL;
+    return policy_next_to_release(first, &job->goal);
 }
 
 /* Where a release would wait, a batch is one segment, and the GPU is checked before each. */
-static struct segment *next_batch(struct shrinking *job)
+static struct batch next_batch(struct shrinking *job)
 {
+    struct goal before = job->goal;
     struct segment *segment = choose(job);
     bool waits = segment && release_waits(heap_of(segment));
     if (waits && !job->may_wait) {
         job->was_too_busy = wait_is_needed(heap_of(segment)->context);
+        job->goal = before;
         segment = job->was_too_busy ? NULL : choose(job);
     }
-    struct segment *batch = NULL;
-    for (; segment; segment = waits ? NULL : choose(job))
+    struct batch batch = {0};
+    for (; segment; segment = waits || batch.count == BATCH_LIMIT ? NULL : choose(job))
         release_add(&batch, segment);
     return batch;
 }
 
 RARE static void shrink(struct shrinking *job)
 {
-    struct segment *batch = NULL;
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
-    for (size_t rounds = state.index.block_count + 1; rounds > 0 && (batch = next_batch(job));
-         rounds--) {
-        bool has_fallback = !release_waits(heap_of(batch));
-        if (release_batch(batch) == CUDA_SUCCESS)
+    for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--) {
+        struct batch batch = next_batch(job);
+        if (batch.count == 0)
+            return;
+        bool has_fallback = !release_waits(heap_of(batch.segments));
+        if (release_batch(&batch) == CUDA_SUCCESS)
             job->released = true;
         else if (!has_fallback)
             return;
     }
 }
 
-void cache_trim(const struct account *account, context_id id)
+RARE void cache_trim(const struct account *account, context_id id)
 {
     ASSERT_LOCKED();
-    if (budget_exceeded(&account->budget))
-        shrink(&(struct shrinking){id, account, .choose = policy_next_to_trim});
+    shrink(&(struct shrinking){id, account, GOAL_OF_A_FREE, .ends_at_exit = true});
+}
+
+void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal)
+{
+    const struct heap *first = context_heaps_in(context_find(id), account);
+    if (first && !release_waits(first))
+        shrink(&(struct shrinking){id, account, goal, .ends_at_exit = true});
 }
 
 bool cache_is_full_for(const struct block *block)
@@ -84,19 +94,19 @@ RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_tri
     /* Another thread may have opened the heap's stream meanwhile, where a release is no wait. */
     struct segment *surplus =
         !*may_trim && release_waits(heap) ? cache_choose_for_wait(heap) : NULL;
-    struct segment *batch = NULL;
+    struct batch batch = {0};
     if (surplus)
         release_add(&batch, surplus);
-    return batch && release_batch(batch) == CUDA_SUCCESS ? CUDA_SUCCESS
-                                                         : wait_for_heap(heap, NO_CONTEXT);
+    return surplus && release_batch(&batch) == CUDA_SUCCESS ? CUDA_SUCCESS
+                                                            : wait_for_heap(heap, NO_CONTEXT);
 }
 
 CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim)
 {
     const struct heap *heap = block_heap(block);
     *may_trim = !release_waits(heap);
-    return cache_is_full_for(block) ? wait_with_full_cache(heap, may_trim)
-                                    : wait_for_heap(heap, current);
+    bool must_shrink = !*may_trim && (policy_is_full_for(block) || policy_has_stale(heap->first));
+    return must_shrink ? wait_with_full_cache(heap, may_trim) : wait_for_heap(heap, current);
 }
 
 const struct account *cache_current_account(void)
@@ -104,15 +114,6 @@ const struct account *cache_current_account(void)
     CUdevice device = 0;
     bool known = driver.cuCtxGetDevice(&device) == CUDA_SUCCESS && device < DEVICE_LIMIT;
     return known ? state_account(memory_of(MEMORY_DEVICE, device)) : NULL;
-}
-
-size_t cache_size(const struct account *account)
-{
-    if (!account || !state_enter())
-        return 0;
-    size_t size = budget_cached(&account->budget) + account->budget.withheld;
-    state_unlock();
-    return size;
 }
 
 static bool is_being_released(context_id id, enum memory_kind kind)
@@ -130,11 +131,14 @@ static void empty_part(struct emptying *emptying, context_id id, enum memory_kin
     const struct account *account = heap->account;
     if (emptying->account && account != emptying->account)
         return;
-    struct shrinking job = {id, account, policy_next_to_empty,
-                            .may_wait = emptying->waits_for >> kind & 1};
+    struct shrinking job = {id,
+                            account,
+                            {.aim = GOAL_EMPTY},
+                            .may_wait = emptying->waits_for >> kind & 1,
+                            .ends_at_exit = emptying->ends_at_exit};
     bool may_await_others = job.may_wait || !release_waits(heap);
     /* What a closing context has cached is about to be free. */
-    if (job.may_wait && policy_next_to_empty(heap))
+    if (job.may_wait && policy_next_to_release(heap, &job.goal))
         job.released = !closing_await_context(id);
 
     emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
@@ -156,23 +160,4 @@ void cache_empty(struct emptying *emptying)
             if (kinds[kind].is_on_gpu || !emptying->spares_host)
                 empty_part(emptying, id, kind);
     state_unlock();
-}
-
-bool cache_made_room(CUresult result, enum memory_kind kind, const struct account *account,
-                     int *attempts)
-{
-    /* A launch that cannot get the device's heap says that it is out of resources. */
-    bool ran_out =
-        result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    if (!ran_out || ++*attempts > ATTEMPT_LIMIT)
-        return false;
-    /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
-    bool is_on_gpu = kinds[kind].is_on_gpu;
-    /* Waiting for kernels is the last resort, and only for the kind of memory that ran out. */
-    struct emptying emptying = {is_on_gpu ? account : NULL,
-                                .waits_for = *attempts > 1 ? 1U << kind : 0,
-                                .spares_host = is_on_gpu};
-    cache_empty(&emptying);
-    /* Even with nothing to release, another thread may have emptied the cache since the failure. */
-    return emptying.released || *attempts == 1;
 }

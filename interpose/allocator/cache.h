@@ -5,9 +5,13 @@
 #pragma once
 
 #include "interpose/state/context.h"
+#include "pool/policy.h"
 
-/* These four need the lock. This one may drop it, to meet the budget at one context's cost. */
+/* These five need the lock. This one may drop it, to meet the budget at one context's cost. */
 void cache_trim(const struct account *account, context_id id);
+
+/* The same for any goal, outside a free. It leaves alone memory whose release could wait. */
+void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal);
 
 /* Whether caching the block would call for a release that waits. */
 bool cache_is_full_for(const struct block *block);
@@ -24,9 +28,6 @@ CUresult cache_wait_for_free(const struct block *block, context_id current, bool
 /* The current context's device's, or NULL. */
 const struct account *cache_current_account(void);
 
-/* Without the lock. 0 for NULL. */
-size_t cache_size(const struct account *account);
-
 struct emptying {
     const struct account *account; /* NULL for all */
     unsigned waits_for; /* a bit for each kind of memory that is worth a wait for kernels */
@@ -40,22 +41,3 @@ struct emptying {
 
 /* Without the lock. Empties the cache, with what is quarantined or pending. */
 void cache_empty(struct emptying *emptying);
-
-/*
- * Without the lock. If `result` is out-of-memory, empties the cache and says whether to retry.
- * Memory of `kind` ran out: in `account`, or if that is NULL in one that is not known.
- */
-bool cache_made_room(CUresult result, enum memory_kind kind, const struct account *account,
-                     int *attempts);
-
-/* Without the lock. The result of `call`, which is repeated while emptying the cache may help. */
-#define WITH_ROOM(call) WITH_ROOM_FOR(MEMORY_DEVICE, call)
-#define WITH_ROOM_FOR(kind, call)                                                           \
-    ({                                                                                      \
-        CUresult outcome = CUDA_SUCCESS;                                                    \
-        int attempts = 0;                                                                   \
-        do                                                                                  \
-            outcome = (call);                                                               \
-        while (outcome != CUDA_SUCCESS && cache_made_room(outcome, kind, NULL, &attempts)); \
-        outcome;                                                                            \
-    })

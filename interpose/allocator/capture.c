@@ -1,6 +1,6 @@
 #include "interpose/allocator/capture.h"
 
-#include "interpose/allocator/cache.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
 

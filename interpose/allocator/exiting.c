@@ -6,6 +6,7 @@
 #include "interpose/allocator/exiting.h"
 
 #include "base/thread.h"
+#include "interpose/allocator/keeper.h"
 #include "interpose/checks/inspect.h"
 
 enum { PAUSE_NANOSECONDS = 20000000 };
@@ -29,6 +30,7 @@ void exiting_begin(void)
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();
+    keeper_await_rest();
     if (has_memory)
         inspect_at_exit();
 }

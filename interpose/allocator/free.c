@@ -3,10 +3,11 @@
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/exiting.h"
-#include "interpose/allocator/idle.h"
+#include "interpose/allocator/keeper.h"
 #include "interpose/allocator/late.h"
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/recycle.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/allocator/stream_free.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/misuse.h"
@@ -71,6 +72,8 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED) ||
                   forks_have_shared(block);
     struct block_facts facts = ledger_facts_of(block, call->stack);
+    bool must_trim = !bypass && policy_has_stale(heap_of(segment)->first);
+    policy_note_free_to_driver(block, bypass);
     pool_detach(segment);
     slow_call_begin(NULL);
     CUresult result =
@@ -85,6 +88,9 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
         stack_release(facts.allocated);
         pool_discard(segment);
     }
+    notice_update(account);
+    if (must_trim && result == CUDA_SUCCESS)
+        cache_trim(account, id);
     state_unlock();
     return result;
 }
@@ -94,7 +100,8 @@ RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     state_unlock();
-    for (int attempts = 0; cache_made_room(result, MEMORY_DEVICE, NULL, &attempts);) {
+    struct shortage shortage = {MEMORY_DEVICE, CU_DEVICE_INVALID, 0};
+    while (shortage_relieve(&shortage, result)) {
         state_lock();
         closing_await_range(call->address, 1);
         const struct block *block = state_find_again(call->address, serial);
@@ -130,12 +137,12 @@ static bool may_defer(const struct block *block)
 
 static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
+    const struct account *account = block_heap(block)->account;
     bool defers = may_defer(block);
     CUresult result = defers || call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
     if (block && result == CUDA_SUCCESS)
         recycle(block, call->stack, defers ? FREED_DEFERRED : FREED, defers || call->may_trim);
-    state_unlock();
-    idle_watch();
+    keeper_watch(account);
     return result;
 }
 

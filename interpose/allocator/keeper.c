@@ -1,84 +1,112 @@
-#include "interpose/allocator/idle.h"
+#include "interpose/allocator/keeper.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
 #include "interpose/allocator/cache.h"
 #include "report/log.h"
 
-/* The thread samples a counter this often in each period, so that no call has to read a clock. */
-enum { SAMPLES = 4 };
-
-static uint64_t read_activity(void)
+static enum watch watch_needed(const struct timer *timer)
 {
-    state_lock();
-    uint64_t activity = state.activity;
-    state_unlock();
-    return activity;
+    if (timer_is_needed(timer))
+        return WATCH_TIME;
+    FOR_EACH_ACCOUNT (account)
+        if (budget_has_cache(&account->budget) && !state.main_thread_has_ended)
+            return WATCH_REQUESTS;
+    return WATCH_NONE;
 }
 
-static uint64_t sleep_until_idle(void)
+/* An exiting process leaves the request open, so that the neighbour waits for its end. */
+static void answer(const struct account *account)
 {
-    uint64_t step = settings.idle_release / SAMPLES;
-    struct timespec pause = {(time_t)(step / SECOND), (long)(step % SECOND)};
-    uint64_t seen = read_activity();
-    for (int quiet = 0; quiet < SAMPLES;) {
-        nanosleep(&pause, NULL);
-        uint64_t activity = read_activity();
-        quiet = activity == seen ? quiet + 1 : 0;
-        seen = activity;
-    }
-    return seen;
-}
-
-/* Ends once the cache is gone, so as not to keep alive a process whose own threads are done. */
-static void *watch(void *unused)
-{
-    for (bool again = true; again;) {
-        uint64_t seen = sleep_until_idle();
-        /* Without context events the GPU never looks idle, and the cache would stay for ever. */
-        unsigned waits_for = driver_exports.cuCtxRecordEvent ? 0 : ~0U;
-        struct emptying emptying = {.waits_for = waits_for, .ends_at_exit = true};
-        cache_empty(&emptying);
-        state_lock();
-        again = state.activity != seen || (emptying.was_too_busy && !state.stopped);
-        state.idle_thread_runs = again;
-        state_unlock();
-    }
-    return unused;
-}
-
-RARE static void start_watching(void)
-{
-    if (!state_enter_or_give_up()) /* this may be a stream callback */
+    struct loan *loan = account->loan;
+    if (!loan->asked_at)
         return;
-    bool runs = state.idle_thread_runs;
-    state.idle_thread_runs = true;
-    state.activity++; /* a thread that is about to end must not miss this addition */
     state_unlock();
-    if (!runs && !thread_start_own(watch, NULL, NULL))
-        log_warning("GPUPOOL_IDLE_RELEASE: cannot start a thread; the cache is kept");
-}
-
-void idle_watch(void)
-{
-    if (settings.idle_release)
-        start_watching();
-}
-
-static void *trim(void *unused)
-{
+    cache_empty(&(struct emptying){.account = account, .ends_at_exit = true});
     state_lock();
-    /* From here on, a block that this pass may miss gets a pass of its own. */
-    state.trim_is_due = false;
+    if (!state.exiting)
+        loan->asked_at = 0;
+}
+
+static void trim(const struct account *account)
+{
     FOR_EACH_CONTEXT_ID (id)
-        if (!state.exiting)
-            cache_trim(context_find(id)->heaps[MEMORY_DEVICE].account, id);
+        cache_shrink_without_waiting(account, id,
+                                     (struct goal){GOAL_TRIM, .stale_quota = SIZE_MAX});
+}
+
+/* The watch is lowered only at a tick, or a loop of pairs would start a thread for each. */
+static void work(struct timer *timer)
+{
+    state.keeper_is_working = true;
+    if (state.watch == WATCH_REQUESTS)
+        state.watch = WATCH_TIME;
+    bool has_ticked = timer_tick(timer);
+    FOR_EACH_ACCOUNT (account) {
+        if (account->settings) {
+            answer(account);
+            trim(account);
+        }
+    }
+    if (has_ticked)
+        state.watch = watch_needed(timer);
+    state.keeper_is_working = false;
+}
+
+static void *keep(void *unused)
+{
+    struct timer timer = {0};
+    this_thread.is_keeper = true;
+    for (state_lock(); !state.exiting; state_lock()) {
+        uint32_t heard = state.notice->bell;
+        work(&timer);
+        if (state.watch == WATCH_NONE)
+            break;
+        if (state.watch == WATCH_REQUESTS)
+            timer_pause(&timer);
+        state_unlock();
+        board_sleep(state.notice, heard, timer.next_tick);
+    }
     state_unlock();
     return unused;
 }
 
-void idle_trim_soon(void)
+/* If there can be no thread, the watch stays raised, so that no later free tries again. */
+RARE void keeper_rouse(void)
 {
-    if (!atomic_exchange(&state.trim_is_due, true) && !thread_start_own(trim, NULL, NULL))
-        state.trim_is_due = false; /* the next free trims */
+    bool runs = state.watch != WATCH_NONE;
+    state.watch = WATCH_TIME;
+    state_unlock();
+    if (runs)
+        board_ring(state.notice);
+    else if (!state.exiting && !thread_start_own(keep, NULL, NULL))
+        log_warning("cannot start a thread; the cache is returned only during the program's calls");
+}
+
+static void note_end_of_main_thread(void *unused)
+{
+    (void)unused;
+    if (!state_enter())
+        return;
+    state.main_thread_has_ended = true;
+    if (state.watch != WATCH_NONE)
+        keeper_rouse();
+    else
+        state_unlock();
+}
+
+/* A process whose main thread calls pthread_exit() lasts as long as any other thread does. */
+void keeper_follow_main_thread(void)
+{
+    static pthread_key_t key;
+    static bool has_key;
+    has_key = has_key || pthread_key_create(&key, note_end_of_main_thread) == 0;
+    if (has_key)
+        pthread_setspecific(key, &key);
+}
+
+void keeper_await_rest(void)
+{
+    uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
+    while (state.keeper_is_working && clock_nanoseconds() < deadline)
+        thread_sleep(MILLISECOND / 10);
 }

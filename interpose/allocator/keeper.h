@@ -1,8 +1,27 @@
-/* Returning memory between the program's calls, on threads that end once they have. */
+/*
+ * The thread that returns memory between the program's calls: with age, when the GPU fills up,
+ * after GPUPOOL_IDLE_RELEASE, and when a neighbour asks. It runs only while something is cached.
+ */
 #pragma once
 
-/* Without the lock, after adding to the cache. Starts GPUPOOL_IDLE_RELEASE's thread, if wanted. */
-void idle_watch(void);
+#include "interpose/allocator/timer.h"
+#include "interpose/state/notice.h"
 
-/* Without the lock. Has the device caches trimmed, for a caller that may not call the driver. */
-void idle_trim_soon(void);
+/* These two are entered with the lock held, and drop it. This one has the keeper trim at once. */
+void keeper_rouse(void);
+
+/* After adding to the account's cache. */
+static inline void keeper_watch(const struct account *account)
+{
+    notice_update(account);
+    if (state.watch == WATCH_TIME || (state.watch == WATCH_REQUESTS && !timer_covers(account)))
+        state_unlock();
+    else
+        keeper_rouse();
+}
+
+/* Call it on the main thread, after whose end the keeper stays only for what it has to time. */
+void keeper_follow_main_thread(void);
+
+/* Without the lock, once the process is exiting: the driver is about to shut down. */
+void keeper_await_rest(void);

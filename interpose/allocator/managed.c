@@ -1,6 +1,8 @@
 #include "interpose/allocator/managed.h"
 
 #include "interpose/allocator/cache.h"
+#include "interpose/allocator/neighbours.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/state/lifetime.h"
 
 #include <sys/param.h>
@@ -67,15 +69,19 @@ static void count_again(const struct account *account)
     state_unlock();
 }
 
+/* Managed memory that does not fit is paged in and out, so there is no failure to await. */
 static void make_room(size_t size)
 {
     const struct account *account = cache_current_account();
     size_t managed = count_allocation(account, size);
     size_t available = 0;
     size_t total = 0;
-    if (cache_size(account) > 0 && driver.cuMemGetInfo_v2(&available, &total) == CUDA_SUCCESS &&
+    /* Asking the driver would take longer than a small allocation does. */
+    bool adds_a_page = managed % SIZE_PAGE < size;
+    if (account && adds_a_page && driver.cuMemGetInfo_v2(&available, &total) == CUDA_SUCCESS &&
         managed > available) {
         cache_empty(&(struct emptying){.account = account});
+        neighbours_ask(gpu_set_of(account->memory.device), false);
         count_again(account);
     }
 }

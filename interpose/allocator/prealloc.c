@@ -1,6 +1,6 @@
 #include "interpose/allocator/prealloc.h"
 
-#include "interpose/allocator/idle.h"
+#include "interpose/allocator/keeper.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "pool/policy.h"
@@ -72,6 +72,7 @@ RARE void prealloc_heap(struct heap *heap)
         if (problem)
             warn(key.account, &order, problem);
     }
-    idle_watch();
+    state_lock();
+    keeper_watch(key.account);
     state_lock();
 }

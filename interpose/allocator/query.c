@@ -1,13 +1,12 @@
 #include "interpose/allocator/query.h"
 
-#include "interpose/allocator/cache.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/state/closing.h"
 #include "report/log.h"
 #include "report/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* Far above the driver's buffer IDs, which count up from 1. */
 #define OWN_BUFFER_IDS ((uint64_t)1 << 62)
@@ -193,19 +192,6 @@ CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
     if (view.carved && kinds[view.account->memory.kind].has_ipc)
         return refuse_export(&view);
     return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
-}
-
-CUresult query_free_memory(size_t *available, size_t *total)
-{
-    size_t own_total = 0;
-    total = total ? total : &own_total;
-    CUresult result = driver.cuMemGetInfo_v2(available, total);
-    /* Another thread can cache more between the two readings. */
-    if (result == CUDA_SUCCESS && available) {
-        size_t cached = cache_size(cache_current_account());
-        *available = MIN(*available + cached, *total);
-    }
-    return result;
 }
 
 bool query_is_registered_by_pool(uint64_t address)

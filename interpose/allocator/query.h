@@ -18,7 +18,6 @@ CUresult query_attributes(unsigned count, CUpointer_attribute *attributes, void 
 CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address);
 CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address);
 CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address);
-CUresult query_free_memory(size_t *available, size_t *total);
 
 /* Whether the driver has the address as registered memory, although the program allocated it. */
 bool query_is_registered_by_pool(uint64_t address);

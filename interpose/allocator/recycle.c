@@ -2,13 +2,19 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
+#include "interpose/allocator/room.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/forks.h"
+#include "pool/policy.h"
+
+/* A smaller cache is in no one's way, and saves each free a look at the clock. */
+enum { NOTABLE_CACHE = 16 << 20 };
 
 void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim)
 {
     const struct heap *heap = block_heap(block);
-    const struct account *account = heap->account;
+    struct account *account = heap->account;
+    bool has_stale = policy_has_stale(heap->first);
     context_id id = heap->context->id;
     struct block_facts facts = ledger_facts_of(block, freed);
     ledger_note_free(&facts, how);
@@ -20,6 +26,8 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
         pool_retire(block);
     else if (!heap->modes.quarantine || !quarantine_admit(block, &facts))
         pool_give(block);
-    if (may_trim)
+    if (may_trim && budget_cached(&account->budget) > NOTABLE_CACHE && room_is_due(account))
+        room_measure(account, id);
+    if (may_trim && (has_stale || budget_exceeded(&account->budget)))
         cache_trim(account, id);
 }

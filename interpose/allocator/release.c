@@ -2,6 +2,7 @@
 
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
+#include "interpose/state/notice.h"
 #include "report/trace.h"
 
 #include <utlist.h>
@@ -31,11 +32,15 @@ void release_prepare(struct context *context)
         context->route = result == CUDA_ERROR_NOT_SUPPORTED ? ROUTE_WAITING : ROUTE_UNKNOWN;
 }
 
-void release_add(struct segment **batch, struct segment *segment)
+void release_add(struct batch *batch, struct segment *segment)
 {
     ASSERT_LOCKED();
+    struct budget *budget = segment->pool->budget;
+    size_t before = budget->page_bytes;
     pool_detach(segment);
-    LL_PREPEND(*batch, segment);
+    batch->page_bytes += before - budget->page_bytes;
+    batch->count++;
+    LL_PREPEND(batch->segments, segment);
 }
 
 static CUresult free_segments(void *data)
@@ -54,15 +59,19 @@ static CUresult free_segments(void *data)
     return result;
 }
 
-RARE CUresult release_batch(struct segment *batch)
+RARE CUresult release_batch(const struct batch *batch)
 {
-    struct heap *heap = heap_of(batch);
+    struct heap *heap = heap_of(batch->segments);
+    struct account *account = heap->account;
     struct context *context = heap->context;
-    struct release release = {heap->account, release_waits(heap) ? NULL : context->release_stream,
-                              batch};
-    unsigned *releasers = &context->releasers[heap->account->memory.kind];
+    struct release release = {account, release_waits(heap) ? NULL : context->release_stream,
+                              batch->segments};
+    unsigned *releasers = &context->releasers[account->memory.kind];
     ++*releasers;
+    account->budget.leaving_page_bytes += batch->page_bytes;
+    notice_settles_in(NOTICE_RELEASE_TIME);
     CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
+    account->budget.leaving_page_bytes -= batch->page_bytes;
     state_count_down(releasers);
     if (result != CUDA_SUCCESS && release.stream)
         context->route = ROUTE_WAITING;
@@ -72,12 +81,14 @@ RARE CUresult release_batch(struct segment *batch)
     bool was_refused = false;
     struct segment *segment = NULL;
     struct segment *next = NULL;
-    LL_FOREACH_SAFE (batch, segment, next) {
+    LL_FOREACH_SAFE (batch->segments, segment, next) {
         was_refused |= segment == release.next;
         if (!was_refused || is_gone || !pool_reattach(segment)) {
-            TRACE(heap->account, TRACE_RELEASE, .bytes = segment->size);
+            TRACE(account, TRACE_RELEASE, .bytes = segment->size);
             pool_discard(segment);
         }
     }
+    notice_update(account);
+    notice_settles_in(0);
     return result;
 }

@@ -15,11 +15,17 @@ static inline bool release_waits(const struct heap *heap)
     return !heap_kind(heap)->frees_in_stream || heap->context->route != ROUTE_STREAM;
 }
 
+/* Segments of one context's heaps of one kind. A zeroed batch is empty. */
+struct batch {
+    struct segment *segments;
+    size_t count, page_bytes;
+};
+
 /*
  * Takes an idle segment off the books, and adds it to a batch from its heap. The record goes first:
  * the driver may hand the address out again before the free returns.
  */
-void release_add(struct segment **batch, struct segment *segment);
+void release_add(struct batch *batch, struct segment *segment);
 
 /* Frees a batch. What the driver does not take is cached again. */
-CUresult release_batch(struct segment *batch);
+CUresult release_batch(const struct batch *batch);

@@ -1,8 +1,9 @@
 #include "interpose/allocator/stream_free.h"
 
 #include "interpose/allocator/cache.h"
-#include "interpose/allocator/idle.h"
+#include "interpose/allocator/keeper.h"
 #include "interpose/allocator/recycle.h"
+#include "interpose/allocator/shortage.h"
 
 #include <stdlib.h>
 
@@ -27,8 +28,8 @@ static const struct heap *arrive(struct handover *handover)
 }
 
 /*
- * A callback may not call the driver, so the trim is left to a thread. Nor may it wait for ever: a
- * signal handler on top of the lock's holder may be waiting for this stream.
+ * A callback may not call the driver, so the trim is left to the keeper. Nor may it wait for ever:
+ * a signal handler on top of the lock's holder may be waiting for this stream.
  */
 static void stream_arrives(void *data)
 {
@@ -39,11 +40,12 @@ static void stream_arrives(void *data)
         return;
     }
     const struct heap *heap = arrive(handover);
-    bool needs_trim = heap && budget_exceeded(&heap->account->budget);
-    state_unlock();
-    if (needs_trim)
-        idle_trim_soon();
-    idle_watch();
+    if (!heap)
+        state_unlock();
+    else if (budget_exceeded(&heap->account->budget))
+        keeper_rouse();
+    else
+        keeper_watch(heap->account);
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */
@@ -81,7 +83,6 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     else
         free(handover);
     cache_trim(account, id);
-    state_unlock();
-    idle_watch();
+    keeper_watch(account);
     return result;
 }

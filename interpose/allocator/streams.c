@@ -1,6 +1,6 @@
 #include "interpose/allocator/streams.h"
 
-#include "interpose/allocator/cache.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/lifetime.h"
 #include "interpose/state/stream_table.h"

@@ -5,11 +5,14 @@
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/prealloc.h"
 #include "interpose/allocator/release.h"
+#include "interpose/allocator/room.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/ledger.h"
 #include "interpose/state/lifetime.h"
+#include "interpose/state/notice.h"
 #include "pool/policy.h"
 
 struct miss {
@@ -18,6 +21,7 @@ struct miss {
     enum origin origin;
     bool bypass;
     bool needs_stream; /* for releasing what will be cached */
+    bool needs_way;    /* the cache may have to shrink first */
     bool is_shared;    /* the new memory would serve other threads' misses too */
 };
 
@@ -44,6 +48,7 @@ static uint64_t hand_over(struct request *request, struct block *block, enum ser
     block->note = stack_retain(request->stack);
     forks_stamp(block);
     ledger_note_allocation(block, how);
+    notice_update(block_heap(block)->account);
     return block->address;
 }
 
@@ -67,6 +72,10 @@ RARE static struct miss miss_in(const struct heap *heap, const struct request *r
         miss.origin = heap->modes.origin;
     miss.needs_stream = kind->frees_in_stream && heap->account->max_pooled > 0 &&
                         heap->context->route == ROUTE_UNKNOWN && !miss.bypass;
+    miss.needs_way =
+        !miss.bypass && could_fit(request, miss.account) &&
+        (room_is_due(miss.account) || policy_is_in_the_way(heap, miss.plan.best_size) ||
+         policy_would_spill(miss.account, miss.plan.least_size));
     miss.is_shared = policy_allocates_ahead(heap, miss.bypass) ||
                      (!miss.plan.single_use && heap->pool.carving == CARVE_ANY);
     return miss;
@@ -114,8 +123,8 @@ static bool record(struct request *request, const struct miss *miss, struct exte
     closing_await_range(extent.address, extent.size);
     struct heap *heap = learn_heap(request);
     struct block *block = !heap ? NULL
-                                : pool_add_live(&heap->pool, extent.address, extent.size,
-                                                request->size, miss->plan.single_use);
+                                : policy_add_miss(heap, extent.address, extent.size, request->size,
+                                                  miss->plan.single_use);
     if (block) {
         block->segment->origin = (uint8_t)extent.origin;
         hand_over(request, block, miss->bypass ? SERVED_PAST_CACHE : SERVED_BY_DRIVER);
@@ -138,21 +147,43 @@ static CUresult take_new(struct request *request, const struct miss *miss, size_
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
+static struct shortage shortage_of(const struct request *request, const struct miss *miss)
+{
+    return (struct shortage){request->kind,
+                             miss->account ? miss->account->memory.device : CU_DEVICE_INVALID, 0};
+}
+
+/* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
+ */
+static void make_way(const struct request *request, const struct miss *miss)
+{
+    state_lock();
+    if (room_is_due(miss->account))
+        room_measure(miss->account, request->context);
+    cache_shrink_without_waiting(miss->account, request->context,
+                                 (struct goal){GOAL_MAKE_WAY, .incoming = miss->plan.best_size});
+    bool would_spill = policy_would_spill(miss->account, miss->plan.least_size);
+    state_unlock();
+    struct shortage shortage = shortage_of(request, miss);
+    if (would_spill)
+        shortage_relieve(&shortage, CUDA_ERROR_OUT_OF_MEMORY);
+}
+
 static CUresult take_new_or_leftover(struct request *request, const struct miss *miss,
                                      uint64_t *address)
 {
     if (miss->plan.best_size > miss->plan.least_size &&
         take_new(request, miss, miss->plan.best_size, address) == CUDA_SUCCESS)
         return CUDA_SUCCESS;
-    for (int attempts = 0;;) {
+    for (struct shortage shortage = shortage_of(request, miss);;) {
         CUresult result = take_new(request, miss, miss->plan.least_size, address);
         if (result != CUDA_ERROR_OUT_OF_MEMORY || !could_fit(request, miss->account))
             return result;
         /* An arena is tried before it can be given up, and a bad fit only after the cache is. */
-        bool may_scavenge = miss->account && (miss->account->arena || attempts > 0);
+        bool may_scavenge = miss->account && (miss->account->arena || shortage.attempts > 0);
         if (may_scavenge && take_leftover(request, miss->account, address))
             return CUDA_SUCCESS;
-        if (!cache_made_room(result, request->kind, miss->account, &attempts))
+        if (!shortage_relieve(&shortage, result))
             return result;
     }
 }
@@ -181,6 +212,8 @@ RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint
     static _Thread_local bool is_growing; /* a library beneath the pool may allocate meanwhile */
     if (miss->needs_stream)
         open_stream(request);
+    if (miss->needs_way)
+        make_way(request, miss);
     if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
     pthread_mutex_t *growing = &state.growing[miss->account - state.accounts];

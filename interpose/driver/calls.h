@@ -191,6 +191,7 @@
     X(cuCtxRecordEvent)           \
     X(cuCtxSynchronize)           \
     X(cuDeviceGetAttribute)       \
+    X(cuDeviceGetUuid_v2)         \
     X(cuDevicePrimaryCtxGetState) \
     X(cuDeviceTotalMem_v2)        \
     X(cuEventCreate)              \

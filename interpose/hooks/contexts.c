@@ -1,22 +1,32 @@
 /* The hooks that make, change or end contexts. */
-#include "interpose/allocator/cache.h"
 #include "interpose/allocator/late.h"
 #include "interpose/allocator/peers.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/allocator/teardown.h"
+#include "interpose/driver/marker.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/state/primary.h"
+
+/* The runtime makes this call before each of its own, and only a failure needs the call site. */
+#define LATE_IF_FAILED(call)                                         \
+    ({                                                               \
+        CUresult result = (call);                                    \
+        result ? late_note_result(result, CALL_SITE) : CUDA_SUCCESS; \
+    })
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 HOOK(cuDevicePrimaryCtxRetain, (CUcontext *out, CUdevice device),
-     primary_note_reference(WITH_ROOM(driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
+     primary_note_reference(
+         WITH_ROOM_IN(MEMORY_DEVICE, device, driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
 /* A green context holds a reference to its device's primary one. */
 HOOK(cuGreenCtxCreate,
      (CUgreenCtx *out, CUdevResourceDesc resources, CUdevice device, unsigned flags),
-     primary_note_reference(WITH_ROOM(driver.cuGreenCtxCreate(out, resources, device, flags)),
-                            device, NULL))
+     primary_note_reference(
+         WITH_ROOM_IN(MEMORY_DEVICE, device, driver.cuGreenCtxCreate(out, resources, device, flags)),
+         device, NULL))
 
-HOOK(cuCtxGetCurrent, (CUcontext *out), late_note_result(driver.cuCtxGetCurrent(out), CALL_SITE))
+HOOK(cuCtxGetCurrent, (CUcontext *out), LATE_IF_FAILED(driver.cuCtxGetCurrent(out)))
 HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags),
      peers_note_access(WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags)), owner, true))
 HOOK(cuCtxDisablePeerAccess, (CUcontext owner),

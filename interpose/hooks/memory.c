@@ -1,9 +1,10 @@
 /* The hooks that allocate, free, describe or share memory. */
 #include "interpose/allocator/allocate.h"
-#include "interpose/allocator/cache.h"
 #include "interpose/allocator/free.h"
+#include "interpose/allocator/free_figure.h"
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/query.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
 
 enum {
@@ -39,7 +40,7 @@ HOOK(cuMemHostUnregister, (void *pointer),
      query_is_registered_by_pool((uintptr_t)pointer) ? CUDA_ERROR_INVALID_VALUE
                                                      : driver.cuMemHostUnregister(pointer))
 
-HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), query_free_memory(available, total))
+HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),
      query_range(base, size, address))
 HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer),

@@ -2,6 +2,7 @@
 
 #include "config/path_pattern.h"
 #include "interpose/allocator/exiting.h"
+#include "interpose/allocator/keeper.h"
 #include "interpose/hooks/on_demand.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/lifetime.h"
@@ -36,6 +37,7 @@ static void report_at_exit(int status, void *unused)
     (void)unused;
     if (!driver_is_bound)
         return;
+    notice_leave();
     bool has_faults = snapshot_report(true);
     if (has_faults)
         fault_mark_set();
@@ -46,7 +48,9 @@ static void report_at_exit(int status, void *unused)
 
 static void in_child(void)
 {
+    notice_disown();
     state_reset();
+    keeper_follow_main_thread();
     incidents_forget();
     snapshot_reset();
     trace_reset();
@@ -58,6 +62,7 @@ static void start(void)
     path_pattern_remember_directory();
     pthread_atfork(NULL, NULL, in_child);
     forks_watch();
+    keeper_follow_main_thread();
     workspace_prepare_for_forks();
     /* Unlike atexit(), not tied to this library: it runs after every library's destructors. */
     on_exit(report_at_exit, NULL);

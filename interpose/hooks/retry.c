@@ -8,7 +8,8 @@
  */
 #include "interpose/hooks/retry.h"
 
-#include "interpose/allocator/cache.h"
+#include "interpose/allocator/shortage.h"
+#include "interpose/state/state.h"
 
 #include <stdarg.h>
 
@@ -26,6 +27,42 @@ static void count_allocation(untyped_call *const *call)
         state.unpooled[UNPOOLED_STREAM_ORDERED]++;
 }
 
+/* These calls need memory on a GPU where the process may have no context yet. */
+static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
+{
+    if (call == &driver.untyped_cuCtxCreate_v2)
+        return (CUdevice)words[2];
+    if (call == &driver.untyped_cuCtxCreate_v3)
+        return (CUdevice)words[4];
+    if (call == &driver.untyped_cuCtxCreate_v4)
+        return (CUdevice)words[3];
+    const CUmemAllocationProp *properties =
+        call == &driver.untyped_cuMemCreate ? host_pointer(words[2]) : NULL;
+    return properties && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE
+               ? properties->location.id
+               : CU_DEVICE_INVALID;
+}
+
+static struct shortage shortage_of(untyped_call *const *call, const uintptr_t *words)
+{
+    bool is_pinning = call == &driver.untyped_cuMemHostRegister_v2;
+    return (struct shortage){is_pinning ? MEMORY_PINNED : MEMORY_DEVICE, device_named(call, words),
+                             0};
+}
+
+static CUresult forward(untyped_call *call, const uintptr_t *w)
+{
+    return call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+}
+
+RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
+{
+    struct shortage shortage = shortage_of(call, words);
+    while (shortage_relieve(&shortage, result))
+        result = forward(*call, words);
+    return result;
+}
+
 __attribute__((no_sanitize("address", "thread"))) static CUresult
 call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
 {
@@ -34,10 +71,9 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
         w[i] = va_arg(rest, uintptr_t);
 
     bind_driver();
-    enum memory_kind kind =
-        call == &driver.untyped_cuMemHostRegister_v2 ? MEMORY_PINNED : MEMORY_DEVICE;
-    CUresult result = WITH_ROOM_FOR(
-        kind, (*call)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]));
+    CUresult result = forward(*call, w);
+    if (result != CUDA_SUCCESS)
+        result = repeat(call, w, result);
     if (result == CUDA_SUCCESS)
         count_allocation(call);
     return result;

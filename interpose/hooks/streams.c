@@ -1,7 +1,7 @@
 /* The hooks that make, change or end streams and their captures. */
 #include "interpose/allocator/streams.h"
-#include "interpose/allocator/cache.h"
 #include "interpose/allocator/capture.h"
+#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
 
 /* Hooks a call and its _ptsz twin, in which a NULL `stream` is the thread's own. */

@@ -1,10 +1,12 @@
 #include "interpose/state/lifetime.h"
 
 #include "config/host_memory.h"
+#include "interpose/driver/gpu.h"
 #include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/ledger.h"
+#include "interpose/state/notice.h"
 #include "interpose/state/primary.h"
 #include "interpose/state/stream_table.h"
 
@@ -18,6 +20,7 @@ struct owner {
     CUcontext handle;
     context_id id;
     CUdevice device;
+    bool is_integrated;
     size_t device_memory, host_memory;
 };
 
@@ -35,6 +38,8 @@ static bool ask_for_owner(context_id id, struct owner *owner)
         return false;
     if (current_is_green())
         owner->handle = primary_ask_for_handle(owner->device);
+    notice_add_gpu(owner->device);
+    owner->is_integrated = gpu_is_integrated(owner->device);
     static _Atomic size_t host_memory;
     if (!host_memory)
         host_memory = host_memory_size("");
@@ -51,6 +56,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
         return account;
     account_open(account, &settings, memory,
                  kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
+    account->loan = notice_loan_for(memory);
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;
 }
@@ -64,6 +70,8 @@ static struct context *add_context(const struct owner *owner)
     context->id = owner->id;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         heap_open(&context->heaps[kind], open_account(kind, owner), context, &state.index);
+    if (owner->is_integrated)
+        account_join(context->heaps[MEMORY_DEVICE].account, context->heaps[MEMORY_PINNED].account);
     LL_PREPEND(state.contexts, context);
     return context;
 }
@@ -136,11 +144,12 @@ static void unmap_segments(const struct heap *heap)
 static void forget_heap(struct heap *heap, enum fate fate)
 {
     /* Each of these walks the whole index, which may be full of other contexts' blocks. */
-    if (heap->pool.segment_count > 0) {
+    if (heap->pool.segment_count > 0)
         ledger_note_loss(heap, fate);
+    if (heap->pool.segment_count > 0 && sources[heap->modes.origin].unmap)
         unmap_segments(heap);
-    }
     heap_forget(heap);
+    notice_update(heap->account);
 }
 
 static void free_context(struct context *context)

@@ -1,6 +1,6 @@
 #include "interpose/state/primary.h"
 
-#include "interpose/state/state.h"
+#include "interpose/state/notice.h"
 
 /* Takes the lock, unless it returns NULL. */
 static struct primary *enter(CUdevice device)
@@ -49,6 +49,7 @@ CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontex
         primary->handle = handle ? *handle : primary->handle;
         primary->references++;
         state_unlock();
+        notice_add_gpu(device);
     }
     return result;
 }

@@ -7,10 +7,13 @@
 #pragma once
 
 #include "base/lock.h"
-#include "interpose/driver/cuda_api.h"
+#include "interpose/state/board.h"
 #include "report/stats.h"
 
 #include <assert.h>
+
+/* What the keeper's thread is doing: see allocator/keeper.h. Each includes the one before. */
+enum watch { WATCH_NONE, WATCH_REQUESTS, WATCH_TIME };
 
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
@@ -39,9 +42,14 @@ struct state {
     atomic_bool stopped; /* the pool cannot see all that it must */
     atomic_bool exiting;
     bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
-    bool idle_thread_runs;
-    atomic_bool trim_is_due; /* a thread has been started for it */
-    uint64_t activity;       /* allocations and frees so far */
+    uint64_t activity;     /* allocations and frees so far */
+
+    struct notice *_Atomic notice; /* set before an account opens, to one of the next two */
+    struct posting posting;
+    struct notice private_notice;
+    enum watch watch;
+    atomic_bool keeper_is_working; /* it may be inside the driver */
+    bool main_thread_has_ended;
 };
 
 extern struct state state;
@@ -53,6 +61,7 @@ extern struct state state;
 extern _Thread_local struct holdings {
     atomic_bool has_lock; /* or is taking it, or sleeping on it */
     unsigned claims;      /* things that other threads wait for: see claim.h */
+    bool is_keeper;
 } this_thread;
 
 /* A function that drops the lock can leave this to state_unlock(). */

@@ -15,10 +15,12 @@ the_default_cache_is_a_quarter_of_the_card() {
         says 'device 0: .* 4 allocations and 2 frees$'
 }
 
+# Each block is reused, so that the cache is not found futile.
 a_small_program_keeps_a_small_cache() {
-    pooled "$steps" device:10M free device:20M free device:30M free device:40M free \
-        device:50M free device:60M free &&
-        says 'device 0: .* 6 allocations and 2 frees$'
+    for size in 10 20 30 40 50 60; do
+        set -- "$@" device:${size}M free device:${size}M free
+    done
+    pooled "$steps" "$@" && says 'device 0: .* 6 allocations and 2 frees$'
 }
 
 a_block_above_the_cache_limit_leaves_the_cache_alone() {
@@ -92,7 +94,7 @@ a_failed_wait_leaves_the_block_live() {
 a_bad_value_gets_one_warning() {
     pooled GPUPOOL_DEVICE_CACHE_LIMIT="$(printf '1\n%%s')" GPUPOOL_POOLNG=0 "$steps" \
         device:1 free device:1 &&
-        lines 1 '^gpupool: GPUPOOL_DEVICE_CACHE_LIMIT="1\?%s" has an unknown unit; using 25%$' &&
+        lines 1 '^gpupool: GPUPOOL_DEVICE_CACHE_LIMIT="1\?%s" has an unknown unit; using auto$' &&
         lines 1 'GPUPOOL_POOLNG is not a setting' && says ' 1 hit '
 }
 

@@ -112,17 +112,19 @@ static void good_settings_apply_silently(void **state)
     assert_int_equal(read_one("GPUPOOL_FILL=Zero")->fill, FILL_ZERO);
     assert_true(read_one("GPUPOOL_POOLING=")->pooling);
     assert_string_equal(warnings, "");
-    assert_int_equal(amount_of(read_one("OTHER=1")->device.cache_limit, 100), 25);
+    assert_true(read_one("OTHER=1")->device.cache_limit.is_auto);
+    assert_true(read_one("GPUPOOL_IDLE_RELEASE= Auto")->idle_release.is_auto);
+    assert_false(read_one("GPUPOOL_IDLE_RELEASE=never")->idle_release.is_auto);
+    assert_false(read_one("GPUPOOL_DEVICE_CACHE_LIMIT=25%")->device.cache_limit.is_auto);
     assert_string_equal(warnings, "");
 }
 
 static void bad_settings_get_one_warning_and_the_default(void **state)
 {
     (void)state;
-    assert_int_equal(amount_of(read_one("GPUPOOL_DEVICE_CACHE_LIMIT=200%")->device.cache_limit, 8),
-                     2);
+    assert_true(read_one("GPUPOOL_DEVICE_CACHE_LIMIT=200%")->device.cache_limit.is_auto);
     assert_string_equal(warnings,
-                        "GPUPOOL_DEVICE_CACHE_LIMIT=\"200%\" is more than 100%; using 25%");
+                        "GPUPOOL_DEVICE_CACHE_LIMIT=\"200%\" is more than 100%; using auto");
     assert_int_equal(read_one("GPUPOOL_DEVICE_PREALLOC=4M:1,x")->device.prealloc.length, 0);
     assert_string_equal(read_one("GPUPOOL_LOG=a%z")->log, "");
     assert_int_equal(read_one("GPUPOOL_FILL=3")->fill, FILL_NONE);

@@ -34,8 +34,11 @@ static struct block *grow(struct model *model, size_t requested, bool single_use
 {
     size_t size =
         single_use ? requested + model->pool.padding : pool_segment_size(&model->pool, requested);
+    /* Small segments share pages, as the driver's do. */
     uint64_t address = model->next_address;
-    model->next_address += (size + SIZE_PAGE - 1) / SIZE_PAGE * SIZE_PAGE;
+    if (!size_is_small(size) || address % SIZE_PAGE + size > SIZE_PAGE)
+        address = roundup(address, SIZE_PAGE);
+    model->next_address = address + size_round(size);
     model->held += size;
     return pool_add_live(&model->pool, address, size, requested, single_use);
 }
@@ -198,8 +201,32 @@ static size_t check_bins(const struct bins *bins)
     return cached;
 }
 
+static void check_pages(const struct model *model)
+{
+    enum { IS_HELD = 1, IS_LIVE = 2 };
+    size_t count = (model->next_address - GIB) / SIZE_PAGE + 1;
+    unsigned char *pages = calloc(count, 1);
+    size_t held = 0;
+    size_t live = 0;
+    size_t large_slack = 0;
+    FOR_EACH_BLOCK (&model->index, block) {
+        unsigned char *page = &pages[(block->segment->first.address - GIB) / SIZE_PAGE];
+        size_t size = roundup(block->segment->size, SIZE_PAGE);
+        bool is_live = block->state == BLOCK_LIVE;
+        held += *page & IS_HELD ? 0 : size;
+        live += is_live && !(*page & IS_LIVE) ? size : 0;
+        *page |= is_live ? IS_HELD | IS_LIVE : IS_HELD;
+        large_slack += is_live && !size_is_small(block->size) ? pool_slack_of(block) : 0;
+    }
+    free(pages);
+    assert_int_equal(model->budget.page_bytes, held);
+    assert_int_equal(model->budget.live_page_bytes, live);
+    assert_int_equal(model->budget.large_slack, large_slack);
+}
+
 static void check(const struct model *model)
 {
+    check_pages(model);
     size_t requested = 0;
     size_t count = 0;
     for (const struct slot *slot = model->slots; slot < model->slots + SLOTS; slot++) {

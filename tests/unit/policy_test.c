@@ -76,10 +76,30 @@ static void the_oldest_segment_is_trimmed_whatever_its_flags(void **state)
     assert_ptr_equal(heap_with_flags(&heap, 0), &heap);
     const struct segment *oldest = supply(2 * MIB, other);
     const struct segment *large = supply(4 * MIB, &heap);
-    assert_null(policy_next_to_trim(&heap));
+    assert_null(policy_next_to_release(&heap, &GOAL_OF_A_FREE));
     supply(4 * MIB, other);
-    assert_ptr_equal(policy_next_to_trim(&heap), oldest);
+    assert_ptr_equal(policy_next_to_release(&heap, &GOAL_OF_A_FREE), oldest);
     assert_ptr_equal(policy_only_one_to_trim(&heap), large);
+}
+
+static void segments_age_in_order_and_a_free_takes_only_a_few(void **state)
+{
+    (void)state;
+    open_with(MEMORY_DEVICE, NULL, NULL);
+    for (int i = 0; i < 20; i++)
+        supply(2 * MIB, &heap);
+    uint64_t then = account.budget.clock;
+    supply(4 * MIB, &heap);
+    assert_false(policy_has_stale(&heap));
+    policy_age(&heap, then);
+    struct segment *segment = NULL;
+    for (struct goal goal = GOAL_OF_A_FREE; (segment = policy_next_to_release(&heap, &goal));)
+        pool_forget(segment);
+    assert_int_equal(account.budget.held, 12 * MIB);
+    for (struct goal goal = GOAL_OF_A_FREE; (segment = policy_next_to_release(&heap, &goal));)
+        pool_forget(segment);
+    assert_int_equal(account.budget.held, 4 * MIB);
+    assert_true(policy_has_fresh(&heap));
 }
 
 static void each_kind_has_its_own_name_options_and_accounts(void **state)
@@ -104,6 +124,7 @@ int main(void)
         cmocka_unit_test_teardown(the_arena_is_ordered_before_the_blocks, forget_all),
         cmocka_unit_test_teardown(an_order_is_booked_to_the_heap_that_got_the_segments, forget_all),
         cmocka_unit_test_teardown(the_oldest_segment_is_trimmed_whatever_its_flags, forget_all),
+        cmocka_unit_test_teardown(segments_age_in_order_and_a_free_takes_only_a_few, forget_all),
         cmocka_unit_test_teardown(each_kind_has_its_own_name_options_and_accounts, forget_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,64 @@
+#include "interpose/allocator/free_figure.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "interpose/allocator/neighbours.h"
+#include "interpose/driver/gpu.h"
+#include "interpose/state/notice.h"
+
+/* A program that has asked for the figure may be measuring its next allocations by it. */
+enum { WATCHED_FITS = 256 };
+
+/* What the driver counts as used, and would not without the pool. */
+static size_t surplus_of(const struct account *account)
+{
+    const struct budget *budget = &account->budget;
+    if (account->settings && (account->arena || account->options->split))
+        return budget->held - budget->used;
+    return budget_returnable(budget) + MIN(budget->large_slack, BUDGET_COUNTED_SLACK);
+}
+
+static struct credit own_credit(CUdevice device, bool is_integrated)
+{
+    struct credit credit = {0};
+    if (!state_enter())
+        return credit;
+    struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
+    account->budget.watched_fits = WATCHED_FITS;
+    credit.bytes = surplus_of(account);
+    if (is_integrated)
+        credit.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
+    credit.settles_at = state.notice ? state.notice->settles_at : 0;
+    state_unlock();
+    return credit;
+}
+
+/* `is_settled` is false if a keeper moved memory between the driver's figure and the caches'. */
+static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
+{
+    uint64_t start = clock_read(BOARD_CLOCK);
+    CUresult result = driver.cuMemGetInfo_v2(available, total);
+    CUdevice device = 0;
+    *is_settled = true;
+    if (result != CUDA_SUCCESS || !available || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+        device >= DEVICE_LIMIT)
+        return result;
+    bool is_integrated = gpu_is_integrated(device);
+    struct credit credit = own_credit(device, is_integrated);
+    neighbours_count(device, is_integrated, *total, &credit);
+    /* Another thread can cache more between the readings. */
+    *available = MIN(*available + credit.bytes, *total);
+    *is_settled = credit.settles_at < start || credit.settles_at > start + SECOND;
+    return result;
+}
+
+CUresult free_figure_get(size_t *available, size_t *total)
+{
+    size_t own_total = 0;
+    uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
+    for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
+        CUresult result = read_figures(available, total ?: &own_total, &is_settled);
+        if (is_settled || clock_nanoseconds() > deadline)
+            return result;
+    }
+}

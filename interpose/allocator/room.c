@@ -1,0 +1,40 @@
+#include "interpose/allocator/room.h"
+
+#include "interpose/state/claim.h"
+
+/* Measuring takes at most one part in so many of the program's time. */
+enum { TIME_SHARE = 100 };
+
+static CUresult ask_driver(void *vacant)
+{
+    size_t total = 0;
+    return driver.cuMemGetInfo_v2(vacant, &total);
+}
+
+RARE void room_measure(struct account *account, context_id id)
+{
+    struct context *context = context_find(id);
+    struct budget *budget = &account->budget;
+    if (!context || !budget->minds_room || state_bypasses_pool())
+        return;
+    uint64_t start = clock_nanoseconds();
+    account->next_measuring = start + SECOND; /* other threads need not measure meanwhile */
+    size_t held = budget_held_jointly(budget);
+    size_t vacant = 0;
+    CUresult result = claim_run(context, CLAIM_USE, ask_driver, &vacant);
+    uint64_t elapsed = clock_nanoseconds() - start;
+    account->next_measuring = start + MIN(TIME_SHARE * elapsed, SECOND);
+    if (result != CUDA_SUCCESS)
+        return;
+    budget->room = vacant + MIN(held, budget_held_jointly(budget));
+    if (budget->partner)
+        budget->partner->room = budget->room;
+}
+
+void room_doubt_all(void)
+{
+    state_lock();
+    FOR_EACH_ACCOUNT (account)
+        account->next_measuring = 0;
+    state_unlock();
+}

@@ -1,0 +1,28 @@
+/* When memory runs out: emptying this process's cache, and then its neighbours'. */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+#include "pool/kind.h"
+
+#include <stdbool.h>
+
+struct shortage {
+    enum memory_kind kind;
+    CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
+    int attempts;
+};
+
+/* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */
+bool shortage_relieve(struct shortage *shortage, CUresult result);
+
+/* Without the lock. The result of `call`, which is repeated while making room may help. */
+#define WITH_ROOM(call) WITH_ROOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
+#define WITH_ROOM_IN(kind, device, call)                                         \
+    ({                                                                           \
+        CUresult outcome = CUDA_SUCCESS;                                         \
+        struct shortage shortage = {kind, device, 0};                            \
+        do                                                                       \
+            outcome = (call);                                                    \
+        while (outcome != CUDA_SUCCESS && shortage_relieve(&shortage, outcome)); \
+        outcome;                                                                 \
+    })

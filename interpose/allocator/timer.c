@@ -1,0 +1,100 @@
+#include "interpose/allocator/timer.h"
+
+#include "interpose/allocator/cache.h"
+#include "interpose/allocator/defer.h"
+#include "interpose/allocator/room.h"
+#include "pool/policy.h"
+
+#include <utlist.h>
+
+enum { TICK = SECOND / TICKS_TO_AGE, TICKS_IN_IDLE_TIME = 4 };
+
+static bool has_segment_to_age(void)
+{
+    struct context *context = NULL;
+    LL_FOREACH (state.contexts, context)
+        for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+            if (context->heaps[kind].account->ages && policy_has_fresh(&context->heaps[kind]))
+                return true;
+    return false;
+}
+
+/* What might never come to an end must not outlast the main thread. */
+static bool needs_polling(const struct account *account)
+{
+    const struct budget *budget = &account->budget;
+    bool has_room_to_watch = budget->minds_room && kinds[account->memory.kind].is_on_gpu;
+    return !state.main_thread_has_ended &&
+           ((has_room_to_watch && budget_has_cache(budget)) || (account->ages && budget->pending));
+}
+
+bool timer_is_needed(const struct timer *timer)
+{
+    bool awaits_idleness = settings.idle_release.nanoseconds &&
+                           (!timer->has_emptied || timer->activity != state.activity);
+    FOR_EACH_ACCOUNT (account)
+        if (needs_polling(account) || (awaits_idleness && budget_has_cache(&account->budget)))
+            return true;
+    return has_segment_to_age();
+}
+
+static void tick_heaps(const struct timer *timer, context_id id, enum memory_kind kind)
+{
+    struct context *context = context_find(id);
+    if (!context || state.exiting)
+        return;
+    struct account *account = context->heaps[kind].account;
+    if (account->ages) {
+        const uint64_t *clocks = timer->clocks[memory_number(account->memory)];
+        policy_age(&context->heaps[kind], clocks[timer->ticks % TICKS_TO_AGE]);
+        defer_settle(id, account, false);
+    }
+    if (budget_has_cache(&account->budget) && room_is_due(account))
+        room_measure(account, id);
+}
+
+static void release_if_idle(struct timer *timer, uint64_t now)
+{
+    if (timer->activity != state.activity || !timer->quiet_since) {
+        timer->activity = state.activity;
+        timer->quiet_since = now;
+        timer->has_emptied = false;
+    }
+    if (timer->has_emptied || now - timer->quiet_since < settings.idle_release.nanoseconds)
+        return;
+    /* Without context events the GPU never looks idle, and the cache would stay for ever. */
+    unsigned waits_for = driver_exports.cuCtxRecordEvent ? 0 : ~0U;
+    struct emptying emptying = {.waits_for = waits_for, .ends_at_exit = true};
+    state_unlock();
+    cache_empty(&emptying);
+    state_lock();
+    timer->has_emptied = !emptying.was_too_busy || state.stopped;
+}
+
+static void schedule(struct timer *timer)
+{
+    FOR_EACH_ACCOUNT (account)
+        timer->clocks[account - state.accounts][timer->ticks % TICKS_TO_AGE] =
+            account->budget.clock;
+    timer->ticks++;
+    uint64_t idle_time = settings.idle_release.nanoseconds;
+    uint64_t step = idle_time ? MIN(idle_time / TICKS_IN_IDLE_TIME, TICK) : TICK;
+    timer->next_tick = clock_nanoseconds() + step;
+}
+
+bool timer_tick(struct timer *timer)
+{
+    uint64_t now = clock_nanoseconds();
+    if (now < timer->next_tick)
+        return false;
+    bool was_running = timer->next_tick > 0;
+    if (!was_running)
+        timer->quiet_since = 0;
+    FOR_EACH_CONTEXT_ID (id)
+        for (enum memory_kind kind = 0; was_running && kind < KIND_COUNT; kind++)
+            tick_heaps(timer, id, kind);
+    if (settings.idle_release.nanoseconds)
+        release_if_idle(timer, now);
+    schedule(timer);
+    return was_running;
+}

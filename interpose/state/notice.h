@@ -1,0 +1,37 @@
+/* This process's notice on the board. Where there is no board, the notice is private. */
+#pragma once
+
+#include "base/clock.h"
+#include "interpose/state/state.h"
+
+/* The longest that a query or an exit waits for one of the keeper's releases. */
+enum { NOTICE_RELEASE_TIME = 100 * MILLISECOND };
+
+/* Without the lock. Tells the neighbours that the process uses this GPU. */
+void notice_add_gpu(CUdevice device);
+
+/* Without the lock. board_visit(), unless GPUPOOL_SHARING is off. */
+void notice_visit_neighbours(void (*visit)(const struct posting *, void *), void *data);
+
+/* For an account that opens, after notice_add_gpu(). */
+struct loan *notice_loan_for(struct memory memory);
+
+/* With the lock held, after a change to the account's cache. */
+static inline void notice_update(const struct account *account)
+{
+    size_t bytes = budget_returnable(&account->budget) + account->budget.leaving_page_bytes;
+    atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
+}
+
+/* The program cannot know when the keeper releases, so its queries are told to wait meanwhile. */
+static inline void notice_settles_in(uint64_t nanoseconds)
+{
+    if (this_thread.is_keeper)
+        state.notice->settles_at = clock_read(BOARD_CLOCK) + nanoseconds;
+}
+
+/* As the process ends. */
+void notice_leave(void);
+
+/* In the child of a fork, before state_reset(). */
+void notice_disown(void);
