@@ -20,27 +20,27 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@$(RUN_SUITES) $(or $(SUITES),tune contract plot modes stress hooks unit settings traces reports \
+	+@$(RUN_SUITES) $(or $(SUITES),tune contract lending plot modes stress hooks unit settings policy traces reports \
 		faults automation suppressions headers api command compare runner rooms)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
-	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-modes gpu-programs gpu-faults \
-		gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
+	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-lending gpu-modes gpu-programs \
+		gpu-faults gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \
 	neighbour-dlsym.so stand_in.so beneath.so libucm.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled modes api stress)
+	$(addprefix $(T)/,contract pooled lending modes api stress)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
-	$(addprefix $(T)/,contract modes api steps stress traces/churn) \
+	$(addprefix $(T)/,contract lending modes api steps stress traces/churn) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks bugs starved ucx)
 
@@ -61,6 +61,8 @@ $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 # An optimiser would merge the call sites that make its stacks differ.
 $(BUILD)/obj/tests/pooled/service.o: COMPILE += -O0
 $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
+	$(LINK_PROGRAM)
+$(T)/lending: $(call objects,tests/lending/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)

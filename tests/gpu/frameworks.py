@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import signal
+import subprocess
 import sys
+import time
 
 import numpy as np
 
@@ -160,6 +163,51 @@ def mpi_ranks():
         copies = world.allgather(copy)
         if world.rank == 0:
             show("mpi", np.stack(copies))
+
+
+def torch_emptying():
+    """What PyTorch's allocator gives up shows on the card within two seconds."""
+    import torch
+
+    def used_mib():
+        query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+        return int(subprocess.check_output(query, env={"PATH": os.environ["PATH"]}).split()[0])
+
+    torch.ones(1, device="cuda")
+    before = used_mib()
+    for _ in range(2):
+        tensors = [torch.ones(64 << 20, device="cuda") for _ in range(24)]
+        del tensors
+        torch.cuda.empty_cache()
+    time.sleep(2)
+    after = used_mib()
+    print(f"{before} MiB before, {after} MiB after", file=sys.stderr)
+    assert after <= before + 64
+
+
+def mpi_turns():
+    """Ranks take turns at most of the card. The last is killed while it holds its cache."""
+    from mpi4py import MPI
+
+    runtime = plain_cupy().cuda.runtime
+    world = MPI.COMM_WORLD
+    count = runtime.memGetInfo()[1] * 85 // 100 >> 28
+    processes = world.allgather(os.getpid())
+
+    def take_turn():
+        for block in [runtime.malloc(256 << 20) for _ in range(count)]:
+            runtime.free(block)
+
+    for turn in range(2 * world.size):
+        if turn % world.size == world.rank:
+            take_turn()
+        world.Barrier()
+    if world.rank == 0:
+        os.kill(processes[-1], signal.SIGKILL)
+        take_turn()
+        print("every turn fitted", flush=True)
+    time.sleep(3)  # without the last rank, there can be no barrier and no MPI_Finalize
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,15 @@ check "PyTorch, every mode" in_every_mode torch_job
 check Numba job numba numba_kernels
 check "two MPI ranks" job mpi4py mpi_ranks OMPI_ALLOW_RUN_AS_ROOT=1 \
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2
+check "PyTorch, an emptied cache" job torch torch_emptying
+
+# The launcher's status tells of the rank that was killed.
+ranks_take_turns() {
+    pooled OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 4 --oversubscribe \
+        --enable-recovery python3 tests/gpu/frameworks.py mpi_turns
+    grep -q 'every turn fitted' "$out"
+}
+check "four MPI ranks, one killed" with_module mpi4py ranks_take_turns
 
 # These pool for themselves.
 may_miss=1

@@ -27,6 +27,10 @@ reports_on_a_signal() {
 . tests/modes/checks.sh
 runner=sanitized
 
+# The first needs a GPU. ThreadSanitizer's own thread would keep the others' processes alive.
+unsanitized="the_video_decoder_finds_room_straight_after_a_free
+    an_ageing_cache_keeps_no_process_alive a_lasting_cache_keeps_no_process_alive"
+
 for sanitizers in address,undefined thread; do
     if ! echo 'int main(void) { return 0; }' |
         ${CC:-cc} -fsanitize=$sanitizers -x c - -o "$folder/probe" 2>/dev/null; then
@@ -40,6 +44,9 @@ for sanitizers in address,undefined thread; do
     done
     check_cases contract "$sanitizers" sanitized
     check_cases pooled "$sanitizers" sanitized
+    for case in $(cases_of lending "$unsanitized"); do
+        check "$case, $sanitizers" sanitized "$programs/lending" "$case"
+    done
     for case in fork_while_other_threads_allocate exit_while_other_threads_allocate; do
         check "$case, every check on, $sanitizers" checked sanitized "$programs/contract" $case
     done

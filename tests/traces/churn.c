@@ -31,11 +31,22 @@ static void replace_during_a_capture(void)
     OK(cu.GraphDestroy(graph));
 }
 
+/* No size fits the one before, so the cache is found futile; and then the sizes settle. */
+static void grow_and_settle(enum kind kind)
+{
+    for (size_t step = 1; step <= 40; step++) {
+        OK(try_free(kind, allocate(kind, (step < 16 ? step : 16) * 2 * MIB)));
+        OK(try_free(kind, allocate(kind, step * 5000)));
+    }
+}
+
 int main(void)
 {
     CHECK(gpu_load());
     for (int round = 0; round < 2; round++) {
         gpu_use(0);
+        for (enum kind kind = 0; round == 0 && kind < KIND_COUNT; kind++)
+            grow_and_settle(kind);
         for (int step = 1; step <= STEPS; step++)
             (step % 100 ? replace_a_block : replace_during_a_capture)();
         OK(cu.DevicePrimaryCtxReset(0));

@@ -1,0 +1,120 @@
+/* The cache goes back over time, by a thread that is in no one's way. */
+#include "tests/lending/lending.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BEYOND_AGE_MICROSECONDS = 1600000 };
+
+CASE(an_unused_block_goes_back_while_others_are_reused)
+{
+    CUdeviceptr hot = allocate(ON_DEVICE, 4 * MIB);
+    OK(cu.MemFree(hot));
+    size_t before = vacant();
+    cache(ON_DEVICE, 128 * MIB);
+    for (int i = 0; vacant() < before; i++, usleep(1000)) {
+        CHECK(i < 20000);
+        CHECK_EQUAL(allocate(ON_DEVICE, 4 * MIB), hot);
+        OK(cu.MemFree(hot));
+    }
+    CHECK_EQUAL(cached(ON_DEVICE), 4 * MIB);
+}
+
+CASE(ageing_waits_for_no_kernel)
+{
+    struct hold hold = hold_prepare();
+    cache(ON_HOST, 32 * MIB);
+    cache(ON_DEVICE, 32 * MIB);
+    size_t before = vacant();
+    hold_until_released(&hold);
+    AWAIT(vacant() >= before + 32 * MIB);
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+}
+
+CASE(deferred_frees_age_too)
+{
+    use_settings("GPUPOOL_FREE=defer");
+    OK(cu.MemFree(allocate(ON_DEVICE, 2 * MIB)));
+    AWAIT(cached(ON_DEVICE) == 0);
+}
+
+CASE(old_pinned_memory_goes_only_in_a_free)
+{
+    CUdeviceptr block = allocate(ON_HOST, 2 * MIB);
+    cache(ON_HOST, 32 * MIB);
+    usleep(BEYOND_AGE_MICROSECONDS);
+    CHECK_EQUAL(cached(ON_HOST), 32 * MIB);
+    OK(try_free(ON_HOST, block));
+    AWAIT((OK(try_free(ON_HOST, allocate(ON_HOST, 1000))), cached(ON_HOST) == 2 * MIB));
+}
+
+CASE(the_figure_stands_still_while_the_cache_goes_back)
+{
+    use_settings("SIM_SLOW=cuMemFreeAsync");
+    OK(cu.MemFree(allocate(ON_DEVICE, 64 * MIB)));
+    size_t before = available();
+    for (int i = 0; vacant() < before; i++, usleep(200)) {
+        CHECK(i < 100000);
+        CHECK_EQUAL(available(), before);
+    }
+    CHECK_EQUAL(available(), before);
+}
+
+static int thread_count(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    int count = 0;
+    while (readdir(tasks))
+        count++;
+    OK(closedir(tasks));
+    return count;
+}
+
+CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
+{
+    for (int round = 0; round < 2; round++) {
+        cache(ON_DEVICE, 32 * MIB);
+        int with_keeper = thread_count();
+        AWAIT(cached(ON_DEVICE) == 0 && thread_count() < with_keeper);
+    }
+}
+
+static void end_main_thread(void)
+{
+    alarm(60);
+    cache(ON_DEVICE, 32 * MIB);
+    cache(ON_HOST, 32 * MIB);
+    pthread_exit(NULL);
+}
+
+/* The real driver's threads keep the process alive. */
+static void check_process_ends(const char *settings)
+{
+    skip_on_a_real_gpu();
+    use_settings(settings);
+    CHECK_EQUAL(status_of_child(end_main_thread), 0);
+}
+
+CASE(an_ageing_cache_keeps_no_process_alive)
+{
+    check_process_ends("GPUPOOL_IDLE_RELEASE=auto");
+}
+
+CASE(a_lasting_cache_keeps_no_process_alive)
+{
+    check_process_ends("GPUPOOL_IDLE_RELEASE=never");
+}
+
+static void exit_during_a_release(void)
+{
+    cache(ON_DEVICE, 32 * MIB);
+    AWAIT(cached(ON_DEVICE) == 0);
+}
+
+CASE(an_exit_does_not_wait_for_a_stuck_release)
+{
+    use_settings("SIM_STUCK=cuMemFreeAsync");
+    CHECK_EQUAL(status_of_child(exit_during_a_release), 0);
+}

@@ -1,0 +1,310 @@
+/* Pooled processes share a card as unpooled ones do. */
+#include "interpose/state/board.h"
+#include "tests/lending/lending.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* What the neighbour has cached, and a size that fits only if it gives that back. */
+static size_t loan, too_much;
+
+static struct neighbour lender(const char *setting)
+{
+    struct neighbour neighbour = neighbour_start(setting);
+    loan = a_fifth();
+    CHECK_EQUAL(neighbour_do(neighbour, CACHE_DEVICE, loan), loan);
+    too_much = vacant() / (2 * MIB) * (2 * MIB) + loan / 2;
+    return neighbour;
+}
+
+static CUresult try_too_much(void)
+{
+    CUdeviceptr block = 0;
+    return cu.MemAlloc(&block, too_much) ?: cu.MemFree(block);
+}
+
+static void check_is_left_alone(struct neighbour neighbour)
+{
+    CHECK(available() < too_much);
+    CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), loan);
+}
+
+CASE(a_neighbour_keeps_its_cache_until_it_is_needed)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    OK(cu.MemFree(allocate(ON_DEVICE, too_much - loan)));
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), loan);
+    OK(try_too_much());
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
+}
+
+CASE(a_neighbours_cache_counts_as_free)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    size_t before = available();
+    CHECK_EQUAL(before, vacant() + loan);
+    OK(neighbour_do(neighbour, TAKE, loan / 8));
+    CHECK_EQUAL(available(), before - loan / 8);
+    allocate(ON_DEVICE, available() - 64 * MIB);
+}
+
+CASE(a_neighbour_serves_calls_that_are_not_pooled)
+{
+    share_the_card(NULL);
+    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    CUmemGenericAllocationHandle handle = 0;
+    CUdeviceptr block = 0;
+    lender(NULL);
+    OK(cu.MemAllocAsync(&block, too_much, NULL));
+    OK(cu.MemFreeAsync(block, NULL) || cu.CtxSynchronize());
+    lender(NULL);
+    OK(cu.MemCreate(&handle, too_much, &properties, 0));
+}
+
+/* With a limit of its own, the lender keeps its cache while the card fills up. */
+static void leave_nothing_but_a_loan(void)
+{
+    lender("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
+    allocate(ON_DEVICE, vacant() - 8 * MIB);
+}
+
+CASE(a_neighbour_serves_a_new_context)
+{
+    share_the_card(NULL);
+    leave_nothing_but_a_loan();
+    OK(cu.CtxSetCurrent(NULL));
+    create_context(0);
+}
+
+CASE(a_neighbour_serves_a_new_process)
+{
+    share_the_card(NULL);
+    leave_nothing_but_a_loan();
+    OK(neighbour_do(neighbour_start(NULL), TAKE, loan / 2));
+}
+
+CASE(a_neighbour_serves_managed_memory)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    CUdeviceptr block = 0;
+    OK(cu.MemAllocManaged(&block, too_much, CU_MEM_ATTACH_GLOBAL));
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
+}
+
+CASE(a_neighbour_returns_pinned_memory_only_when_that_runs_out)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = lender("GPUPOOL_PINNED_CACHE_LIMIT=200M");
+    neighbour_do(neighbour, CACHE_PINNED, 160 * MIB);
+    OK(try_too_much());
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_PINNED, 0), 160 * MIB);
+    allocate(ON_HOST, 1000 * MIB);
+}
+
+CASE(a_neighbour_answers_beside_its_kernel)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    neighbour_do(neighbour, RUN_KERNEL, 0);
+    allocate(ON_DEVICE, too_much);
+    OK(kill(neighbour.process, SIGKILL));
+    neighbour_reap(neighbour);
+}
+
+CASE(a_stopped_neighbour_is_given_up_until_it_goes_on)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    OK(kill(neighbour.process, SIGSTOP));
+    CHECK_EQUAL(waitpid(neighbour.process, NULL, WUNTRACED), neighbour.process);
+    /* Each of these would take a second, if the first had not marked the request as overdue. */
+    for (int i = 0; i < 400; i++)
+        CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(available(), vacant());
+    OK(kill(neighbour.process, SIGCONT));
+    AWAIT(vacant() > too_much);
+}
+
+static void *reap_late(void *neighbour)
+{
+    usleep(100000);
+    neighbour_reap(*(const struct neighbour *)neighbour);
+    return NULL;
+}
+
+static void check_waits_for_the_end_of(struct neighbour neighbour)
+{
+    pthread_t reaper = thread_start(reap_late, &neighbour);
+    OK(try_too_much());
+    thread_join(reaper);
+    CHECK_EQUAL(available(), vacant() + cached(ON_DEVICE));
+    CHECK_EQUAL(notice_of(neighbour.process), -1);
+}
+
+CASE(a_killed_neighbours_cache_is_awaited)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    OK(kill(neighbour.process, SIGKILL));
+    check_waits_for_the_end_of(neighbour);
+}
+
+static bool is_attached(int id)
+{
+    struct shmid_ds status;
+    return shmctl(id, IPC_STAT, &status) == 0 && status.shm_nattch > 0;
+}
+
+CASE(an_exiting_neighbours_cache_is_awaited)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    neighbour_tell(neighbour, EXIT, 0);
+    AWAIT(!is_attached(notice_of(neighbour.process)));
+    check_waits_for_the_end_of(neighbour);
+}
+
+CASE(the_last_process_on_a_gpu_leaves_no_notice)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("SIM_CARD=");
+    neighbour_do(neighbour, CACHE_DEVICE, 64 * MIB);
+    int id = notice_of(neighbour.process);
+    CHECK(id >= 0);
+    neighbour_tell(neighbour, EXIT, 0);
+    OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
+    CHECK_EQUAL(notice_of(neighbour.process), -1);
+}
+
+CASE(gpus_are_told_apart_by_uuid)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = lender("CUDA_VISIBLE_DEVICES=1,0");
+    check_is_left_alone(neighbour);
+    gpu_use(1);
+    too_much = vacant() + loan / 2;
+    OK(try_too_much());
+}
+
+CASE(a_neighbour_with_no_cache_is_not_woken)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start(NULL);
+    OK(neighbour_do(neighbour, TAKE, 64 * MIB));
+    too_much = vacant() + 32 * MIB;
+    CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
+    const struct notice *notice = shmat(notice_of(neighbour.process), NULL, SHM_RDONLY);
+    CHECK_EQUAL(notice->bell, 0);
+}
+
+CASE(another_user_is_no_neighbour)
+{
+    skip_on_a_real_gpu();
+    if (getuid() != 0 && !getenv("TEST_AS_NOBODY"))
+        exit(EXIT_SKIPPED);
+    share_the_card("GPUPOOL_IDLE_RELEASE=never");
+    struct neighbour stranger = lender("TEST_AS_NOBODY=1");
+    check_is_left_alone(stranger);
+    struct shmid_ds status;
+    OK(shmctl(notice_of(stranger.process), IPC_STAT, &status));
+    CHECK_EQUAL(status.shm_perm.mode, 0600);
+    status.shm_perm.uid = 0;
+    OK(shmctl(notice_of(stranger.process), IPC_SET, &status));
+    check_is_left_alone(stranger);
+
+    cache(ON_DEVICE, 64 * MIB);
+    CHECK_EQUAL(neighbour_do(stranger, TAKE, vacant() + loan + 32 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(cached(ON_DEVICE), 64 * MIB);
+    OK(shmctl(notice_of(stranger.process), IPC_RMID, NULL));
+}
+
+static void check_carries_on_alone(const char *setting)
+{
+    struct neighbour loner = lender(setting);
+    check_is_left_alone(loner);
+    OK(neighbour_do(loner, TAKE, too_much));
+    CHECK_EQUAL(notice_of(loner.process), -1);
+}
+
+CASE(without_shared_memory_a_process_carries_on_alone)
+{
+    share_the_card(NULL);
+    check_carries_on_alone("TEST_WITHOUT_SHARED_MEMORY=1");
+}
+
+CASE(sharing_can_be_turned_off)
+{
+    share_the_card(NULL);
+    check_carries_on_alone("GPUPOOL_SHARING=off");
+}
+
+CASE(a_notice_that_was_removed_still_works)
+{
+    share_the_card(NULL);
+    OK(shmctl(notice_of(lender(NULL).process), IPC_RMID, NULL));
+    OK(try_too_much());
+}
+
+CASE(a_forked_child_takes_no_part)
+{
+    share_the_card("GPUPOOL_IDLE_RELEASE=never");
+    struct neighbour neighbour = neighbour_start(NULL);
+    loan = a_fifth();
+    cache(ON_DEVICE, loan);
+    struct shmid_ds status;
+    pid_t child = fork();
+    if (child == 0) {
+        pause();
+        _exit(0);
+    }
+    AWAIT(shmctl(notice_of(getpid()), IPC_STAT, &status) == 0 && status.shm_nattch == 1);
+    OK(kill(child, SIGKILL));
+    OK(neighbour_do(neighbour, TAKE, vacant() + loan / 2));
+}
+
+/* The first word and the UUID are spared, or the rest would never be read. */
+static void damage(struct notice *notice, uint64_t *seed)
+{
+    _Atomic uint64_t *words[] = {&notice->settles_at, &notice->host.bytes, &notice->host.asked_at,
+                                 &notice->gpus[0].loan.bytes, &notice->gpus[0].loan.asked_at};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        *words[i] = random_below(seed, 1UL << 40) << random_below(seed, 25);
+    notice->bell = (uint32_t)random_below(seed, UINT32_MAX);
+    notice->has_left = (uint32_t)random_below(seed, 2);
+}
+
+CASE(a_damaged_notice_is_harmless)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    cache(ON_DEVICE, 16 * MIB);
+    struct notice *notices[] = {shmat(notice_of(neighbour.process), NULL, 0),
+                                shmat(notice_of(getpid()), NULL, 0)};
+    uint64_t seed = 1;
+    for (int round = 0; round < 30; round++) {
+        damage(notices[round % 2], &seed);
+        CUresult result = try_too_much();
+        CHECK(result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY);
+        CHECK(available() >= too_much - loan);
+        neighbour_do(neighbour, CACHE_DEVICE, loan);
+    }
+    notices[0]->gpus[0].loan.asked_at = 0;
+    OK(try_too_much());
+
+    for (size_t i = 0; i < sizeof **notices; i++)
+        ((unsigned char *)notices[0])[i] = (unsigned char)random_below(&seed, 256);
+    OK(neighbour_do(neighbour, TAKE, too_much));
+    OK(shmctl(notice_of(neighbour.process), IPC_RMID, NULL));
+}

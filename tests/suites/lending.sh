@@ -1,0 +1,16 @@
+# How the cache goes back: to neighbours, to those who cannot ask for it, and over time.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" sim-programs
+for case in $(cases_of lending the_video_decoder_finds_room_straight_after_a_free); do
+    check "$case" pooled "$programs/lending" "$case"
+done
+
+# what_the_user_set_does_not_age SETTING
+what_the_user_set_does_not_age() {
+    pooled "$1" "$programs/steps" device:8M free sleep:1600 && says 'device 0: .* and 0 frees$'
+}
+for setting in DEVICE_CACHE_LIMIT=25% DEVICE_ARENA=16M DEVICE_PREALLOC=8M:2 IDLE_RELEASE=never \
+    IDLE_RELEASE=1h; do
+    check "$setting does not age" what_the_user_set_does_not_age "GPUPOOL_$setting"
+done
