@@ -36,7 +36,7 @@ static void set_limits(struct account *account)
         account->growth + (account->settings->free == FREE_DEFER ? account->pending_limit : 0);
 }
 
-/* A user who has said what to keep gets exactly that, on any card and for any time. */
+/* Where the user has said how much to keep, that holds on any card and for any time. */
 static void set_rules(struct account *account)
 {
     account->is_stocked = account->arena || account->options->prealloc.length > 0;

@@ -23,7 +23,7 @@ struct account {
     bool is_auto;    /* no setting says how much to keep */
     bool ages;       /* a segment that is not reused soon goes back */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
-    struct loan *loan;       /* where other processes see the cache; NULL in a replay */
+    struct loan *loan;       /* where other processes see the cache; or NULL */
     struct budget budget;
     struct stats stats;
     struct quarantined *quarantine; /* oldest first */

@@ -31,16 +31,27 @@ static inline bool policy_would_spill(const struct account *account, size_t size
 struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
                               bool single_use);
 
-/* Whether a freed block is not worth a place in the cache. */
+/* `first` is of the heaps of one kind in one context, here and below. */
+static inline bool policy_has_stale(struct heap *first)
+{
+    FOR_EACH_HEAP (first, heap)
+        if (heap->pool.idle && heap->pool.idle->idle_since == STALE)
+            return true;
+    return false;
+}
+
+/*
+ * Whether a freed block is not worth a place in the cache. While segments are stale it takes that
+ * way all the same, as a plain free would leave them behind.
+ */
 static inline bool policy_declines(const struct block *block)
 {
     const struct heap *heap = block_heap(block);
     const struct budget *budget = heap->pool.budget;
-    /* A block of more than half of what it leaves free would push out all others, and then itself.
-     */
+    /* A block above half of what it leaves free would push out all others, and then itself. */
     bool is_too_large = budget->minds_room && budget->used + block->size > budget->room;
     return (is_too_large || review_turns_away(&heap->review, block->segment)) &&
-           !heap->modes.defers && !heap->modes.quarantine;
+           !heap->modes.defers && !heap->modes.quarantine && !policy_has_stale(heap->first);
 }
 
 /* Otherwise a freed block stays in the pool. */
@@ -53,18 +64,19 @@ static inline bool policy_frees_to_driver(const struct block *block, bool bypass
 /* Call this before such a block's segment leaves the pool. */
 void policy_note_free_to_driver(const struct block *block, bool bypass);
 
+/* pool_give(), for a free. A segment that the review turns away is stale at once. */
+static inline void policy_give(struct block *block)
+{
+    struct segment *segment = block->segment;
+    struct review *review = &heap_of(segment)->review;
+    bool is_turned_away = review_turns_away(review, segment) && block_fills_segment(block);
+    pool_give(block);
+    if (is_turned_away)
+        review_expire(review, segment);
+}
+
 /* Whether caching the block would leave the budget exceeded. */
 bool policy_is_full_for(const struct block *block);
-
-/* These take the heaps of one kind in one context. */
-
-static inline bool policy_has_stale(struct heap *first)
-{
-    FOR_EACH_HEAP (first, heap)
-        if (heap->pool.idle && heap->pool.idle->idle_since == STALE)
-            return true;
-    return false;
-}
 
 /* Whether any idle segment is not stale. */
 bool policy_has_fresh(struct heap *first);
@@ -90,8 +102,7 @@ struct goal {
 /* Thousands of segments can turn stale at once, and one free must not stall for them all. */
 #define GOAL_OF_A_FREE ((struct goal){GOAL_TRIM, .stale_quota = 16})
 
-/* Each chooses an idle segment to release, or NULL: the next for a goal; the best if only one may
- * go. */
+/* Each chooses an idle segment, or NULL: the next for a goal; the best if only one may go. */
 struct segment *policy_next_to_release(struct heap *first, struct goal *goal);
 struct segment *policy_only_one_to_trim(struct heap *first);
 

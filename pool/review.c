@@ -36,6 +36,12 @@ void review_remember(struct review *review, const struct segment *segment)
     review->ghosts->bytes += segment->size;
 }
 
+RARE void review_expire(struct review *review, struct segment *segment)
+{
+    review_remember(review, segment);
+    pool_expire(segment);
+}
+
 /* As in the cache, a segment serves one request of at least half its size. */
 static bool take_ghost(struct ghosts *ghosts, size_t size)
 {
@@ -57,10 +63,8 @@ static void expire_unused(struct review *review, struct pool *pool)
     struct segment *segment = NULL;
     struct segment *next = NULL;
     DL_FOREACH_SAFE (pool->idle, segment, next) {
-        if (!segment->was_reused && segment->idle_since != STALE) {
-            review_remember(review, segment);
-            pool_expire(segment);
-        }
+        if (!segment->was_reused && segment->idle_since != STALE)
+            review_expire(review, segment);
         segment->was_reused = false;
     }
 }

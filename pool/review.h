@@ -29,4 +29,7 @@ static inline bool review_turns_away(const struct review *review, const struct s
 /* For a segment that goes to the driver because of review_turns_away(). */
 void review_remember(struct review *review, const struct segment *segment);
 
+/* The same for an idle segment, which is to go at the next trim. */
+void review_expire(struct review *review, struct segment *segment);
+
 void review_forget(struct review *review);

@@ -102,15 +102,13 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
 static void free_block(struct block *block, bool bypass)
 {
     struct heap *first = block_heap(block)->first;
-    if (!policy_frees_to_driver(block, bypass)) {
-        pool_give(block);
-        shrink(first, GOAL_OF_A_FREE);
+    if (policy_frees_to_driver(block, bypass)) {
+        policy_note_free_to_driver(block, bypass);
+        driver_free(block->segment);
         return;
     }
-    policy_note_free_to_driver(block, bypass);
-    driver_free(block->segment);
-    if (!bypass && policy_has_stale(first))
-        shrink(first, GOAL_OF_A_FREE);
+    policy_give(block);
+    shrink(first, GOAL_OF_A_FREE);
 }
 
 static void forget(struct replayer *replayer, struct owner *owner)

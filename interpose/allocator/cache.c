@@ -14,14 +14,16 @@ struct shrinking {
     context_id id;
     const struct account *account;
     struct goal goal;
-    bool may_wait, ends_at_exit;
+    bool may_wait, never_waits; /* with neither, a plain free is made if the GPU looks idle */
+    bool ends_at_exit;
     bool released, was_too_busy;
 };
 
 static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    if (!first || closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
+    if (!first || (job->never_waits && release_waits(first)) ||
+        closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
         return NULL;
     return policy_next_to_release(first, &job->goal);
 }
@@ -66,9 +68,7 @@ RARE void cache_trim(const struct account *account, context_id id)
 
 void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal)
 {
-    const struct heap *first = context_heaps_in(context_find(id), account);
-    if (first && !release_waits(first))
-        shrink(&(struct shrinking){id, account, goal, .ends_at_exit = true});
+    shrink(&(struct shrinking){id, account, goal, .never_waits = true, .ends_at_exit = true});
 }
 
 bool cache_is_full_for(const struct block *block)
@@ -135,10 +135,11 @@ static void empty_part(struct emptying *emptying, context_id id, enum memory_kin
                             account,
                             {.aim = GOAL_EMPTY},
                             .may_wait = emptying->waits_for >> kind & 1,
+                            .never_waits = emptying->is_for_neighbour,
                             .ends_at_exit = emptying->ends_at_exit};
     bool may_await_others = job.may_wait || !release_waits(heap);
     /* What a closing context has cached is about to be free. */
-    if (job.may_wait && policy_next_to_release(heap, &job.goal))
+    if ((job.may_wait || emptying->is_for_neighbour) && policy_next_to_release(heap, &job.goal))
         job.released = !closing_await_context(id);
 
     emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);

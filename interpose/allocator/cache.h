@@ -30,8 +30,9 @@ const struct account *cache_current_account(void);
 
 struct emptying {
     const struct account *account; /* NULL for all */
-    unsigned waits_for; /* a bit for each kind of memory that is worth a wait for kernels */
-    bool spares_host;   /* memory, whose release can catch a kernel that is just starting */
+    unsigned waits_for;    /* a bit for each kind of memory that is worth a wait for kernels */
+    bool spares_host;      /* memory, whose release can catch a kernel that is just starting */
+    bool is_for_neighbour; /* no such risk is taken for any memory */
     bool ends_at_exit;
 
     /* cache_empty() sets these. */

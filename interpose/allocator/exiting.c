@@ -25,6 +25,8 @@ void exiting_give_way(void)
 void exiting_begin(void)
 {
     may_run_on = true;
+    if (!state_is_interrupted())
+        keeper_repay_loans();
     if (!state_enter_or_give_up())
         return;
     state.exiting = true;

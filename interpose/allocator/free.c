@@ -72,7 +72,6 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED) ||
                   forks_have_shared(block);
     struct block_facts facts = ledger_facts_of(block, call->stack);
-    bool must_trim = !bypass && policy_has_stale(heap_of(segment)->first);
     policy_note_free_to_driver(block, bypass);
     pool_detach(segment);
     slow_call_begin(NULL);
@@ -89,8 +88,6 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
         pool_discard(segment);
     }
     notice_update(account);
-    if (must_trim && result == CUDA_SUCCESS)
-        cache_trim(account, id);
     state_unlock();
     return result;
 }

@@ -43,9 +43,8 @@ static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
     if (result != CUDA_SUCCESS || !available || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
         device >= DEVICE_LIMIT)
         return result;
-    bool is_integrated = gpu_is_integrated(device);
-    struct credit credit = own_credit(device, is_integrated);
-    neighbours_count(device, is_integrated, *total, &credit);
+    struct credit credit = own_credit(device, gpu_is_integrated(device));
+    neighbours_count(device, *total, &credit);
     /* Another thread can cache more between the readings. */
     *available = MIN(*available + credit.bytes, *total);
     *is_settled = credit.settles_at < start || credit.settles_at > start + SECOND;
@@ -58,7 +57,8 @@ CUresult free_figure_get(size_t *available, size_t *total)
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
     for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
         CUresult result = read_figures(available, total ?: &own_total, &is_settled);
-        if (is_settled || clock_nanoseconds() > deadline)
+        /* A library beneath the pool may ask from inside the very release that is awaited. */
+        if (is_settled || this_thread.claims > 0 || clock_nanoseconds() > deadline)
             return result;
     }
 }

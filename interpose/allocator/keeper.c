@@ -9,7 +9,7 @@ static enum watch watch_needed(const struct timer *timer)
     if (timer_is_needed(timer))
         return WATCH_TIME;
     FOR_EACH_ACCOUNT (account)
-        if (budget_has_cache(&account->budget) && !state.main_thread_has_ended)
+        if (account->loan && budget_has_cache(&account->budget) && !state.main_thread_has_ended)
             return WATCH_REQUESTS;
     return WATCH_NONE;
 }
@@ -18,10 +18,11 @@ static enum watch watch_needed(const struct timer *timer)
 static void answer(const struct account *account)
 {
     struct loan *loan = account->loan;
-    if (!loan->asked_at)
+    if (!loan || !loan->asked_at)
         return;
     state_unlock();
-    cache_empty(&(struct emptying){.account = account, .ends_at_exit = true});
+    cache_empty(
+        &(struct emptying){.account = account, .is_for_neighbour = true, .ends_at_exit = true});
     state_lock();
     if (!state.exiting)
         loan->asked_at = 0;
@@ -52,6 +53,14 @@ static void work(struct timer *timer)
     state.keeper_is_working = false;
 }
 
+/* Neighbours must not count on what no keeper will return. */
+static void withdraw_loans(void)
+{
+    FOR_EACH_ACCOUNT (account)
+        if (budget_has_cache(&account->budget))
+            notice_withdraw(account);
+}
+
 static void *keep(void *unused)
 {
     struct timer timer = {0};
@@ -59,8 +68,10 @@ static void *keep(void *unused)
     for (state_lock(); !state.exiting; state_lock()) {
         uint32_t heard = state.notice->bell;
         work(&timer);
-        if (state.watch == WATCH_NONE)
+        if (state.watch == WATCH_NONE) {
+            withdraw_loans();
             break;
+        }
         if (state.watch == WATCH_REQUESTS)
             timer_pause(&timer);
         state_unlock();
@@ -78,8 +89,13 @@ RARE void keeper_rouse(void)
     state_unlock();
     if (runs)
         board_ring(state.notice);
-    else if (!state.exiting && !thread_start_own(keep, NULL, NULL))
-        log_warning("cannot start a thread; the cache is returned only during the program's calls");
+    if (runs || state.exiting || thread_start_own(keep, NULL, NULL))
+        return;
+    log_warning("cannot start a thread; the cache does not age, and is not shared");
+    if (state_enter_or_give_up()) { /* this may be a stream callback */
+        withdraw_loans();
+        state_unlock();
+    }
 }
 
 static void note_end_of_main_thread(void *unused)
@@ -104,9 +120,30 @@ void keeper_follow_main_thread(void)
         pthread_setspecific(key, &key);
 }
 
-void keeper_await_rest(void)
+static void await_briefly(bool (*is_busy)(void))
 {
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
-    while (state.keeper_is_working && clock_nanoseconds() < deadline)
+    while (is_busy() && clock_nanoseconds() < deadline)
         thread_sleep(MILLISECOND / 10);
+}
+
+/* The exit handlers can take any time, and no request can be answered once the driver is down. */
+void keeper_repay_loans(void)
+{
+    if (!notice_has_loan() || !notice_has_neighbours())
+        return;
+    for (size_t i = 0; i < DEVICE_LIMIT; i++)
+        if (state.notice->gpus[i].loan.bytes > 0)
+            board_ask(state.notice, &state.notice->gpus[i].loan);
+    await_briefly(notice_has_loan);
+}
+
+static bool is_working(void)
+{
+    return state.keeper_is_working;
+}
+
+void keeper_await_rest(void)
+{
+    await_briefly(is_working);
 }

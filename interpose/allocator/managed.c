@@ -81,7 +81,7 @@ static void make_room(size_t size)
     if (account && adds_a_page && driver.cuMemGetInfo_v2(&available, &total) == CUDA_SUCCESS &&
         managed > available) {
         cache_empty(&(struct emptying){.account = account});
-        neighbours_ask(gpu_set_of(account->memory.device), false);
+        neighbours_ask(gpu_set_of(account->memory.device));
         count_again(account);
     }
 }

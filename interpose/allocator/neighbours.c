@@ -13,9 +13,11 @@ enum {
     POLL = MILLISECOND / 10,
 };
 
+/* A process that was alone looks again after so many times as long as looking took. */
+enum { TIME_SHARE = 100, ALONE_LIMIT = 20 * MILLISECOND };
+
 struct inquiry {
     CUuuid uuid;
-    bool wants_host;
     void (*visit)(struct inquiry *, const struct posting *, struct loan *);
     bool has_neighbours;
     uint64_t deadline; /* for waiting */
@@ -31,8 +33,6 @@ static void visit_loans(const struct posting *posting, void *data)
         return;
     inquiry->has_neighbours = true;
     inquiry->visit(inquiry, posting, loan);
-    if (inquiry->wants_host)
-        inquiry->visit(inquiry, posting, &posting->notice->host);
 }
 
 static void inquire(struct inquiry *inquiry, gpu_set gpus)
@@ -53,10 +53,8 @@ static bool is_overdue(uint64_t asked_at)
 static void ask(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
 {
     (void)inquiry;
-    if (loan->bytes == 0)
-        return;
-    atomic_compare_exchange_strong(&loan->asked_at, &(uint64_t){0}, clock_read(BOARD_CLOCK));
-    board_ring(posting->notice);
+    if (loan->bytes > 0)
+        board_ask(posting->notice, loan);
 }
 
 /* A process that is ending cannot answer, but its memory comes back as it goes. */
@@ -72,9 +70,9 @@ static void await_answer(struct inquiry *inquiry, const struct posting *posting,
 }
 
 /* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
-bool neighbours_ask(gpu_set gpus, bool wants_host)
+bool neighbours_ask(gpu_set gpus)
 {
-    struct inquiry inquiry = {.wants_host = wants_host, .visit = ask};
+    struct inquiry inquiry = {.visit = ask};
     inquire(&inquiry, gpus);
     if (!inquiry.has_neighbours)
         return false;
@@ -88,15 +86,21 @@ static void count(struct inquiry *inquiry, const struct posting *posting, struct
 {
     uint64_t bytes = loan->bytes;
     uint64_t settles_at = posting->notice->settles_at;
-    if (!board_owner_runs(posting) || is_overdue(loan->asked_at) || bytes > inquiry->capacity)
+    if (posting->notice->ended_at || is_overdue(loan->asked_at) || bytes > inquiry->capacity)
         return;
     inquiry->credit->bytes += bytes;
     inquiry->credit->settles_at = MAX(inquiry->credit->settles_at, settles_at);
 }
 
-void neighbours_count(CUdevice device, bool wants_host, size_t capacity, struct credit *credit)
+/* Each notice on the machine costs more than the driver's query, and most are of other GPUs. */
+void neighbours_count(CUdevice device, size_t capacity, struct credit *credit)
 {
-    struct inquiry inquiry = {
-        .wants_host = wants_host, .visit = count, .capacity = capacity, .credit = credit};
+    static _Atomic uint64_t alone_until[DEVICE_LIMIT];
+    uint64_t start = clock_nanoseconds();
+    if (start < alone_until[device])
+        return;
+    struct inquiry inquiry = {.visit = count, .capacity = capacity, .credit = credit};
     inquire(&inquiry, gpu_set_of(device));
+    if (!inquiry.has_neighbours)
+        alone_until[device] = start + MIN(TIME_SHARE * (clock_nanoseconds() - start), ALONE_LIMIT);
 }

@@ -15,11 +15,8 @@ static inline gpu_set gpu_set_of(CUdevice device)
     for (CUdevice name = 0; (name) < DEVICE_LIMIT; (name)++) \
         if ((set)&gpu_set_of(name))
 
-/*
- * Asks the neighbours on those GPUs for their caches there, and for their pinned ones if
- * `wants_host`. Waits a moment for the answers, and returns whether there are neighbours at all.
- */
-bool neighbours_ask(gpu_set gpus, bool wants_host);
+/* Asks for their caches on those GPUs, and waits a moment. False if there are no neighbours. */
+bool neighbours_ask(gpu_set gpus);
 
 struct credit {
     size_t bytes;
@@ -27,4 +24,4 @@ struct credit {
 };
 
 /* Adds what neighbours_ask() would bring on one GPU, which has `capacity` bytes. */
-void neighbours_count(CUdevice device, bool wants_host, size_t capacity, struct credit *credit);
+void neighbours_count(CUdevice device, size_t capacity, struct credit *credit);

@@ -5,7 +5,6 @@
 #include "interpose/allocator/room.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/forks.h"
-#include "pool/policy.h"
 
 /* A smaller cache is in no one's way, and saves each free a look at the clock. */
 enum { NOTABLE_CACHE = 16 << 20 };
@@ -25,7 +24,7 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
     else if (forks_have_shared(block))
         pool_retire(block);
     else if (!heap->modes.quarantine || !quarantine_admit(block, &facts))
-        pool_give(block);
+        policy_give(block);
     if (may_trim && budget_cached(&account->budget) > NOTABLE_CACHE && room_is_due(account))
         room_measure(account, id);
     if (may_trim && (has_stale || budget_exceeded(&account->budget)))

@@ -30,6 +30,8 @@ void release_prepare(struct context *context)
         context->route = ROUTE_STREAM;
     else
         context->route = result == CUDA_ERROR_NOT_SUPPORTED ? ROUTE_WAITING : ROUTE_UNKNOWN;
+    if (result == CUDA_SUCCESS)
+        notice_offer(context->heaps[MEMORY_DEVICE].account);
 }
 
 void release_add(struct batch *batch, struct segment *segment)
@@ -73,11 +75,13 @@ RARE CUresult release_batch(const struct batch *batch)
     CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
     account->budget.leaving_page_bytes -= batch->page_bytes;
     state_count_down(releasers);
-    if (result != CUDA_SUCCESS && release.stream)
-        context->route = ROUTE_WAITING;
 
     /* Records of memory that has gone with its context would hide the address's next use. */
     bool is_gone = result == CUDA_ERROR_CONTEXT_IS_DESTROYED || !context_find(context->id);
+    if (result != CUDA_SUCCESS && release.stream)
+        context->route = ROUTE_WAITING;
+    if (result != CUDA_SUCCESS && release.stream && !is_gone)
+        notice_withdraw(account);
     bool was_refused = false;
     struct segment *segment = NULL;
     struct segment *next = NULL;

@@ -63,7 +63,7 @@ bool shortage_relieve(struct shortage *shortage, CUresult result)
     bool is_one_memory = has_integrated(gpus);
     bool may_help = empty_own_cache(shortage, is_one_memory);
     if (!may_help || shortage->attempts > 1)
-        may_help |= neighbours_ask(gpus, is_one_memory || !kinds[shortage->kind].is_on_gpu);
+        may_help |= neighbours_ask(gpus);
     room_doubt_all();
     /* Even with nothing to release, another thread may have emptied the cache since the failure. */
     return may_help || shortage->attempts == 1;

@@ -23,6 +23,7 @@ static const struct heap *arrive(struct handover *handover)
     const struct heap *heap = block ? block_heap(block) : NULL;
     if (block)
         pool_give(block);
+    state.activity++; /* GPUPOOL_IDLE_RELEASE may have emptied the cache since the free */
     free(handover);
     return heap;
 }

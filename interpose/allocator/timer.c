@@ -23,9 +23,9 @@ static bool has_segment_to_age(void)
 static bool needs_polling(const struct account *account)
 {
     const struct budget *budget = &account->budget;
-    bool has_room_to_watch = budget->minds_room && kinds[account->memory.kind].is_on_gpu;
+    bool has_room_to_watch = budget->minds_room && account->loan && budget_returnable(budget) > 0;
     return !state.main_thread_has_ended &&
-           ((has_room_to_watch && budget_has_cache(budget)) || (account->ages && budget->pending));
+           (has_room_to_watch || (account->ages && budget->pending));
 }
 
 bool timer_is_needed(const struct timer *timer)

@@ -16,7 +16,7 @@
 enum { OWNER_ONLY = 0600, PERMISSIONS = 0777 };
 
 /* The driver takes a process's memory back only some time after the process has lost its notice. */
-enum { TEARDOWN_SECONDS = 5 };
+#define TEARDOWN_TIME (5 * (uint64_t)SECOND)
 
 static struct notice *attach(int id)
 {
@@ -29,7 +29,7 @@ bool board_post(struct posting *posting)
     int id = shmget(IPC_PRIVATE, sizeof(struct notice), OWNER_ONLY);
     if (id < 0)
         return false;
-    *posting = (struct posting){attach(id), id, getpid(), true};
+    *posting = (struct posting){attach(id), id, getpid()};
     if (posting->notice)
         posting->notice->magic = MAGIC;
     else
@@ -59,22 +59,36 @@ static bool could_be_notice(const struct shmid_ds *status, uid_t user)
            status->shm_perm.uid == user && (status->shm_perm.mode & PERMISSIONS) == OWNER_ONLY;
 }
 
-static bool is_stale(const struct posting *posting, const struct shmid_ds *status)
+/* The owner's PID does not tell: it outlasts an exec, and means nothing in another container. */
+static void note_if_ended(const struct posting *posting)
 {
+    struct shmid_ds status;
+    if (shmctl(posting->id, IPC_STAT, &status) == 0 && status.shm_nattch == 1)
+        atomic_compare_exchange_strong(&posting->notice->ended_at, &(uint64_t){0},
+                                       clock_read(BOARD_CLOCK));
+}
+
+static bool is_stale(const struct posting *posting)
+{
+    uint64_t ended_at = posting->notice->ended_at;
     return board_owner_is_gone(posting) ||
-           (!posting->is_attached && time(NULL) - status->shm_dtime > TEARDOWN_SECONDS);
+           (ended_at && clock_read(BOARD_CLOCK) - ended_at > TEARDOWN_TIME);
 }
 
 static void visit_one(int id, const struct shmid_ds *status,
                       void (*visit)(const struct posting *, void *), void *data)
 {
-    struct posting posting = {attach(id), id, status->shm_cpid, status->shm_nattch > 0};
+    struct posting posting = {attach(id), id, status->shm_cpid};
     if (!posting.notice)
         return;
-    if (posting.notice->magic == MAGIC && is_stale(&posting, status))
-        board_remove(&posting);
-    else if (posting.notice->magic == MAGIC)
-        visit(&posting, data);
+    if (posting.notice->magic == MAGIC) {
+        if (status->shm_nattch == 0)
+            note_if_ended(&posting);
+        if (is_stale(&posting))
+            board_remove(&posting);
+        else
+            visit(&posting, data);
+    }
     board_detach(&posting);
 }
 
@@ -107,6 +121,12 @@ void board_ring(struct notice *notice)
 {
     notice->bell++;
     syscall(SYS_futex, &notice->bell, FUTEX_WAKE, INT_MAX);
+}
+
+void board_ask(struct notice *notice, struct loan *loan)
+{
+    atomic_compare_exchange_strong(&loan->asked_at, &(uint64_t){0}, clock_read(BOARD_CLOCK));
+    board_ring(notice);
 }
 
 void board_sleep(struct notice *notice, uint32_t heard, uint64_t until)

@@ -17,7 +17,7 @@
 
 enum { NOTICE_GPUS = 64 };
 
-/* A cache, as its neighbours see it. */
+/* The cache on one GPU, as its neighbours see it. */
 struct loan {
     _Atomic uint64_t bytes;    /* that the driver would get back */
     _Atomic uint64_t asked_at; /* when a neighbour asked for them; 0 once that is answered */
@@ -27,9 +27,8 @@ struct loan {
 struct notice {
     _Atomic uint64_t magic;
     _Atomic uint32_t bell;       /* a futex, on which the keeper sleeps */
-    _Atomic uint32_t has_left;   /* the process is about to end */
+    _Atomic uint64_t ended_at;   /* when a neighbour first found the process ended; or 0 */
     _Atomic uint64_t settles_at; /* when the keeper's last release ended, or will have */
-    struct loan host;
     struct {
         CUuuid uuid;
         struct loan loan;
@@ -40,8 +39,7 @@ struct notice {
 struct posting {
     struct notice *notice;
     int id;
-    pid_t owner;      /* 0 if it is in a container whose processes cannot be seen from here */
-    bool is_attached; /* to some other process too, as it is while its owner lives */
+    pid_t owner; /* 0 if it is in a container whose processes cannot be seen from here */
 };
 
 /* False if the system refuses. */
@@ -58,13 +56,11 @@ void board_visit(const struct posting *own, void (*visit)(const struct posting *
 /* From then on, the driver has its memory back. */
 bool board_owner_is_gone(const struct posting *posting);
 
-static inline bool board_owner_runs(const struct posting *posting)
-{
-    return posting->is_attached && !posting->notice->has_left;
-}
-
 /* NULL if the process does not use that GPU. */
 struct loan *board_loan_on(struct notice *notice, const CUuuid *uuid);
+
+/* Notes the request, unless one is open already, and wakes the keeper. */
+void board_ask(struct notice *notice, struct loan *loan);
 
 void board_ring(struct notice *notice);
 

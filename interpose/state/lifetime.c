@@ -56,7 +56,6 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
         return account;
     account_open(account, &settings, memory,
                  kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
-    account->loan = notice_loan_for(memory);
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;
 }

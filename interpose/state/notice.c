@@ -61,55 +61,50 @@ void notice_add_gpu(CUdevice device)
     state_unlock();
 }
 
-struct loan *notice_loan_for(struct memory memory)
+/* An arena or blocks allocated ahead are the user's reservation, which nothing would restore. */
+void notice_offer(struct account *account)
 {
-    struct notice *notice = state.notice;
-    return kinds[memory.kind].is_on_gpu ? &notice->gpus[memory.device].loan : &notice->host;
+    ASSERT_LOCKED();
+    if (!account->is_stocked)
+        account->loan = &state.notice->gpus[account->memory.device].loan;
+    notice_update(account);
 }
 
-static bool shares_a_gpu(const struct posting *other)
+void notice_withdraw(struct account *account)
 {
-    for (size_t i = 0; i < DEVICE_LIMIT; i++)
-        if (board_loan_on(other->notice, &state.notice->gpus[i].uuid))
+    ASSERT_LOCKED();
+    if (account->loan)
+        account->loan->bytes = 0;
+    account->loan = NULL;
+}
+
+static void find_neighbour(const struct posting *other, void *found)
+{
+    for (size_t i = 0; i < DEVICE_LIMIT && !other->notice->ended_at; i++)
+        *(bool *)found |= board_loan_on(other->notice, &state.notice->gpus[i].uuid) != NULL;
+}
+
+bool notice_has_neighbours(void)
+{
+    bool found = false;
+    if (own_posting())
+        notice_visit_neighbours(find_neighbour, &found);
+    return found;
+}
+
+bool notice_has_loan(void)
+{
+    for (size_t i = 0; state.notice && i < DEVICE_LIMIT; i++)
+        if (state.notice->gpus[i].loan.bytes > 0)
             return true;
     return false;
 }
 
-static void find_survivor(const struct posting *other, void *found)
-{
-    *(bool *)found |= board_owner_runs(other) && shares_a_gpu(other);
-}
-
-static void remove_if_ended(const struct posting *other, void *unused)
-{
-    (void)unused;
-    if (!board_owner_runs(other) && shares_a_gpu(other))
-        board_remove(other);
-}
-
-static bool has_cache_on_a_gpu(const struct notice *notice)
-{
-    for (size_t i = 0; i < DEVICE_LIMIT; i++)
-        if (notice->gpus[i].loan.bytes > 0)
-            return true;
-    return false;
-}
-
-/*
- * The cache is free only when the process is gone, and the notice tells a neighbour to wait for
- * that. So it stays, and the last process on a GPU clears the board.
- */
+/* A cache that is left is free only when the process is gone. The notice says to wait for that. */
 void notice_leave(void)
 {
     const struct posting *own = own_posting();
-    if (!own || own->owner != getpid())
-        return;
-    own->notice->has_left = true;
-    bool has_survivor = false;
-    board_visit(own, find_survivor, &has_survivor);
-    if (!has_survivor)
-        board_visit(own, remove_if_ended, NULL);
-    if (!has_survivor || !has_cache_on_a_gpu(own->notice))
+    if (own && own->owner == getpid() && !(notice_has_neighbours() && notice_has_loan()))
         board_remove(own);
 }
 

@@ -13,15 +13,23 @@ void notice_add_gpu(CUdevice device);
 /* Without the lock. board_visit(), unless GPUPOOL_SHARING is off. */
 void notice_visit_neighbours(void (*visit)(const struct posting *, void *), void *data);
 
-/* For an account that opens, after notice_add_gpu(). */
-struct loan *notice_loan_for(struct memory memory);
-
 /* With the lock held, after a change to the account's cache. */
 static inline void notice_update(const struct account *account)
 {
     size_t bytes = budget_returnable(&account->budget) + account->budget.leaving_page_bytes;
-    atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
+    if (account->loan)
+        atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
 }
+
+/* With the lock held. A GPU's cache is on offer while the keeper can return it without a wait. */
+void notice_offer(struct account *account);
+void notice_withdraw(struct account *account);
+
+/* Without the lock. Whether another process uses one of this one's GPUs. */
+bool notice_has_neighbours(void);
+
+/* Without the lock. Whether anything is on offer. */
+bool notice_has_loan(void);
 
 /* The program cannot know when the keeper releases, so its queries are told to wait meanwhile. */
 static inline void notice_settles_in(uint64_t nanoseconds)

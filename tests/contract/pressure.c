@@ -43,7 +43,7 @@ CASE(the_free_figure_moves_by_what_was_asked_for)
     size_t before = available();
     for (size_t i = 1; i <= 6; i++) {
         OK(cu.MemFree(allocate(ON_DEVICE, 3 * unit)));
-        allocate(ON_DEVICE, 2 * unit);
+        allocate(ON_DEVICE, 2 * unit - 4096);
         CHECK_EQUAL(before - available(), i * 2 * unit);
     }
 }

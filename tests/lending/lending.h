@@ -46,7 +46,10 @@ enum order {
     TAKE,       /* allocates and keeps device memory */
     RUN_KERNEL, /* until the process ends */
     CHURN,      /* the stress test's loop, with this seed */
-    EXIT,
+    RESET,
+    END_MAIN_THREAD, /* another thread takes the orders from then on */
+    EXEC,            /* a program that only waits; there is no answer */
+    EXIT,            /* nor is there to this one */
 };
 
 void neighbour_tell(struct neighbour neighbour, enum order order, size_t size);

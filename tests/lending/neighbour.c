@@ -33,6 +33,11 @@ static void refuse_system_call(unsigned number)
     OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}));
 }
 
+static void await_end_of_orders(void)
+{
+    CHECK_EQUAL(read(STDIN_FILENO, &(char){0}, 1), 0);
+}
+
 /* Before main() makes the context. The other user may not be able to read the build. */
 __attribute__((constructor)) static void confine(void)
 {
@@ -40,6 +45,8 @@ __attribute__((constructor)) static void confine(void)
         CHECK(dlopen("libcuda.so.1", RTLD_NOW));
         OK(setuid(NOBODY));
     }
+    if (getenv("TEST_EXITS_SLOWLY"))
+        OK(atexit(await_end_of_orders));
     if (getenv("TEST_WITHOUT_SHARED_MEMORY")) {
         refuse_system_call(SYS_shmget);
         refuse_system_call(SYS_shmctl);
@@ -49,28 +56,46 @@ __attribute__((constructor)) static void confine(void)
 static size_t obey(struct message message)
 {
     CUdeviceptr block = 0;
-    if (message.order == CACHE_DEVICE || message.order == CACHE_PINNED)
-        cache(message.order == CACHE_DEVICE ? ON_DEVICE : ON_HOST, message.size);
-    if (message.order == TAKE)
+    switch (message.order) {
+    case CACHE_DEVICE:
+        cache(ON_DEVICE, message.size);
+        return cached(ON_DEVICE);
+    case CACHE_PINNED:
+        cache(ON_HOST, message.size);
+        return cached(ON_HOST);
+    case COUNT_PINNED:
+        return cached(ON_HOST);
+    case TAKE:
         return cu.MemAlloc(&block, message.size);
-    if (message.order == CHURN)
-        return churn(message.size);
-    if (message.order == RUN_KERNEL) {
+    case RUN_KERNEL: {
         struct hold hold = hold_prepare();
         hold_until_released(&hold);
+        return 0;
     }
-    if (message.order == EXIT)
+    case CHURN:
+        return churn(message.size);
+    case RESET:
+        return cu.DevicePrimaryCtxReset(0);
+    case EXEC:
+        return (size_t)execlp("cat", "cat", NULL);
+    case EXIT:
         exit(0);
-    return cached(message.order == CACHE_PINNED || message.order == COUNT_PINNED ? ON_HOST
-                                                                                 : ON_DEVICE);
+    default:
+        return cached(ON_DEVICE);
+    }
 }
 
-static _Noreturn void serve(void)
+static void *serve(void *unused)
 {
     struct message message;
+    OK(cu.CtxSetCurrent(primary));
     while (read(STDIN_FILENO, &message, sizeof message) == sizeof message) {
         size_t answer = obey(message);
         CHECK_EQUAL(write(STDIN_FILENO, &answer, sizeof answer), sizeof answer);
+        if (message.order == END_MAIN_THREAD) {
+            thread_start(serve, unused);
+            pthread_exit(NULL);
+        }
     }
     _exit(0);
 }
@@ -78,7 +103,7 @@ static _Noreturn void serve(void)
 void share_the_card(const char *settings)
 {
     if (getenv("TEST_IS_NEIGHBOUR"))
-        serve();
+        serve(NULL);
     char path[32];
     if (!getenv("SIM_CARD")) {
         snprintf(path, sizeof path, "/proc/self/fd/%d", memfd_create("card", 0));

@@ -150,11 +150,10 @@ static void check_either_shortage_empties_both(enum kind kind)
 {
     CUdeviceptr block = 0;
     struct neighbour neighbour = neighbour_start(NULL);
-    neighbour_do(neighbour, CACHE_PINNED, 16 * MIB);
     neighbour_do(neighbour, CACHE_DEVICE, 16 * MIB);
     cache(ON_HOST, 16 * MIB);
     cache(ON_DEVICE, 16 * MIB);
-    CHECK_EQUAL(available(), vacant() + 64 * MIB);
+    CHECK_EQUAL(available(), vacant() + 48 * MIB);
     size_t all = available();
     OK(kind == ON_HOST ? try_allocate(kind, &block, all) : cu.MemAllocAsync(&block, all, NULL));
 }

@@ -100,15 +100,57 @@ CASE(a_neighbour_serves_managed_memory)
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
 }
 
-CASE(a_neighbour_returns_pinned_memory_only_when_that_runs_out)
+/* Its release could catch a kernel that waits for a launch which the release holds back. */
+CASE(a_neighbour_makes_no_release_that_could_wait)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour neighbour = lender("GPUPOOL_PINNED_CACHE_LIMIT=200M");
+    struct neighbour neighbour = lender("SIM_NO_MEMORY_POOLS=1");
+    check_is_left_alone(neighbour);
+    CUdeviceptr block = 0;
+    neighbour = neighbour_start("GPUPOOL_PINNED_CACHE_LIMIT=200M");
     neighbour_do(neighbour, CACHE_PINNED, 160 * MIB);
-    OK(try_too_much());
+    CHECK_EQUAL(try_allocate(ON_HOST, &block, 1000 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_PINNED, 0), 160 * MIB);
-    allocate(ON_HOST, 1000 * MIB);
+}
+
+CASE(a_neighbour_keeps_what_its_user_has_reserved)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_ARENA=128M");
+    loan = neighbour_do(neighbour, CACHE_DEVICE, 16 * MIB);
+    too_much = vacant() + loan / 2;
+    check_is_left_alone(neighbour);
+}
+
+CASE(a_neighbour_that_is_resetting_is_awaited)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    neighbour_tell(lender("SIM_SLOW=cuDevicePrimaryCtxReset_v2"), RESET, 0);
+    usleep(10000);
+    OK(try_too_much());
+}
+
+CASE(a_cache_that_no_keeper_can_return_does_not_count)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    neighbour_do(neighbour, END_MAIN_THREAD, 0);
+    AWAIT(available() == vacant());
+    check_is_left_alone(neighbour);
+}
+
+CASE(a_cache_from_before_an_exec_does_not_count)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    int id = notice_of(neighbour.process);
+    neighbour_tell(neighbour, EXEC, 0);
+    AWAIT(available() == vacant());
+    CHECK(shmat(id, NULL, 0) != NULL); /* as another visitor would */
+    CHECK_EQUAL(available(), vacant());
+    OK(shmctl(id, IPC_RMID, NULL));
 }
 
 CASE(a_neighbour_answers_beside_its_kernel)
@@ -159,22 +201,24 @@ CASE(a_killed_neighbours_cache_is_awaited)
     check_waits_for_the_end_of(neighbour);
 }
 
-static bool is_attached(int id)
-{
-    struct shmid_ds status;
-    return shmctl(id, IPC_STAT, &status) == 0 && status.shm_nattch > 0;
-}
-
-CASE(an_exiting_neighbours_cache_is_awaited)
+CASE(a_neighbour_returns_its_cache_before_a_slow_exit)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    neighbour_tell(lender("TEST_EXITS_SLOWLY=1"), EXIT, 0);
+    AWAIT(vacant() > too_much);
+}
+
+CASE(a_neighbour_that_could_not_return_it_is_awaited)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = lender("SIM_STUCK=cuMemFreeAsync");
     neighbour_tell(neighbour, EXIT, 0);
-    AWAIT(!is_attached(notice_of(neighbour.process)));
+    OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
     check_waits_for_the_end_of(neighbour);
 }
 
-CASE(the_last_process_on_a_gpu_leaves_no_notice)
+CASE(a_process_that_exits_alone_leaves_no_notice)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
@@ -277,12 +321,12 @@ CASE(a_forked_child_takes_no_part)
 /* The first word and the UUID are spared, or the rest would never be read. */
 static void damage(struct notice *notice, uint64_t *seed)
 {
-    _Atomic uint64_t *words[] = {&notice->settles_at, &notice->host.bytes, &notice->host.asked_at,
-                                 &notice->gpus[0].loan.bytes, &notice->gpus[0].loan.asked_at};
+    _Atomic uint64_t *words[] = {&notice->settles_at, &notice->gpus[0].loan.bytes,
+                                 &notice->gpus[0].loan.asked_at};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         *words[i] = random_below(seed, 1UL << 40) << random_below(seed, 25);
     notice->bell = (uint32_t)random_below(seed, UINT32_MAX);
-    notice->has_left = (uint32_t)random_below(seed, 2);
+    notice->ended_at = random_below(seed, 4) ? 0 : random_below(seed, 1UL << 40) << 24;
 }
 
 CASE(a_damaged_notice_is_harmless)
@@ -300,7 +344,7 @@ CASE(a_damaged_notice_is_harmless)
         CHECK(available() >= too_much - loan);
         neighbour_do(neighbour, CACHE_DEVICE, loan);
     }
-    notices[0]->gpus[0].loan.asked_at = 0;
+    notices[0]->gpus[0].loan.asked_at = notices[0]->ended_at = 0;
     OK(try_too_much());
 
     for (size_t i = 0; i < sizeof **notices; i++)

@@ -146,6 +146,18 @@ CASE(carved_blocks_freed_in_stream_order_go_when_idle)
     await_cache_within(ON_DEVICE, 0);
 }
 
+CASE(a_block_that_arrives_after_an_idle_release_goes_too)
+{
+    use_settings("GPUPOOL_DEVICE_SPLIT=on GPUPOOL_IDLE_RELEASE=20ms");
+    struct hold hold = hold_prepare();
+    CUdeviceptr block = allocate(ON_DEVICE, 4096);
+    hold_until_released(&hold);
+    OK(cu.MemFreeAsync(block, hold.stream));
+    usleep(200000);
+    hold_release(&hold);
+    await_cache_within(ON_DEVICE, 0);
+}
+
 CASE(a_segment_goes_once_its_blocks_from_before_a_fork_are_freed)
 {
     CUdeviceptr blocks[] = {allocate(ON_HOST, 1000), allocate(ON_HOST, 1000)};

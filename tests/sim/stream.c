@@ -57,6 +57,9 @@ static void *work(void *argument)
 
 CUresult sim_submit(CUstream handle, struct job job)
 {
+    /* A free that is waiting holds back other threads' launches. */
+    while (sim_current() && sim_current()->owner->frees_in_progress > 0)
+        sim_wait();
     CUstream stream = sim_stream(handle);
     if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
