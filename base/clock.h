@@ -24,6 +24,13 @@ static inline uint64_t clock_roughly(void)
     return clock_read(CLOCK_MONOTONIC_COARSE);
 }
 
+/* When a chore that began at `start` is next due, if it may take 1% of the time. */
+static inline uint64_t clock_next_due(uint64_t start, uint64_t longest_pause)
+{
+    uint64_t pause = 100 * (clock_nanoseconds() - start);
+    return start + (pause < longest_pause ? pause : longest_pause);
+}
+
 /* On the clock that the timed pthread calls use. */
 static inline struct timespec deadline_in(int seconds)
 {

@@ -18,6 +18,7 @@ MODES = {
     "huge pages": {"GPUPOOL_PINNED_HUGE_PAGES": "on"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
+PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
 DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
 
 
@@ -73,6 +74,7 @@ def jobs(build: Path) -> dict[str, Job]:
         "pinned": Job(under(["stock", "gpupool", "huge pages"], costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
+        **{name: Job(under(["stock", "gpupool"], bench / "sizes", name)) for name in PATTERNS},
         "records": Job(under(["pool"], bench / "records"), weight=0),
         "once": Job(
             under(["stock", "gpupool"], costs, "once"),

@@ -57,7 +57,7 @@ def show(results: Results) -> None:
         for contender, values in contenders.items():
             spread = f"({number(min(values))} to {number(max(values))})"
             stock = contenders.get("stock")
-            ratio = f"{number(median(stock) / median(values))}x" if stock else ""
+            ratio = f"{number(median(stock) / median(values))}x" if stock and median(values) else ""
             print(f"    {contender:18} {number(median(values)):>10} {spread:26} {ratio:>8}")
     sys.stdout.flush()
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from statistics import median
 
+from plan import PATTERNS
+
 Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
 Key = tuple[str, str]
 
@@ -34,6 +36,7 @@ SLOW_DOWNS = [
     (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
+    *(((name, "gpupool"), (name, "stock"), 1.05) for name in PATTERNS),
 ]
 
 CEILINGS = [
@@ -68,3 +71,7 @@ def judge(results: Results) -> Iterator[str]:
     for key, limit in CEILINGS:
         if key in medians:
             yield verdict(key[0], medians[key], f"under {limit}", medians[key] < limit)
+    for figure in (f"{name}, peak MiB" for name in PATTERNS):
+        if (figure, "stock") in medians:
+            peak, most = medians[figure, "gpupool"], 1.3 * medians[figure, "stock"] + 128
+            yield verdict(figure, peak, f"at most {most:.0f}", peak <= most)

@@ -54,9 +54,10 @@ static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
 CUresult free_figure_get(size_t *available, size_t *total)
 {
     size_t own_total = 0;
+    total = total ? total : &own_total;
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
     for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
-        CUresult result = read_figures(available, total ?: &own_total, &is_settled);
+        CUresult result = read_figures(available, total, &is_settled);
         /* A library beneath the pool may ask from inside the very release that is awaited. */
         if (is_settled || this_thread.claims > 0 || clock_nanoseconds() > deadline)
             return result;

@@ -11,10 +11,9 @@ enum {
     /* The caller tries again meanwhile, as other answers may have been enough. */
     ROUND = 150 * MILLISECOND,
     POLL = MILLISECOND / 10,
+    /* The longest that a count may overlook a new neighbour. */
+    ALONE_LIMIT = 20 * MILLISECOND,
 };
-
-/* A process that was alone looks again after so many times as long as looking took. */
-enum { TIME_SHARE = 100, ALONE_LIMIT = 20 * MILLISECOND };
 
 struct inquiry {
     CUuuid uuid;
@@ -37,8 +36,7 @@ static void visit_loans(const struct posting *posting, void *data)
 
 static void inquire(struct inquiry *inquiry, gpu_set gpus)
 {
-    FOR_EACH_GPU(gpus, device)
-    {
+    FOR_EACH_GPU (gpus, device) {
         inquiry->uuid = gpu_uuid(device);
         notice_visit_neighbours(visit_loans, inquiry);
     }
@@ -102,5 +100,5 @@ void neighbours_count(CUdevice device, size_t capacity, struct credit *credit)
     struct inquiry inquiry = {.visit = count, .capacity = capacity, .credit = credit};
     inquire(&inquiry, gpu_set_of(device));
     if (!inquiry.has_neighbours)
-        alone_until[device] = start + MIN(TIME_SHARE * (clock_nanoseconds() - start), ALONE_LIMIT);
+        alone_until[device] = clock_next_due(start, ALONE_LIMIT);
 }

@@ -2,9 +2,6 @@
 
 #include "interpose/state/claim.h"
 
-/* Measuring takes at most one part in so many of the program's time. */
-enum { TIME_SHARE = 100 };
-
 static CUresult ask_driver(void *vacant)
 {
     size_t total = 0;
@@ -22,8 +19,7 @@ RARE void room_measure(struct account *account, context_id id)
     size_t held = budget_held_jointly(budget);
     size_t vacant = 0;
     CUresult result = claim_run(context, CLAIM_USE, ask_driver, &vacant);
-    uint64_t elapsed = clock_nanoseconds() - start;
-    account->next_measuring = start + MIN(TIME_SHARE * elapsed, SECOND);
+    account->next_measuring = clock_next_due(start, SECOND);
     if (result != CUDA_SUCCESS)
         return;
     budget->room = vacant + MIN(held, budget_held_jointly(budget));

@@ -1,7 +1,6 @@
 /*
  * Measuring a budget's room. The pool knows its own share of a GPU, but not what other processes
- * and other APIs take. Asking the driver costs as much as ten hits, so it is done only now and
- * then.
+ * and other APIs take. Asking the driver costs ten hits' time, so it is done only now and then.
  */
 #pragma once
 

@@ -33,9 +33,9 @@ static gpu_set gpus_of(const struct shortage *shortage)
 
 static bool has_integrated(gpu_set gpus)
 {
-    FOR_EACH_GPU(gpus, device)
-    if (gpu_is_integrated(device))
-        return true;
+    FOR_EACH_GPU (gpus, device)
+        if (gpu_is_integrated(device))
+            return true;
     return false;
 }
 

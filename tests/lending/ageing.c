@@ -110,7 +110,7 @@ CASE(a_lasting_cache_keeps_no_process_alive)
 static void exit_during_a_release(void)
 {
     cache(ON_DEVICE, 32 * MIB);
-    AWAIT(cached(ON_DEVICE) == 0);
+    AWAIT(cached(ON_DEVICE) < 32 * MIB);
 }
 
 CASE(an_exit_does_not_wait_for_a_stuck_release)
