@@ -108,6 +108,16 @@ static size_t least_peak(const struct search *search)
     return least;
 }
 
+/* A replay does not read the times, which a spreadsheet may have rounded. */
+static void print_ageing(const struct search *search)
+{
+    struct account account = {0};
+    account_open(&account, &settings, memory_of(search->kind, 0), search->capacity);
+    if (account.ages)
+        puts("# A block that is unused for a second adds to that, unless "
+             "GPUPOOL_IDLE_RELEASE=never.");
+}
+
 static bool print_advice(const struct search *search)
 {
     const struct candidate *choice = search_choose(search, false);
@@ -123,6 +133,8 @@ static bool print_advice(const struct search *search)
     snprintf(before, sizeof before, "%s memory%s", kinds[search->kind].title,
              choice == search->candidates ? ", best as it is" : "");
     print_choice(search, choice, before, "export");
+    if (choice == search->candidates)
+        print_ageing(search);
     if (search_trades(search, bolder) && 2 * bolder->driver_calls <= choice->driver_calls)
         print_choice(search, bolder, "Instead, if it uses no CUDA IPC (MPI and NCCL do)",
                      "# export");

@@ -29,6 +29,7 @@ each_rank_has_its_pool() {
 
 # advice_holds PICK TUNE-OPTIONS -- PROGRAM...: with the lines that the sed script PICK takes from
 # tune's output pasted into a shell, a real run makes the predicted driver calls, to within 5%.
+# As tune says, that is without ageing.
 advice_holds() {
     pick=$1 options=$2
     shift 3
@@ -38,7 +39,7 @@ advice_holds() {
     sed -n "$pick" "$out" >"$scratch/advice"
     predicted=$(sed -n 's/^#.*: \([0-9]*\) driver calls*,.*/\1/p' "$scratch/advice" | paste -sd+)
     # shellcheck source=/dev/null
-    . "$scratch/advice" && gpupool run -- "$@" || return
+    . "$scratch/advice" && gpupool run --idle-release=never -- "$@" || return
     real=$(awk '/the driver took/ { sum += $(NF - 4) + $(NF - 1) } END { print sum }' "$err")
     # shellcheck disable=SC2004 # it is a sum
     predicted=$(($predicted))

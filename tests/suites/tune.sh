@@ -40,7 +40,7 @@ what_is_set_already_can_be_undone() {
 an_assumed_size_is_named_and_left_out_of_the_advice() {
     gpupool tune --device-cache-limit 25% tests/traces/rmm.csv &&
         prints 'percentages are of 80 GiB' '^export .*LIMIT=[0-9]+M$' &&
-        gpupool tune tests/traces/rmm.csv && prints '^export .*LIMIT=auto$'
+        gpupool tune tests/traces/rmm.csv && prints '^export .*LIMIT=auto$' '^# A block that is unused'
 }
 
 no_budget_exceeds_the_card() {
