@@ -62,6 +62,8 @@ $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 $(call rooms,command/programs): | $(DEPS)/json-c.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
+# A counter that is stored alone and then loaded in a vector with its neighbour stalls the CPU.
+$(LIBRARY_OBJECTS): COMPILE += -fno-tree-vectorize -fno-tree-slp-vectorize
 # A failed assertion aborts the host, so only the tests' sanitizer builds have them.
 $(LIBRARY_OBJECTS): COMPILE += $(if $(SANITIZE),,-DNDEBUG)
 # A sanitizer's runtime calls dlsym before instrumented code can run.

@@ -94,6 +94,7 @@ bool index_add_segment(struct index *index, struct segment *segment)
 
 void index_remove_segment(struct index *index, struct segment *segment)
 {
+    index->removals++;
     tdelete(segment, &index->segments, compare_segments);
 }
 

@@ -9,6 +9,7 @@ struct index {
     size_t bucket_count, block_count;
     void *segments; /* a search tree, for pointers into the middle of a block */
     uint64_t last_serial;
+    uint64_t removals; /* of segments: while this stands still, so do the records of busy blocks */
 };
 
 /* A number below `count`. Multiplying by the golden ratio spreads evenly spaced addresses best. */

@@ -113,11 +113,13 @@ RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
 static CUresult wait_for_block(struct free_call *call, struct block **block)
 {
     uint64_t serial = (*block)->serial;
+    uint64_t removals = state.index.removals;
     (*block)->state = BLOCK_FREEING;
     CUresult result = cache_wait_for_free(*block, call->context, &call->may_trim);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         result = wait_with_room(call, serial);
-    *block = state_find_again(call->address, serial);
+    if (state.index.removals != removals)
+        *block = state_find_again(call->address, serial);
     if (*block)
         (*block)->state = BLOCK_LIVE;
     call->has_waited = result == CUDA_SUCCESS;
