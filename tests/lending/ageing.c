@@ -33,6 +33,20 @@ CASE(ageing_waits_for_no_kernel)
     hold_release(&hold);
 }
 
+CASE(ageing_leaves_a_capture_intact)
+{
+    CUstream stream = gpu_stream();
+    CUgraph graph = NULL;
+    CUdeviceptr block = allocate(ON_DEVICE, 2 * MIB);
+    size_t before = vacant();
+    cache(ON_DEVICE, 32 * MIB);
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(cu.MemsetD8Async(block, 0, 4, stream));
+    AWAIT(cached(ON_DEVICE) == 0 && vacant() + 16 * MIB > before);
+    OK(cu.StreamEndCapture(stream, &graph));
+    OK(cu.GraphDestroy(graph));
+}
+
 CASE(deferred_frees_age_too)
 {
     use_settings("GPUPOOL_FREE=defer");

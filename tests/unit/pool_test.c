@@ -74,6 +74,17 @@ static void slack_is_bounded_but_exact_fits_are_not(void **state)
     assert_non_null(pool_take(pool, 8 * MIB - 1));
 }
 
+static void watched_fits_stay_within_the_counted_slack(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->budget->watched_fits = 2;
+    pool_add_idle(pool, 1 * GIB, 200 * MIB);
+    pool_add_idle(pool, 2 * GIB, 200 * MIB);
+    assert_non_null(pool_take(pool, 200 * MIB - BUDGET_COUNTED_SLACK));
+    assert_null(pool_take(pool, 198 * MIB));
+    assert_non_null(pool_take(pool, 100 * MIB));
+}
+
 static void carved_blocks_merge_back(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
@@ -237,6 +248,7 @@ int main(void)
         TEST(classes_rise_without_gaps_and_fit_the_table),
         TEST(whole_blocks_go_by_best_fit_up_to_twice_the_size),
         TEST(slack_is_bounded_but_exact_fits_are_not),
+        TEST(watched_fits_stay_within_the_counted_slack),
         TEST(carved_blocks_merge_back),
         TEST(small_blocks_stay_out_of_large_segments),
         TEST(idle_segments_are_listed_oldest_first),
