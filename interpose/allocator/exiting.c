@@ -32,7 +32,7 @@ void exiting_begin(void)
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();
-    keeper_await_rest();
+    keeper_dismiss();
     if (has_memory)
         inspect_at_exit();
 }

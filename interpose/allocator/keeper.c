@@ -4,6 +4,9 @@
 #include "interpose/allocator/cache.h"
 #include "report/log.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 static enum watch watch_needed(const struct timer *timer)
 {
     if (timer_is_needed(timer))
@@ -38,7 +41,6 @@ static void trim(const struct account *account)
 /* The watch is lowered only at a tick, or a loop of pairs would start a thread for each. */
 static void work(struct timer *timer)
 {
-    state.keeper_is_working = true;
     if (state.watch == WATCH_REQUESTS)
         state.watch = WATCH_TIME;
     bool has_ticked = timer_tick(timer);
@@ -50,7 +52,6 @@ static void work(struct timer *timer)
     }
     if (has_ticked)
         state.watch = watch_needed(timer);
-    state.keeper_is_working = false;
 }
 
 /* Neighbours must not count on what no keeper will return. */
@@ -65,6 +66,8 @@ static void *keep(void *unused)
 {
     struct timer timer = {0};
     this_thread.is_keeper = true;
+    state.keeper = (pid_t)syscall(SYS_gettid);
+    state.keeper_is_starting = false;
     for (state_lock(); !state.exiting; state_lock()) {
         uint32_t heard = state.notice->bell;
         work(&timer);
@@ -81,6 +84,15 @@ static void *keep(void *unused)
     return unused;
 }
 
+static bool start(void)
+{
+    state.keeper_is_starting = true;
+    bool started = thread_start_own(keep, NULL, NULL);
+    if (!started)
+        state.keeper_is_starting = false;
+    return started;
+}
+
 /* If there can be no thread, the watch stays raised, so that no later free tries again. */
 RARE void keeper_rouse(void)
 {
@@ -89,7 +101,7 @@ RARE void keeper_rouse(void)
     state_unlock();
     if (runs)
         board_ring(state.notice);
-    if (runs || state.exiting || thread_start_own(keep, NULL, NULL))
+    if (runs || state.exiting || start())
         return;
     log_warning("cannot start a thread; the cache does not age, and is not shared");
     if (state_enter_or_give_up()) { /* this may be a stream callback */
@@ -124,7 +136,18 @@ static void await_briefly(bool (*is_busy)(void))
 {
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
     while (is_busy() && clock_nanoseconds() < deadline)
-        thread_sleep(MILLISECOND / 10);
+        thread_sleep(MILLISECOND / 50);
+}
+
+static bool is_starting(void)
+{
+    return state.keeper_is_starting;
+}
+
+/* AddressSanitizer allocates as a thread starts, and a child would inherit its allocator locked. */
+void keeper_prepare_for_fork(void)
+{
+    await_briefly(is_starting);
 }
 
 /* The exit handlers can take any time, and no request can be answered once the driver is down. */
@@ -138,12 +161,18 @@ void keeper_repay_loans(void)
     await_briefly(notice_has_loan);
 }
 
-static bool is_working(void)
+/* The keeper is detached, because no one could join it in a process that calls _exit(). */
+static bool exists(void)
 {
-    return state.keeper_is_working;
+    return syscall(SYS_tgkill, getpid(), state.keeper, 0) == 0;
 }
 
-void keeper_await_rest(void)
+/* A thread that has used the driver runs the driver's code as it ends, and so must end first. */
+void keeper_dismiss(void)
 {
-    await_briefly(is_working);
+    /* It is the keeper that runs the exit handlers, if it was the process's last thread. */
+    if (!state.keeper || this_thread.is_keeper)
+        return;
+    board_ring(state.notice);
+    await_briefly(exists);
 }

@@ -28,8 +28,11 @@ static inline void keeper_watch(const struct account *account)
 /* Call it on the main thread, after whose end the keeper stays only for what it has to time. */
 void keeper_follow_main_thread(void);
 
+/* Waits briefly if the keeper has been created and does not run yet. */
+void keeper_prepare_for_fork(void);
+
 /* Without the lock, as exit begins. Has the device caches returned, if there are neighbours. */
 void keeper_repay_loans(void);
 
 /* Without the lock, once the process is exiting: the driver is about to shut down. */
-void keeper_await_rest(void);
+void keeper_dismiss(void);

@@ -60,7 +60,7 @@ static void start(void)
 {
     lifetime_on_first_context = first_context;
     path_pattern_remember_directory();
-    pthread_atfork(NULL, NULL, in_child);
+    pthread_atfork(keeper_prepare_for_fork, NULL, in_child);
     forks_watch();
     keeper_follow_main_thread();
     workspace_prepare_for_forks();

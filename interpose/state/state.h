@@ -48,7 +48,8 @@ struct state {
     struct posting posting;
     struct notice private_notice;
     enum watch watch;
-    atomic_bool keeper_is_working; /* it may be inside the driver */
+    _Atomic pid_t keeper; /* the thread ID of the last to have started, or 0 */
+    atomic_bool keeper_is_starting;
     bool main_thread_has_ended;
 };
 

@@ -121,6 +121,25 @@ CASE(a_lasting_cache_keeps_no_process_alive)
     check_process_ends("GPUPOOL_IDLE_RELEASE=never");
 }
 
+static int threads_with_keeper;
+
+static void check_keeper_has_ended(void)
+{
+    for (int i = 0; i < 20 && thread_count() == threads_with_keeper; i++)
+        usleep(1000); /* a thread is listed for a moment after its join */
+    CHECK(thread_count() < threads_with_keeper);
+}
+
+/* This handler runs after the pool's, and before the driver's. */
+CASE(the_thread_ends_before_the_driver_shuts_down)
+{
+    use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
+    OK(atexit(check_keeper_has_ended));
+    cache(ON_DEVICE, 32 * MIB);
+    usleep(400000);
+    threads_with_keeper = thread_count();
+}
+
 static void exit_during_a_release(void)
 {
     cache(ON_DEVICE, 32 * MIB);
