@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <map>
+#include <mutex>
 #include <random>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -70,10 +71,12 @@ static void stop_ucx()
 
 // The device memory that UCX's caches have been told of: each range's start and end.
 static std::map<char *, char *> ranges;
+static std::mutex ranges_lock; // the pool's own thread frees memory too
 
 // A range that overlaps another shows that UCX has missed a free, and has stale entries.
 static void follow(ucm_event_type_t type, ucm_event_t *event, void *)
 {
+    std::lock_guard<std::mutex> guard(ranges_lock);
     char *start = static_cast<char *>(event->mem_type.address);
     char *end = start + event->mem_type.size;
     if (type == UCM_EVENT_MEM_TYPE_FREE) {
@@ -87,6 +90,7 @@ static void follow(ucm_event_type_t type, ucm_event_t *event, void *)
 
 static bool ucx_knows_all_of(char *start, size_t size)
 {
+    std::lock_guard<std::mutex> guard(ranges_lock);
     auto next = ranges.upper_bound(start);
     return next != ranges.begin() && std::prev(next)->second >= start + size;
 }
