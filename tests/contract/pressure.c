@@ -26,8 +26,10 @@ CASE(freed_memory_counts_as_free)
     CHECK(available() + 4 * MIB >= before && available() <= before);
 }
 
+/* These warm up first, as the first fill of a checking option takes a page of the driver's. */
 CASE(the_free_figure_moves_by_pages)
 {
+    warm_up();
     size_t before = available();
     CUdeviceptr blocks[] = {allocate(ON_DEVICE, 4096), allocate(ON_DEVICE, 4096)};
     CHECK_EQUAL(before - available(), 2 * MIB);
@@ -39,6 +41,7 @@ CASE(the_free_figure_moves_by_pages)
 
 CASE(the_free_figure_moves_by_what_was_asked_for)
 {
+    warm_up();
     size_t unit = available() / 1000 / (2 * MIB) * (2 * MIB) + 2 * MIB;
     size_t before = available();
     for (size_t i = 1; i <= 6; i++) {
@@ -51,6 +54,7 @@ CASE(the_free_figure_moves_by_what_was_asked_for)
 CASE(what_is_reported_as_free_can_be_allocated)
 {
     size_t unit = available() / 1000 / (2 * MIB) * (2 * MIB) + 2 * MIB;
+    OK(cu.MemFree(allocate(ON_DEVICE, available() / 5)));
     for (int i = 0; i < 600; i++) {
         OK(cu.MemFree(allocate(ON_DEVICE, i % 60 ? 8192 : 3 * unit)));
         allocate(ON_DEVICE, i % 60 ? 5000 : 2 * unit);

@@ -5,7 +5,8 @@ no_barrier="free_waits_for_every_stream free_waits_for_the_owner_whichever_conte
     free_waits_for_green_and_primary_work a_fault_that_a_free_sees_stays"
 much_pending="allocating_freed_memory_does_not_wait running_out_of_memory_does_not_wait"
 carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_ipc_handle
-    a_peak_of_98_percent_fits the_free_figure_moves_by_pages"
+    a_peak_of_98_percent_fits the_free_figure_moves_by_pages
+    what_is_reported_as_free_can_be_allocated"
 in_arena="$carved freed_memory_serves_a_larger_allocation"
 no_fork="a_forked_child_shares_pinned_memory
     a_forked_child_keeps_pinned_memory_that_the_parent_frees"
@@ -19,7 +20,7 @@ broken_assertion() {
     *_does_not_wait) echo '!hold_has_ended(&hold) is 0, not 1' ;;
     ipc_works_*) echo 'cu.IpcGetMemHandle(&handle, block + 512) is 1, not 0' ;;
     a_reused_address_*) echo 'cu.IpcGetMemHandle(&handles[i], block) is 1, not 0' ;;
-    a_peak_* | freed_memory_*) echo 'try_allocate(kind, &address, size) is 2, not 0' ;;
+    a_peak_* | freed_memory_* | what_is_reported_*) echo 'try_allocate(kind, &address, size) is 2, not 0' ;;
     the_free_figure_*) echo 'before - available() is 8192, not 2097152' ;;
     a_forked_child_shares_*) echo '*block is 1, not 2' ;;
     a_forked_child_keeps_*) echo 'fatal_signal is 11, not 0' ;;
