@@ -96,6 +96,7 @@ __attribute__((used)) static struct state inherited;
 
 void state_reset(void)
 {
+    lock_try(&state.lock); /* orders what follows after the writes of its last holder */
     if (state.contexts)
         inherited = state;
 

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { BEYOND_AGE_MICROSECONDS = 1600000 };
@@ -95,6 +96,20 @@ CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
     }
 }
 
+/* The keeper is the last to have held the lock, which ThreadSanitizer must see in the child. */
+CASE(a_fork_may_follow_the_end_of_the_thread)
+{
+    int status = 0;
+    cache(ON_DEVICE, 32 * MIB);
+    int with_keeper = thread_count();
+    AWAIT(thread_count() < with_keeper);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    OK(status);
+}
+
 static void end_main_thread(void)
 {
     alarm(60);
@@ -126,7 +141,7 @@ static int threads_with_keeper;
 static void check_keeper_has_ended(void)
 {
     for (int i = 0; i < 20 && thread_count() == threads_with_keeper; i++)
-        usleep(1000); /* a thread is listed for a moment after its join */
+        usleep(1000); /* a thread can be listed for a moment after its end */
     CHECK(thread_count() < threads_with_keeper);
 }
 
