@@ -63,7 +63,7 @@ int status_of_child(void (*body)(void));
 /* Starts the case afresh with these variables, which are written as for a shell. Call it first. */
 void use_settings(const char *settings);
 
-/* The child ends at once. */
+/* The child ends at once, and must end cleanly. */
 void fork_and_join(void);
 
 /* For thread_start(). */

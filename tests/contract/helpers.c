@@ -129,10 +129,12 @@ void use_settings(const char *settings)
 
 void fork_and_join(void)
 {
+    int status = 0;
     pid_t child = fork();
     if (child == 0)
         _exit(0);
-    CHECK_EQUAL(waitpid(child, NULL, 0), child);
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    OK(status);
 }
 
 void skip_without_second_device(void)

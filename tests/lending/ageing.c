@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { BEYOND_AGE_MICROSECONDS = 1600000 };
@@ -99,15 +98,10 @@ CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
 /* The keeper is the last to have held the lock, which ThreadSanitizer must see in the child. */
 CASE(a_fork_may_follow_the_end_of_the_thread)
 {
-    int status = 0;
     cache(ON_DEVICE, 32 * MIB);
     int with_keeper = thread_count();
     AWAIT(thread_count() < with_keeper);
-    pid_t child = fork();
-    if (child == 0)
-        _exit(0);
-    CHECK_EQUAL(waitpid(child, &status, 0), child);
-    OK(status);
+    fork_and_join();
 }
 
 static void end_main_thread(void)
