@@ -70,7 +70,8 @@ static void stop_ucx()
 }
 
 // The device memory that UCX's caches have been told of: each range's start and end.
-static std::map<char *, char *> ranges;
+// The map is never destroyed, because UCX still reports frees while the process exits.
+static auto &ranges = *new std::map<char *, char *>;
 static std::mutex ranges_lock; // the pool's own thread frees memory too
 
 // A range that overlaps another shows that UCX has missed a free, and has stale entries.
