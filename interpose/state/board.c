@@ -18,10 +18,14 @@ enum { OWNER_ONLY = 0600, PERMISSIONS = 0777 };
 /* The driver takes a process's memory back only some time after the process has lost its notice. */
 #define TEARDOWN_TIME (5 * (uint64_t)SECOND)
 
+/*
+ * Attaching and detaching go straight to the kernel. UCX patches glibc's shmat() and shmdt(), and
+ * its patches use a table that its destructor has freed before the last visit to the board.
+ */
 static struct notice *attach(int id)
 {
-    void *address = shmat(id, NULL, 0);
-    return (intptr_t)address == -1 ? NULL : address;
+    long address = syscall(SYS_shmat, id, NULL, 0);
+    return address == -1 ? NULL : host_pointer((uint64_t)address);
 }
 
 bool board_post(struct posting *posting)
@@ -39,7 +43,7 @@ bool board_post(struct posting *posting)
 
 void board_detach(const struct posting *posting)
 {
-    shmdt(posting->notice);
+    syscall(SYS_shmdt, posting->notice);
 }
 
 void board_remove(const struct posting *posting)

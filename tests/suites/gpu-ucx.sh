@@ -3,10 +3,11 @@
 
 driver_path=$root/deps/ucx/libucx/lib:$driver_path
 
-# Unless told to have its registration cache, UCX gives it up without a word.
+# Unless told to have its registration cache, UCX gives it up without a word. glibc overwrites
+# freed memory, so that a call into UCX's hooks after its destructors is likely to crash.
 through_ucx() {
-    "$@" UCX_RCACHE_ENABLE=y UCX_TLS=sm,self,cuda_copy,cuda_ipc "$programs/gpu/ucx" &&
-        grep -q 'blocks arrived whole' "$out"
+    "$@" MALLOC_PERTURB_=165 UCX_RCACHE_ENABLE=y UCX_TLS=sm,self,cuda_copy,cuda_ipc \
+        "$programs/gpu/ucx" && grep -q 'blocks arrived whole' "$out"
 }
 
 reused_blocks_arrive_whole() {
