@@ -23,6 +23,7 @@ struct account {
     bool is_auto;    /* no setting says how much to keep */
     bool ages;       /* a segment that is not reused soon goes back */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
+    size_t freed_unchecked;  /* bytes since a free last looked whether that is due */
     struct loan *loan;       /* where other processes see the cache; or NULL */
     struct budget budget;
     struct stats stats;

@@ -6,15 +6,13 @@
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/forks.h"
 
-/* A smaller cache is in no one's way, and saves each free a look at the clock. */
-enum { NOTABLE_CACHE = 16 << 20 };
-
 void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim)
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
     bool has_stale = policy_has_stale(heap->first);
     context_id id = heap->context->id;
+    size_t size = block->size;
     struct block_facts facts = ledger_facts_of(block, freed);
     ledger_note_free(&facts, how);
     if (how == FREED_DEFERRED)
@@ -25,7 +23,7 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
         pool_retire(block);
     else if (!heap->modes.quarantine || !quarantine_admit(block, &facts))
         policy_give(block);
-    if (may_trim && budget_cached(&account->budget) > NOTABLE_CACHE && room_is_due(account))
+    if (may_trim && room_is_due_after_free(account, size))
         room_measure(account, id);
     if (may_trim && (has_stale || budget_exceeded(&account->budget)))
         cache_trim(account, id);
