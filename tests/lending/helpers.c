@@ -55,3 +55,16 @@ int notice_of(pid_t process)
     }
     return -1;
 }
+
+bool has_notice(pid_t process)
+{
+    struct shmid_ds status;
+    return shmctl(notice_of(process), IPC_STAT, &status) == 0 && !(status.shm_perm.mode & SHM_DEST);
+}
+
+struct notice *attach_notice_of(pid_t process)
+{
+    struct notice *notice = shmat(notice_of(process), NULL, 0);
+    CHECK((intptr_t)notice != -1);
+    return notice;
+}

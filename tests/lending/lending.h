@@ -57,8 +57,13 @@ size_t neighbour_answer(struct neighbour neighbour);
 size_t neighbour_do(struct neighbour neighbour, enum order order, size_t size);
 void neighbour_reap(struct neighbour neighbour);
 
-/* The ID of a process's notice, or -1. */
+/* The ID of a process's notice, or -1. A removed notice keeps its ID while it is attached. */
 int notice_of(pid_t process);
+
+/* False once the notice is removed, even if a process of another check is visiting it. */
+bool has_notice(pid_t process);
+
+struct notice *attach_notice_of(pid_t process);
 
 /* stress.c */
 size_t churn(uint64_t seed);

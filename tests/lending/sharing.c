@@ -145,12 +145,11 @@ CASE(a_cache_from_before_an_exec_does_not_count)
 {
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
-    int id = notice_of(neighbour.process);
     neighbour_tell(neighbour, EXEC, 0);
     AWAIT(available() == vacant());
-    CHECK(shmat(id, NULL, 0) != NULL); /* as another visitor would */
+    attach_notice_of(neighbour.process); /* as another visitor would */
     CHECK_EQUAL(available(), vacant());
-    OK(shmctl(id, IPC_RMID, NULL));
+    OK(shmctl(notice_of(neighbour.process), IPC_RMID, NULL));
 }
 
 CASE(a_neighbour_answers_beside_its_kernel)
@@ -190,7 +189,7 @@ static void check_waits_for_the_end_of(struct neighbour neighbour)
     OK(try_too_much());
     thread_join(reaper);
     CHECK_EQUAL(available(), vacant() + cached(ON_DEVICE));
-    CHECK_EQUAL(notice_of(neighbour.process), -1);
+    CHECK(!has_notice(neighbour.process));
 }
 
 CASE(a_killed_neighbours_cache_is_awaited)
@@ -224,11 +223,11 @@ CASE(a_process_that_exits_alone_leaves_no_notice)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("SIM_CARD=");
     neighbour_do(neighbour, CACHE_DEVICE, 64 * MIB);
-    int id = notice_of(neighbour.process);
-    CHECK(id >= 0);
+    CHECK(has_notice(neighbour.process));
+    attach_notice_of(neighbour.process); /* as a visitor might, at that moment */
     neighbour_tell(neighbour, EXIT, 0);
     OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
-    CHECK_EQUAL(notice_of(neighbour.process), -1);
+    CHECK(!has_notice(neighbour.process));
 }
 
 CASE(gpus_are_told_apart_by_uuid)
@@ -249,8 +248,7 @@ CASE(a_neighbour_with_no_cache_is_not_woken)
     OK(neighbour_do(neighbour, TAKE, 64 * MIB));
     too_much = vacant() + 32 * MIB;
     CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
-    const struct notice *notice = shmat(notice_of(neighbour.process), NULL, SHM_RDONLY);
-    CHECK_EQUAL(notice->bell, 0);
+    CHECK_EQUAL(attach_notice_of(neighbour.process)->bell, 0);
 }
 
 CASE(another_user_is_no_neighbour)
@@ -334,8 +332,7 @@ CASE(a_damaged_notice_is_harmless)
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
     cache(ON_DEVICE, 16 * MIB);
-    struct notice *notices[] = {shmat(notice_of(neighbour.process), NULL, 0),
-                                shmat(notice_of(getpid()), NULL, 0)};
+    struct notice *notices[] = {attach_notice_of(neighbour.process), attach_notice_of(getpid())};
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
         damage(notices[round % 2], &seed);
