@@ -33,24 +33,27 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     pool->growth = account->growth;
 }
 
-RARE static struct heap *open_another(struct heap *first, unsigned flags)
+RARE static struct heap *open_another(struct heap *first, unsigned flags, unsigned node)
 {
     struct heap *heap = calloc(1, sizeof *heap);
     if (!heap)
         return NULL;
     heap_open(heap, first->account, first->context, first->pool.index);
     heap->flags = flags;
+    heap->node = node;
     heap->first = first;
     heap->next = first->next;
     return first->next = heap;
 }
 
-struct heap *heap_with_flags(struct heap *first, unsigned flags)
+struct heap *heap_find(struct heap *first, unsigned flags, unsigned node)
 {
+    /* What the user has had set aside would otherwise be set aside again on each node. */
+    node = first->account->is_stocked ? 0 : node;
     FOR_EACH_HEAP (first, heap)
-        if (heap->flags == flags)
+        if (heap->flags == flags && heap->node == node)
             return heap;
-    return open_another(first, flags);
+    return open_another(first, flags, node);
 }
 
 void heap_forget(struct heap *heap)

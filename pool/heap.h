@@ -1,4 +1,4 @@
-/* One context's pool for one kind of memory and one combination of flags, with its modes. */
+/* One context's pool for one kind of memory and one combination of flags, on one NUMA node. */
 #pragma once
 
 #include "pool/account.h"
@@ -18,8 +18,8 @@ struct heap {
     struct context *context; /* NULL in a replay */
     struct modes modes;
     struct review review;
-    unsigned flags;
-    struct heap *first, *next; /* of the context's heaps of this kind. The first has no flags. */
+    unsigned flags, node;
+    struct heap *first, *next; /* of the context's heaps of this kind. The first has 0 for both. */
     size_t reserved;           /* its part of the budget's reserved bytes */
     bool needs_prealloc;
 };
@@ -33,12 +33,12 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
                struct index *index);
 
 /* Opens the heap if it is new. NULL if the host has no memory for it. */
-struct heap *heap_with_flags(struct heap *first, unsigned flags);
+struct heap *heap_find(struct heap *first, unsigned flags, unsigned node);
 
 /* Drops the records of memory that has gone with its context. */
 void heap_forget(struct heap *heap);
 
-/* Frees those that heap_with_flags() has opened. */
+/* Frees those that heap_find() has opened. */
 void heap_free_others(struct heap *first);
 
 static inline struct heap *heap_of(const struct segment *segment)

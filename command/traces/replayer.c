@@ -84,7 +84,7 @@ static void allocate_ahead(struct heap *heap)
 
 static struct block *allocate(struct owner *owner, const struct trace_row *row)
 {
-    struct heap *heap = must(heap_with_flags(&owner->first, row->flags));
+    struct heap *heap = must(heap_find(&owner->first, row->flags, 0));
     if (policy_allocates_ahead(heap, row->bypass))
         allocate_ahead(heap);
     bool is_pooled = policy_pools(heap, row->bytes, row->bypass);

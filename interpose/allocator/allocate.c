@@ -1,5 +1,6 @@
 #include "interpose/allocator/allocate.h"
 
+#include "base/numa.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/shortage.h"
@@ -42,7 +43,8 @@ FLAT CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, s
 {
     uint64_t address = 0;
     memcpy(&address, out, sizeof address);
-    struct request request = {kind, flags, .size = size};
+    struct request request = {kind, flags, size,
+                              .node = kinds[kind].is_on_gpu ? 0 : numa_current_node()};
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.

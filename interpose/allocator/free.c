@@ -33,8 +33,8 @@ struct free_call {
 
 static CUresult forward(const struct free_call *call, uint64_t address)
 {
-    return call->async ? WITH_ROOM(call->async(address, call->stream))
-                       : source_forward_free(call->kind, address);
+    struct extent extent = {address, .origin = kinds[call->kind].origin};
+    return call->async ? WITH_ROOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
 RARE static CUresult free_foreign(const struct free_call *call)

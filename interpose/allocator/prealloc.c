@@ -18,15 +18,15 @@ struct heap_key {
 static struct heap *await_heap(const struct heap_key *key)
 {
     struct heap *first = context_heaps_in(closing_await_context(key->id), key->account);
-    return first ? heap_with_flags(first, key->flags) : NULL;
+    return first ? heap_find(first, key->flags, 0) : NULL;
 }
 
 static struct segment *add_segment(size_t size, void *data)
 {
     const struct heap_key *key = data;
-    struct extent extent = {.size = size, .origin = key->origin};
+    struct extent extent = {.size = size, .origin = key->origin, .flags = key->flags};
     slow_call_begin(NULL);
-    CUresult result = backend_allocate(key->account, key->flags, &extent);
+    CUresult result = backend_allocate(key->account, &extent);
     slow_call_end(NULL);
     if (result != CUDA_SUCCESS)
         return NULL;

@@ -18,6 +18,8 @@ struct view {
     const struct account *account;
     uint64_t base, serial;
     size_t size;
+    unsigned flags;
+    bool is_registered; /* by the pool, with flags of its own */
     bool has_own_memops, syncs_memops;
 };
 
@@ -57,12 +59,14 @@ static struct view look_at(uint64_t address, enum purpose purpose)
         return view;
     struct block *block = find_live(address, &view.target);
     if (block) {
+        view.is_registered = block->segment->origin == ORIGIN_HUGE_PAGES;
         view.live = true;
         view.account = block_heap(block)->account;
         view.carved = is_carved(block);
         view.base = block->address;
         view.serial = block->serial;
         view.size = block->requested;
+        view.flags = block_heap(block)->flags;
         view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
         view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
         if (purpose != LOOK && !view.carved && kinds[view.account->memory.kind].has_ipc)
@@ -168,6 +172,15 @@ CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address)
         *base = view.base;
     if (result == CUDA_SUCCESS && view.live && size)
         *size = view.size;
+    return result;
+}
+
+CUresult query_host_flags(unsigned *flags, void *pointer)
+{
+    struct view view = look_at((uintptr_t)pointer, LOOK);
+    CUresult result = driver.cuMemHostGetFlags(flags, host_pointer(view.target));
+    if (result == CUDA_SUCCESS && view.is_registered)
+        *flags = view.flags | CU_MEMHOSTALLOC_DEVICEMAP;
     return result;
 }
 

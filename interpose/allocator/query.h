@@ -17,6 +17,7 @@ CUresult query_attributes(unsigned count, CUpointer_attribute *attributes, void 
                           CUdeviceptr address);
 CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address);
 CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address);
+CUresult query_host_flags(unsigned *flags, void *pointer);
 CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address);
 
 /* Whether the driver has the address as registered memory, although the program allocated it. */

@@ -28,7 +28,8 @@ struct miss {
 static struct heap *learn_heap(const struct request *request)
 {
     struct context *context = lifetime_learn(request->context);
-    return context ? heap_with_flags(&context->heaps[request->kind], request->flags) : NULL;
+    return context ? heap_find(&context->heaps[request->kind], request->flags, request->node)
+                   : NULL;
 }
 
 static struct heap *find_heap(const struct request *request)
@@ -136,8 +137,8 @@ static bool record(struct request *request, const struct miss *miss, struct exte
 static CUresult take_new(struct request *request, const struct miss *miss, size_t size,
                          uint64_t *address)
 {
-    struct extent extent = {*address, size, miss->origin};
-    CUresult result = backend_allocate(miss->account, request->flags, &extent);
+    struct extent extent = {*address, size, miss->origin, request->flags};
+    CUresult result = backend_allocate(miss->account, &extent);
     *address = extent.address;
     /* Without a record the block is simply the driver's, and its free will be forwarded. */
     if (result != CUDA_SUCCESS || !miss->account || record(request, miss, extent) ||

@@ -7,6 +7,7 @@ struct request {
     enum memory_kind kind;
     unsigned flags;
     size_t size;
+    unsigned node;      /* the caller's NUMA node, for memory on the host */
     context_id context; /* NO_CONTEXT leaves the answer to the driver */
     struct stack *stack;
 

@@ -14,6 +14,7 @@
     X(cuMemHostAlloc)                \
     X(cuMemFree_v2)                  \
     X(cuMemFreeHost)                 \
+    X(cuMemHostRegister_v2)          \
     X(cuMemHostUnregister)           \
     X(cuMemGetAddressRange_v2)       \
     X(cuMemHostGetFlags)             \
@@ -108,7 +109,6 @@
     X(cuLogicalEndpointUnbind)                              \
     X(cuLogicalEndpointGetLimits)                           \
     X(cuLogicalEndpointQuery)                               \
-    X(cuMemHostRegister_v2)                                 \
     X(cuArrayCreate_v2)                                     \
     X(cuArray3DCreate_v2)                                   \
     X(cuMipmappedArrayCreate)                               \
@@ -199,7 +199,6 @@
     X(cuEventQuery)               \
     X(cuEventSynchronize)         \
     X(cuLaunchHostFunc)           \
-    X(cuMemHostRegister_v2)       \
     X(cuMemcpyAsync)              \
     X(cuMemsetD8Async)            \
     X(cuStreamGetCtx)             \

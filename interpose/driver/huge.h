@@ -1,12 +1,16 @@
 /*
- * GPUPOOL_PINNED_HUGE_PAGES: pinned segments that gpupool maps and the driver only registers. The
- * driver's own are shared memory, which it pins 4 KiB at a time.
+ * Pinned segments that gpupool maps and the driver only registers. Like the driver's own they are
+ * shared memory, but the driver would get and pin them 4 KiB at a time, on one thread.
  */
 #pragma once
 
 #include "interpose/driver/current.h"
+#include "interpose/driver/extent.h"
 
 /* The three functions of a source. A failure to allocate leaves it to the driver's own. */
-CUresult huge_allocate(uint64_t *address, size_t size, unsigned flags);
-CUresult huge_free(uint64_t address, size_t size);
-void huge_unmap(uint64_t address, size_t size);
+CUresult huge_allocate(struct extent *extent);
+CUresult huge_free(const struct extent *extent);
+void huge_unmap(const struct extent *extent);
+
+/* Whether registering memory in the current context locks its pages, as allocating them does. */
+bool huge_registering_pins(void);

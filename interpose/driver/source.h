@@ -2,21 +2,25 @@
 #pragma once
 
 #include "interpose/driver/driver.h"
-#include "pool/kind.h"
+#include "interpose/driver/extent.h"
 
 struct source {
-    /* On failure the address is what the driver leaves in it. */
-    CUresult (*allocate)(uint64_t *address, size_t size, unsigned flags);
-    CUresult (*free)(uint64_t address, size_t size);
+    /* Sets the address, which on failure is what the driver leaves in it. */
+    CUresult (*allocate)(struct extent *extent);
+    CUresult (*free)(const struct extent *extent);
     /* For memory that outlives its context. NULL for the driver's own. */
-    void (*unmap)(uint64_t address, size_t size);
+    void (*unmap)(const struct extent *extent);
     bool is_shared_by_a_fork;
 };
 
 extern const struct source sources[]; /* by enum origin */
 
-/* The driver's plain free, for any pointer. */
-static inline CUresult source_forward_free(enum memory_kind kind, uint64_t address)
+static inline CUresult source_allocate(struct extent *extent)
 {
-    return sources[kinds[kind].origin].free(address, 0);
+    return sources[extent->origin].allocate(extent);
+}
+
+static inline CUresult source_free(const struct extent *extent)
+{
+    return sources[extent->origin].free(extent);
 }

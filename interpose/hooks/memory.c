@@ -4,6 +4,7 @@
 #include "interpose/allocator/free_figure.h"
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/query.h"
+#include "interpose/allocator/registering.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
 
@@ -36,15 +37,14 @@ HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
      free_in_stream(address, stream, driver.cuMemFreeAsync, CALL_SITE))
 HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
      free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
-HOOK(cuMemHostUnregister, (void *pointer),
-     query_is_registered_by_pool((uintptr_t)pointer) ? CUDA_ERROR_INVALID_VALUE
-                                                     : driver.cuMemHostUnregister(pointer))
+HOOK(cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
+     registering_begin(start, size, flags))
+HOOK(cuMemHostUnregister, (void *start), registering_end(start))
 
 HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),
      query_range(base, size, address))
-HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer),
-     driver.cuMemHostGetFlags(flags, host_pointer(query_target((uintptr_t)pointer, LOOK))))
+HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer), query_host_flags(flags, pointer))
 HOOK(cuMemHostGetDevicePointer_v2, (CUdeviceptr *out, void *pointer, unsigned flags),
      driver.cuMemHostGetDevicePointer_v2(out, host_pointer(query_target((uintptr_t)pointer, LOOK)),
                                          flags))

@@ -43,13 +43,6 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
                : CU_DEVICE_INVALID;
 }
 
-static struct shortage shortage_of(untyped_call *const *call, const uintptr_t *words)
-{
-    bool is_pinning = call == &driver.untyped_cuMemHostRegister_v2;
-    return (struct shortage){is_pinning ? MEMORY_PINNED : MEMORY_DEVICE, device_named(call, words),
-                             0};
-}
-
 static CUresult forward(untyped_call *call, const uintptr_t *w)
 {
     return call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
@@ -57,7 +50,7 @@ static CUresult forward(untyped_call *call, const uintptr_t *w)
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
 {
-    struct shortage shortage = shortage_of(call, words);
+    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), 0};
     while (shortage_relieve(&shortage, result))
         result = forward(*call, words);
     return result;

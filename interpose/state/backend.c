@@ -16,16 +16,16 @@ static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, ui
     state_unlock();
 }
 
-CUresult backend_allocate(struct account *account, unsigned flags, struct extent *extent)
+CUresult backend_allocate(struct account *account, struct extent *extent)
 {
     uint64_t start = clock_nanoseconds();
-    CUresult result = sources[extent->origin].allocate(&extent->address, extent->size, flags);
+    CUresult result = source_allocate(extent);
     if (!account)
         return result;
     enum origin own = kinds[account->memory.kind].origin;
     if (result != CUDA_SUCCESS && extent->origin != own) {
         extent->origin = own;
-        result = sources[own].allocate(&extent->address, extent->size, flags);
+        result = source_allocate(extent);
     }
     count_calls(&account->stats, &account->stats.driver_allocations, 1, start);
     log_line(VERBOSITY_DEBUG, "%s: driver allocation of %zu bytes at %#" PRIx64 " returned %d",
@@ -46,8 +46,7 @@ static CUresult note_free(struct account *account, uint64_t address, uint64_t st
 CUresult backend_free(struct account *account, struct extent extent)
 {
     uint64_t start = clock_nanoseconds();
-    return note_free(account, extent.address, start,
-                     sources[extent.origin].free(extent.address, extent.size));
+    return note_free(account, extent.address, start, source_free(&extent));
 }
 
 CUresult backend_free_in_stream(struct account *account, struct extent extent, CUstream stream)

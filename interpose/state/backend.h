@@ -4,22 +4,11 @@
 #include "interpose/driver/source.h"
 #include "pool/account.h"
 
-struct extent {
-    uint64_t address;
-    size_t size;
-    enum origin origin;
-};
-
-static inline struct extent extent_of(const struct segment *segment)
-{
-    return (struct extent){segment->first.address, segment->size, segment->origin};
-}
-
 /*
  * Sets the address. If the origin that was asked for fails, the kind's own takes its place. With a
  * NULL account the call is not counted, and the origin must be the kind's own.
  */
-CUresult backend_allocate(struct account *account, unsigned flags, struct extent *extent);
+CUresult backend_allocate(struct account *account, struct extent *extent);
 CUresult backend_free(struct account *account, struct extent extent);
 
 /* The memory is free once the stream has been synchronised, which the second call does. */

@@ -135,8 +135,9 @@ static void unmap_segments(const struct heap *heap)
 {
     FOR_EACH_BLOCK (&state.index, block) {
         const struct source *source = &sources[block->segment->origin];
+        struct extent extent = extent_of(block->segment);
         if (!block->left && block_heap(block) == heap && source->unmap)
-            source->unmap(block->address, block->segment->size);
+            source->unmap(&extent);
     }
 }
 

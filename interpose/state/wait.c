@@ -70,41 +70,31 @@ static CUresult wait_for_context(struct context *context, bool is_current)
  * The one wait that a capture can survive is a real free. A carved block cannot be given to the
  * driver, so a token is allocated and freed in its place. That can run out of memory.
  */
-struct token {
-    const struct source *source;
-    uint64_t address;
-};
-
-/* Device memory is the cheapest, but a free must not fail because one memory is full. */
-static CUresult allocate_token(struct token *token)
+static CUresult allocate_token(struct extent *token)
 {
-    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
-    for (size_t kind = 0; kind < KIND_COUNT && result == CUDA_ERROR_OUT_OF_MEMORY; kind++) {
-        *token = (struct token){&sources[kinds[kind].origin], 0};
-        result = token->source->allocate(&token->address, 1, 0);
-    }
-    return result;
-}
-
-static CUresult free_token(const struct token *token)
-{
-    return token->source->free(token->address, 1);
+    /* Device memory is the cheapest, but a free must not fail because one memory is full. */
+    *token = (struct extent){.size = 1, .origin = ORIGIN_DEVICE};
+    CUresult result = source_allocate(token);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY)
+        return result;
+    token->origin = ORIGIN_PINNED;
+    return source_allocate(token);
 }
 
 static CUresult free_in_threads_mode(void *unused)
 {
     (void)unused;
-    struct token token;
+    struct extent token;
     CUstreamCaptureMode mode = current_relax_capture();
     CUresult result = allocate_token(&token);
     current_restore_capture(mode);
     if (result != CUDA_SUCCESS)
         return result;
 
-    result = free_token(&token);
+    result = source_free(&token);
     if (result != CUDA_SUCCESS) {
         mode = current_relax_capture();
-        free_token(&token);
+        source_free(&token);
         current_restore_capture(mode);
     }
     return result;
@@ -122,8 +112,8 @@ RARE static CUresult token_free_for_program(struct context *context)
 static CUresult cycle_token(void *unused)
 {
     (void)unused;
-    struct token token;
-    return allocate_token(&token) ?: free_token(&token);
+    struct extent token;
+    return allocate_token(&token) ?: source_free(&token);
 }
 
 CUresult wait_for_own_sake(struct context *context)

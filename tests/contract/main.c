@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CASE_LIMIT = 128 };
+enum { CASE_LIMIT = 256 };
 
 static struct {
     const char *name;

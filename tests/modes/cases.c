@@ -1,7 +1,6 @@
 /* What each opt-in mode promises, on either driver. A name's first word picks its settings. */
 #include "tests/contract/contract.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* A deferred free may leave the block for a later allocation than the next. */
@@ -233,28 +232,6 @@ CASE(arena_space_is_used_when_the_driver_has_none)
             return;
     }
     CHECK(false);
-}
-
-static bool is_mapped(CUdeviceptr address)
-{
-    return msync(host_pointer(address), 1, MS_ASYNC) == 0;
-}
-
-/* Blocks above 32 MiB are not pooled. */
-CASE(huge_pages_are_unmapped_by_a_free_and_by_a_reset)
-{
-    CUdeviceptr blocks[] = {allocate(ON_HOST, 40 * MIB + 1), allocate(ON_HOST, 4 * MIB)};
-    CUdeviceptr device = allocate(ON_DEVICE, 4 * MIB);
-    fill(device, 9, 4 * MIB, NULL);
-    for (int i = 0; i < 2; i++) {
-        OK(cu.MemcpyAsync(blocks[i], device, 4 * MIB, NULL));
-        CHECK(holds_only(blocks[i], 9, 4 * MIB, NULL) && is_mapped(blocks[i]));
-    }
-    OK(cu.CtxSetCurrent(NULL));
-    OK(try_free(ON_HOST, blocks[0]));
-    CHECK(!is_mapped(blocks[0]));
-    OK(cu.DevicePrimaryCtxReset(0));
-    CHECK(!is_mapped(blocks[1]));
 }
 
 /* Two are kept. The suite checks the count of hits, since a driver may reuse a handle too. */

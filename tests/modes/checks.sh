@@ -8,8 +8,6 @@ carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_i
     a_peak_of_98_percent_fits the_free_figure_moves_by_pages
     what_is_reported_as_free_can_be_allocated"
 in_arena="$carved freed_memory_serves_a_larger_allocation"
-no_fork="a_forked_child_shares_pinned_memory
-    a_forked_child_keeps_pinned_memory_that_the_parent_frees"
 
 # broken_assertion CASE: prints what the CHECK says that a mode is known to break in the case.
 broken_assertion() {
@@ -22,8 +20,6 @@ broken_assertion() {
     a_reused_address_*) echo 'cu.IpcGetMemHandle(&handles[i], block) is 1, not 0' ;;
     a_peak_* | freed_memory_* | what_is_reported_*) echo 'try_allocate(kind, &address, size) is 2, not 0' ;;
     the_free_figure_*) echo 'before - available() is 8192, not 2097152' ;;
-    a_forked_child_shares_*) echo '*block is 1, not 2' ;;
-    a_forked_child_keeps_*) echo 'fatal_signal is 11, not 0' ;;
     *) echo 'an assertion that broken_assertion does not name yet' ;;
     esac
 }
@@ -59,7 +55,7 @@ with_every_mode() {
 
 check_every_mode_at_once() {
     runner=with_every_mode
-    check_mode "every mode" "$no_barrier $much_pending $in_arena $no_fork" GPUPOOL_DEFER_LIMIT=25%
+    check_mode "every mode" "$no_barrier $much_pending $in_arena" GPUPOOL_DEFER_LIMIT=25%
     runner=pooled
 }
 
@@ -67,7 +63,6 @@ check_each_mode() {
     check_mode defer "$no_barrier" GPUPOOL_FREE=defer
     check_mode split "$carved" GPUPOOL_DEVICE_SPLIT=on
     check_mode arenas "$in_arena" GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M
-    check_mode "huge pages" "$no_fork" GPUPOOL_PINNED_HUGE_PAGES=on
     check_mode streams "" GPUPOOL_STREAM_POOL=4
 }
 
@@ -79,7 +74,6 @@ promise() {
     defer_*) set -- "$@" GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=16M ;;
     split_*) set -- "$@" GPUPOOL_DEVICE_SPLIT=on ;;
     arena_*) set -- "$@" GPUPOOL_DEVICE_ARENA=64M GPUPOOL_PINNED_ARENA=64M GPUPOOL_DEVICE_MAX_SIZE=100M ;;
-    huge_*) set -- "$@" GPUPOOL_PINNED_HUGE_PAGES=on GPUPOOL_PINNED_MAX_SIZE=32M ;;
     streams_*) set -- "$@" GPUPOOL_STREAM_POOL=2 ;;
     esac
     "$runner" "$@" "$programs/modes" "$case" || return

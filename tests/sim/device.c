@@ -46,8 +46,11 @@ EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, C
         *value = !getenv("SIM_NO_MEMORY_POOLS");
     else if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
         *value = getenv("SIM_INTEGRATED") != NULL;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)
+        *value = getenv("SIM_HOST_PAGE_TABLES") != NULL;
     else
-        *value = attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM;
+        *value = attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM ||
+                 attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED;
     return device < SIM_DEVICES ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 

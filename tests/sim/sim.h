@@ -8,6 +8,7 @@
  *   SIM_NO_MEMORY_POOLS=1       the devices have no stream-ordered memory
  *   SIM_CARD=path               processes that name the same file share their devices
  *   SIM_INTEGRATED=1            pinned memory is taken from device 0, as on a Jetson
+ *   SIM_HOST_PAGE_TABLES=1      the devices use the host's page tables, as on Grace Hopper
  *   SIM_SPILLS=1                device memory that does not fit goes to the host, as under WSL2
  *   CUDA_VISIBLE_DEVICES=1,0    the devices change places
  *   SIM_NEW_CAPTURE_ABI=1       cuStreamBeginCapture resolves to an address that no symbol has

@@ -66,9 +66,7 @@ an_arena_is_drained_rather_than_given_up() {
 
 pooling_off_turns_the_modes_off() {
     pooled GPUPOOL_POOLING=off GPUPOOL_DEVICE_ARENA=64M GPUPOOL_STREAM_POOL=4 "$steps" device:4M &&
-        says ' 4 MiB held' && lines 0 streams: &&
-        pooled GPUPOOL_POOLING=off GPUPOOL_PINNED_HUGE_PAGES=on "$programs/contract" \
-            a_forked_child_shares_pinned_memory
+        says ' 4 MiB held' && lines 0 streams:
 }
 
 check an_older_driver_waits
@@ -82,8 +80,6 @@ check an_arena_is_drained_rather_than_given_up
 check "a tight loop, split" promise defer_gives_a_tight_loop_a_second_block GPUPOOL_DEVICE_SPLIT=on
 check "a slow arena" promise arena_serves_threads_that_start_together SIM_SLOW=cuMemAlloc_v2
 check pooling_off_turns_the_modes_off
-check "huge pages that cannot be registered" pooled GPUPOOL_PINNED_HUGE_PAGES=on \
-    SIM_FAIL=cuMemHostRegister_v2,1,1 "$programs/contract" a_forked_child_shares_pinned_memory
 check "a capture that overtakes a poll" pooled GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=0 \
     SIM_SLOW=cuCtxRecordEvent "$programs/contract" capture_begun_during_a_free_survives
 check "a teardown that overtakes a poll" pooled GPUPOOL_FREE=defer GPUPOOL_DEFER_LIMIT=0 \

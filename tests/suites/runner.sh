@@ -66,11 +66,11 @@ an_exception_must_be_a_case() {
 # breaks_if STATUS CASE: the status of a run in which an exception does what that shell code says.
 breaks_if() {
     write_contract : "$2" && run_text "$1" '. tests/modes/checks.sh
-        runner=stock case=a_forked_child_shares_pinned_memory; check breaks'
+        runner=stock case=the_free_figure_moves_by_pages; check breaks'
 }
 
 only_the_expected_failure_is_an_exception() {
-    known='echo "tests/contract/process.c:1: *block is 1, not 2" >&2'
+    known='echo "tests/contract/pressure.c:1: before - available() is 8192, not 2097152" >&2'
     breaks_if 0 "$known; exit 1" || return
     for wrong in : 'exit 1' 'echo "tests/a.c:1: *block is 0, not 2" >&2; exit 1' \
         "$known; $known; exit 1" "$known; kill -KILL \$\$" "$known; exit 124" "$known; exit 77"; do

@@ -71,9 +71,9 @@ static void the_oldest_segment_is_trimmed_whatever_its_flags(void **state)
 {
     (void)state;
     open_with(MEMORY_PINNED, "GPUPOOL_PINNED_CACHE_LIMIT=6M", NULL);
-    struct heap *other = heap_with_flags(&heap, 4);
-    assert_ptr_equal(heap_with_flags(&heap, 4), other);
-    assert_ptr_equal(heap_with_flags(&heap, 0), &heap);
+    struct heap *other = heap_find(&heap, 4, 0);
+    assert_ptr_equal(heap_find(&heap, 4, 0), other);
+    assert_ptr_equal(heap_find(&heap, 0, 0), &heap);
     const struct segment *oldest = supply(2 * MIB, other);
     const struct segment *large = supply(4 * MIB, &heap);
     assert_null(policy_next_to_release(&heap, &GOAL_OF_A_FREE));

@@ -1,0 +1,10 @@
+/*
+ * Pinning the program's own memory. A registration is never cached, because the pool cannot see the
+ * memory being unmapped. Call these without the lock.
+ */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+
+CUresult registering_begin(void *start, size_t size, unsigned flags);
+CUresult registering_end(void *start);

@@ -1,0 +1,17 @@
+/* A segment as the driver knows it. */
+#pragma once
+
+#include "pool/heap.h"
+
+struct extent {
+    uint64_t address;
+    size_t size;
+    enum origin origin;
+    unsigned flags;
+};
+
+static inline struct extent extent_of(const struct segment *segment)
+{
+    return (struct extent){segment->first.address, segment->size, segment->origin,
+                           heap_of(segment)->flags};
+}

@@ -1,0 +1,145 @@
+#include "interpose/driver/populate.h"
+
+#include "base/crew.h"
+#include "base/numa.h"
+#include "pool/size_class.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Of Linux 5.14 and 6.1. An older kernel refuses them with EINVAL. */
+enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
+
+/* Each part of new memory is a mapping, and a process may have only some 65,000 of those. */
+enum { PART_LIMIT = 32, LEAST_PART = 8 << 20 };
+
+struct range {
+    char *start;
+    size_t size;
+};
+
+struct area {
+    struct range whole;
+    size_t part_size;
+    atomic_bool wants_huge_pages;
+};
+
+static size_t small_page(void)
+{
+    return (size_t)getpagesize();
+}
+
+static size_t part_size_for(size_t size)
+{
+    return MAX(LEAST_PART, roundup(howmany(size, PART_LIMIT), SIZE_PAGE));
+}
+
+static size_t part_count(const struct area *area)
+{
+    return howmany(area->whole.size, area->part_size);
+}
+
+static struct range part_of(const struct area *area, size_t part)
+{
+    size_t offset = part * area->part_size;
+    return (struct range){area->whole.start + offset,
+                          MIN(area->part_size, area->whole.size - offset)};
+}
+
+static void touch(struct range range, size_t step)
+{
+    for (size_t at = 0; at < range.size; at += step)
+        ((volatile char *)range.start)[at] = 0;
+}
+
+/*
+ * Shared memory gets no huge pages by a fault on most hosts, but can be collapsed into them. Each
+ * lands on the node of the one small page that it replaces.
+ */
+static void collapse(struct area *area, struct range range)
+{
+    touch(range, SIZE_PAGE);
+    /* On a fragmented host each further attempt would compact memory in vain. */
+    if (madvise(range.start, range.size, ADVICE_COLLAPSE) != 0 && errno != EAGAIN)
+        area->wants_huge_pages = false;
+}
+
+static void populate_new_part(size_t part, void *data)
+{
+    struct area *area = data;
+    struct range range = part_of(area, part);
+    if (area->wants_huge_pages)
+        collapse(area, range);
+    if (madvise(range.start, range.size, ADVICE_POPULATE_WRITE) != 0 && errno == EINVAL)
+        touch(range, small_page());
+}
+
+static char *reserve_aligned(size_t size)
+{
+    char *room = mmap(NULL, size + SIZE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)room % SIZE_PAGE;
+    if (lead > 0)
+        munmap(room, lead);
+    munmap(room + lead + size, SIZE_PAGE - lead);
+    return room + lead;
+}
+
+/* Threads that fill one shared mapping with small pages would queue for its lock. */
+static bool map_parts(const struct area *area)
+{
+    for (size_t part = 0; part < part_count(area); part++) {
+        struct range range = part_of(area, part);
+        if (mmap(range.start, range.size, PROT_READ | PROT_WRITE,
+                 MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+            return false;
+    }
+    return true;
+}
+
+void *populate_new(size_t size)
+{
+    struct area area = {{reserve_aligned(size), size}, part_size_for(size), !numa_interleaves()};
+    if (!area.whole.start)
+        return NULL;
+    if (!map_parts(&area)) {
+        munmap(area.whole.start, size);
+        return NULL;
+    }
+    crew_share(part_count(&area), populate_new_part, &area);
+    return area.whole.start;
+}
+
+/* Judged by the page in the middle, since an allocator writes its header at the start. */
+static bool is_untouched(struct range range)
+{
+    unsigned char is_resident = 0;
+    size_t middle = range.size / 2 / small_page() * small_page();
+    return mincore(range.start + middle, 1, &is_resident) == 0 && !(is_resident & 1);
+}
+
+/* On an older kernel the driver does the work. A write from here could undo another thread's. */
+static void populate_part_if_untouched(size_t part, void *data)
+{
+    struct range range = part_of(data, part);
+    if (is_untouched(range))
+        madvise(range.start, range.size, ADVICE_POPULATE_WRITE);
+}
+
+void populate_untouched(void *start, size_t size)
+{
+    if (size < 2 * (size_t)LEAST_PART)
+        return;
+    size_t lead = (uintptr_t)start % small_page();
+    struct area area = {{(char *)start - lead, size + lead}, .part_size = part_size_for(size)};
+    size_t untouched = 0;
+    for (size_t part = 0; part < part_count(&area); part++)
+        untouched += is_untouched(part_of(&area, part));
+    if (untouched > 1)
+        crew_share(part_count(&area), populate_part_if_untouched, &area);
+}

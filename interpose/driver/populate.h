@@ -1,0 +1,16 @@
+/*
+ * Getting pages from the kernel ahead of the driver. Pinning spends most of its time having them
+ * cleared, one at a time, and that is work which threads can share.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/*
+ * New shared memory on a 2 MiB boundary, of huge pages where the kernel has them; or NULL. `size`
+ * is a multiple of 2 MiB.
+ */
+void *populate_new(size_t size);
+
+/* For the program's own memory, whose contents do not change. It leaves alone what is in use. */
+void populate_untouched(void *start, size_t size);
