@@ -6,9 +6,6 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-/* More threads than this gain nothing, as the memory's bandwidth is used up. */
-enum { CREW_LIMIT = 16 };
-
 struct job {
     crew_work *work;
     void *data;
@@ -33,11 +30,11 @@ static void *help(void *data)
     return NULL;
 }
 
-void crew_share(size_t parts, crew_work *work, void *data)
+void crew_share(size_t most_threads, size_t parts, crew_work *work, void *data)
 {
     struct job job = {work, data, .parts = parts};
     size_t cpus = parts > 1 && numa_nearby_cpus(&job.cpus) ? (size_t)CPU_COUNT(&job.cpus) : 1;
-    size_t wanted = MIN(MIN(cpus, parts), CREW_LIMIT);
+    size_t wanted = MIN(MIN(cpus, parts), MIN(most_threads, CREW_LIMIT));
     pthread_t helpers[CREW_LIMIT];
     size_t count = 0;
     while (count + 1 < wanted && thread_start_own(help, &job, &helpers[count]))

@@ -16,16 +16,17 @@ struct duration {
     bool is_auto;
 };
 
+/* A field is zero for a kind of memory that has no such variable. */
 struct memory_options {
     struct amount cache_limit;
-    struct amount max_size;
+    struct amount min_size, max_size;
     struct block_list prealloc;
     struct amount arena;
-    bool split, huge_pages; /* false for a kind of memory that has no such variable */
+    bool split, huge_pages;
 };
 
 struct options {
-    struct memory_options device, pinned;
+    struct memory_options device, pinned, managed, array, stream_ordered;
     bool pooling;
     int fill; /* enum fill */
     struct duration idle_release;

@@ -18,6 +18,15 @@
 /* In place of a device's number: pinned host memory. */
 #define GPUPOOL_PINNED (-1)
 
+/* Later releases add kinds only at the end. */
+enum gpupool_kind {
+    GPUPOOL_KIND_DEVICE,
+    GPUPOOL_KIND_PINNED,
+    GPUPOOL_KIND_MANAGED,
+    GPUPOOL_KIND_ARRAY,
+    GPUPOOL_KIND_STREAM_ORDERED
+};
+
 /* The figures of the JSON report. Later releases add fields only at the end. */
 struct gpupool_stats {
     uint64_t allocations, hits, frees;
@@ -46,8 +55,19 @@ static inline int gpupool_get_stats(int device, struct gpupool_stats *stats)
     return get != NULL;
 }
 
+/* The same for any kind of memory. `device` does not matter for pinned memory. */
+static inline int gpupool_get_kind_stats(enum gpupool_kind kind, int device,
+                                         struct gpupool_stats *stats)
+{
+    void (*get)(int, int, struct gpupool_stats *, size_t) = NULL;
+    memset(stats, 0, sizeof *stats);
+    if (gpupool_find_("gpupool_export_kind_stats", &get))
+        get(kind, device, stats, sizeof *stats);
+    return get != NULL;
+}
+
 /*
- * Returns the cached memory of every device, and the pinned, to the driver. The call may wait for
+ * Returns the cached memory of every kind and device to the driver. The call may wait for
  * the GPU, as the driver's frees do. In a stream callback it does nothing.
  */
 static inline int gpupool_trim(void)

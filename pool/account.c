@@ -10,24 +10,42 @@ static size_t whole_pages(size_t size)
     return roundup(size, SIZE_PAGE);
 }
 
+static size_t cache_limit_of(const struct account *account, enum memory_kind kind)
+{
+    struct amount limit = kind_options(kind, account->settings)->cache_limit;
+    struct amount standard = {.percent = kinds[kind].cache_percent};
+    return MIN(amount_of(limit.is_auto ? standard : limit, account->capacity), account->capacity);
+}
+
+/* A fill promises new contents, which only the driver can give to the kinds that take no fill. */
+static size_t largest_wanted(const struct account *account)
+{
+    const struct options *with = account->settings;
+    enum memory_kind kind = account->memory.kind;
+    bool is_reused = with->pooling && (kinds[kind].is_basic || with->fill == FILL_NONE);
+    struct amount largest = kind_options(kind_bounded_by(kind), with)->max_size;
+    return is_reused ? amount_of(largest, account->capacity) : 0;
+}
+
 static void set_limits(struct account *account)
 {
     const struct memory_options *options = account->options;
+    enum memory_kind kind = account->memory.kind;
     size_t capacity = account->capacity;
     struct budget *budget = &account->budget;
-    struct amount standard = {.percent = kinds[account->memory.kind].cache_percent};
-    struct amount limit = options->cache_limit.is_auto ? standard : options->cache_limit;
-    budget->cache_limit = MIN(amount_of(limit, capacity), capacity);
+    budget->cache_limit =
+        MIN(cache_limit_of(account, kind), cache_limit_of(account, kind_bounded_by(kind)));
     /* With at most this much lost inside live blocks, what fits in 98% of a card still fits. */
     budget->slack_limit = capacity / 100;
 
-    size_t wanted = account->settings->pooling ? amount_of(options->max_size, capacity) : 0;
+    size_t wanted = largest_wanted(account);
     size_t arena = wanted ? amount_of(options->arena, capacity) : 0;
     account->arena = whole_pages(MIN(arena, capacity));
     account->growth = whole_pages(account->arena / ARENA_STEPS);
     /* Caching a block above the limit would push out every other block, and then itself. */
     size_t cacheable = MAX(budget->cache_limit, account->arena);
     account->max_pooled = MIN(wanted, cacheable);
+    account->min_pooled = amount_of(options->min_size, capacity);
 
     size_t pending = amount_of(account->settings->defer_limit, capacity);
     account->pending_limit = MIN(pending, cacheable);
@@ -39,10 +57,12 @@ static void set_limits(struct account *account)
 /* Where the user has said how much to keep, that holds on any card and for any time. */
 static void set_rules(struct account *account)
 {
+    const struct kind *kind = &kinds[account->memory.kind];
     account->is_stocked = account->arena || account->options->prealloc.length > 0;
     account->is_auto = account->options->cache_limit.is_auto && !account->is_stocked;
     account->ages = account->is_auto && account->settings->idle_release.is_auto;
-    account->budget.minds_room = account->is_auto && kinds[account->memory.kind].is_on_gpu;
+    account->budget.minds_room =
+        account->is_auto && kind->is_on_gpu && (kind->is_basic || account->max_pooled > 0);
     account->budget.room = account->capacity;
 }
 
@@ -57,12 +77,15 @@ void account_open(struct account *account, const struct options *with, struct me
     set_rules(account);
 }
 
-void account_join(struct account *device, struct account *host)
+void account_join(struct account *device, struct account *other)
 {
-    if (!device->is_auto || !host->is_auto)
+    /* The host's cache has a limit of its own, which holds if the user has set either. */
+    bool is_host = !kinds[other->memory.kind].is_on_gpu;
+    if (other->budget.partner ||
+        (is_host ? !device->is_auto || !other->is_auto : !other->max_pooled))
         return;
-    device->budget.partner = &host->budget;
-    host->budget.partner = &device->budget;
-    host->budget.minds_room = true;
-    device->budget.joint_limit = host->budget.joint_limit = device->budget.cache_limit;
+    other->budget.partner = device->budget.partner ?: &device->budget;
+    device->budget.partner = &other->budget;
+    other->budget.minds_room |= is_host;
+    device->budget.joint_limit = other->budget.joint_limit = device->budget.cache_limit;
 }

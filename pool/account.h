@@ -5,7 +5,9 @@
 
 struct stats {
     uint64_t allocations, hits, frees;
-    uint64_t too_large;  /* those of the allocations that the settings keep out of the pool */
+    uint64_t too_small;     /* those of the allocations that are below the least size to pool */
+    uint64_t small_refills; /* those of the too small that followed a free, and so might have hit */
+    uint64_t too_large;  /* those of the allocations that the other settings keep out of the pool */
     uint64_t late_frees; /* those of the frees that came after the driver had shut down */
     uint64_t driver_allocations, driver_frees, driver_nanoseconds;
     size_t lost_blocks, lost_bytes; /* still live when their context went */
@@ -16,12 +18,14 @@ struct account {
     const struct options *settings;       /* NULL until the account is opened */
     const struct memory_options *options; /* their part for this kind */
     size_t capacity;
-    size_t max_pooled;    /* 0 if pooling is off */
-    size_t arena, growth; /* for each heap, and its step once full; or 0 */
+    size_t min_pooled, max_pooled; /* the second is 0 if pooling is off */
+    size_t arena, growth;          /* for each heap, and its step once full; or 0 */
     size_t pending_limit;
     bool is_stocked; /* with an arena or blocks allocated ahead, which wait for their first hit */
     bool is_auto;    /* no setting says how much to keep */
     bool ages;       /* a segment that is not reused soon goes back */
+    bool is_in_use;  /* for a kind that is not basic: it has had an allocation */
+    size_t room_made_for;    /* of a paged kind's bytes in use, when the caches were last emptied */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
     size_t freed_unchecked;  /* bytes since a free last looked whether that is due */
     struct loan *loan;       /* where other processes see the cache; or NULL */
@@ -34,6 +38,5 @@ struct account {
 void account_open(struct account *account, const struct options *with, struct memory memory,
                   size_t capacity);
 
-/* Puts the caches of an integrated GPU and of the host, which are in one memory, under one bound.
- */
-void account_join(struct account *device, struct account *host);
+/* Puts another cache in the same memory as a GPU's device cache, and so under its bounds. */
+void account_join(struct account *device, struct account *other);

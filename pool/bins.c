@@ -3,7 +3,7 @@
 #include <utlist.h>
 
 /* A bin also holds blocks that do not suit a request; look at only this many of them. */
-enum { SCAN_LIMIT = 16 };
+enum { SCAN_LIMIT = 16, SHAPE_SCAN_LIMIT = 256 };
 
 static uint64_t bin_bit(unsigned bin)
 {
@@ -82,4 +82,13 @@ struct block *bins_find(const struct bins *bins, size_t size, size_t segment_lim
 struct block *bins_find_any(const struct bins *bins, size_t size)
 {
     return search(bins, size, SIZE_MAX, SIZE_MAX);
+}
+
+struct block *bins_find_shaped(const struct bins *bins, size_t size, uint64_t shape)
+{
+    struct block *block = bins->lists[size_class_of(size)];
+    for (size_t seen = 0; block && seen < SHAPE_SCAN_LIMIT; block = block->next, seen++)
+        if (block->size == size && segment_shape(block->segment) == shape)
+            return block;
+    return NULL;
 }

@@ -18,3 +18,6 @@ struct block *bins_find(const struct bins *bins, size_t size, size_t segment_lim
 
 /* The best fit of all, or NULL. This alone takes longer the more blocks there are. */
 struct block *bins_find_any(const struct bins *bins, size_t size);
+
+/* A recently freed block of that size and shape, or NULL. */
+struct block *bins_find_shaped(const struct bins *bins, size_t size, uint64_t shape);

@@ -51,9 +51,22 @@ struct segment {
     bool single_use : 1;  /* has one live block, and is never cached */
     bool kept : 1;        /* is not offered for trimming */
     bool was_reused : 1;  /* lately: see review.h */
+    bool has_shape : 1;   /* its address is a handle, and spans no memory */
     uint8_t origin;       /* an enum origin, which the caller sets */
     uint8_t tag;          /* the caller's to use */
+    uint64_t shape[];     /* one, which the caller sets, if it has a shape; else none */
 };
+
+static inline uint64_t segment_shape(const struct segment *segment)
+{
+    return segment->has_shape ? segment->shape[0] : 0;
+}
+
+/* How many addresses it takes. */
+static inline size_t segment_span(const struct segment *segment)
+{
+    return segment->has_shape ? 1 : segment->size;
+}
 
 static inline bool block_is_anonymous(const struct block *block)
 {

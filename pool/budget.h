@@ -22,15 +22,17 @@ struct budget {
 
     bool minds_room;        /* the cache takes at most half of what would be free without it */
     size_t room;            /* what the pools could hold before memory ran out, as last measured */
-    struct budget *partner; /* of other pools in the same room, or NULL */
-    size_t joint_limit;     /* for the two caches together */
+    struct budget *partner; /* the next in a ring of those in the same room, or NULL */
+    size_t joint_limit;     /* for their caches together */
+    bool is_lent;           /* other processes may count on the cache */
 
-    size_t held;      /* bytes in segments */
-    size_t used;      /* bytes in blocks that have an owner */
-    size_t withheld;  /* bytes in blocks that have none, but are not cached */
-    size_t pending;   /* the part of `withheld` that is waiting for the GPU */
-    size_t slack;     /* the part of `used` that the driver would not have spent */
-    size_t requested; /* the part of `used` that owners asked for */
+    size_t held;            /* bytes in segments, and the next */
+    size_t in_drivers_pool; /* bytes that the driver caches on gpupool's behalf */
+    size_t used;            /* bytes in blocks that have an owner */
+    size_t withheld;        /* bytes in blocks that have none, but are not cached */
+    size_t pending;         /* the part of `withheld` that is waiting for the GPU */
+    size_t slack;           /* the part of `used` that the driver would not have spent */
+    size_t requested;       /* the part of `used` that owners asked for */
     size_t live_blocks;
     size_t peak_held, peak_requested;
     size_t peak_used; /* without the slack: what the driver alone would have held */
@@ -43,6 +45,9 @@ struct budget {
 
     uint64_t clock; /* orders segments by their last use, across pools */
 };
+
+#define FOR_EACH_PARTNER(of, name) \
+    for (struct budget * (name) = (of)->partner; (name) && (name) != (of); (name) = (name)->partner)
 
 static inline size_t budget_cached(const struct budget *budget)
 {
@@ -65,33 +70,70 @@ static inline size_t size_less(size_t size, size_t part)
     return size > part ? size - part : 0;
 }
 
-/* What the pools in the budget's room hold together. */
+/* What the other budgets in the room hold and cache. */
+struct partners {
+    size_t held, cached, kept_cached;
+};
+
+static inline struct partners budget_partners(const struct budget *budget)
+{
+    struct partners sum = {0};
+    FOR_EACH_PARTNER (budget, partner) {
+        sum.held += partner->held;
+        sum.cached += budget_cached(partner);
+        sum.kept_cached += partner->kept_cached;
+    }
+    return sum;
+}
+
 static inline size_t budget_held_jointly(const struct budget *budget)
 {
-    return budget->held + (budget->partner ? budget->partner->held : 0);
+    return budget->held + budget_partners(budget).held;
 }
 
 /* Whether the caches take at most half of what would be free without them and `taken` bytes. */
 static inline bool budget_leaves_room(const struct budget *budget, size_t taken)
 {
-    const struct budget *partner = budget->partner;
-    size_t others = partner ? partner->held + budget_cached(partner) : 0;
-    return budget->held + budget_cached(budget) + others + taken <= budget->room;
+    struct partners others = budget_partners(budget);
+    return budget->held + budget_cached(budget) + others.held + others.cached + taken <=
+           budget->room;
+}
+
+/* The cache's own limit, or what the partners leave of the joint one. */
+static inline size_t budget_limit(const struct budget *budget)
+{
+    struct partners others = budget_partners(budget);
+    size_t left = size_less(budget->joint_limit + others.kept_cached, others.cached);
+    return MIN(budget->cache_limit, budget->partner ? left : SIZE_MAX) + budget->kept_cached;
 }
 
 /* Whether the cache can take a live block of that size. */
 static inline bool budget_has_room(const struct budget *budget, size_t size)
 {
-    size_t cached = budget_cached(budget) + size;
-    return cached <= budget->cache_limit + budget->kept_cached &&
-           (!budget->partner || cached + budget_cached(budget->partner) <= budget->joint_limit) &&
+    return budget_cached(budget) + size <= budget_limit(budget) &&
            (!budget->minds_room || budget_leaves_room(budget, size));
+}
+
+/* The largest cache for which budget_has_room() would hold. */
+static inline size_t budget_allowance(const struct budget *budget)
+{
+    struct partners others = budget_partners(budget);
+    size_t spare = size_less(budget->room, budget->used + others.held + others.cached);
+    return MIN(budget_limit(budget), budget->minds_room ? spare / 2 : SIZE_MAX);
+}
+
+static inline void budget_set_in_drivers_pool(struct budget *budget, size_t bytes)
+{
+    budget->held += bytes - budget->in_drivers_pool;
+    budget->page_bytes += bytes - budget->in_drivers_pool;
+    budget->in_drivers_pool = bytes;
+    budget->peak_held = MAX(budget->peak_held, budget->held);
 }
 
 /* By how much the cache is above its limit. */
 static inline size_t budget_excess(const struct budget *budget)
 {
-    return size_less(budget_cached(budget), budget->cache_limit + budget->kept_cached);
+    return size_less(budget_cached(budget), budget_limit(budget));
 }
 
 /* The second bound, on all that is used or cached, keeps a small program small on a large card. */

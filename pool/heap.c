@@ -5,13 +5,14 @@
 static struct modes modes_of(const struct account *account)
 {
     const struct options *with = account->settings;
+    const struct kind *kind = &kinds[account->memory.kind];
     bool is_huge = with->pooling && account->options->huge_pages;
     return (struct modes){
-        .origin = is_huge ? ORIGIN_HUGE_PAGES : kinds[account->memory.kind].origin,
-        .prepares = with->fill != FILL_NONE || with->guard,
+        .origin = is_huge ? ORIGIN_HUGE_PAGES : kind->origin,
+        .prepares = kind->is_basic && (with->fill != FILL_NONE || with->guard),
         /* The checking options look at a block when it is freed, and so must wait. */
         .defers = with->free == FREE_DEFER && !with->guard && !amount_is_set(with->quarantine),
-        .quarantine = amount_of(with->quarantine, account->capacity),
+        .quarantine = kind->is_basic ? amount_of(with->quarantine, account->capacity) : 0,
     };
 }
 
@@ -29,7 +30,8 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     pool->budget = &account->budget;
     pool->carving =
         account->arena || account->options->split ? CARVE_ANY : heap_kind(first)->carving;
-    pool->padding = account->settings->guard;
+    pool->has_shapes = heap_kind(first)->has_shapes;
+    pool->padding = heap_kind(first)->is_basic ? account->settings->guard : 0;
     pool->growth = account->growth;
 }
 

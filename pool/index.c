@@ -3,7 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { FIRST_BUCKET_COUNT = 256 };
+/* Few, since a loop of stream-ordered pairs empties the table each time round. */
+enum { FIRST_BUCKET_COUNT = 8 };
 
 static struct block **bucket_for(const struct index *index, uint64_t address)
 {
@@ -83,17 +84,19 @@ static int compare_segments(const void *first, const void *second)
     const struct segment *a = first;
     const struct segment *b = second;
     if (a->first.address < b->first.address)
-        return b->first.address - a->first.address < a->size ? 0 : -1;
-    return a->first.address - b->first.address < b->size ? 0 : 1;
+        return b->first.address - a->first.address < segment_span(a) ? 0 : -1;
+    return a->first.address - b->first.address < segment_span(b) ? 0 : 1;
 }
 
 bool index_add_segment(struct index *index, struct segment *segment)
 {
+    index->epoch++;
     return tsearch(segment, &index->segments, compare_segments) != NULL;
 }
 
 void index_remove_segment(struct index *index, struct segment *segment)
 {
+    index->epoch++;
     index->removals++;
     tdelete(segment, &index->segments, compare_segments);
 }

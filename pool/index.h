@@ -9,6 +9,7 @@ struct index {
     size_t bucket_count, block_count;
     void *segments; /* a search tree, for pointers into the middle of a block */
     uint64_t last_serial;
+    _Atomic uint64_t epoch; /* moves when a segment comes or goes; can be read without a lock */
     uint64_t removals; /* of segments: while this stands still, so do the records of busy blocks */
 };
 

@@ -4,11 +4,26 @@
 #include "config/options.h"
 #include "pool/pool.h"
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, KIND_COUNT };
-#define KIND_NAMES "device or pinned"
+/* gpupool.h gives programs these numbers. */
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_ARRAY,
+    MEMORY_STREAM_ORDERED,
+    KIND_COUNT
+};
+#define KIND_NAMES "device, pinned, managed, array or stream-ordered"
 
 /* Where a segment came from, and so how it goes back: a row of interpose/driver/source.c. */
-enum origin { ORIGIN_DEVICE, ORIGIN_PINNED, ORIGIN_HUGE_PAGES };
+enum origin {
+    ORIGIN_DEVICE,
+    ORIGIN_PINNED,
+    ORIGIN_HUGE_PAGES,
+    ORIGIN_MANAGED,
+    ORIGIN_ARRAY,
+    ORIGIN_STREAM_ORDERED
+};
 
 extern const struct kind {
     const char *name, *title;
@@ -18,10 +33,15 @@ extern const struct kind {
     enum origin origin;                    /* unless a setting chooses another */
     enum carving carving;                  /* unless a setting chooses another */
     unsigned cache_percent;                /* the cache limit, unless a setting gives another */
-    bool is_on_gpu;       /* each GPU has its own, which peers can reach and the CPU cannot */
-    bool has_flags;       /* of an allocation, each combination of which gets a heap */
-    bool has_ipc;         /* which exports a whole segment, and so cannot serve a carved block */
-    bool frees_in_stream; /* where a release waits for no kernel */
+    enum memory_kind freed_as;             /* the kind whose free call takes it */
+    bool is_basic;                         /* has fills, guards, a quarantine and leak reports */
+    bool is_paged;   /* is on its GPU only while in use there, and never runs out */
+    bool has_shapes; /* is a handle in place of an address, and serves only an equal request */
+    bool is_kept_by_driver; /* in a pool of the driver's, which is only told how much to keep */
+    bool is_on_gpu;         /* each GPU has its own, which peers can reach and the CPU cannot */
+    bool has_flags;         /* of an allocation, each combination of which gets a heap */
+    bool has_ipc;           /* which exports a whole segment, and so cannot serve a carved block */
+    bool frees_in_stream;   /* where a release waits for no kernel */
 } kinds[KIND_COUNT];
 
 /* The kind of that name in any case, or KIND_COUNT. */
@@ -30,6 +50,12 @@ enum memory_kind kind_named(const char *name);
 static inline struct memory_options *kind_options(enum memory_kind kind, const struct options *all)
 {
     return (struct memory_options *)((const char *)all + kinds[kind].options);
+}
+
+/* The basic kind whose limit bounds this one's cache together with its own. */
+static inline enum memory_kind kind_bounded_by(enum memory_kind kind)
+{
+    return kinds[kind].is_basic ? kind : MEMORY_DEVICE;
 }
 
 /* One GPU's memory of some kind; or all of a kind that is not on a GPU, with 0 for the device. */
@@ -43,6 +69,17 @@ enum { DEVICE_LIMIT = 64, MEMORY_COUNT = KIND_COUNT * DEVICE_LIMIT };
 static inline struct memory memory_of(enum memory_kind kind, int device)
 {
     return (struct memory){kind, kinds[kind].is_on_gpu ? device : 0};
+}
+
+static inline struct memory memory_bounding(struct memory memory)
+{
+    return (struct memory){kind_bounded_by(memory.kind), memory.device};
+}
+
+/* Whether the two take from one GPU's memory, or both from the host's. */
+static inline bool memory_competes(struct memory one, struct memory other)
+{
+    return kind_bounded_by(one.kind) == kind_bounded_by(other.kind) && one.device == other.device;
 }
 
 /* Below MEMORY_COUNT. */

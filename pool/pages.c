@@ -13,13 +13,14 @@ static struct pages *page_in_use(const struct index *index, const struct budget 
 
 bool pages_join(struct segment *segment, const struct index *index, struct budget *budget)
 {
-    struct pages *pages =
-        size_is_small(segment->size) ? page_in_use(index, budget, segment->first.address) : NULL;
+    /* A handle does not tell which page it is on, so a small one counts as just its own bytes. */
+    bool is_packed = size_is_small(segment->size) && !segment->has_shape;
+    struct pages *pages = is_packed ? page_in_use(index, budget, segment->first.address) : NULL;
     if (!pages) {
         pages = malloc(sizeof *pages);
         if (!pages)
             return false;
-        *pages = (struct pages){budget, .size = roundup(segment->size, SIZE_PAGE)};
+        *pages = (struct pages){budget, .size = is_packed ? SIZE_PAGE : size_round(segment->size)};
         budget->page_bytes += pages->size;
     }
     pages->segments++;

@@ -7,7 +7,7 @@ enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
 static size_t with_room_to_grow(const struct heap *heap, size_t size)
 {
     const struct budget *budget = heap->pool.budget;
-    if (!heap->review.was_ever_futile || !size_is_small(size))
+    if (!heap->review.was_ever_futile || !size_is_small(size) || heap->pool.has_shapes)
         return size;
     size_t step = ((size_t)1 << (63 - __builtin_clzl(size))) / HEADROOM_SHARE;
     size_t larger = roundup(size, step);
@@ -26,7 +26,7 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
 }
 
 struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
-                              bool single_use)
+                              uint64_t shape, bool single_use)
 {
     bool is_reviewed = !single_use && !heap->account->is_stocked;
     bool has_returned = is_reviewed && review_miss(&heap->review, &heap->pool,
@@ -34,6 +34,8 @@ struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, 
     struct block *block = pool_add_live(&heap->pool, address, size, requested, single_use);
     if (block)
         block->segment->was_reused = has_returned;
+    if (block && heap->pool.has_shapes)
+        block->segment->shape[0] = shape;
     return block;
 }
 

@@ -8,7 +8,14 @@
 
 static inline bool policy_pools(const struct heap *heap, size_t size, bool bypass)
 {
-    return !bypass && size <= heap->account->max_pooled;
+    return !bypass && size <= heap->account->max_pooled && size >= heap->account->min_pooled;
+}
+
+/* A block from the cache, or NULL. `shape` is 0 for a kind that has none, here and below. */
+static inline struct block *policy_take(struct heap *heap, size_t size, uint64_t shape)
+{
+    struct pool *pool = &heap->pool;
+    return pool->has_shapes ? pool_take_shaped(pool, size, shape) : pool_take(pool, size);
 }
 
 /* What to ask of the driver on a miss: the best size, and failing that the least. */
@@ -29,7 +36,7 @@ static inline bool policy_would_spill(const struct account *account, size_t size
 
 /* Adds the segment that the driver has served for a plan, as pool_add_live() does. */
 struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
-                              bool single_use);
+                              uint64_t shape, bool single_use);
 
 /* `first` is of the heaps of one kind in one context, here and below. */
 static inline bool policy_has_stale(struct heap *first)

@@ -198,9 +198,16 @@ struct block *pool_take(struct pool *pool, size_t requested)
     return take(pool, bins_find(&pool->bins, size, largest_segment_for(pool, size)), requested);
 }
 
+struct block *pool_take_shaped(struct pool *pool, size_t requested, uint64_t shape)
+{
+    size_t size = pool_block_size(pool, requested);
+    return take(pool, bins_find_shaped(&pool->bins, size, shape), requested);
+}
+
 struct block *pool_take_any(struct pool *pool, size_t requested)
 {
-    return take(pool, bins_find_any(&pool->bins, pool_block_size(pool, requested)), requested);
+    size_t size = pool_block_size(pool, requested);
+    return pool->has_shapes ? NULL : take(pool, bins_find_any(&pool->bins, size), requested);
 }
 
 void pool_withhold(struct block *block)
@@ -277,7 +284,8 @@ static bool enrol(struct segment *segment)
 {
     struct pool *pool = segment->pool;
     struct segment *stale = NULL;
-    while ((stale = index_segment_overlapping(pool->index, segment->first.address, segment->size)))
+    while ((stale = index_segment_overlapping(pool->index, segment->first.address,
+                                              segment_span(segment))))
         pool_forget(stale);
 
     if (!pages_join(segment, pool->index, pool->budget))
@@ -300,10 +308,11 @@ static bool enrol(struct segment *segment)
 /* Its one block is not shelved yet. */
 static struct segment *add_segment(struct pool *pool, uint64_t address, size_t size)
 {
-    struct segment *segment = malloc(sizeof *segment);
+    struct segment *segment =
+        malloc(sizeof *segment + (pool->has_shapes ? sizeof *segment->shape : 0));
     if (!segment)
         return NULL;
-    *segment = (struct segment){.size = size, .pool = pool};
+    *segment = (struct segment){.size = size, .pool = pool, .has_shape = pool->has_shapes};
     segment->first = (struct block){.address = address, .size = size, .segment = segment};
     if (enrol(segment))
         return segment;

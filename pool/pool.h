@@ -16,13 +16,14 @@ enum carving {
     CARVE_ANY,   /* from any segment: the fewest driver calls, and the least to give back */
 };
 
-/* Set the first five fields and zero the rest. */
+/* Set the first six fields and zero the rest. */
 struct pool {
     struct index *index;
     struct budget *budget;
     enum carving carving;
-    size_t padding; /* bytes that each block has beyond those requested */
-    size_t growth;  /* with CARVE_ANY, the least size of a new segment */
+    bool has_shapes; /* its segments do, and it must not carve them */
+    size_t padding;  /* bytes that each block has beyond those requested */
+    size_t growth;   /* with CARVE_ANY, the least size of a new segment */
 
     struct segment *idle;  /* with no busy block, oldest first */
     struct block *pending; /* oldest first */
@@ -34,7 +35,10 @@ struct pool {
 /* A live block for 1 to SIZE_POOLABLE_MAX bytes, or NULL if nothing cached fits well. */
 struct block *pool_take(struct pool *pool, size_t requested);
 
-/* The same, however badly it fits: for when the driver has nothing left. */
+/* The same in a pool of shapes, where only an equal one will do. */
+struct block *pool_take_shaped(struct pool *pool, size_t requested, uint64_t shape);
+
+/* The same as pool_take(), however badly it fits: for when the driver has nothing left. */
 struct block *pool_take_any(struct pool *pool, size_t requested);
 
 /* Takes a block from its owner, but keeps it from others until pool_give(). */

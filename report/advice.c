@@ -34,13 +34,13 @@ static const char *framework_advice(void)
 
 static const char *unpooled_advice(const uint64_t *unpooled, uint64_t poolable)
 {
-    static const char *const advice[UNPOOLED_KINDS] = {
-        "the program mostly uses stream-ordered memory (cudaMallocAsync), which the driver pools",
-        "the program mostly uses managed memory (cudaMallocManaged), which gpupool does not pool",
+    static const char *const advice[COUNTED_KINDS] = {
+        "the program mostly uses stream-ordered memory (cudaMallocAsync) that gpupool leaves alone",
+        "the program mostly uses managed memory (cudaMallocManaged) that gpupool does not pool",
         "the program mostly uses virtual memory (cuMemCreate), which gpupool does not pool",
     };
     size_t most = 0;
-    for (size_t kind = 1; kind < UNPOOLED_KINDS; kind++)
+    for (size_t kind = 1; kind < COUNTED_KINDS; kind++)
         most = unpooled[kind] > unpooled[most] ? kind : most;
     return unpooled[most] > poolable ? advice[most] : NULL;
 }
@@ -52,10 +52,13 @@ const char *advice_for(const struct report *report)
         return NULL;
     struct stats all = {0};
     for (size_t i = 0; i < report->memory_count; i++) {
-        all.allocations += report->memories[i].stats.allocations;
-        all.hits += report->memories[i].stats.hits;
-        all.too_large += report->memories[i].stats.too_large;
-        all.frees += report->memories[i].stats.frees;
+        const struct stats *stats = &report->memories[i].stats;
+        bool is_basic = kinds[report->memories[i].memory.kind].is_basic;
+        all.allocations +=
+            stats->allocations - (is_basic ? 0 : stats->too_small + stats->too_large);
+        all.hits += stats->hits;
+        all.too_large += is_basic ? stats->too_large : 0;
+        all.frees += stats->frees;
     }
     /* A carved pinned block is a hit even if nothing was ever freed. */
     bool reuses = all.hits > all.allocations / 2 && all.frees > 0;
@@ -70,4 +73,17 @@ const char *advice_for(const struct report *report)
         return advice;
     return "no allocation could reuse freed memory, as in a program that allocates once or has "
            "its own pool";
+}
+
+/* A fresh managed block costs 0.1 ms or more, so fewer than these are not worth a setting. */
+enum { NOTABLE_COUNT = 100 };
+
+const char *advice_to_gain_more(const struct report *report)
+{
+    for (size_t i = 0; report->at_exit && i < report->memory_count; i++) {
+        if (report->memories[i].stats.small_refills >= NOTABLE_COUNT)
+            return "small managed blocks come and go; GPUPOOL_MANAGED_MIN_SIZE=0 reuses them, "
+                   "which is faster unless both the CPU and the GPU touch them";
+    }
+    return NULL;
 }

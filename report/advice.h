@@ -1,7 +1,8 @@
-/* Why the pool could not help a program. */
+/* Why the pool could not help a program, and how it could help more. */
 #pragma once
 
 #include "report/findings.h"
 
-/* A sentence without its full stop, or NULL. */
+/* Each gives a sentence without its full stop, or NULL. */
 const char *advice_for(const struct report *report);
+const char *advice_to_gain_more(const struct report *report);

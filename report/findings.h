@@ -10,11 +10,12 @@ struct report {
     const struct account *memories; /* copies, of those that were used */
     size_t memory_count;
     struct stream_stats streams;
-    uint64_t unpooled[UNPOOLED_KINDS];
+    uint64_t counted[COUNTED_KINDS];
     struct groups groups;
     struct incidents incidents;
 
     /* report_write() sets these. */
     const struct suppression *suppressions;
-    const char *advice;
+    uint64_t unpooled[COUNTED_KINDS]; /* the part of `counted` that no cache could serve */
+    const char *advice, *suggestion;
 };

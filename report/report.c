@@ -69,6 +69,8 @@ static void print(const struct report *report)
     stats_print_unpooled(report->unpooled);
     if (report->advice)
         log_line(VERBOSITY_STATS, "little to gain: %s", report->advice);
+    if (report->suggestion)
+        log_line(VERBOSITY_STATS, "more to gain: %s", report->suggestion);
     groups_print(&report->groups, FATE_LIVE, "live", most);
     if (settings.verbosity >= VERBOSITY_STATS)
         groups_print(&report->groups, FATE_SWEPT, "swept by a reset", most);
@@ -78,13 +80,36 @@ static void print(const struct report *report)
     print_summary(report);
 }
 
+static uint64_t count_poolable(const struct report *report, enum memory_kind kind)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < report->memory_count; i++) {
+        const struct stats *stats = &report->memories[i].stats;
+        if (report->memories[i].memory.kind == kind)
+            count += stats->allocations - stats->too_small - stats->too_large;
+    }
+    return count;
+}
+
+static void count_unpooled(struct report *report)
+{
+    const uint64_t poolable[COUNTED_KINDS] = {
+        [COUNTED_STREAM_ORDERED] = count_poolable(report, MEMORY_STREAM_ORDERED),
+        [COUNTED_MANAGED] = count_poolable(report, MEMORY_MANAGED),
+    };
+    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
+        report->unpooled[kind] = size_less(report->counted[kind], poolable[kind]);
+}
+
 void report_write(struct report *report)
 {
     log_begin();
     if (report->at_exit)
         symbols_allow_one_more_reading();
     report->suppressions = suppress(&report->groups);
-    report->advice = advice_for(report);
+    count_unpooled(report);
+    report->suggestion = advice_to_gain_more(report);
+    report->advice = report->suggestion ? NULL : advice_for(report);
     groups_prepare(&report->groups);
     if (settings.verbosity >= VERBOSITY_WARNINGS)
         print(report);

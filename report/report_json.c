@@ -59,6 +59,16 @@ static void put_memory(struct json *json, const struct account *account)
     json_close(json, '}');
 }
 
+static void put_memories(struct json *json, const char *key, const struct report *report,
+                         bool basic)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < report->memory_count; i++)
+        if (kinds[report->memories[i].memory.kind].is_basic == basic)
+            put_memory(json, &report->memories[i]);
+    json_close(json, ']');
+}
+
 static void put_place(const struct place *place, void *json)
 {
     const struct frame *frame = place->frame;
@@ -158,16 +168,16 @@ static void put_report(struct json *json, const struct report *report)
     json_number(json, "version", SCHEMA_VERSION);
     json_boolean(json, "at_exit", report->at_exit);
     put_process(json);
-    json_open(json, "statistics", '[');
-    for (size_t i = 0; i < report->memory_count; i++)
-        put_memory(json, &report->memories[i]);
-    json_close(json, ']');
+    /* Readers of the first list rely on its having only the basic kinds. */
+    put_memories(json, "statistics", report, true);
+    put_memories(json, "more_statistics", report, false);
     json_number(json, "stream_creations", report->streams.creations);
     json_number(json, "stream_hits", report->streams.hits);
-    json_number(json, "stream_ordered_allocations", report->unpooled[UNPOOLED_STREAM_ORDERED]);
-    json_number(json, "managed_allocations", report->unpooled[UNPOOLED_MANAGED]);
-    json_number(json, "virtual_allocations", report->unpooled[UNPOOLED_VIRTUAL]);
+    json_number(json, "stream_ordered_allocations", report->counted[COUNTED_STREAM_ORDERED]);
+    json_number(json, "managed_allocations", report->counted[COUNTED_MANAGED]);
+    json_number(json, "virtual_allocations", report->counted[COUNTED_VIRTUAL]);
     json_string(json, "advice", report->advice);
+    json_string(json, "suggestion", report->suggestion);
     put_groups(json, "leaked", &report->groups, FATE_LEAKED);
     put_groups(json, "swept", &report->groups, FATE_SWEPT);
     put_groups(json, "live", &report->groups, FATE_LIVE);

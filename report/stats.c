@@ -3,11 +3,11 @@
 #include "report/log.h"
 #include "report/text.h"
 
-void stats_print_unpooled(const uint64_t counts[UNPOOLED_KINDS])
+void stats_print_unpooled(const uint64_t counts[COUNTED_KINDS])
 {
-    static const char *const names[UNPOOLED_KINDS] = {
+    static const char *const names[COUNTED_KINDS] = {
         "stream-ordered allocation", "managed allocation", "virtual memory allocation"};
-    for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
+    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
         if (counts[kind] > 0)
             log_line(VERBOSITY_STATS, "not pooled: %s",
                      text_count(counts[kind], names[kind]).chars);

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define COLUMNS "time_ns,thread,op,kind,device,context,flags,id,bytes,held_bytes,bypass\n"
+#define COLUMNS "time_ns,thread,op,kind,device,context,flags,id,bytes,held_bytes,bypass,shape\n"
 
 enum { BUFFER_SIZE = 64 << 10, ROW_LIMIT = 256 };
 
@@ -69,11 +69,14 @@ static void put_row(const struct trace_row *row, uint64_t time)
     char device[16] = "";
     if (kinds[row->memory.kind].is_on_gpu)
         snprintf(device, sizeof device, "%d", row->memory.device);
-    writer.length +=
-        (size_t)snprintf(buffer + writer.length, ROW_LIMIT,
-                         "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d\n", time,
-                         thread, ops[row->op], kinds[row->memory.kind].name, device, row->context,
-                         row->flags, row->serial, row->bytes, row->held, row->bypass);
+    char shape[24] = ""; /* in hexadecimal, which a spreadsheet does not round */
+    if (row->shape)
+        snprintf(shape, sizeof shape, "%#" PRIx64, row->shape);
+    writer.length += (size_t)snprintf(
+        buffer + writer.length, ROW_LIMIT,
+        "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d,%s\n", time, thread,
+        ops[row->op], kinds[row->memory.kind].name, device, row->context, row->flags, row->serial,
+        row->bytes, row->held, row->bypass, shape);
 }
 
 RARE void trace_add_row(const struct account *account, struct trace_row row)

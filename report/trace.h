@@ -15,7 +15,7 @@ struct trace_row {
     struct memory memory;
     uint64_t context;
     unsigned flags;
-    uint64_t serial;
+    uint64_t shape, serial;
     size_t bytes, held;
     bool bypass; /* no setting would have kept this call from the driver */
 };

@@ -29,16 +29,26 @@ static void add_memory(struct tally *tally, const json_object *memory)
     tally->peak_held[kind] += number_in(memory, "peak_held_bytes");
 }
 
+static bool add_memories(struct tally *tally, const json_object *report, const char *key)
+{
+    const json_object *memories = json_object_object_get(report, key);
+    bool is_list = json_object_is_type(memories, json_type_array);
+    for (size_t i = 0; is_list && i < json_object_array_length(memories); i++)
+        add_memory(tally, json_object_array_get_idx(memories, i));
+    return is_list;
+}
+
 static void add_report(struct tally *tally, const char *path)
 {
     json_object *report = json_object_from_file(path);
-    const json_object *memories = json_object_object_get(report, "statistics");
-    if (json_object_is_type(memories, json_type_array)) {
-        for (size_t i = 0; i < json_object_array_length(memories); i++)
-            add_memory(tally, json_object_array_get_idx(memories, i));
+    if (add_memories(tally, report, "statistics")) {
+        add_memories(tally, report, "more_statistics");
         tally->misuses += number_in(report, "misuse_count");
         if (*text_in(report, "advice"))
             snprintf(tally->advice, sizeof tally->advice, "%s", text_in(report, "advice"));
+        if (*text_in(report, "suggestion"))
+            snprintf(tally->suggestion, sizeof tally->suggestion, "%s",
+                     text_in(report, "suggestion"));
         tally->processes++;
     }
     json_object_put(report);

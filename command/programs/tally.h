@@ -8,7 +8,7 @@ struct tally {
     uint64_t calls, driver_calls, driver_nanoseconds;
     uint64_t peak_stock[KIND_COUNT], peak_held[KIND_COUNT];
     uint64_t misuses;
-    char advice[256]; /* the last that any process gave */
+    char advice[256], suggestion[256]; /* the last that any process gave */
 };
 
 struct tally tally_folder(const char *folder);

@@ -123,6 +123,8 @@ void verdict_print(const struct comparison *comparison)
     print_output(comparison);
     if (*pooled->advice)
         say("Note", "There is little to gain: %s.", pooled->advice);
+    if (*pooled->suggestion)
+        say("Note", "There is more to gain: %s.", pooled->suggestion);
     if (*comparison->trials.lost.name)
         say("Note", "The preload did not take in %s, which loaded CUDA too.",
             comparison->trials.lost.name);

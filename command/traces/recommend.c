@@ -43,10 +43,12 @@ static void print_assignments(const struct search *search, const struct candidat
 /* Those that were given, and that the figures depend on. A valid value has no quote in it. */
 static void print_other_settings(void)
 {
-    static const char *const names[] = {"GPUPOOL_DEVICE_MAX_SIZE", "GPUPOOL_DEVICE_PREALLOC",
-                                        "GPUPOOL_PINNED_MAX_SIZE", "GPUPOOL_PINNED_PREALLOC",
-                                        "GPUPOOL_POOLING",         "GPUPOOL_FREE",
-                                        "GPUPOOL_DEFER_LIMIT",     "GPUPOOL_GUARD"};
+    static const char *const names[] = {
+        "GPUPOOL_DEVICE_MAX_SIZE",   "GPUPOOL_DEVICE_PREALLOC",
+        "GPUPOOL_PINNED_MAX_SIZE",   "GPUPOOL_PINNED_PREALLOC",
+        "GPUPOOL_POOLING",           "GPUPOOL_FREE",
+        "GPUPOOL_DEFER_LIMIT",       "GPUPOOL_GUARD",
+        "GPUPOOL_ARRAY_CACHE_LIMIT", "GPUPOOL_STREAM_ORDERED_CACHE_LIMIT"};
     struct options unused;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *value = getenv(names[i]);
@@ -150,7 +152,8 @@ bool recommend(const struct search searches[KIND_COUNT], const char *trace)
             print_table(&searches[kind]);
     }
     if (calls == 0) {
-        log_to_stderr("%s has no allocation, so there is nothing to tune", trace);
+        log_to_stderr("%s has no allocation, managed memory apart, so there is nothing to tune",
+                      trace);
         return false;
     }
     print_other_settings();

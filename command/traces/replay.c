@@ -3,16 +3,27 @@
 #include "command/traces/replayer.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static int label_width(const struct replayer *replayer, const struct walk *walk)
+{
+    size_t width = strlen("device 10");
+    for (size_t i = 0; i < MEMORY_COUNT; i++)
+        if (walk->usage[i].calls > 0)
+            width = MAX(width, strlen(text_memory(replayer->accounts[i].memory).chars));
+    return (int)width;
+}
 
 static void print_table(const struct replayer *replayer, const struct walk *walk)
 {
-    printf("%-9s %12s %12s %8s %14s %14s\n", "memory", "calls", "driver calls", "share",
+    int width = label_width(replayer, walk);
+    printf("%-*s %12s %12s %8s %14s %14s\n", width, "memory", "calls", "driver calls", "share",
            "stock peak MiB", "pool peak MiB");
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
         const struct usage *usage = &walk->usage[i];
         uint64_t driver_calls = replayer_driver_calls(replayer, i);
         if (usage->calls > 0)
-            printf("%-9s %12" PRIu64 " %12" PRIu64 " %7.2f%% %14.1f %14.1f\n",
+            printf("%-*s %12" PRIu64 " %12" PRIu64 " %7.2f%% %14.1f %14.1f\n", width,
                    text_memory(replayer->accounts[i].memory).chars, usage->calls, driver_calls,
                    100 * (double)driver_calls / (double)usage->calls, mebibytes(usage->peak_stock),
                    mebibytes(replayer->footprints[i].peak));

@@ -11,7 +11,7 @@
 struct owner {
     struct heap first;
     struct replayer *replayer;
-    struct footprint *footprint;
+    struct footprint *footprint, *joint_footprint;
     uint64_t context;
     size_t held; /* its part of the footprint */
     struct owner *next;
@@ -22,13 +22,18 @@ static struct owner *owner_of(const struct heap *heap)
     return (struct owner *)heap->first;
 }
 
+/* `change` wraps round for a release. */
+static void count_held(struct owner *owner, size_t change)
+{
+    owner->held += change;
+    footprint_add(owner->footprint, change);
+    footprint_add(owner->joint_footprint, change);
+}
+
 static uint64_t driver_allocate(struct owner *owner, size_t size)
 {
-    struct footprint *footprint = owner->footprint;
     owner->first.account->stats.driver_allocations++;
-    owner->held += size_round(size);
-    footprint->now += size_round(size);
-    footprint->peak = MAX(footprint->peak, footprint->now);
+    count_held(owner, size_round(size));
     owner->replayer->next_address += roundup(size, SIZE_PAGE);
     return owner->replayer->next_address - roundup(size, SIZE_PAGE);
 }
@@ -37,8 +42,7 @@ static void driver_free(struct segment *segment)
 {
     struct owner *owner = owner_of(heap_of(segment));
     owner->first.account->stats.driver_frees++;
-    owner->held -= size_round(segment->size);
-    owner->footprint->now -= size_round(segment->size);
+    count_held(owner, -size_round(segment->size));
     pool_forget(segment);
 }
 
@@ -46,6 +50,19 @@ static void shrink(struct heap *first, struct goal goal)
 {
     for (struct segment *segment = NULL; (segment = policy_next_to_release(first, &goal));)
         driver_free(segment);
+}
+
+static void open_account(struct replayer *replayer, struct memory memory, size_t capacity)
+{
+    struct memory bound = memory_bounding(memory);
+    struct account *basic = &replayer->accounts[memory_number(bound)];
+    struct account *account = &replayer->accounts[memory_number(memory)];
+    if (!basic->settings)
+        account_open(basic, &replayer->settings, bound, capacity);
+    if (account != basic) {
+        account_open(account, &replayer->settings, memory, capacity);
+        account_join(basic, account);
+    }
 }
 
 static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
@@ -58,11 +75,13 @@ static struct owner *owner_for(struct replayer *replayer, const struct walk *wal
             return owner;
 
     if (!account->settings)
-        account_open(account, &replayer->settings, walk->row.memory, walk->usage[number].capacity);
+        open_account(replayer, walk->row.memory, walk->usage[number].capacity);
     owner = must(calloc(1, sizeof *owner));
     heap_open(&owner->first, account, NULL, &replayer->index);
     owner->replayer = replayer;
     owner->footprint = &replayer->footprints[number];
+    owner->joint_footprint =
+        &replayer->joint_footprints[memory_number(memory_bounding(walk->row.memory))];
     owner->context = walk->row.context;
     LL_PREPEND(replayer->owners, owner);
     return owner;
@@ -88,7 +107,7 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
     if (policy_allocates_ahead(heap, row->bypass))
         allocate_ahead(heap);
     bool is_pooled = policy_pools(heap, row->bytes, row->bypass);
-    struct block *block = is_pooled ? pool_take(&heap->pool, row->bytes) : NULL;
+    struct block *block = is_pooled ? policy_take(heap, row->bytes, row->shape) : NULL;
     heap->account->stats.hits += block != NULL;
     if (block)
         return block;
@@ -96,7 +115,8 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
     if (!row->bypass)
         shrink(heap->first, (struct goal){GOAL_MAKE_WAY, .incoming = plan.best_size});
     uint64_t address = driver_allocate(owner, plan.best_size);
-    return must(policy_add_miss(heap, address, plan.best_size, row->bytes, plan.single_use));
+    return must(
+        policy_add_miss(heap, address, plan.best_size, row->bytes, row->shape, plan.single_use));
 }
 
 static void free_block(struct block *block, bool bypass)
@@ -116,7 +136,7 @@ static void forget(struct replayer *replayer, struct owner *owner)
     FOR_EACH_HEAP (&owner->first, heap)
         heap_forget(heap);
     heap_free_others(&owner->first);
-    owner->footprint->now -= owner->held;
+    count_held(owner, -owner->held);
     LL_DELETE(replayer->owners, owner);
     free(owner);
 }

@@ -8,9 +8,8 @@ struct replayer {
     struct options settings;
 
     struct account accounts[MEMORY_COUNT];
-    struct footprint {
-        size_t now, peak; /* what is held, rounded as the driver rounds */
-    } footprints[MEMORY_COUNT];
+    struct footprint footprints[MEMORY_COUNT];       /* of what is held */
+    struct footprint joint_footprints[MEMORY_COUNT]; /* the same, by memory_bounding() */
 
     struct index index;
     struct owner *owners;

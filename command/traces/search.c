@@ -30,9 +30,9 @@ void search_widen(struct search *search)
             add(search, SPLIT, most >> i);
     }
     add(search, WHOLE, 0);
-    add(search, ARENA, search->peak_stock);
+    add(search, ARENA, search->own_peak);
     for (size_t part = 8; part >= 1; part /= 2)
-        add(search, ARENA, search->peak_stock + search->peak_stock / part);
+        add(search, ARENA, search->own_peak + search->own_peak / part);
 }
 
 static bool fits(const struct search *search, const struct candidate *candidate)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* In the order of the enum. */
-#define OWN_COLUMNS "op|id|bytes|time_ns|kind|device|context|flags|bypass|held_bytes"
+#define OWN_COLUMNS "op|id|bytes|time_ns|kind|device|context|flags|bypass|held_bytes|shape"
 #define RMM_COLUMNS "action|pointer|size|time"
 
 #define RMM_ACTIONS "allocate|free|allocate failure"
@@ -39,6 +39,8 @@ static const char *find_columns(struct trace_reader *reader, const char *const *
         int column = parse_word(fields[i], names);
         if (column < 0 ||
             (!reader->wants_history && (column == COLUMN_TIME || column == COLUMN_HELD)))
+            continue;
+        if (reader->positions[column] >= 0 && column == COLUMN_SHAPE)
             continue;
         if (reader->positions[column] >= 0)
             repeated = fields[i];
@@ -115,6 +117,22 @@ static bool read_words(struct trace_reader *reader, const char *const *values, i
            csv_complain(&reader->csv, "kind \"%.40s\" is not " KIND_NAMES, values[COLUMN_KIND]);
 }
 
+static bool read_hexadecimal(const char *text, uint64_t *number)
+{
+    char *rest = NULL;
+    errno = 0;
+    *number = strtoull(text, &rest, 16);
+    return strncasecmp(text, "0x", 2) == 0 && !*rest && errno == 0;
+}
+
+/* Older traces may have a column of that name for a purpose of their own, but they have no arrays.
+ */
+static bool read_shape(struct trace_reader *reader, const char *text, struct trace_row *row)
+{
+    return !kinds[row->memory.kind].has_shapes || !*text || read_hexadecimal(text, &row->shape) ||
+           csv_complain(&reader->csv, "shape \"%.40s\" is not a number such as 0x7f00", text);
+}
+
 static bool read_own_row(struct trace_reader *reader, const char *const *values,
                          struct trace_row *row)
 {
@@ -158,16 +176,12 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
         .held = numbers[COLUMN_HELD],
         .bypass = numbers[COLUMN_BYPASS],
     };
-    return true;
+    return read_shape(reader, values[COLUMN_SHAPE], row);
 }
 
 static bool read_pointer(struct trace_reader *reader, const char *text, uint64_t *pointer)
 {
-    char *rest = NULL;
-    errno = 0;
-    *pointer = strtoull(text, &rest, 16);
-    return (strncasecmp(text, "0x", 2) == 0 && !*rest && errno == 0) ||
-           parse_word(text, "(nil)|0") >= 0 ||
+    return read_hexadecimal(text, pointer) || parse_word(text, "(nil)|0") >= 0 ||
            csv_complain(&reader->csv, "Pointer \"%.40s\" is not an address such as 0x7f00", text);
 }
 

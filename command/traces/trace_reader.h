@@ -15,6 +15,7 @@ enum trace_column {
     COLUMN_FLAGS,
     COLUMN_BYPASS,
     COLUMN_HELD,
+    COLUMN_SHAPE,
     COLUMN_COUNT
 };
 

@@ -30,7 +30,7 @@ static void conclude(struct attempt *attempt)
     replayer_finish(&attempt->replayer);
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
         candidate->driver_calls += replayer_driver_calls(&attempt->replayer, i);
-        candidate->peak = MAX(candidate->peak, attempt->replayer.footprints[i].peak);
+        candidate->peak = MAX(candidate->peak, attempt->replayer.joint_footprints[i].peak);
     }
 }
 
@@ -38,14 +38,24 @@ static void learn_usage(struct tuning *tuning, const struct walk *walk)
 {
     tuning->events = walk->events;
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
-        struct search *search = &tuning->searches[walk->usage[i].kind];
-        if (walk->usage[i].calls == 0)
+        enum memory_kind kind = walk->usage[i].kind;
+        struct search *search = &tuning->searches[kind_bounded_by(kind)];
+        if (walk->usage[i].calls == 0 || kinds[kind].is_paged)
             continue;
+        struct memory bound = memory_bounding((struct memory){kind, (int)(i % DEVICE_LIMIT)});
         search->calls += walk->usage[i].calls;
-        search->peak_stock = MAX(search->peak_stock, walk->usage[i].peak_stock);
+        search->peak_stock = MAX(search->peak_stock, walk->joint_stock[memory_number(bound)].peak);
+        search->own_peak = MAX(search->own_peak, walk->usage[memory_number(bound)].peak_stock);
         search->capacity = MAX(search->capacity, walk->usage[i].capacity);
         search->capacity_is_assumed |= walk->usage[i].is_assumed;
     }
+}
+
+/* A GPU's kinds share its limit and its budget, but managed memory need not fit into either. */
+static bool concerns(const struct trace_row *row, enum memory_kind kind)
+{
+    return row->op == TRACE_RESET ||
+           (kind_bounded_by(row->memory.kind) == kind && !kinds[row->memory.kind].is_paged);
 }
 
 static bool walk_through(struct tuning *tuning, const char *purpose, struct attempt *attempts,
@@ -54,7 +64,7 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
     struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
     while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
         for (size_t i = 0; i < count; i++)
-            if (walk.row.op == TRACE_RESET || attempts[i].kind == walk.row.memory.kind)
+            if (concerns(&walk.row, attempts[i].kind))
                 replayer_event(&attempts[i].replayer, &walk);
     if (!tuning->events)
         learn_usage(tuning, &walk);
@@ -64,8 +74,11 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
 /* All in one pass, since reading an event takes longer than replaying it. */
 static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 {
-    struct attempt *attempts = must(calloc(KIND_COUNT * CANDIDATE_LIMIT, sizeof *attempts));
     size_t count = 0;
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        count += tuning->searches[kind].count - tuning->searches[kind].replayed;
+    struct attempt *attempts = must(calloc(count + 1, sizeof *attempts));
+    count = 0;
     for (struct search *search = tuning->searches; search < tuning->searches + KIND_COUNT; search++)
         while (search->replayed < search->count)
             prepare(&attempts[count++], search, &search->candidates[search->replayed++]);
@@ -81,7 +94,8 @@ static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 static bool search_all(struct tuning *tuning, const struct amount budgets[KIND_COUNT])
 {
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-        search_begin(&tuning->searches[kind], kind);
+        if (kinds[kind].is_basic)
+            search_begin(&tuning->searches[kind], kind);
     if (!replay_new_candidates(tuning, "reading"))
         return false;
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
@@ -95,7 +109,8 @@ static bool search_all(struct tuning *tuning, const struct amount budgets[KIND_C
     if (!replay_new_candidates(tuning, "trying settings"))
         return false;
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        if (tuning->searches[kind].budget >= tuning->searches[kind].peak_stock)
+        if (tuning->searches[kind].calls > 0 &&
+            tuning->searches[kind].budget >= tuning->searches[kind].peak_stock)
             search_narrow(&tuning->searches[kind]);
     return replay_new_candidates(tuning, "trying settings near the budget");
 }

@@ -53,6 +53,12 @@ static struct usage *usage_of(struct walk *walk, struct memory memory, size_t ca
     return usage;
 }
 
+static void count_jointly(struct walk *walk, struct memory memory, size_t change)
+{
+    if (!kinds[memory.kind].is_paged)
+        footprint_add(&walk->joint_stock[memory_number(memory_bounding(memory))], change);
+}
+
 static void add_block(struct walk *walk)
 {
     const struct trace_row *row = &walk->row;
@@ -71,6 +77,7 @@ static void add_block(struct walk *walk)
     usage->requested += row->bytes;
     usage->stock += size_round(row->bytes);
     usage->peak_stock = MAX(usage->peak_stock, usage->stock);
+    count_jointly(walk, row->memory, size_round(row->bytes));
 }
 
 static void remove_block(struct walk *walk, struct walk_block *block)
@@ -78,6 +85,7 @@ static void remove_block(struct walk *walk, struct walk_block *block)
     struct usage *usage = usage_of(walk, block->memory, 0);
     usage->requested -= block->bytes;
     usage->stock -= size_round(block->bytes);
+    count_jointly(walk, block->memory, -size_round(block->bytes));
     HASH_DELETE(hh, walk->live, block); // NOLINT(clang-analyzer-core.NullDereference)
     LL_PREPEND(walk->spare, block);
 }

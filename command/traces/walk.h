@@ -7,6 +7,18 @@
 #include "command/traces/trace_reader.h"
 #include "report/text.h"
 
+/* Bytes, rounded as the driver rounds. */
+struct footprint {
+    size_t now, peak;
+};
+
+/* `change` wraps round for a release. */
+static inline void footprint_add(struct footprint *footprint, size_t change)
+{
+    footprint->now += change;
+    footprint->peak = MAX(footprint->peak, footprint->now);
+}
+
 struct usage {
     size_t capacity; /* 0 until the memory is first named */
     bool is_assumed; /* the trace does not give that */
@@ -25,6 +37,7 @@ struct walk {
     size_t slot;          /* of its block: a small number that no other live block has */
     uint64_t events;
     struct usage usage[MEMORY_COUNT];
+    struct footprint joint_stock[MEMORY_COUNT]; /* by memory_bounding(), less what is paged */
 
     struct walk_block *live, *spare;
     size_t slot_count;

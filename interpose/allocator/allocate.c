@@ -3,10 +3,12 @@
 #include "base/numa.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/allocator/free.h"
+#include "interpose/allocator/managed.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/allocator/take.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
+#include "interpose/driver/shape.h"
 #include "interpose/state/ledger.h"
 
 #include <string.h>
@@ -38,13 +40,10 @@ RARE static CUresult prepare(const struct request *request, uint64_t address,
     return result;
 }
 
-FLAT CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,
-                             const struct site *site)
+FLAT static CUresult serve(struct request request, void *out, const struct site *site)
 {
     uint64_t address = 0;
     memcpy(&address, out, sizeof address);
-    struct request request = {kind, flags, size,
-                              .node = kinds[kind].is_on_gpu ? 0 : numa_current_node()};
     /*
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.
@@ -58,11 +57,34 @@ FLAT CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, s
     stack_release(request.stack);
     if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
         report_out_of_memory(&request, site);
-    if (result == CUDA_SUCCESS && !request.is_ready)
+    if (result == CUDA_SUCCESS && request.account && kinds[request.kind].is_paged)
+        managed_make_room(request.account, request.size);
+    if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].is_basic)
         result = prepare(&request, address, site);
     memcpy(out, &address, sizeof address);
     exiting_give_way();
     return result;
+}
+
+CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,
+                        const struct site *site)
+{
+    unsigned node = kinds[kind].is_on_gpu ? 0 : numa_current_node();
+    return serve((struct request){kind, flags, size, .node = node}, out, site);
+}
+
+CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const struct site *site)
+{
+    if (!out || !size || (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST))
+        return driver.cuMemAllocManaged(out, size, flags);
+    CUresult result = allocate_block(MEMORY_MANAGED, flags, out, size, site);
+    state.counted[COUNTED_MANAGED] += result == CUDA_SUCCESS;
+    return result;
+}
+
+CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
+{
+    return serve((struct request){MEMORY_ARRAY, .size = shape_size(shape), shape}, out, site);
 }
 
 /* The driver's pitch for a row, or 0 if it would not allocate one. */

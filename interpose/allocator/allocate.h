@@ -9,5 +9,10 @@
 CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,
                         const struct site *site);
 
+CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const struct site *site);
+
+/* `out` points to a handle of an array, mipmapped or not as the shape says, which is not 0. */
+CUresult allocate_array(void *out, uint64_t shape, const struct site *site);
+
 CUresult allocate_rows(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
                        unsigned element_size, const struct site *site);

@@ -2,8 +2,10 @@
 
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/release.h"
+#include "interpose/allocator/retention.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
+#include "interpose/state/gate.h"
 #include "interpose/state/wait.h"
 
 /* Other threads wait for the lock while a batch is gathered, and an exit while it is freed. */
@@ -15,6 +17,7 @@ struct shrinking {
     const struct account *account;
     struct goal goal;
     bool may_wait, never_waits; /* with neither, a plain free is made if the GPU looks idle */
+    bool is_in_a_free;          /* of the program's, which is allowed to hold up launches */
     bool ends_at_exit;
     bool released, was_too_busy;
 };
@@ -22,7 +25,7 @@ struct shrinking {
 static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    if (!first || (job->never_waits && release_waits(first)) ||
+    if (!first || (job->never_waits && release_waits(first) && !release_is_gated(first)) ||
         closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
         return NULL;
     return policy_next_to_release(first, &job->goal);
@@ -45,25 +48,49 @@ static struct batch next_batch(struct shrinking *job)
     return batch;
 }
 
+/* Returns whether there may be more to release. */
+static bool release_next(struct shrinking *job)
+{
+    struct batch batch = next_batch(job);
+    if (batch.count == 0)
+        return false;
+    bool has_fallback = !release_waits(heap_of(batch.segments));
+    bool has_released = release_batch(&batch) == CUDA_SUCCESS;
+    job->released |= has_released;
+    return has_released || has_fallback;
+}
+
+/* A peer's kernels may hold the release up too, and are not looked at. */
+static bool release_next_behind_gate(struct shrinking *job)
+{
+    struct shrinking trial = *job;
+    const struct segment *segment = choose(&trial);
+    if (!segment)
+        return false;
+    if (heap_peer_count(heap_of(segment)) > 0 || !gate_shut()) {
+        job->was_too_busy = true;
+        return false;
+    }
+    bool may_have_more = release_next(job);
+    gate_open();
+    return may_have_more;
+}
+
 RARE static void shrink(struct shrinking *job)
 {
+    const struct heap *first = context_heaps_in(context_find(job->id), job->account);
+    bool needs_gate = first && release_is_gated(first) && !job->may_wait && !job->is_in_a_free;
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
-    for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--) {
-        struct batch batch = next_batch(job);
-        if (batch.count == 0)
+    for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--)
+        if (!(needs_gate ? release_next_behind_gate(job) : release_next(job)))
             return;
-        bool has_fallback = !release_waits(heap_of(batch.segments));
-        if (release_batch(&batch) == CUDA_SUCCESS)
-            job->released = true;
-        else if (!has_fallback)
-            return;
-    }
 }
 
 RARE void cache_trim(const struct account *account, context_id id)
 {
     ASSERT_LOCKED();
-    shrink(&(struct shrinking){id, account, GOAL_OF_A_FREE, .ends_at_exit = true});
+    shrink(&(struct shrinking){id, account, GOAL_OF_A_FREE, .is_in_a_free = true,
+                               .ends_at_exit = true});
 }
 
 void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal)
@@ -128,9 +155,13 @@ static void empty_part(struct emptying *emptying, context_id id, enum memory_kin
     if (!context || (emptying->ends_at_exit && state.exiting))
         return;
     struct heap *heap = &context->heaps[kind];
-    const struct account *account = heap->account;
-    if (emptying->account && account != emptying->account)
+    struct account *account = heap->account;
+    if (emptying->account && !memory_competes(account->memory, emptying->account->memory))
         return;
+    if (kinds[kind].is_kept_by_driver) {
+        emptying->released |= retention_end(account);
+        return;
+    }
     struct shrinking job = {id,
                             account,
                             {.aim = GOAL_EMPTY},
@@ -160,5 +191,17 @@ void cache_empty(struct emptying *emptying)
         for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
             if (kinds[kind].is_on_gpu || !emptying->spares_host)
                 empty_part(emptying, id, kind);
+    state_unlock();
+}
+
+void cache_empty_uncountable(CUdevice device)
+{
+    if (!state_enter())
+        return;
+    retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
+    const struct account *managed = state_account(memory_of(MEMORY_MANAGED, device));
+    if (budget_has_cache(&managed->budget))
+        FOR_EACH_CONTEXT_ID (id)
+            cache_shrink_without_waiting(managed, id, (struct goal){.aim = GOAL_EMPTY});
     state_unlock();
 }

@@ -10,7 +10,7 @@
 /* These five need the lock. This one may drop it, to meet the budget at one context's cost. */
 void cache_trim(const struct account *account, context_id id);
 
-/* The same for any goal, outside a free. It leaves alone memory whose release could wait. */
+/* The same for any goal, outside a free. It leaves alone memory whose release would wait. */
 void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal);
 
 /* Whether caching the block would call for a release that waits. */
@@ -29,7 +29,7 @@ CUresult cache_wait_for_free(const struct block *block, context_id current, bool
 const struct account *cache_current_account(void);
 
 struct emptying {
-    const struct account *account; /* NULL for all */
+    const struct account *account; /* with those that compete with it; NULL for all */
     unsigned waits_for;    /* a bit for each kind of memory that is worth a wait for kernels */
     bool spares_host;      /* memory, whose release can catch a kernel that is just starting */
     bool is_for_neighbour; /* no such risk is taken for any memory */
@@ -42,3 +42,9 @@ struct emptying {
 
 /* Without the lock. Empties the cache, with what is quarantined or pending. */
 void cache_empty(struct emptying *emptying);
+
+/*
+ * Without the lock. Returns the caches of which there is no telling how much of the GPU they take:
+ * managed memory may be on the host, and the stream-ordered pool's may lie between live blocks.
+ */
+void cache_empty_uncountable(CUdevice device);

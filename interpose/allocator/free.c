@@ -6,9 +6,11 @@
 #include "interpose/allocator/keeper.h"
 #include "interpose/allocator/late.h"
 #include "interpose/allocator/managed.h"
+#include "interpose/allocator/ordered.h"
 #include "interpose/allocator/recycle.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/allocator/stream_free.h"
+#include "interpose/allocator/view.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/misuse.h"
 #include "interpose/state/backend.h"
@@ -22,6 +24,7 @@ struct free_call {
     uint64_t address;
     CUresult (*async)(CUdeviceptr, CUstream); /* set for a stream-ordered free */
     CUstream stream;                          /* never NULL in the per-thread ABI */
+    uint64_t shape; /* for an array: one of the type that the call takes */
     const struct site *site;
 
     /* serve() finds these. */
@@ -33,17 +36,14 @@ struct free_call {
 
 static CUresult forward(const struct free_call *call, uint64_t address)
 {
-    struct extent extent = {address, .origin = kinds[call->kind].origin};
+    struct extent extent = {address, .origin = kinds[call->kind].origin, .shape = call->shape};
     return call->async ? WITH_ROOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
 RARE static CUresult free_foreign(const struct free_call *call)
 {
-    struct managed managed = managed_at(call->address);
     CUresult result = forward(call, call->address);
-    if (result == CUDA_SUCCESS && managed.size)
-        managed_count_free(managed);
-    if (result == CUDA_ERROR_INVALID_VALUE && call->address && state_enter())
+    if (result == CUDA_ERROR_INVALID_VALUE && state_enter())
         misuse_of_free(call->name, call->address, NULL, call->site);
     return result;
 }
@@ -51,16 +51,27 @@ RARE static CUresult free_foreign(const struct free_call *call)
 static bool is_misuse(const struct free_call *call, const struct block *block)
 {
     return block->state != BLOCK_LIVE || block->address != call->address ||
-           block_heap(block)->account->memory.kind != call->kind;
+           heap_kind(block_heap(block))->freed_as != call->kind;
 }
 
 /* refuse() and the two free_to_*() below are entered with the lock held, and drop it. */
 
-/* The driver would accept some of these pointers, so it is asked about one that it will not. */
+/*
+ * The driver would accept some of these pointers, so it is asked about one that it will not. It
+ * reads through an array's handle, and takes that of a destroyed array to have lost its context.
+ */
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
 {
     misuse_of_free(call->name, call->address, block, call->site);
-    return forward(call, UNKNOWN_ADDRESS);
+    return kinds[call->kind].has_shapes ? CUDA_ERROR_CONTEXT_IS_DESTROYED
+                                        : forward(call, UNKNOWN_ADDRESS);
+}
+
+/* Whether no setting would let the cache have the block. */
+static bool must_bypass(const struct free_call *call, const struct block *block)
+{
+    return call->async || state_bypasses_pool() || forks_have_shared(block) ||
+           managed_is_shared(block);
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
@@ -69,14 +80,14 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     struct segment *segment = block->segment;
     struct account *account = heap_of(segment)->account;
     context_id id = heap_of(segment)->context->id;
-    bool bypass = call->async || state_bypasses_pool() || (block->tag & TAG_IDENTIFIED) ||
-                  forks_have_shared(block);
+    bool is_retained = kinds[account->memory.kind].is_kept_by_driver;
+    bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
     struct block_facts facts = ledger_facts_of(block, call->stack);
     policy_note_free_to_driver(block, bypass);
     pool_detach(segment);
     slow_call_begin(NULL);
-    CUresult result =
-        call->async ? forward(call, facts.address) : backend_free(account, extent_of(segment));
+    CUresult result = call->async || is_retained ? forward(call, facts.address)
+                                                 : backend_free(account, extent_of(segment));
     slow_call_end(NULL);
 
     enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
@@ -88,7 +99,10 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
         pool_discard(segment);
     }
     notice_update(account);
-    state_unlock();
+    if (is_retained && result == CUDA_SUCCESS)
+        ordered_note_free(account, facts.size);
+    else
+        state_unlock();
     return result;
 }
 
@@ -172,16 +186,16 @@ static CUresult dispose(struct free_call *call, CUresult error)
     struct block *block = closing_await_block(call->address);
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
         block = check_guard(call);
-    if (!block) {
+    /* The driver knows its own pool's blocks better than the records do. */
+    if (!block || (heap_kind(block_heap(block))->is_kept_by_driver && is_misuse(call, block))) {
         state_unlock();
         return free_foreign(call);
     }
     if (is_misuse(call, block))
         return refuse(call, block);
+    view_forget(block);
 
-    bool bypass =
-        call->async || state_bypasses_pool() || error != CUDA_SUCCESS || forks_have_shared(block);
-    if (policy_frees_to_driver(block, bypass))
+    if (policy_frees_to_driver(block, error != CUDA_SUCCESS || must_bypass(call, block)))
         return free_to_driver(call, block);
     if (error != CUDA_SUCCESS) {
         state_unlock();
@@ -193,12 +207,15 @@ static CUresult dispose(struct free_call *call, CUresult error)
 /* With no records to say whether the driver may have the block, it is left as it is. */
 RARE static CUresult free_in_interruption(const struct free_call *call)
 {
-    bool is_barrier = call->address && !call->async && call->context != NO_CONTEXT;
+    bool is_barrier = !call->async && call->context != NO_CONTEXT;
     return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
 }
 
 FLAT static CUresult serve(struct free_call *call)
 {
+    /* Programs free a null pointer to create their context, some of them in every function. */
+    if (!call->address)
+        return forward(call, 0);
     CUresult error = thread_error(&call->context);
     if (error == CUDA_ERROR_DEINITIALIZED) {
         late_free(call->address);
@@ -216,6 +233,12 @@ FLAT static CUresult serve(struct free_call *call)
 CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site)
 {
     return serve(&(struct free_call){kinds[kind].free_call, kind, address, .site = site});
+}
+
+CUresult free_array(const void *handle, uint64_t shape, const struct site *site)
+{
+    const char *name = shape ? "cudaFreeMipmappedArray" : kinds[MEMORY_ARRAY].free_call;
+    return serve(&(struct free_call){name, MEMORY_ARRAY, (uintptr_t)handle, .shape = shape, site});
 }
 
 CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "interpose/allocator/cache.h"
 #include "interpose/allocator/neighbours.h"
 #include "interpose/driver/gpu.h"
 #include "interpose/state/notice.h"
@@ -25,7 +26,7 @@ static struct credit own_credit(CUdevice device, bool is_integrated)
         return credit;
     struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
     account->budget.watched_fits = WATCHED_FITS;
-    credit.bytes = surplus_of(account);
+    credit.bytes = surplus_of(account) + surplus_of(state_account(memory_of(MEMORY_ARRAY, device)));
     if (is_integrated)
         credit.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
     credit.settles_at = state.notice ? state.notice->settles_at : 0;
@@ -55,6 +56,10 @@ CUresult free_figure_get(size_t *available, size_t *total)
 {
     size_t own_total = 0;
     total = total ? total : &own_total;
+    CUdevice device = 0;
+    if (this_thread.claims == 0 && driver.cuCtxGetDevice(&device) == CUDA_SUCCESS &&
+        device < DEVICE_LIMIT)
+        cache_empty_uncountable(device);
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
     for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
         CUresult result = read_figures(available, total, &is_settled);

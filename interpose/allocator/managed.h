@@ -1,17 +1,23 @@
-/*
- * Managed memory that does not fit on the card is paged rather than refused, so no error tells the
- * cache to make room. Each context keeps count of it instead.
- */
+/* What sets managed memory apart from device memory. */
 #pragma once
 
-#include "interpose/driver/cuda_api.h"
+#include "interpose/state/context.h"
 
-struct managed {
-    size_t size; /* 0 if there is no such allocation, or none is being counted */
-    CUcontext owner;
-};
+/*
+ * Without the lock, after the driver has allocated. Managed memory that does not fit on the card is
+ * paged rather than refused, so no error tells the caches to make room.
+ */
+void managed_make_room(struct account *account, size_t size);
 
-/* Call these without the lock. */
-CUresult managed_allocate(CUdeviceptr *address, size_t size, unsigned flags);
-struct managed managed_at(uint64_t address);
-void managed_count_free(struct managed managed);
+/*
+ * Without the lock, before a call that advises, attaches, prefetches or discards. Not all of that
+ * can be undone, so the block will go to the driver. The first returns the address to pass on.
+ */
+CUdeviceptr managed_alter(CUdeviceptr address);
+void managed_alter_each(const CUdeviceptr *addresses, size_t count);
+
+/* With the lock held. Any GPU may be using a managed block, and a free waits for only one. */
+static inline bool managed_is_shared(const struct block *block)
+{
+    return heap_kind(block_heap(block))->is_paged && __builtin_popcountl(state.gpus_in_use) > 1;
+}

@@ -11,74 +11,9 @@
 /* Far above the driver's buffer IDs, which count up from 1. */
 #define OWN_BUFFER_IDS ((uint64_t)1 << 62)
 
-struct view {
-    uint64_t target; /* the address to ask the driver about */
-    bool live;
-    bool carved; /* from a segment that is shared, or has been: its identity is not the block's */
-    const struct account *account;
-    uint64_t base, serial;
-    size_t size;
-    unsigned flags;
-    bool is_registered; /* by the pool, with flags of its own */
-    bool has_own_memops, syncs_memops;
-};
-
-/* Sets `target`, and returns the block if the program holds that address. */
-static struct block *find_live(uint64_t address, uint64_t *target)
-{
-    struct block *block = closing_await_block(address);
-    bool live = block && block->state == BLOCK_LIVE && address - block->address < block->requested;
-    *target = block && !live ? UNKNOWN_ADDRESS : address;
-    return live ? block : NULL;
-}
-
-/* Without IPC, a block need not own its segment even if it fills it. */
-static bool is_carved(const struct block *block)
-{
-    if (heap_kind(block_heap(block))->has_ipc)
-        return !block_fills_segment(block);
-    return !block->segment->single_use;
-}
-
-static void reveal(struct block *block, enum purpose purpose)
-{
-    block->segment->single_use = true;
-    block->tag |= TAG_IDENTIFIED;
-    /*
-     * An importer maps the slack too, but knows only the size that was asked for. UCX then has to
-     * empty its whole cache of mappings. So a program that exports reused blocks gets exact fits.
-     */
-    if (purpose == EXPORT_BY_IPC && pool_slack_of(block) > 0)
-        block_heap(block)->account->budget.slack_limit = 0;
-}
-
-static struct view look_at(uint64_t address, enum purpose purpose)
-{
-    struct view view = {.target = address};
-    if (!state_enter())
-        return view;
-    struct block *block = find_live(address, &view.target);
-    if (block) {
-        view.is_registered = block->segment->origin == ORIGIN_HUGE_PAGES;
-        view.live = true;
-        view.account = block_heap(block)->account;
-        view.carved = is_carved(block);
-        view.base = block->address;
-        view.serial = block->serial;
-        view.size = block->requested;
-        view.flags = block_heap(block)->flags;
-        view.has_own_memops = block->segment->tag & SEGMENT_SYNC_MEMOPS;
-        view.syncs_memops = block->tag & TAG_SYNC_MEMOPS;
-        if (purpose != LOOK && !view.carved && kinds[view.account->memory.kind].has_ipc)
-            reveal(block, purpose);
-    }
-    state_unlock();
-    return view;
-}
-
 uint64_t query_target(uint64_t address, enum purpose purpose)
 {
-    return look_at(address, purpose).target;
+    return view_of(address, purpose).target;
 }
 
 static enum purpose purpose_of(const CUpointer_attribute *attributes, unsigned count)
@@ -121,7 +56,7 @@ static void correct(const struct view *view, uint64_t address, CUpointer_attribu
 
 CUresult query_attribute(void *data, CUpointer_attribute attribute, CUdeviceptr address)
 {
-    struct view view = look_at(address, purpose_of(&attribute, 1));
+    struct view view = view_of(address, purpose_of(&attribute, 1));
     CUresult result = driver.cuPointerGetAttribute(data, attribute, view.target);
     if (result == CUDA_SUCCESS)
         correct(&view, address, attribute, data);
@@ -131,27 +66,16 @@ CUresult query_attribute(void *data, CUpointer_attribute attribute, CUdeviceptr 
 CUresult query_attributes(unsigned count, CUpointer_attribute *attributes, void **data,
                           CUdeviceptr address)
 {
-    struct view view = look_at(address, purpose_of(attributes, count));
+    struct view view = view_of(address, purpose_of(attributes, count));
     CUresult result = driver.cuPointerGetAttributes(count, attributes, data, view.target);
     for (unsigned i = 0; result == CUDA_SUCCESS && attributes && data && i < count; i++)
         correct(&view, address, attributes[i], data[i]);
     return result;
 }
 
-static void note_sync_memops(uint64_t address, bool on)
-{
-    state_lock();
-    struct block *block = find_live(address, &address);
-    if (block) {
-        block->segment->tag |= SEGMENT_SYNC_MEMOPS;
-        block->tag = on ? block->tag | TAG_SYNC_MEMOPS : block->tag & ~(unsigned)TAG_SYNC_MEMOPS;
-    }
-    state_unlock();
-}
-
 CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address)
 {
-    struct view view = look_at(address, IDENTIFY);
+    struct view view = view_of(address, IDENTIFY);
     if (!view.live || !value || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
         return driver.cuPointerSetAttribute(value, attribute, view.target);
 
@@ -160,13 +84,13 @@ CUresult query_set_attribute(const void *value, CUpointer_attribute attribute, C
     CUresult result =
         on || !view.carved ? driver.cuPointerSetAttribute(value, attribute, address) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS)
-        note_sync_memops(address, on);
+        view_note_sync_memops(address, on);
     return result;
 }
 
 CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address)
 {
-    struct view view = look_at(address, LOOK);
+    struct view view = view_of(address, LOOK);
     CUresult result = driver.cuMemGetAddressRange_v2(base, size, view.target);
     if (result == CUDA_SUCCESS && view.live && base)
         *base = view.base;
@@ -177,7 +101,7 @@ CUresult query_range(CUdeviceptr *base, size_t *size, CUdeviceptr address)
 
 CUresult query_host_flags(unsigned *flags, void *pointer)
 {
-    struct view view = look_at((uintptr_t)pointer, LOOK);
+    struct view view = view_of((uintptr_t)pointer, LOOK);
     CUresult result = driver.cuMemHostGetFlags(flags, host_pointer(view.target));
     if (result == CUDA_SUCCESS && view.is_registered)
         *flags = view.flags | CU_MEMHOSTALLOC_DEVICEMAP;
@@ -201,7 +125,7 @@ static CUresult refuse_export(const struct view *view)
 
 CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
 {
-    struct view view = look_at(address, EXPORT_BY_IPC);
+    struct view view = view_of(address, EXPORT_BY_IPC);
     if (view.carved && kinds[view.account->memory.kind].has_ipc)
         return refuse_export(&view);
     return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));

@@ -1,13 +1,7 @@
 /* The calls that describe or share memory: the driver sees segments, the program blocks. */
 #pragma once
 
-#include "interpose/driver/driver.h"
-
-enum purpose {
-    LOOK,
-    IDENTIFY, /* reveals or changes something that the block's next owner must not inherit */
-    EXPORT_BY_IPC,
-};
+#include "interpose/allocator/view.h"
 
 /* The address to ask the driver about: one that it does not know, if the program has freed this. */
 uint64_t query_target(uint64_t address, enum purpose purpose);

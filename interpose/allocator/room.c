@@ -23,8 +23,8 @@ RARE void room_measure(struct account *account, context_id id)
     if (result != CUDA_SUCCESS)
         return;
     budget->room = vacant + MIN(held, budget_held_jointly(budget));
-    if (budget->partner)
-        budget->partner->room = budget->room;
+    FOR_EACH_PARTNER (budget, partner)
+        partner->room = budget->room;
 }
 
 void room_doubt_all(void)

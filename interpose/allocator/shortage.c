@@ -39,6 +39,16 @@ static bool has_integrated(gpu_set gpus)
     return false;
 }
 
+/* A bit for each kind that stands in the way of this one. The driver evicts paged memory. */
+static unsigned rivals_of(enum memory_kind wanted)
+{
+    unsigned rivals = 1U << wanted;
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        if (kind_bounded_by(kind) == kind_bounded_by(wanted) && !kinds[kind].is_paged)
+            rivals |= 1U << kind;
+    return rivals;
+}
+
 static bool empty_own_cache(const struct shortage *shortage, bool is_one_memory)
 {
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
@@ -47,7 +57,7 @@ static bool empty_own_cache(const struct shortage *shortage, bool is_one_memory)
         emptying.account = state_account(memory_of(shortage->kind, shortage->device));
     /* Waiting for kernels is the last resort, and only for the memory that ran out. */
     if (shortage->attempts > 1)
-        emptying.waits_for = is_one_memory ? ~0U : 1U << shortage->kind;
+        emptying.waits_for = is_one_memory ? ~0U : rivals_of(shortage->kind);
     cache_empty(&emptying);
     return emptying.released;
 }

@@ -91,11 +91,11 @@ static bool take_cached(struct request *request, bool may_poll, uint64_t *addres
         return false;
     }
     struct heap *heap = find_heap(request);
-    struct block *block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
+    struct block *block = is_pooled(heap, size) ? policy_take(heap, size, request->shape) : NULL;
     if (!block && may_poll && is_pooled(heap, size) && defer_should_poll(heap, size)) {
         defer_poll(request->context);
         heap = find_heap(request);
-        block = is_pooled(heap, size) ? pool_take(&heap->pool, size) : NULL;
+        block = is_pooled(heap, size) ? policy_take(heap, size, request->shape) : NULL;
     }
     if (block)
         *address = hand_over(request, block, SERVED_FROM_CACHE);
@@ -123,9 +123,11 @@ static bool record(struct request *request, const struct miss *miss, struct exte
     state_lock();
     closing_await_range(extent.address, extent.size);
     struct heap *heap = learn_heap(request);
+    if (heap)
+        lifetime_note_use(heap->account);
     struct block *block = !heap ? NULL
                                 : policy_add_miss(heap, extent.address, extent.size, request->size,
-                                                  miss->plan.single_use);
+                                                  request->shape, miss->plan.single_use);
     if (block) {
         block->segment->origin = (uint8_t)extent.origin;
         hand_over(request, block, miss->bypass ? SERVED_PAST_CACHE : SERVED_BY_DRIVER);
@@ -137,7 +139,7 @@ static bool record(struct request *request, const struct miss *miss, struct exte
 static CUresult take_new(struct request *request, const struct miss *miss, size_t size,
                          uint64_t *address)
 {
-    struct extent extent = {*address, size, miss->origin, request->flags};
+    struct extent extent = {*address, size, miss->origin, request->flags, request->shape};
     CUresult result = backend_allocate(miss->account, &extent);
     *address = extent.address;
     /* Without a record the block is simply the driver's, and its free will be forwarded. */

@@ -7,13 +7,14 @@ struct request {
     enum memory_kind kind;
     unsigned flags;
     size_t size;
+    uint64_t shape;
     unsigned node;      /* the caller's NUMA node, for memory on the host */
     context_id context; /* NO_CONTEXT leaves the answer to the driver */
     struct stack *stack;
 
     /* take_block() sets these. */
-    const struct account *account; /* if the driver was asked, and the pool keeps track of it */
-    bool is_ready;                 /* the block is known to need no fill and no guard */
+    struct account *account; /* if the driver was asked, and the pool keeps track of it */
+    bool is_ready;           /* the block is known to need no fill and no guard */
 };
 
 /* Without the lock. */

@@ -1,6 +1,7 @@
 #include "interpose/allocator/teardown.h"
 
 #include "interpose/allocator/capture.h"
+#include "interpose/allocator/retention.h"
 #include "interpose/checks/inspect.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
@@ -30,6 +31,14 @@ static void await_claims(CUcontext handle)
     state.drains--;
 }
 
+/* The driver's stream-ordered pool outlives every context, along with what it was told to keep. */
+static void end_retention(CUcontext handle)
+{
+    const struct context *context = context_with_handle(handle);
+    if (context)
+        retention_end(context->heaps[MEMORY_STREAM_ORDERED].account);
+}
+
 static void begin(struct teardown *teardown, CUcontext handle)
 {
     teardown->handle = handle && may_follow() ? handle : NULL;
@@ -38,6 +47,7 @@ static void begin(struct teardown *teardown, CUcontext handle)
     state_lock();
     /* Beneath a signal handler there may be a driver call, which a copy would wait for. */
     bool may_inspect = !state.exiting && this_thread.claims == 0;
+    end_retention(handle);
     await_claims(handle);
     closing_begin(&teardown->closing, handle);
     const struct context *context = context_with_handle(handle);

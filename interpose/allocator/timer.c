@@ -2,6 +2,7 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
+#include "interpose/allocator/retention.h"
 #include "interpose/allocator/room.h"
 #include "pool/policy.h"
 
@@ -24,8 +25,11 @@ static bool needs_polling(const struct account *account)
 {
     const struct budget *budget = &account->budget;
     bool has_room_to_watch = budget->minds_room && account->loan && budget_returnable(budget) > 0;
+    /* These kinds go back at a later tick, if they are stale and the GPU is busy. */
+    bool may_linger = !kinds[account->memory.kind].is_basic && budget_has_cache(budget) &&
+                      (account->ages || budget_exceeded(budget));
     return !state.main_thread_has_ended &&
-           (has_room_to_watch || (account->ages && budget->pending));
+           (has_room_to_watch || may_linger || (account->ages && budget->pending));
 }
 
 bool timer_is_needed(const struct timer *timer)
@@ -93,6 +97,9 @@ bool timer_tick(struct timer *timer)
     FOR_EACH_CONTEXT_ID (id)
         for (enum memory_kind kind = 0; was_running && kind < KIND_COUNT; kind++)
             tick_heaps(timer, id, kind);
+    FOR_EACH_ACCOUNT (account)
+        if (was_running && kinds[account->memory.kind].is_kept_by_driver && !state.exiting)
+            retention_tick(account);
     if (settings.idle_release.nanoseconds)
         release_if_idle(timer, now);
     schedule(timer);

@@ -83,7 +83,8 @@ void quarantine_empty(const struct account *only, const struct context *context)
     struct quarantined *next = NULL;
     FOR_EACH_ACCOUNT (account) {
         DL_FOREACH_SAFE (account->quarantine, entry, next) {
-            if ((!only || account == only) && belongs_to(entry, context)) {
+            if ((!only || memory_competes(account->memory, only->memory)) &&
+                belongs_to(entry, context)) {
                 unlist(account, entry);
                 DL_APPEND(leaving, entry);
             }

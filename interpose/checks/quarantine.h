@@ -9,7 +9,7 @@
 /* False, having done nothing, if the block should go straight to the cache. */
 bool quarantine_admit(struct block *block, const struct block_facts *facts);
 
-/* Checks and caches the blocks of one account and one context. NULL stands for all. */
+/* Checks and caches the blocks of one memory and one context. NULL stands for all. */
 void quarantine_empty(const struct account *only, const struct context *context);
 
 /* The quarantined block at `address`, or NULL. Keeps the lock. */

@@ -46,22 +46,38 @@
     X(cuCtxDisablePeerAccess)        \
     X(cuMemGetInfo_v2)               \
     X(cuMemAllocManaged)             \
+    X(cuMemAdvise)                   \
+    X(cuMemAdvise_v2)                \
+    X(cuArrayCreate_v2)              \
+    X(cuArray3DCreate_v2)            \
+    X(cuArrayDestroy)                \
+    X(cuMipmappedArrayCreate)        \
+    X(cuMipmappedArrayDestroy)       \
+    X(cuMemPoolGetAttribute)         \
+    X(cuMemPoolSetAttribute)         \
     X(cuIpcOpenMemHandle)            \
     X(cuIpcOpenMemHandle_v2)
 
 /* Those of them that have a twin, in which a NULL stream is the calling thread's own. */
-#define HOOKED_TWINS(EACH, X)              \
-    EACH(X, cuMemFreeAsync)                \
-    EACH(X, cuStreamBeginCapture)          \
-    EACH(X, cuStreamBeginCapture_v2)       \
-    EACH(X, cuStreamBeginCaptureToGraph)   \
-    EACH(X, cuStreamBeginRecaptureToGraph) \
-    EACH(X, cuStreamBeginCaptureToCig)     \
-    EACH(X, cuStreamEndCaptureToCig)       \
-    EACH(X, cuStreamEndCapture)            \
-    EACH(X, cuStreamGetId)                 \
-    EACH(X, cuStreamSetAttribute)          \
-    EACH(X, cuStreamCopyAttributes)        \
+#define HOOKED_TWINS(EACH, X)                  \
+    EACH(X, cuMemAllocAsync)                   \
+    EACH(X, cuMemAllocFromPoolAsync)           \
+    EACH(X, cuMemPrefetchAsync)                \
+    EACH(X, cuMemPrefetchAsync_v2)             \
+    EACH(X, cuMemPrefetchBatchAsync)           \
+    EACH(X, cuMemDiscardBatchAsync)            \
+    EACH(X, cuMemDiscardAndPrefetchBatchAsync) \
+    EACH(X, cuMemFreeAsync)                    \
+    EACH(X, cuStreamBeginCapture)              \
+    EACH(X, cuStreamBeginCapture_v2)           \
+    EACH(X, cuStreamBeginCaptureToGraph)       \
+    EACH(X, cuStreamBeginRecaptureToGraph)     \
+    EACH(X, cuStreamBeginCaptureToCig)         \
+    EACH(X, cuStreamEndCaptureToCig)           \
+    EACH(X, cuStreamEndCapture)                \
+    EACH(X, cuStreamGetId)                     \
+    EACH(X, cuStreamSetAttribute)              \
+    EACH(X, cuStreamCopyAttributes)            \
     EACH(X, cuStreamAttachMemAsync)
 
 /*
@@ -77,8 +93,6 @@
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
     X(cuIpcGetEventHandle)                                  \
-    TWINS(X, cuMemAllocAsync)                               \
-    TWINS(X, cuMemAllocFromPoolAsync)                       \
     X(cuMemPoolCreate)                                      \
     X(cuMemPoolSetAccess)                                   \
     X(cuMemPoolImportFromShareableHandle)                   \
@@ -109,9 +123,6 @@
     X(cuLogicalEndpointUnbind)                              \
     X(cuLogicalEndpointGetLimits)                           \
     X(cuLogicalEndpointQuery)                               \
-    X(cuArrayCreate_v2)                                     \
-    X(cuArray3DCreate_v2)                                   \
-    X(cuMipmappedArrayCreate)                               \
     X(cuTexObjectCreate)                                    \
     X(cuSurfObjectCreate)                                   \
     X(cuImportExternalMemory)                               \
@@ -191,6 +202,7 @@
     X(cuCtxRecordEvent)           \
     X(cuCtxSynchronize)           \
     X(cuDeviceGetAttribute)       \
+    X(cuDeviceGetDefaultMemPool)  \
     X(cuDeviceGetUuid_v2)         \
     X(cuDevicePrimaryCtxGetState) \
     X(cuDeviceTotalMem_v2)        \
@@ -199,6 +211,7 @@
     X(cuEventQuery)               \
     X(cuEventSynchronize)         \
     X(cuLaunchHostFunc)           \
+    X(cuMemPoolTrimTo)            \
     X(cuMemcpyAsync)              \
     X(cuMemsetD8Async)            \
     X(cuStreamGetCtx)             \

@@ -15,6 +15,8 @@
 #undef cuDevicePrimaryCtxSetFlags
 #undef cuGetProcAddress
 #undef cuIpcOpenMemHandle
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
 #undef cuStreamBeginCapture
 #undef cuStreamDestroy
 
@@ -25,6 +27,8 @@ __typeof__(cuDevicePrimaryCtxSetFlags_v2) cuDevicePrimaryCtxSetFlags;
 __typeof__(cuIpcOpenMemHandle_v2) cuIpcOpenMemHandle;
 __typeof__(cuStreamDestroy_v2) cuStreamDestroy;
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
+CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device);
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, CUstream stream);
 CUresult cuStreamBeginCapture(CUstream stream);
 
 /* A library that is built with an older header must still hook these on a newer driver. */
@@ -38,6 +42,12 @@ CUresult cuStreamBeginRecaptureToGraph(CUstream stream, CUstreamCaptureMode mode
                                        CUgraphRecaptureCallback callback, void *data);
 CUresult cuStreamBeginCaptureToCig(CUstream stream, CUstreamCigCaptureParams *parameters);
 CUresult cuStreamEndCaptureToCig(CUstream stream);
+CUresult cuMemPrefetchBatchAsync(CUdeviceptr *addresses, size_t *sizes, size_t count,
+                                 CUmemLocation *places, size_t *firsts, size_t place_count,
+                                 unsigned long long flags, CUstream stream);
+__typeof__(cuMemPrefetchBatchAsync) cuMemDiscardAndPrefetchBatchAsync;
+CUresult cuMemDiscardBatchAsync(CUdeviceptr *addresses, size_t *sizes, size_t count,
+                                unsigned long long flags, CUstream stream);
 
 #define DECLARE_TWIN(unused, name) __typeof__(name) name##_ptsz;
 HOOKED_TWINS(DECLARE_TWIN, )

@@ -8,10 +8,11 @@ struct extent {
     size_t size;
     enum origin origin;
     unsigned flags;
+    uint64_t shape;
 };
 
 static inline struct extent extent_of(const struct segment *segment)
 {
     return (struct extent){segment->first.address, segment->size, segment->origin,
-                           heap_of(segment)->flags};
+                           heap_of(segment)->flags, segment_shape(segment)};
 }

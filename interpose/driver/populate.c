@@ -17,6 +17,9 @@ enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
 /* Each part of new memory is a mapping, and a process may have only some 65,000 of those. */
 enum { PART_LIMIT = 32, LEAST_PART = 8 << 20 };
 
+/* Any more would only queue for the kernel's locks. */
+enum { THREADS_FOR_ONE_MAPPING = 8 };
+
 struct range {
     char *start;
     size_t size;
@@ -111,7 +114,7 @@ void *populate_new(size_t size)
         munmap(area.whole.start, size);
         return NULL;
     }
-    crew_share(part_count(&area), populate_new_part, &area);
+    crew_share(CREW_LIMIT, part_count(&area), populate_new_part, &area);
     return area.whole.start;
 }
 
@@ -141,5 +144,5 @@ void populate_untouched(void *start, size_t size)
     for (size_t part = 0; part < part_count(&area); part++)
         untouched += is_untouched(part_of(&area, part));
     if (untouched > 1)
-        crew_share(part_count(&area), populate_part_if_untouched, &area);
+        crew_share(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
 }

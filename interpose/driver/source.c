@@ -1,6 +1,7 @@
 #include "interpose/driver/source.h"
 
 #include "interpose/driver/huge.h"
+#include "interpose/driver/shape.h"
 
 static CUresult device_allocate(struct extent *extent)
 {
@@ -28,8 +29,30 @@ static CUresult pinned_free(const struct extent *extent)
     return driver.cuMemFreeHost(host_pointer(extent->address));
 }
 
+static CUresult managed_allocate(struct extent *extent)
+{
+    CUdeviceptr pointer = extent->address;
+    CUresult result = driver.cuMemAllocManaged(&pointer, extent->size, extent->flags);
+    extent->address = pointer;
+    return result;
+}
+
+static CUresult array_allocate(struct extent *extent)
+{
+    return shape_create(extent->shape, &extent->address);
+}
+
+static CUresult array_free(const struct extent *extent)
+{
+    return shape_destroy(extent->shape, extent->address);
+}
+
 const struct source sources[] = {
     [ORIGIN_DEVICE] = {device_allocate, device_free, NULL, false},
     [ORIGIN_PINNED] = {pinned_allocate, pinned_free, NULL, .is_shared_by_a_fork = true},
     [ORIGIN_HUGE_PAGES] = {huge_allocate, huge_free, huge_unmap, .is_shared_by_a_fork = true},
+    [ORIGIN_MANAGED] = {managed_allocate, device_free, NULL, false},
+    [ORIGIN_ARRAY] = {array_allocate, array_free, NULL, false},
+    /* The program's own call allocates it, in the program's stream. */
+    [ORIGIN_STREAM_ORDERED] = {NULL, device_free, NULL, false},
 };

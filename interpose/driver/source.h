@@ -5,7 +5,7 @@
 #include "interpose/driver/extent.h"
 
 struct source {
-    /* Sets the address, which on failure is what the driver leaves in it. */
+    /* Sets the address, which on failure is what the driver leaves in it. May be NULL. */
     CUresult (*allocate)(struct extent *extent);
     CUresult (*free)(const struct extent *extent);
     /* For memory that outlives its context. NULL for the driver's own. */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 EXPORT void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size);
+EXPORT void gpupool_export_kind_stats(int kind, int device, struct gpupool_stats *out, size_t size);
 EXPORT void gpupool_export_trim(void);
 EXPORT void gpupool_export_report(void);
 
@@ -25,15 +26,30 @@ static struct gpupool_stats stats_of(const struct account *account)
     };
 }
 
+_Static_assert((int)GPUPOOL_KIND_DEVICE == MEMORY_DEVICE &&
+                   (int)GPUPOOL_KIND_PINNED == MEMORY_PINNED &&
+                   (int)GPUPOOL_KIND_MANAGED == MEMORY_MANAGED &&
+                   (int)GPUPOOL_KIND_ARRAY == MEMORY_ARRAY &&
+                   (int)GPUPOOL_KIND_STREAM_ORDERED == MEMORY_STREAM_ORDERED,
+               "compiled programs hold these numbers");
+
 /* `size` is that of the struct in the header that the caller was built with. */
-void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
+void gpupool_export_kind_stats(int kind, int device, struct gpupool_stats *out, size_t size)
 {
-    if (device < GPUPOOL_PINNED || device >= DEVICE_LIMIT || !state_enter())
+    if (kind < 0 || kind >= KIND_COUNT)
         return;
-    enum memory_kind kind = device == GPUPOOL_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
-    struct gpupool_stats stats = stats_of(state_account(memory_of(kind, device)));
+    struct memory memory = memory_of((enum memory_kind)kind, device);
+    if (memory.device < 0 || memory.device >= DEVICE_LIMIT || !state_enter())
+        return;
+    struct gpupool_stats stats = stats_of(state_account(memory));
     state_unlock();
     memcpy(out, &stats, MIN(size, sizeof stats));
+}
+
+void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
+{
+    gpupool_export_kind_stats(device == GPUPOOL_PINNED ? MEMORY_PINNED : MEMORY_DEVICE, device, out,
+                              size);
 }
 
 /* In a callback the driver would refuse each free. */

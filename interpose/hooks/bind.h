@@ -11,6 +11,12 @@
         return __VA_ARGS__;         \
     }
 
+/* Hooks a call and its _ptsz twin, in which a NULL `stream` is the thread's own. */
+#define TWIN_HOOKS(AROUND, name, parameters, arguments)           \
+    HOOK(name, parameters, AROUND(stream, driver.name arguments)) \
+    HOOK(name##_ptsz, parameters,                                 \
+         AROUND(stream ?: CU_STREAM_PER_THREAD, driver.name##_ptsz arguments))
+
 /* Fills the driver's tables and reads the settings, if the process has loaded a driver. */
 bool bind_if_loaded(void);
 bool bind_with(int dlopen_flags);

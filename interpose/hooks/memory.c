@@ -2,7 +2,6 @@
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/free_figure.h"
-#include "interpose/allocator/managed.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/registering.h"
 #include "interpose/allocator/shortage.h"
@@ -28,8 +27,6 @@ HOOK(cuMemHostAlloc, (void **out, size_t size, unsigned flags),
      out && size && !(flags & ~(unsigned)PINNED_FLAGS)
          ? allocate_block(MEMORY_PINNED, flags, out, size, CALL_SITE)
          : driver.cuMemHostAlloc(out, size, flags))
-HOOK(cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
-     managed_allocate(out, size, flags))
 
 HOOK(cuMemFree_v2, (CUdeviceptr address), free_block(MEMORY_DEVICE, address, CALL_SITE))
 HOOK(cuMemFreeHost, (void *pointer), free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))

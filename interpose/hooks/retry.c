@@ -9,23 +9,12 @@
 #include "interpose/hooks/retry.h"
 
 #include "interpose/allocator/shortage.h"
-#include "interpose/state/state.h"
+#include "interpose/state/gate.h"
+#include "interpose/state/notice.h"
 
 #include <stdarg.h>
 
 enum { WORD_COUNT = 11 };
-
-/* So that the report can say what the program uses instead of the pool. */
-static void count_allocation(untyped_call *const *call)
-{
-    if (call == &driver.untyped_cuMemCreate)
-        state.unpooled[UNPOOLED_VIRTUAL]++;
-    else if (call == &driver.untyped_cuMemAllocAsync ||
-             call == &driver.untyped_cuMemAllocAsync_ptsz ||
-             call == &driver.untyped_cuMemAllocFromPoolAsync ||
-             call == &driver.untyped_cuMemAllocFromPoolAsync_ptsz)
-        state.unpooled[UNPOOLED_STREAM_ORDERED]++;
-}
 
 /* These calls need memory on a GPU where the process may have no context yet. */
 static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
@@ -45,7 +34,20 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
 
 static CUresult forward(untyped_call *call, const uintptr_t *w)
 {
-    return call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+    bool has_entered = gate_enter();
+    CUresult result = call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+    gate_leave(has_entered);
+    return result;
+}
+
+static void note_success(untyped_call *const *call, const uintptr_t *words)
+{
+    CUdevice device = device_named(call, words);
+    /* So that the report can say what the program uses instead of the pool. */
+    if (call == &driver.untyped_cuMemCreate)
+        state.counted[COUNTED_VIRTUAL]++;
+    else if (device != CU_DEVICE_INVALID)
+        notice_add_gpu(device);
 }
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
@@ -68,7 +70,7 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
     if (result != CUDA_SUCCESS)
         result = repeat(call, w, result);
     if (result == CUDA_SUCCESS)
-        count_allocation(call);
+        note_success(call, w);
     return result;
 }
 

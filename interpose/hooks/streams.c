@@ -1,14 +1,9 @@
 /* The hooks that make, change or end streams and their captures. */
 #include "interpose/allocator/streams.h"
 #include "interpose/allocator/capture.h"
+#include "interpose/allocator/managed.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
-
-/* Hooks a call and its _ptsz twin, in which a NULL `stream` is the thread's own. */
-#define TWIN_HOOKS(AROUND, name, parameters, arguments)           \
-    HOOK(name, parameters, AROUND(stream, driver.name arguments)) \
-    HOOK(name##_ptsz, parameters,                                 \
-         AROUND(stream ?: CU_STREAM_PER_THREAD, driver.name##_ptsz arguments))
 
 #define BEGINNING(stream, call, is_for_graphics)                             \
     ({                                                                       \
@@ -23,6 +18,7 @@
 #define CAPTURING(stream, call) BEGINNING(stream, call, false)
 #define CAPTURING_FOR_GRAPHICS(stream, call) BEGINNING(stream, call, true)
 #define NEVER_KEEPING(stream, call) (streams_never_keep(stream), WITH_ROOM(call))
+#define ATTACHING(stream, call) (address = managed_alter(address), NEVER_KEEPING(stream, call))
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
@@ -40,7 +36,7 @@ TWIN_HOOKS(NEVER_KEEPING, cuStreamSetAttribute,
            (stream, name, value))
 TWIN_HOOKS(NEVER_KEEPING, cuStreamCopyAttributes, (CUstream stream, CUstream source),
            (stream, source))
-TWIN_HOOKS(NEVER_KEEPING, cuStreamAttachMemAsync,
+TWIN_HOOKS(ATTACHING, cuStreamAttachMemAsync,
            (CUstream stream, CUdeviceptr address, size_t size, unsigned flags),
            (stream, address, size, flags))
 

@@ -11,7 +11,7 @@
 enum { PEER_LIMIT = 32 };
 
 /* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
-enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_BITS = 3 };
+enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_VIEWED = 8, TAG_BITS = 4 };
 
 /* A segment's tag, once the driver's answer for that attribute is no longer each block's. */
 enum { SEGMENT_SYNC_MEMOPS = 1 };
@@ -48,7 +48,6 @@ struct context {
     struct deferral deferral;
     enum route route;
     CUstream release_stream;
-    size_t managed_bytes; /* live managed memory that the cache has not yet made room for */
     struct stream *kept_streams;
     unsigned kept_stream_count;
 };

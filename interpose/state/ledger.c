@@ -62,6 +62,17 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
                                 block->note,      freed};
 }
 
+static void count_miss(struct account *account, size_t size)
+{
+    struct stats *stats = &account->stats;
+    if (size > account->max_pooled) {
+        stats->too_large++;
+    } else if (size < account->min_pooled) {
+        stats->too_small++;
+        stats->small_refills += stats->small_refills + stats->hits < stats->frees;
+    }
+}
+
 void ledger_note_allocation(const struct block *block, enum serving how)
 {
     ASSERT_LOCKED();
@@ -69,10 +80,12 @@ void ledger_note_allocation(const struct block *block, enum serving how)
     struct account *account = heap->account;
     account->stats.allocations++;
     account->stats.hits += how == SERVED_FROM_CACHE;
-    account->stats.too_large += how != SERVED_FROM_CACHE && block->requested > account->max_pooled;
+    if (how != SERVED_FROM_CACHE)
+        count_miss(account, block->requested);
     state.activity++;
     TRACE(account, TRACE_ALLOC, .context = heap->context->id, .flags = heap->flags,
-          .serial = block->serial, .bytes = block->requested, .bypass = how == SERVED_PAST_CACHE);
+          .shape = segment_shape(block->segment), .serial = block->serial,
+          .bytes = block->requested, .bypass = how == SERVED_PAST_CACHE);
 }
 
 void ledger_note_free(const struct block_facts *facts, enum freeing how)
@@ -105,7 +118,7 @@ static void note_lost_block(struct account *account, const struct block *block, 
     account->stats.lost_bytes += block->requested;
     struct ledger *ledger = open_ledger();
     struct group nameless = {fate, account->memory, .blocks = 1, .bytes = block->requested};
-    if (ledger)
+    if (ledger && kinds[account->memory.kind].is_basic)
         groups_add(&ledger->lost,
                    ledger->lost.count < LOST_GROUP_LIMIT ? group_of(block, fate) : nameless);
     remember(&facts, false);
@@ -137,7 +150,7 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
         groups_add(groups, state.ledger->lost.items[i]);
     groups->incomplete |= state.ledger && state.ledger->lost.incomplete;
     FOR_EACH_BLOCK (&state.index, block)
-        if (block->state == BLOCK_LIVE)
+        if (block->state == BLOCK_LIVE && heap_kind(block_heap(block))->is_basic)
             groups_add(groups, group_of(block, fate));
 }
 

@@ -36,7 +36,7 @@ void ledger_note_loss(const struct heap *heap, enum fate fate);
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
 const struct block_facts *ledger_recall(uint64_t address, bool *was_freed);
 
-/* Adds every block that has not been freed, with `fate` for those that are still live. */
+/* Adds each block of a basic kind that was not freed, with `fate` for those that are still live. */
 void ledger_list_unfreed(struct groups *groups, enum fate fate);
 
 /* Without the lock. Adds the live blocks of one memory. */

@@ -5,6 +5,7 @@
 #include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
+#include "interpose/state/gate.h"
 #include "interpose/state/ledger.h"
 #include "interpose/state/notice.h"
 #include "interpose/state/primary.h"
@@ -20,7 +21,7 @@ struct owner {
     CUcontext handle;
     context_id id;
     CUdevice device;
-    bool is_integrated;
+    bool is_integrated, pages_on_demand;
     size_t device_memory, host_memory;
 };
 
@@ -40,6 +41,8 @@ static bool ask_for_owner(context_id id, struct owner *owner)
         owner->handle = primary_ask_for_handle(owner->device);
     notice_add_gpu(owner->device);
     owner->is_integrated = gpu_is_integrated(owner->device);
+    owner->pages_on_demand =
+        current_device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
     static _Atomic size_t host_memory;
     if (!host_memory)
         host_memory = host_memory_size("");
@@ -56,8 +59,28 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
         return account;
     account_open(account, &settings, memory,
                  kinds[kind].is_on_gpu ? owner->device_memory : owner->host_memory);
-    TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
+    /* Without demand paging, the driver moves every managed block to the GPU at each launch. */
+    if (kinds[kind].is_paged && !owner->pages_on_demand)
+        account->max_pooled = 0;
+    if (kinds[kind].is_basic)
+        TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;
+}
+
+void lifetime_note_use(struct account *account)
+{
+    ASSERT_LOCKED();
+    const struct kind *kind = &kinds[account->memory.kind];
+    if (kind->is_basic || account->is_in_use)
+        return;
+    account->is_in_use = true;
+    TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
+    account_join(state_account(memory_of(MEMORY_DEVICE, account->memory.device)), account);
+    if (account->max_pooled > 0 && !kind->is_kept_by_driver)
+        gate_install();
+    /* A neighbour needs no answer to get paged memory, which the driver evicts. */
+    if (account->max_pooled > 0 && !kind->is_paged)
+        notice_offer(account);
 }
 
 static struct context *add_context(const struct owner *owner)

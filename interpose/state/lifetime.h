@@ -13,5 +13,8 @@ struct context *lifetime_learn(context_id id);
 /* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
 context_id lifetime_learn_handle(CUcontext handle);
 
+/* With the lock held, before a new block is recorded. Most programs never use the other kinds. */
+void lifetime_note_use(struct account *account);
+
 /* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
 void lifetime_forget(struct context *context, enum fate fate);

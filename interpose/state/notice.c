@@ -52,6 +52,7 @@ void notice_add_gpu(CUdevice device)
 {
     if (device < 0 || device >= DEVICE_LIMIT || state_is_interrupted())
         return;
+    state.gpus_in_use |= (uint64_t)1 << device;
     if (!state.notice)
         post();
     CUuuid uuid = gpu_uuid(device);
@@ -67,14 +68,15 @@ void notice_offer(struct account *account)
     ASSERT_LOCKED();
     if (!account->is_stocked)
         account->loan = &state.notice->gpus[account->memory.device].loan;
+    account->budget.is_lent = account->loan != NULL;
     notice_update(account);
 }
 
 void notice_withdraw(struct account *account)
 {
     ASSERT_LOCKED();
-    if (account->loan)
-        account->loan->bytes = 0;
+    account->budget.is_lent = false;
+    notice_update(account);
     account->loan = NULL;
 }
 

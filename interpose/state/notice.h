@@ -13,10 +13,17 @@ void notice_add_gpu(CUdevice device);
 /* Without the lock. board_visit(), unless GPUPOOL_SHARING is off. */
 void notice_visit_neighbours(void (*visit)(const struct posting *, void *), void *data);
 
-/* With the lock held, after a change to the account's cache. */
+static inline size_t notice_bytes_of(const struct budget *budget)
+{
+    return budget->is_lent ? budget_returnable(budget) + budget->leaving_page_bytes : 0;
+}
+
+/* With the lock held, after a change to the account's cache. One loan covers a GPU's kinds. */
 static inline void notice_update(const struct account *account)
 {
-    size_t bytes = budget_returnable(&account->budget) + account->budget.leaving_page_bytes;
+    size_t bytes = notice_bytes_of(&account->budget);
+    FOR_EACH_PARTNER (&account->budget, partner)
+        bytes += notice_bytes_of(partner);
     if (account->loan)
         atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
 }

@@ -13,8 +13,8 @@ static bool has_allocated(void)
     uint64_t count = 0;
     FOR_EACH_ACCOUNT (account)
         count += account->stats.allocations;
-    for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
-        count += state.unpooled[kind];
+    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
+        count += state.counted[kind];
     return count > 0;
 }
 
@@ -39,8 +39,8 @@ static bool take(struct report *report)
         if (account->stats.allocations > 0)
             memories[report->memory_count++] = *account;
     report->streams = state.stream_stats;
-    for (size_t kind = 0; kind < UNPOOLED_KINDS; kind++)
-        report->unpooled[kind] = state.unpooled[kind];
+    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
+        report->counted[kind] = state.counted[kind];
     bool allocated = has_allocated();
     ledger_list_unfreed(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
     state_unlock();

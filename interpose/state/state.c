@@ -5,7 +5,7 @@
 
 enum { PATIENCE_SECONDS = 2 };
 
-struct state state = {.lock = LOCK_INITIALIZER};
+struct state state = {.lock = LOCK_INITIALIZER, .gate = PTHREAD_RWLOCK_INITIALIZER};
 _Thread_local struct holdings this_thread;
 
 /* The fences keep the note in place around the lock, as a signal handler sees it. */
@@ -101,5 +101,6 @@ void state_reset(void)
         inherited = state;
 
     bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
-    state = (struct state){.lock = LOCK_INITIALIZER, .stopped = stopped};
+    state = (struct state){
+        .lock = LOCK_INITIALIZER, .gate = PTHREAD_RWLOCK_INITIALIZER, .stopped = stopped};
 }

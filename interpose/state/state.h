@@ -15,6 +15,17 @@
 /* What the keeper's thread is doing: see allocator/keeper.h. Each includes the one before. */
 enum watch { WATCH_NONE, WATCH_REQUESTS, WATCH_TIME };
 
+/* What a GPU's default stream-ordered pool has been told to keep: see allocator/retention.h. */
+enum { RETENTION_TICKS = 4 };
+struct retention {
+    CUmemoryPool _Atomic pool; /* NULL until its first allocation */
+    size_t threshold;          /* 0 while the pool behaves as it does without gpupool */
+    size_t reserved;           /* as last read */
+    size_t
+        peaks[RETENTION_TICKS]; /* of the bytes in use, at calls in the last ticks; newest first */
+    unsigned setters;           /* 0 or 1 */
+};
+
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
@@ -31,13 +42,17 @@ struct state {
     struct ledger *ledger;
     struct stream *streams;
     struct stream_stats stream_stats;
-    _Atomic uint64_t unpooled[UNPOOLED_KINDS]; /* these need no lock */
-    struct account accounts[MEMORY_COUNT];     /* by memory_number() */
-    pthread_mutex_t growing[MEMORY_COUNT];     /* for each account; taken before the lock */
+    _Atomic uint64_t counted[COUNTED_KINDS]; /* these need no lock */
+    struct account accounts[MEMORY_COUNT];   /* by memory_number() */
+    pthread_mutex_t growing[MEMORY_COUNT];   /* for each account; taken before the lock */
     struct primary {
         CUcontext handle;    /* NULL until it is known; a reset does not change it */
         unsigned references; /* those taken through the hooks */
     } primaries[DEVICE_LIMIT];
+    _Atomic uint64_t gpus_in_use; /* a bit for each that has had a context */
+    struct retention retentions[DEVICE_LIMIT];
+    pthread_rwlock_t gate; /* see gate.h */
+    atomic_bool has_gate;
 
     atomic_bool stopped; /* the pool cannot see all that it must */
     atomic_bool exiting;

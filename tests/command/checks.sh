@@ -58,7 +58,8 @@ little_to_gain() {
 }
 
 other_kinds_of_memory_are_named() {
-    little_to_gain 'stream-ordered memory' "$programs/steps" async:1M async:1M &&
+    (export GPUPOOL_STREAM_ORDERED_CACHE_LIMIT=0 &&
+        little_to_gain 'stream-ordered memory' "$programs/steps" async:1M async:1M) &&
         says 'not pooled: 2 stream-ordered allocations$' &&
         little_to_gain 'managed memory' "$programs/steps" managed:1M managed:1M device:1 free &&
         little_to_gain 'virtual memory' "$programs/steps" virtual:2M

@@ -36,6 +36,16 @@ void warm_up(void);
 /* A block that, with the pool, has had an owner before who asked for more. */
 CUdeviceptr allocate_recycled(const struct shape *shape);
 
+/* A 2D array of floats, which takes `size` bytes if that is a multiple of 2 MiB. */
+CUarray create_array(size_t size);
+CUdeviceptr allocate_managed(size_t size);
+
+/* Allocates and frees in a stream, which it then synchronises. */
+void cycle_in_stream(size_t size, CUstream stream);
+
+/* Of device 0's default pool. */
+uint64_t pool_attribute(CUmemPool_attribute attribute);
+
 /* What cuMemGetInfo says is free. */
 size_t available(void);
 void fill_the_card(void);

@@ -25,6 +25,39 @@ CUdeviceptr allocate_recycled(const struct shape *shape)
     return allocate(shape->kind, shape->size);
 }
 
+CUarray create_array(size_t size)
+{
+    const size_t width = 4096;
+    CUarray array = NULL;
+    OK(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){width, size / width / sizeof(float),
+                                                       CU_AD_FORMAT_FLOAT, 1}));
+    return array;
+}
+
+CUdeviceptr allocate_managed(size_t size)
+{
+    CUdeviceptr block = 0;
+    OK(cu.MemAllocManaged(&block, size, CU_MEM_ATTACH_GLOBAL));
+    return block;
+}
+
+void cycle_in_stream(size_t size, CUstream stream)
+{
+    CUdeviceptr block = 0;
+    OK(cu.MemAllocAsync(&block, size, stream));
+    OK(cu.MemFreeAsync(block, stream));
+    OK(cu.StreamSynchronize(stream));
+}
+
+uint64_t pool_attribute(CUmemPool_attribute attribute)
+{
+    CUmemoryPool pool = NULL;
+    uint64_t value = 1;
+    OK(cu.DeviceGetDefaultMemPool(&pool, 0));
+    OK(cu.MemPoolGetAttribute(pool, attribute, &value));
+    return value;
+}
+
 size_t available(void)
 {
     size_t bytes = 0;

@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <sys/shm.h>
 
-size_t vacant(void)
+void *unhooked(const char *name)
 {
     void *(*real_dlsym)(void *, const char *) = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
-    __typeof__(cuMemGetInfo_v2) *get_info =
-        real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemGetInfo_v2");
+    return real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+}
+
+size_t vacant(void)
+{
+    __typeof__(cuMemGetInfo_v2) *get_info = unhooked("cuMemGetInfo_v2");
     size_t bytes = 0;
     size_t total = 0;
     OK(get_info(&bytes, &total));

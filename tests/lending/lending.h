@@ -8,6 +8,9 @@
 
 #include <sys/types.h>
 
+/* The driver's own function. */
+void *unhooked(const char *name);
+
 /* The driver's own figure, as nvidia-smi would give it. */
 size_t vacant(void);
 
@@ -41,7 +44,8 @@ struct neighbour neighbour_start(const char *setting);
 enum order {
     CACHE_DEVICE, /* as cache() */
     CACHE_PINNED,
-    COUNT_DEVICE, /* as cached() */
+    CACHE_OTHER_KINDS, /* an array and a stream-ordered block */
+    COUNT_DEVICE,      /* as cached() */
     COUNT_PINNED,
     TAKE,       /* allocates and keeps device memory */
     RUN_KERNEL, /* until the process ends */

@@ -63,6 +63,9 @@ static size_t obey(struct message message)
     case CACHE_PINNED:
         cache(ON_HOST, message.size);
         return cached(ON_HOST);
+    case CACHE_OTHER_KINDS:
+        cycle_in_stream(message.size, NULL);
+        return cu.ArrayDestroy(create_array(message.size));
     case COUNT_PINNED:
         return cached(ON_HOST);
     case TAKE:

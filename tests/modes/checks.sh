@@ -2,7 +2,8 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 no_barrier="free_waits_for_every_stream free_waits_for_the_owner_whichever_context_is_current
-    free_waits_for_green_and_primary_work a_fault_that_a_free_sees_stays"
+    free_waits_for_green_and_primary_work a_fault_that_a_free_sees_stays
+    free_waits_when_it_is_of_an_array free_waits_when_it_is_of_managed_memory"
 much_pending="allocating_freed_memory_does_not_wait running_out_of_memory_does_not_wait"
 carved="ipc_works_with_an_importer_that_has_no_pool a_reused_address_has_a_new_ipc_handle
     a_peak_of_98_percent_fits the_free_figure_moves_by_pages

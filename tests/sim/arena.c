@@ -96,7 +96,8 @@ static struct allocation **place_on_new_pages(struct allocation *new)
 static bool charge(struct allocation *allocation)
 {
     size_t size = round_up(allocation->footprint, PAGE);
-    if (sim_charge(allocation->memory, size))
+    if (sim_charge(allocation->memory, size) ||
+        (sim_pool_give_way(allocation->memory) && sim_charge(allocation->memory, size)))
         return true;
     if (allocation->type != DEVICE || !getenv("SIM_SPILLS"))
         return false;
@@ -177,9 +178,12 @@ static void release_where(const struct allocation *only, CUcontext context)
 {
     for (struct allocation **link = &allocations; *link;) {
         struct allocation *allocation = *link;
-        bool goes = allocation == only || (context && allocation->context == context);
+        bool goes =
+            allocation == only || (context && allocation->context == context && !allocation->pool);
         if (goes)
             refund(allocation);
+        if (goes && allocation->pool)
+            sim_pool_take_back(allocation);
         if (goes && allocation->inherited) {
             /* The child keeps the pages, so here their addresses are not used again. */
             allocation->type = LEFT_TO_CHILD;

@@ -233,7 +233,7 @@ EXPORT CUresult cuCtxSynchronize(void)
 {
     ENTER(NEEDS_CONTEXT);
     CUresult result = sim_invalidate_captures(sim_current()) ?: sim_drain_context(sim_current());
-    sim_trim_stream_ordered_pool(sim_current()->device);
+    sim_pool_synchronise(sim_current()->device, NULL);
     return result;
 }
 

@@ -44,6 +44,8 @@ EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, C
         *value = 512;
     else if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
         *value = !getenv("SIM_NO_MEMORY_POOLS");
+    else if (attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+        *value = !getenv("SIM_INTEGRATED") && !getenv("SIM_SPILLS");
     else if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
         *value = getenv("SIM_INTEGRATED") != NULL;
     else if (attribute == CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)

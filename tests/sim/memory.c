@@ -1,14 +1,9 @@
-/* Allocating and freeing, in all their forms. */
+/* Allocating and freeing, in their plain forms. */
 #include "tests/sim/sim.h"
 
 #include <stdlib.h>
 
-/* Only the figures: what a stream-ordered pool keeps is not taken from the device. */
-static struct CUmemPoolHandle_st {
-    size_t reserved, freed;
-} pools[SIM_DEVICES];
-
-static CUresult allocate(enum allocation_type type, size_t size, CUdeviceptr *address)
+CUresult sim_allocate_for_program(enum allocation_type type, size_t size, CUdeviceptr *address)
 {
     CUresult result = type == STREAM_ORDERED ? CUDA_SUCCESS : sim_check_unsafe_call();
     if (result != CUDA_SUCCESS)
@@ -28,6 +23,15 @@ static struct allocation *find_to_free(uint64_t address, bool pinned)
                : NULL;
 }
 
+CUresult sim_wait_for_free(CUcontext owner)
+{
+    owner->frees_in_progress++;
+    CUresult result = sim_drain_context(owner);
+    owner->frees_in_progress--;
+    sim_wake();
+    return result;
+}
+
 static CUresult free_after_wait(uint64_t address, bool pinned)
 {
     CUresult result = address ? sim_check_unsafe_call() : CUDA_SUCCESS;
@@ -38,12 +42,7 @@ static CUresult free_after_wait(uint64_t address, bool pinned)
         return CUDA_ERROR_INVALID_VALUE;
 
     unsigned long long buffer_id = allocation->buffer_id;
-    CUcontext owner = allocation->context;
-    owner->frees_in_progress++;
-    result = sim_drain_context(owner);
-    owner->frees_in_progress--;
-    sim_wake();
-
+    result = sim_wait_for_free(allocation->context);
     allocation = find_to_free(address, pinned);
     if (result == CUDA_SUCCESS && allocation && allocation->buffer_id == buffer_id)
         sim_release(allocation);
@@ -53,7 +52,7 @@ static CUresult free_after_wait(uint64_t address, bool pinned)
 EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     ENTER(NEEDS_CONTEXT);
-    return allocate(DEVICE, size, address);
+    return sim_allocate_for_program(DEVICE, size, address);
 }
 
 EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
@@ -63,44 +62,7 @@ EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t w
     if (!pitch || (element_size != 4 && element_size != 8 && element_size != 16))
         return CUDA_ERROR_INVALID_VALUE;
     *pitch = (width + 511) / 512 * 512;
-    return allocate(DEVICE, *pitch * height, address);
-}
-
-EXPORT CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
-{
-    ENTER(NEEDS_CONTEXT);
-    return flags ? allocate(MANAGED, size, address) : CUDA_ERROR_INVALID_VALUE;
-}
-
-EXPORT CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
-{
-    ENTER(NEEDS_CONTEXT);
-    (void)stream;
-    CUresult result = allocate(STREAM_ORDERED, size, address);
-    if (result == CUDA_SUCCESS)
-        pools[sim_current()->device].reserved += size;
-    return result;
-}
-
-void sim_trim_stream_ordered_pool(int device)
-{
-    pools[device].reserved -= pools[device].freed;
-    pools[device].freed = 0;
-}
-
-EXPORT CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
-{
-    ENTER(NEEDS_INIT);
-    *pool = &pools[device];
-    return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
-{
-    ENTER(NEEDS_INIT);
-    *(uint64_t *)value = pool->reserved;
-    return attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ? CUDA_SUCCESS
-                                                             : CUDA_ERROR_INVALID_VALUE;
+    return sim_allocate_for_program(DEVICE, *pitch * height, address);
 }
 
 EXPORT CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -109,7 +71,7 @@ EXPORT CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
     if (!pointer || flags > 7)
         return CUDA_ERROR_INVALID_VALUE;
     CUdeviceptr address = 0;
-    CUresult result = size ? allocate(PINNED, size, &address) : CUDA_SUCCESS;
+    CUresult result = size ? sim_allocate_for_program(PINNED, size, &address) : CUDA_SUCCESS;
     if (address)
         sim_find(address)->flags = flags;
     *pointer = host_pointer(address);
@@ -165,8 +127,6 @@ static void run_free(const struct job *job)
 {
     sim_lock();
     struct allocation *allocation = find_to_free(job->arguments[0], false);
-    if (allocation && allocation->type == STREAM_ORDERED)
-        pools[allocation->context->device].freed += allocation->size;
     if (allocation)
         sim_release(allocation);
     sim_unlock();
@@ -179,8 +139,13 @@ EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
         return CUDA_ERROR_NOT_SUPPORTED;
     if (!address)
         return CUDA_SUCCESS;
-    if (!find_to_free(address, false) || sim_stream(stream)->capture)
+    const struct allocation *allocation = find_to_free(address, false);
+    if (!allocation || sim_stream(stream)->capture)
         return CUDA_ERROR_INVALID_VALUE;
+    if (allocation->type == MANAGED)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (allocation->pool)
+        sim_pool_note_free(allocation->pool, sim_stream(stream));
     return sim_submit(stream, (struct job){.run = run_free, .arguments = {address}});
 }
 
@@ -203,14 +168,6 @@ EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
                             const CUmemAllocationProp *properties, unsigned long long flags)
 {
     ENTER(NEEDS_CONTEXT);
-    return properties && !flags ? allocate(INTERNAL, size, handle) : CUDA_ERROR_INVALID_VALUE;
-}
-
-EXPORT CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *description)
-{
-    ENTER(NEEDS_CONTEXT);
-    CUdeviceptr address = 0;
-    CUresult result = allocate(INTERNAL, description->Width * description->Height * 4, &address);
-    *array = host_pointer(address);
-    return result;
+    return properties && !flags ? sim_allocate_for_program(INTERNAL, size, handle)
+                                : CUDA_ERROR_INVALID_VALUE;
 }

@@ -29,6 +29,8 @@ static void get_known(const struct allocation *allocation, CUpointer_attribute a
         *(unsigned *)data = allocation->sync_memops;
     else if (attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
         *(unsigned *)data = allocation->type == MANAGED;
+    else if (attribute == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
+        *(CUmemoryPool *)data = allocation->pool;
     else if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID)
         *(uint64_t *)data = allocation->buffer_id;
     else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)

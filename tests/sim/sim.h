@@ -73,6 +73,8 @@ struct allocation {
     bool inherited;  /* by the child of a fork */
     bool registered; /* the program's own memory */
     unsigned long long buffer_id;
+    CUmemoryPool pool;
+    bool is_read_mostly, was_prefetched; /* of managed memory */
     struct allocation *next;
 };
 
@@ -110,7 +112,14 @@ void sim_abandon_capture(CUstream stream);
 extern CUstream sim_streams;
 
 /* memory.c */
-void sim_trim_stream_ordered_pool(int device);
+CUresult sim_allocate_for_program(enum allocation_type type, size_t size, CUdeviceptr *address);
+CUresult sim_wait_for_free(CUcontext owner);
+
+/* pool.c: the stream-ordered pools. */
+void sim_pool_take_back(const struct allocation *allocation);
+void sim_pool_note_free(CUmemoryPool pool, CUstream stream);
+void sim_pool_synchronise(int device, CUstream stream); /* NULL for all */
+bool sim_pool_give_way(int device);
 
 /* card.c: a memory is a device's number or SIM_HOST. */
 size_t sim_available(int memory);

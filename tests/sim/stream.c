@@ -141,7 +141,9 @@ EXPORT CUresult cuStreamDestroy_v2(CUstream stream)
 EXPORT CUresult cuStreamSynchronize(CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
-    return sim_drain_stream(sim_stream(stream));
+    CUresult result = sim_drain_stream(sim_stream(stream));
+    sim_pool_synchronise(sim_current()->device, sim_stream(stream));
+    return result;
 }
 
 EXPORT CUresult cuStreamQuery(CUstream stream)

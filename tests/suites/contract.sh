@@ -25,7 +25,7 @@ need_stream_order="edge_sizes_and_null_arguments stream_ordered_free_follows_ano
     stream_ordered_free_is_not_reused_early stream_ordered_free_beside_a_capture
     freed_memory_serves_stream_ordered_allocation free_leaves_the_stream_ordered_pool_alone
     allocating_freed_memory_does_not_wait allocating_freed_memory_in_stream_order_does_not_wait
-    running_out_of_memory_does_not_wait"
+    running_out_of_memory_does_not_wait $(cases_of contract | listed grep ^stream_ordered_memory_)"
 need_context_events="free_leaves_the_stream_ordered_pool_alone a_free_does_not_hold_up_another_context"
 on_an_older_driver() {
     use_build "$build" sim-12.0

@@ -4,12 +4,11 @@
 build_for_sim "$root" build/deps/recent_cuda.found hook-programs
 recent=$PWD/build/deps/recent_cuda
 
-# A call with a zero for each parameter does not compile if one is a struct. The prefetch's
-# struct is a single word.
+# A call with a zero for each parameter does not compile if one is a struct.
 retried_calls_take_only_words() {
     compile="${CC:-cc} -I. -I$recent -x c"
     $compile -E interpose/driver/cuda_api.h | tr '\n;' ' \n' >"$scratch/prototypes"
-    scripts/list-calls RETRIED | grep -v cuMemPrefetchAsync_v2 | sed 's/.*/CUresult  *&(/' |
+    scripts/list-calls RETRIED | sed 's/.*/CUresult  *&(/' |
         grep -f - "$scratch/prototypes" >"$scratch/retried"
     [ "$(wc -l <"$scratch/retried")" -gt 50 ] &&
         ! grep -E '(,.*){11}|(float|double) +\w' "$scratch/retried" || return

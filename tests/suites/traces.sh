@@ -19,9 +19,9 @@ replay() {
 a_trace_has_a_row_for_each_event() {
     pooled GPUPOOL_TRACE="$trace" GPUPOOL_DEVICE_CACHE_LIMIT=6M "$steps" device:4M device:3M \
         pinned:1000 free device:4M gpu:1 device:1 reset || return
-    # The times and threads differ, and so does the size of the host.
+    # The times and threads differ, and so does the size of the host. Later columns may be added.
     for file in "$trace" $sample; do
-        cut -d, -f3- "$file" | sed '/^memory,pinned/d' >"$scratch/${file##*/}.rest"
+        cut -d, -f3-11 "$file" | sed '/^memory,pinned/d' >"$scratch/${file##*/}.rest"
     done
     diff "$scratch/trace.csv.rest" "$scratch/version-1.csv.rest" &&
         tail -n +3 "$trace" | sort -csn -t, -k1,1 && [ "$(cut -d, -f2 "$trace" | uniq | wc -l)" = 3 ]

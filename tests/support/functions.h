@@ -8,7 +8,10 @@
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
 
 #define TEST_FUNCTIONS(X)                                      \
+    X(Array3DCreate, cuArray3DCreate_v2)                       \
+    X(Array3DGetDescriptor, cuArray3DGetDescriptor_v2)         \
     X(ArrayCreate, cuArrayCreate_v2)                           \
+    X(ArrayDestroy, cuArrayDestroy)                            \
     X(CtxCreate, cuCtxCreate_v2)                               \
     X(CtxDestroy, cuCtxDestroy_v2)                             \
     X(CtxDetach, cuCtxDetach)                                  \
@@ -44,8 +47,10 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(IpcOpenMemHandle, cuIpcOpenMemHandle_v2)                 \
     X(LaunchHostFunc, cuLaunchHostFunc)                        \
     X(LaunchKernel, cuLaunchKernel)                            \
+    X(MemAdvise, cuMemAdvise_v2)                               \
     X(MemAlloc, cuMemAlloc_v2)                                 \
     X(MemAllocAsync, cuMemAllocAsync)                          \
+    X(MemAllocFromPoolAsync, cuMemAllocFromPoolAsync)          \
     X(MemAllocHost, cuMemAllocHost_v2)                         \
     X(MemAllocManaged, cuMemAllocManaged)                      \
     X(MemAllocPitch, cuMemAllocPitch_v2)                       \
@@ -60,14 +65,23 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(MemHostRegister, cuMemHostRegister_v2)                   \
     X(MemHostUnregister, cuMemHostUnregister)                  \
     X(MemHostGetFlags, cuMemHostGetFlags)                      \
+    X(MemPoolCreate, cuMemPoolCreate)                          \
     X(MemPoolGetAttribute, cuMemPoolGetAttribute)              \
+    X(MemPoolSetAttribute, cuMemPoolSetAttribute)              \
+    X(MemPoolTrimTo, cuMemPoolTrimTo)                          \
+    X(MemPrefetchAsync, cuMemPrefetchAsync_v2)                 \
+    X(MemRangeGetAttribute, cuMemRangeGetAttribute)            \
     X(MemcpyAsync, cuMemcpyAsync)                              \
     X(MemsetD8Async, cuMemsetD8Async)                          \
+    X(MipmappedArrayCreate, cuMipmappedArrayCreate)            \
+    X(MipmappedArrayDestroy, cuMipmappedArrayDestroy)          \
+    X(MipmappedArrayGetLevel, cuMipmappedArrayGetLevel)        \
     X(ModuleGetFunction, cuModuleGetFunction)                  \
     X(ModuleLoadData, cuModuleLoadData)                        \
     X(PointerGetAttribute, cuPointerGetAttribute)              \
     X(PointerGetAttributes, cuPointerGetAttributes)            \
     X(PointerSetAttribute, cuPointerSetAttribute)              \
+    X(StreamAttachMemAsync, cuStreamAttachMemAsync)            \
     X(StreamBeginCapture, cuStreamBeginCapture_v2)             \
     X(StreamCreate, cuStreamCreate)                            \
     X(StreamCreateWithPriority, cuStreamCreateWithPriority)    \
@@ -81,4 +95,5 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(StreamCopyAttributes, cuStreamCopyAttributes)            \
     X(StreamDestroy, cuStreamDestroy_v2)                       \
     X(StreamEndCapture, cuStreamEndCapture)                    \
-    X(StreamSynchronize, cuStreamSynchronize)
+    X(StreamSynchronize, cuStreamSynchronize)                  \
+    X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode)

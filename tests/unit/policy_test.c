@@ -107,9 +107,9 @@ static void each_kind_has_its_own_name_options_and_accounts(void **state)
     (void)state;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
         char setting[64];
-        snprintf(setting, sizeof setting, "%s_ARENA=4M", kinds[kind].variables);
+        snprintf(setting, sizeof setting, "%s_CACHE_LIMIT=4M", kinds[kind].variables);
         open_with(kind, setting, NULL);
-        assert_int_equal(account.arena, 4 * MIB);
+        assert_int_equal(account.budget.cache_limit, 4 * MIB);
         assert_int_equal(kind_named(kinds[kind].title), kind);
         assert_non_null(strstr(KIND_NAMES, kinds[kind].name));
         assert_int_equal(memory_number(account.memory),

@@ -1,0 +1,104 @@
+#include "interpose/allocator/ordered.h"
+
+#include "interpose/allocator/keeper.h"
+#include "interpose/allocator/retention.h"
+#include "interpose/allocator/room.h"
+#include "interpose/state/closing.h"
+#include "interpose/state/ledger.h"
+#include "interpose/state/lifetime.h"
+#include "pool/policy.h"
+
+struct arrival {
+    uint64_t address, nanoseconds;
+    size_t size;
+    context_id context;
+    cuuint64_t reserved; /* by the pool, just afterwards */
+    struct stack *stack;
+};
+
+/* The current GPU's default pool, unless the program manages it. */
+static CUmemoryPool pool_to_keep(void)
+{
+    CUdevice device = 0;
+    if (driver.cuCtxGetDevice(&device) != CUDA_SUCCESS || device >= DEVICE_LIMIT)
+        return NULL;
+    CUmemoryPool pool = state.retentions[device].pool;
+    if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, device) == CUDA_SUCCESS)
+        state.retentions[device].pool = pool;
+    return retention_is_programs(pool) ? NULL : pool;
+}
+
+/* False if the block is from another pool, or is a graph's and so from none. */
+static bool ask_about(struct arrival *arrival)
+{
+    CUmemoryPool pool = pool_to_keep();
+    CUmemoryPool source = NULL;
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    if (pool)
+        driver.cuPointerGetAttributes(1, &attribute, &(void *){&source}, arrival->address);
+    return pool && source == pool && driver.cuCtxGetId(NULL, &arrival->context) == CUDA_SUCCESS &&
+           driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
+                                        &arrival->reserved) == CUDA_SUCCESS;
+}
+
+static void add_block(struct heap *heap, const struct arrival *arrival)
+{
+    struct account *account = heap->account;
+    struct retention *retention = retention_of(account);
+    bool is_hit = arrival->reserved <= retention->threshold;
+    retention->reserved = arrival->reserved;
+    account->stats.driver_allocations += !is_hit;
+    account->stats.driver_nanoseconds += is_hit ? 0 : arrival->nanoseconds;
+    lifetime_note_use(account);
+    budget_set_in_drivers_pool(&account->budget,
+                               size_less(account->budget.in_drivers_pool, arrival->size));
+    struct block *block =
+        policy_add_miss(heap, arrival->address, arrival->size, arrival->size, 0, true);
+    if (!block)
+        return;
+    block->segment->origin = ORIGIN_STREAM_ORDERED;
+    block->note = stack_retain(arrival->stack);
+    ledger_note_allocation(block, is_hit ? SERVED_FROM_CACHE : SERVED_BY_DRIVER);
+}
+
+static void record(const struct arrival *arrival)
+{
+    state_lock();
+    closing_await_range(arrival->address, arrival->size);
+    struct context *context = lifetime_learn(arrival->context);
+    if (!context || state.exiting || state.stopped) {
+        state_unlock();
+        return;
+    }
+    struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
+    add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
+    if (arrival->reserved > retention_of(account)->threshold && room_is_due(account))
+        room_measure(account, arrival->context);
+    retention_keep(account, account->budget.used);
+    keeper_watch(account);
+}
+
+FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
+                                  const struct site *site)
+{
+    struct arrival arrival = {address, clock_nanoseconds() - start, .size = size};
+    state.counted[COUNTED_STREAM_ORDERED]++;
+    if (!address || !size || state_is_interrupted())
+        return;
+    /* Even reading a pool's attribute would invalidate a capture. */
+    CUstreamCaptureMode mode = current_relax_capture();
+    bool is_ours = ask_about(&arrival);
+    current_restore_capture(mode);
+    if (!is_ours)
+        return;
+    arrival.stack = stack_capture(site, settings.stacks);
+    record(&arrival);
+    stack_release(arrival.stack);
+}
+
+void ordered_note_free(struct account *account, size_t size)
+{
+    account->stats.driver_frees += retention_of(account)->threshold == 0;
+    retention_keep(account, account->budget.used + size);
+    keeper_watch(account);
+}

@@ -1,0 +1,15 @@
+/*
+ * Stream-ordered blocks. The driver allocates and frees each one, as only it knows the order of the
+ * streams. Those from a default pool are recorded, so that retention.h knows what is in use.
+ */
+#pragma once
+
+#include "interpose/state/context.h"
+#include "report/unwind.h"
+
+/* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
+void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
+                             const struct site *site);
+
+/* Entered with the lock held, and drops it. The block's record has gone. */
+void ordered_note_free(struct account *account, size_t size);

@@ -1,0 +1,28 @@
+/*
+ * A GPU's default stream-ordered pool gives its free memory back at each synchronisation, unless
+ * its release threshold says otherwise. gpupool moves that threshold, so that what the pool keeps
+ * follows the rules of a cache, until the program shows that it manages the pool itself.
+ */
+#pragma once
+
+#include "interpose/state/context.h"
+
+/* Without the lock. Whether the program manages the pool. */
+bool retention_is_programs(CUmemoryPool pool);
+
+/* Without the lock, before the program reads or sets an attribute of any pool. */
+void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
+
+static inline struct retention *retention_of(const struct account *account)
+{
+    return &state.retentions[account->memory.device];
+}
+
+/* These need the lock, and may drop it. After an allocation or a free, with so much in use: */
+void retention_keep(struct account *account, size_t in_use);
+
+/* At each of the keeper's ticks, to apply ageing and the bounds. */
+void retention_tick(struct account *account);
+
+/* Returns what is kept, and leaves the pool as it would be without gpupool. True if any was. */
+bool retention_end(struct account *account);

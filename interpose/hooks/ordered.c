@@ -1,0 +1,28 @@
+/* The hooks that allocate stream-ordered memory, or manage its pools. */
+#include "interpose/allocator/ordered.h"
+#include "base/clock.h"
+#include "interpose/allocator/retention.h"
+#include "interpose/allocator/shortage.h"
+#include "interpose/hooks/bind.h"
+
+#define ALLOCATING(unused, call)                                   \
+    ({                                                             \
+        uint64_t start = clock_nanoseconds();                      \
+        CUresult result = WITH_ROOM(call);                         \
+        if (result == CUDA_SUCCESS && out)                         \
+            ordered_note_allocation(*out, size, start, CALL_SITE); \
+        result;                                                    \
+    })
+
+/* The formatter would take a pointer parameter for a product. */
+/* clang-format off */
+TWIN_HOOKS(ALLOCATING, cuMemAllocAsync, (CUdeviceptr *out, size_t size, CUstream stream),
+           (out, size, stream))
+TWIN_HOOKS(ALLOCATING, cuMemAllocFromPoolAsync,
+           (CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstream stream),
+           (out, size, pool, stream))
+
+HOOK(cuMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
+     (retention_yield(pool, attribute), driver.cuMemPoolGetAttribute(pool, attribute, value)))
+HOOK(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
+     (retention_yield(pool, attribute), driver.cuMemPoolSetAttribute(pool, attribute, value)))

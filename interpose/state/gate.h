@@ -1,0 +1,23 @@
+/*
+ * The driver's release of an array or of managed memory waits for kernels, and holds back launches
+ * meanwhile. Were it to catch a kernel that waits for a later launch, the program would hang. So
+ * outside the program's own frees, such a release shuts the gate that the program's work passes
+ * through, and goes ahead only if it then finds the GPU idle. None of these needs the lock.
+ */
+#pragma once
+
+#include "interpose/state/state.h"
+
+/* Call it before such memory is first cached. Until then a launch does not touch the gate. */
+static inline void gate_install(void)
+{
+    state.has_gate = true;
+}
+
+/* Around a call that can queue work. Pass gate_leave() what gate_enter() returned. */
+bool gate_enter(void);
+void gate_leave(bool has_entered);
+
+/* False, at once, while a call is inside. */
+bool gate_shut(void);
+void gate_open(void);
