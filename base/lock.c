@@ -1,89 +1,87 @@
-/*
- * Moving the pool's records to another core takes ten times as long as a call does. So threads that
- * all call without a pause get the most done by taking turns of many calls each. One that keeps
- * colliding steps back, for as long as the others go faster than they could with it.
- */
 #include "base/lock.h"
 
 #include "base/clock.h"
 #include "base/thread.h"
 
-/* Times are in nanoseconds. */
-enum {
-    SPIN_TIME = 20000, /* after this, the holder is probably not running */
-    NAP_TIME = 50000,
-    CROWDED_GAP = 20000, /* between one thread's collisions */
-    LOOK_TIME = 4000,
-    FULL_SPEED = 400, /* between takings; no lock that changes cores comes near it */
-    TURN_TIME = 200000,
-};
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-static uint64_t read_turn(struct lock *lock)
-{
-    return atomic_load_explicit(&lock->turn, memory_order_relaxed);
-}
+/* Enough for a holder that is running. More would keep too many threads on the move. */
+enum { TRIES = 4, RESTS_BEFORE_A_TRY = 8 };
 
-bool lock_take_before(struct lock *lock, uint64_t deadline)
+/* A thread ahead in the queue may be stopped, or be in a signal handler that never returns. */
+enum { PATIENCE = 10 * MILLISECOND };
+
+static bool take_soon(struct lock *lock)
 {
-    uint64_t start = clock_nanoseconds();
-    while (read_turn(lock) % 2 || !lock_try(lock)) {
-        uint64_t now = clock_nanoseconds();
-        if (now > deadline)
-            return false;
-        if (now - start > SPIN_TIME)
-            thread_sleep(NAP_TIME);
-        thread_relax();
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        for (int rest = 0; rest < RESTS_BEFORE_A_TRY; rest++)
+            thread_relax();
+        if (lock_try(lock))
+            return true;
     }
-    return true;
+    return false;
 }
 
-static bool others_go_at_full_speed(struct lock *lock)
+static bool is_before(uint32_t ticket, uint32_t other)
 {
-    uint64_t before = read_turn(lock);
-    for (uint64_t end = clock_nanoseconds() + LOOK_TIME; clock_nanoseconds() < end;)
-        thread_relax();
-    return (read_turn(lock) - before) / 2 >= LOOK_TIME / FULL_SPEED;
+    return (int32_t)(ticket - other) < 0;
 }
 
-static void step_back(struct lock *lock)
+/* A futex's mask picks the sleepers to wake, so the others sleep on. */
+static long futex_for(struct lock *lock, uint32_t ticket, int operation, uint32_t value,
+                      const struct timespec *deadline)
 {
-    pthread_mutex_lock(&lock->gate);
-    uint64_t end = clock_nanoseconds() + TURN_TIME;
-    while (others_go_at_full_speed(lock) && clock_nanoseconds() < end) {
+    return syscall(SYS_futex, &lock->serving, operation, value, deadline, NULL, 1U << ticket % 32);
+}
+
+/* Each thread that passes wakes the next, so they come no faster than a thread can wake. */
+static void pass_turnstile(struct lock *lock)
+{
+    uint32_t ticket = lock->tickets++;
+    uint64_t end = clock_nanoseconds() + PATIENCE;
+    struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
+    uint32_t serving = 0;
+    while (is_before(serving = lock->serving, ticket) && clock_nanoseconds() < end)
+        futex_for(lock, ticket, FUTEX_WAIT_BITSET_PRIVATE, serving, &deadline);
+
+    uint32_t next = ticket + 1;
+    while (is_before(serving, next) &&
+           !atomic_compare_exchange_weak(&lock->serving, &serving, next)) {
     }
-    pthread_mutex_unlock(&lock->gate);
+    if (lock->tickets != next)
+        futex_for(lock, next, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL);
 }
 
 __attribute__((noinline)) void lock_take_contended(struct lock *lock)
 {
-    static _Thread_local uint64_t last_collision;
-    bool is_crowded = clock_nanoseconds() - last_collision < CROWDED_GAP;
-    if (is_crowded)
-        step_back(lock);
-    lock_take_before(lock, UINT64_MAX);
-    last_collision = is_crowded ? 0 : clock_nanoseconds();
+    if (take_soon(lock))
+        return;
+    int saved_errno = errno;
+    pass_turnstile(lock);
+    errno = saved_errno;
+    pthread_mutex_lock(&lock->mutex);
+}
+
+bool lock_take_within(struct lock *lock, int seconds)
+{
+    struct timespec deadline = deadline_in(seconds);
+    return pthread_mutex_timedlock(&lock->mutex, &deadline) == 0;
 }
 
 void lock_sleep(struct lock *lock)
 {
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    lock->sleepers++;
-    pthread_mutex_lock(&lock->sleep_mutex);
-    lock_drop(lock);
     pthread_cond_wait(&lock->woken,
-                      &lock->sleep_mutex); // NOLINT(*-spuriously-wake-up-functions,cert-con*)
-    pthread_mutex_unlock(&lock->sleep_mutex);
-    lock_take(lock);
-    lock->sleepers--;
+                      &lock->mutex); // NOLINT(*-spuriously-wake-up-functions,cert-con*)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
 void lock_wake_all(struct lock *lock)
 {
-    if (lock->sleepers == 0)
-        return;
-    pthread_mutex_lock(&lock->sleep_mutex);
     pthread_cond_broadcast(&lock->woken);
-    pthread_mutex_unlock(&lock->sleep_mutex);
 }

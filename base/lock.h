@@ -1,6 +1,8 @@
 /*
- * A lock for sections of tens of nanoseconds. Taking it is one atomic instruction and dropping it
- * none; a pthread mutex would add a quarter to the pool's time.
+ * An ordinary mutex, behind a turnstile for the threads that find it taken. Moving the pool's
+ * records to another core takes longer than a call does, so a crowd gets the most done if only a
+ * few of its threads run at a time. The turnstile lets them in one by one, in the order that they
+ * came.
  */
 #pragma once
 
@@ -10,22 +12,19 @@
 #include <stdint.h>
 
 struct lock {
-    _Atomic uint64_t turn; /* counts each taking and dropping, and so is odd while it is held */
-    unsigned sleepers;
-    pthread_mutex_t gate; /* where threads queue that have stepped back */
-    pthread_mutex_t sleep_mutex;
+    pthread_mutex_t mutex;
     pthread_cond_t woken;
+    _Atomic uint32_t tickets, serving; /* the second is a futex */
 };
 
-#define LOCK_INITIALIZER                                                             \
-    {                                                                                \
-        .gate = PTHREAD_MUTEX_INITIALIZER, .sleep_mutex = PTHREAD_MUTEX_INITIALIZER, \
-        .woken = PTHREAD_COND_INITIALIZER                                            \
+#define LOCK_INITIALIZER                                                      \
+    {                                                                         \
+        .mutex = PTHREAD_MUTEX_INITIALIZER, .woken = PTHREAD_COND_INITIALIZER \
     }
 
 static inline bool lock_try(struct lock *lock)
 {
-    return !(atomic_fetch_or_explicit(&lock->turn, 1, memory_order_acquire) & 1);
+    return pthread_mutex_trylock(&lock->mutex) == 0;
 }
 
 void lock_take_contended(struct lock *lock);
@@ -38,12 +37,11 @@ static inline void lock_take(struct lock *lock)
 
 static inline void lock_drop(struct lock *lock)
 {
-    uint64_t turn = atomic_load_explicit(&lock->turn, memory_order_relaxed);
-    atomic_store_explicit(&lock->turn, turn + 1, memory_order_release);
+    pthread_mutex_unlock(&lock->mutex);
 }
 
-/* Gives up at a time on clock_nanoseconds(). It needs no other lock, so a signal handler can. */
-bool lock_take_before(struct lock *lock, uint64_t deadline);
+/* Goes round the turnstile, and gives up after that long. */
+bool lock_take_within(struct lock *lock, int seconds);
 
 /* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */
 void lock_sleep(struct lock *lock);

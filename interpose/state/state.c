@@ -1,6 +1,5 @@
 #include "interpose/state/state.h"
 
-#include "base/clock.h"
 #include "report/log.h"
 
 enum { PATIENCE_SECONDS = 2 };
@@ -43,9 +42,8 @@ bool state_enter_or_give_up(void)
     static atomic_bool gave_up;
     if (state_is_interrupted())
         return false;
-    uint64_t patience = gave_up ? 0 : (uint64_t)PATIENCE_SECONDS * SECOND;
     note_lock(true);
-    bool entered = lock_take_before(&state.lock, clock_nanoseconds() + patience);
+    bool entered = lock_take_within(&state.lock, gave_up ? 0 : PATIENCE_SECONDS);
     note_lock(entered);
     gave_up = !entered;
     return entered;
@@ -96,7 +94,8 @@ __attribute__((used)) static struct state inherited;
 
 void state_reset(void)
 {
-    lock_try(&state.lock); /* orders what follows after the writes of its last holder */
+    if (lock_try(&state.lock)) /* orders what follows after the writes of its last holder */
+        lock_drop(&state.lock);
     if (state.contexts)
         inherited = state;
 
