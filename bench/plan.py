@@ -15,10 +15,11 @@ MODES = {
     "defer": DEFER,
     "defer+split": DEFER | SPLIT,
     "stacks": {"GPUPOOL_STACKS": "16"},
-    "huge pages": {"GPUPOOL_PINNED_HUGE_PAGES": "on"},
+    "any size": {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
 PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
+KINDS = ["ordered", "pinning", "arrays"]
 DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
 
 
@@ -69,9 +70,15 @@ def jobs(build: Path) -> dict[str, Job]:
     costs = bench / "costs"
     return {
         "calls": calls_job(bench),
+        "crowd": Job(
+            under(["gpupool"], bench / "crowd", "plain")
+            | under(["cudaMallocAsync"], bench / "crowd", "async")
+        ),
+        **{name: Job(under(["stock", "gpupool"], bench / "kinds", name)) for name in KINDS},
+        "managed": Job(under(["stock", "gpupool", "any size"], bench / "kinds", "managed")),
         "share": Job(under(["gpupool"], costs, "share")),
         "stacks": Job(under(["stock", "stacks"], costs, "deep")),
-        "pinned": Job(under(["stock", "gpupool", "huge pages"], costs, "pinned")),
+        "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
         **{name: Job(under(["stock", "gpupool"], bench / "sizes", name)) for name in PATTERNS},

@@ -9,6 +9,12 @@ Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
 Key = tuple[str, str]
 
 PAIR = "4 MiB pair"
+SLOWEST = ["crowd of 16, slowest", "crowd of 64, slowest"]
+MANAGED = [
+    f"managed {size}, {touchers}"
+    for size in ["256 KiB", "1 MiB", "4 MiB", "64 MiB"]
+    for touchers in ["G", "C", "CG", "GC", "CGC"]
+]
 
 # The figure, the contender, whom it must beat, and by what factor.
 SPEED_UPS = [
@@ -21,7 +27,14 @@ SPEED_UPS = [
     ("4 MiB pinned pair", "gpupool", "stock", 2000),
     ("8 threads", "gpupool", "stock", 100),
     ("8 threads", "defer", "stock", 400),
-    ("first pinned GiB", "huge pages", "stock", 2),
+    ("crowd of 16", "gpupool", "cudaMallocAsync", 2),
+    ("first pinned GiB", "gpupool", "stock", 2),
+    ("first pinned 2 GiB", "gpupool", "stock", 6),
+    ("registering 2 GiB", "gpupool", "stock", 2),
+    ("stream-ordered step", "gpupool", "stock", 7),
+    ("2D array pair", "gpupool", "stock", 30),
+    ("3D array pair", "gpupool", "stock", 30),
+    ("managed 4 MiB, G", "gpupool", "stock", 20),
     ("demo round", "gpupool", "stock", 20),
     ("Thrust loop", "gpupool", "stock", 3.5),
     ("PyTorch step", "gpupool", "stock", 2.7),
@@ -37,6 +50,8 @@ SLOW_DOWNS = [
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
     *(((name, "gpupool"), (name, "stock"), 1.05) for name in PATTERNS),
+    *(((name, "gpupool"), (name, "cudaMallocAsync"), 2) for name in SLOWEST),
+    *(((name, "gpupool"), (name, "stock"), 1.1) for name in MANAGED),
 ]
 
 CEILINGS = [
