@@ -90,8 +90,9 @@ static int compare_segments(const void *first, const void *second)
 
 bool index_add_segment(struct index *index, struct segment *segment)
 {
+    bool is_added = tsearch(segment, &index->segments, compare_segments) != NULL;
     index->epoch++;
-    return tsearch(segment, &index->segments, compare_segments) != NULL;
+    return is_added;
 }
 
 void index_remove_segment(struct index *index, struct segment *segment)

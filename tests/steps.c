@@ -6,7 +6,9 @@
  *   free                                   free every block, oldest first
  *   refused-free                           the same, expecting each first attempt to fail
  *   await:PATH                             wait until the file exists
- *   managed:SIZE  async:SIZE  virtual:SIZE  allocations that are not pooled
+ *   managed:SIZE  async:SIZE  virtual:SIZE  allocate, and never free
+ *   pair-managed:SIZE  pair-async:SIZE     allocate, free and synchronise
+ *   pair-array:WIDTH                       the same for a 2D array of 1 Mi floats
  *   load:LIBRARY  gpu:N  reset  sleep:MS  cd:PATH  file-limit:SIZE  raise:SIGNAL  exit:STATUS
  *   misuse  _exit
  */
@@ -62,7 +64,7 @@ static void await_file(const char *path)
     }
 }
 
-static void add_unpooled(const char *kind, size_t size)
+static CUdeviceptr add_other(const char *kind, size_t size)
 {
     CUdeviceptr address = 0;
     CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -73,6 +75,19 @@ static void add_unpooled(const char *kind, size_t size)
         OK(cu.MemAllocAsync(&address, size, NULL));
     else
         OK(cu.MemCreate(&address, size, &properties, 0));
+    return address;
+}
+
+static void make_pair(const char *kind, size_t size)
+{
+    CUarray array = NULL;
+    CUDA_ARRAY_DESCRIPTOR descriptor = {size, MIB / size, CU_AD_FORMAT_FLOAT, 1};
+    if (strcmp(kind, "array") == 0)
+        OK(cu.ArrayCreate(&array, &descriptor) || cu.ArrayDestroy(array));
+    else if (strcmp(kind, "async") == 0)
+        OK(cu.MemFreeAsync(add_other(kind, size), NULL) || cu.CtxSynchronize());
+    else
+        OK(cu.MemFree(add_other(kind, size)));
 }
 
 static void step(const char *name, const char *value)
@@ -80,7 +95,9 @@ static void step(const char *name, const char *value)
     if (strstr(name, "device") || strstr(name, "pinned"))
         add(strstr(name, "device") ? ON_DEVICE : ON_HOST, number(value), strstr(name, "zeroed"));
     else if (parse_word(name, "managed|async|virtual") >= 0)
-        add_unpooled(name, number(value));
+        add_other(name, number(value));
+    else if (strncmp(name, "pair-", strlen("pair-")) == 0)
+        make_pair(name + strlen("pair-"), number(value));
     else if (strcmp(name, "load") == 0)
         CHECK(dlopen(value, RTLD_NOW));
     else if (strstr(name, "free"))

@@ -1,7 +1,7 @@
 /*
  * stress SEED OPERATIONS: threads pass filled blocks to each other and verify them, amid captures,
- * exports, bad frees, new streams and resets. Injected out-of-memory and unknown errors are
- * tolerated.
+ * exports, bad frees, other kinds of memory, new streams and resets. Injected out-of-memory and
+ * unknown errors are tolerated.
  */
 #include "tests/support/gpu.h"
 
@@ -113,6 +113,34 @@ static void swap_inside_capture(struct worker *worker)
     OK(cu.StreamDestroy(stream));
 }
 
+/* Each is checked against a second owner while this thread has it. */
+static void use_another_kind(struct worker *worker, uint64_t dice)
+{
+    size_t size = 4 * MIB + random_below(&worker->seed, 2) * MIB;
+    unsigned char value = (unsigned char)random_below(&worker->seed, 256);
+    CUdeviceptr block = 0;
+    CUresult result = dice % 2 ? cu.MemAllocManaged(&block, size, CU_MEM_ATTACH_GLOBAL)
+                               : cu.MemAllocAsync(&block, size, worker->stream);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return;
+    OK(result);
+    fill(block, value, 4096, worker->stream);
+    CUarray array = NULL;
+    CUDA_ARRAY3D_DESCRIPTOR found;
+    OK(cu.ArrayCreate(&array,
+                      &(CUDA_ARRAY_DESCRIPTOR){100U + value % 4, 64, CU_AD_FORMAT_FLOAT, 1}));
+    OK(cu.Array3DGetDescriptor(&found, array));
+    CHECK(found.Width == 100U + value % 4 && holds_only(block, value, 4096, worker->stream));
+    do
+        result = cu.ArrayDestroy(array);
+    while (result == CUDA_ERROR_UNKNOWN);
+    OK(result);
+    do
+        result = dice % 2 ? cu.MemFree(block) : cu.MemFreeAsync(block, worker->stream);
+    while (result == CUDA_ERROR_UNKNOWN);
+    OK(result);
+}
+
 static void operate(struct worker *worker)
 {
     if (worker->generation != generation) {
@@ -127,6 +155,8 @@ static void operate(struct worker *worker)
         gpu_use(0);
         OK(cu.DevicePrimaryCtxRelease(0));
     }
+    if (dice >= 2 && dice < 22)
+        use_another_kind(worker, dice);
     if (dice >= 390) {
         OK(cu.StreamDestroy(worker->stream));
         worker->stream = gpu_stream();

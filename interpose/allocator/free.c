@@ -8,6 +8,7 @@
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/ordered.h"
 #include "interpose/allocator/recycle.h"
+#include "interpose/allocator/retention.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/allocator/stream_free.h"
 #include "interpose/allocator/view.h"
@@ -90,6 +91,8 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
                                                  : backend_free(account, extent_of(segment));
     slow_call_end(NULL);
 
+    if (is_retained && result == CUDA_SUCCESS)
+        retention_update_budget(account);
     enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
     if (result == CUDA_SUCCESS) {
         ledger_note_free(&facts, context_find(id) ? how : FREED_AFTER_RESET);

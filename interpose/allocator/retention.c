@@ -67,7 +67,7 @@ static void make_change(struct change *change)
     change->nanoseconds = clock_nanoseconds() - start;
 }
 
-static void update_budget(struct account *account)
+void retention_update_budget(struct account *account)
 {
     const struct retention *retention = retention_of(account);
     size_t held = MIN(retention->reserved, retention->threshold);
@@ -85,7 +85,7 @@ static void note_change(struct account *account, const struct change *change)
         retention->threshold = change->was_made ? change->to : 0;
         retention->reserved = change->reserved;
     }
-    update_budget(account);
+    retention_update_budget(account);
     if (change->trims && change->reserved < change->reserved_before) {
         account->stats.driver_frees++;
         account->stats.driver_nanoseconds += change->nanoseconds;
@@ -127,7 +127,7 @@ void retention_keep(struct account *account, size_t in_use)
     size_t threshold = most_to_hold(account);
     if (threshold != retention->threshold && !state.exiting && !state.stopped)
         set_threshold(account, threshold, false);
-    update_budget(account);
+    retention_update_budget(account);
 }
 
 /* The driver's pool is in chunks, so it needs somewhat more than the blocks do. */

@@ -18,6 +18,9 @@ static inline struct retention *retention_of(const struct account *account)
     return &state.retentions[account->memory.device];
 }
 
+/* With the lock held. Counts what is kept as the account's cache. */
+void retention_update_budget(struct account *account);
+
 /* These need the lock, and may drop it. After an allocation or a free, with so much in use: */
 void retention_keep(struct account *account, size_t in_use);
 

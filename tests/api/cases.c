@@ -33,6 +33,20 @@ CASE(the_statistics_follow_the_calls)
         CHECK(unused == 0 || unused == GPUPOOL_PINNED || stats_of(unused).allocations == 0);
 }
 
+CASE(a_kind_or_device_that_does_not_exist_has_no_statistics)
+{
+    struct gpupool_stats stats;
+    allocate(ON_HOST, 1000);
+    allocate(ON_DEVICE, 1000);
+    for (int kind = -2; kind < 9; kind++) {
+        for (int device = -100; device <= 100; device++) {
+            CHECK(gpupool_get_kind_stats((enum gpupool_kind)kind, device, &stats));
+            CHECK_EQUAL(stats.allocations, kind == GPUPOOL_KIND_PINNED ||
+                                               (kind == GPUPOOL_KIND_DEVICE && device == 0));
+        }
+    }
+}
+
 CASE(another_release_of_the_header_gets_the_fields_that_both_know)
 {
     void (*get)(int, void *, size_t) = NULL;

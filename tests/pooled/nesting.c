@@ -62,6 +62,52 @@ CASE(a_signal_handler_may_clean_up_on_top_of_the_lock)
     interrupt_the_lock_holder(clean_up_and_exit);
 }
 
+static _Atomic int step;
+
+static void *ask_twice(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    for (int round = 0; round < 2; round++) {
+        size_t size = 0;
+        while (step < 2 * round)
+            usleep(1000);
+        OK(cu.MemGetAddressRange(NULL, &size, live + 8) || cu.MemFree(0));
+        CHECK_EQUAL(size, 1000);
+        step++;
+    }
+    return unused;
+}
+
+static void await_the_answers(int number)
+{
+    step++;
+    for (int i = 0; i < 20000 && step < 3; i++)
+        usleep(1000);
+    _exit(number != SIGINT || step < 3);
+}
+
+CASE(a_repeated_query_and_a_null_free_do_not_take_the_lock)
+{
+    CUdeviceptr other = allocate(ON_DEVICE, 20 * MIB);
+    live = allocate(ON_DEVICE, 1000);
+    pthread_detach(thread_start(ask_twice, NULL));
+    while (step < 1)
+        usleep(1000);
+    OK(cu.MemFree(other));
+    CHECK_EQUAL(allocate(ON_DEVICE, 20 * MIB), other);
+    interrupt_the_lock_holder(await_the_answers);
+}
+
+CASE(a_query_is_not_answered_from_an_earlier_owner)
+{
+    for (size_t size = 1000; size > 900; size--) {
+        size_t found = 0;
+        CUdeviceptr block = allocate(ON_DEVICE, size);
+        OK(cu.MemGetAddressRange(NULL, &found, block) || cu.MemFree(block));
+        CHECK(found == size && !is_known(block));
+    }
+}
+
 /* The handler's free waits for the stream, in which a callback of the pool's needs the lock. */
 CASE(a_signal_handler_may_wait_for_the_pools_callback)
 {

@@ -1,0 +1,99 @@
+# Arrays, managed and stream-ordered memory in reports, traces and the command.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+# shellcheck source=tests/command/checks.sh
+. tests/command/checks.sh
+
+build_for_sim "$root" sim-programs
+steps=$programs/steps sample=tests/traces/version-1-kinds.csv
+
+set_up() {
+    trace=$scratch/trace.csv
+}
+
+# The two arrays take the same memory, but differ in shape. The sample was written by these steps.
+each_kind() {
+    pooled GPUPOOL_IDLE_RELEASE=never "$@" "$steps" device:4M free pair-array:1024 pair-array:512 \
+        pair-array:1024 pair-managed:4M pair-managed:4M pair-async:8M pair-async:8M
+}
+
+each_kind_has_its_statistics() {
+    each_kind && lines 0 'not pooled|to gain' &&
+        says '^gpupool: array 0: 3 allocations, 1 hit ' '^gpupool: managed 0: 2 allocations, 1 hit ' \
+            '^gpupool: stream-ordered 0: 2 allocations, 1 hit ' 'array 0: peak 4 MiB in use, 8 MiB held'
+}
+
+the_first_list_of_statistics_has_only_the_kinds_that_it_had() {
+    command -v python3 >/dev/null || return 77
+    each_kind GPUPOOL_JSON="$scratch/json" && python3 -c 'import json, sys
+r = json.load(open(sys.argv[1]))
+assert [s["memory"] for s in r["statistics"]] == ["device"]
+assert [(s["memory"], s["device"], s["hits"]) for s in r["more_statistics"]] == [
+    ("managed", 0, 1), ("array", 0, 1), ("stream-ordered", 0, 1)]
+assert r["managed_allocations"] == r["stream_ordered_allocations"] == 2' "$scratch/json"
+}
+
+what_is_not_freed_of_these_kinds_does_not_fail_a_check() {
+    gpupool check "$steps" managed:4M async:1M && lines 2 'never freed' && lines 0 leak
+}
+
+# pairs COUNT STEP [SETTING...]
+pairs() {
+    count=$1 step=$2
+    shift 2
+    # shellcheck disable=SC2046 # one word for each step
+    pooled "$@" "$steps" $(yes "$step" | head -n "$count")
+}
+
+small_managed_blocks_are_recommended_only_if_they_recur() {
+    pairs 200 pair-managed:64K && says 'more to gain: .*GPUPOOL_MANAGED_MIN_SIZE=0' \
+        'not pooled: 200 managed' &&
+        pairs 200 pair-managed:64K GPUPOOL_MANAGED_MIN_SIZE=0 && says ' 199 hits ' && lines 0 'to gain' &&
+        pairs 200 managed:64K && lines 0 'more to gain' &&
+        pairs 20 pair-managed:64K && lines 0 'more to gain' &&
+        pairs 200 pair-managed:64K GPUPOOL_MANAGED_CACHE_LIMIT=0 && lines 0 'more to gain'
+}
+
+the_trace_has_each_kind() {
+    each_kind GPUPOOL_TRACE="$trace" || return
+    for file in "$trace" $sample; do
+        cut -d, -f3-12 "$file" | sed '/^memory,pinned/d' >"$scratch/${file##*/}.rest"
+    done
+    diff "$scratch/trace.csv.rest" "$scratch/${sample##*/}.rest"
+}
+
+a_replay_tells_shapes_apart() {
+    gpupool replay $sample && prints '^array 0 +6 +2 ' '^managed 0 +4 +1 ' '^stream-ordered 0 +4 +1 ' &&
+        sed 's/0x[0-9a-f]*$//' $sample >"$trace" && gpupool replay "$trace" && prints '^array 0 +6 +1 ' &&
+        sed 's/0x[0-9a-f]*$/1.2E+17/' $sample >"$trace" && fails_with 1 replay "$trace" &&
+        says 'shape "1.2E\+17" is not a number such as'
+}
+
+an_older_traces_own_shape_columns_are_ignored() {
+    printf 'op,kind,id,bytes,shape,Shape\nalloc,device,1,512,3x4,round\n' >"$trace" &&
+        gpupool replay "$trace" && prints '^device 0 +1 +1 '
+}
+
+a_budget_covers_the_kinds_of_a_gpu_together() {
+    gpupool tune --budget 16M $sample && prints '^Device memory: 12 calls, and a peak of 8.0 MiB' \
+        ' 20.0 .*\(as now\) \(over budget\)' || return
+    each_kind "$(sed -n 's/^export //p' "$out")" GPUPOOL_MANAGED_CACHE_LIMIT=0 GPUPOOL_TRACE="$trace" &&
+        awk -F, 'NR > 2 && $4 != "managed" { held[$4] = $10; sum = 0
+            for (kind in held) sum += held[kind]
+            if ($3 == "alloc" && sum > 16 * 2 ^ 20) exit 1 }' "$trace"
+}
+
+compare_counts_each_kind() {
+    gpupool compare -n 2 "$steps" pair-array:1024 pair-array:1024 pair-async:8M &&
+        prints 'Without the pool, 6 calls' 'With it, 2 reached' 'Array: 0 B more' 'Stream-ordered: '
+}
+
+check each_kind_has_its_statistics
+check the_first_list_of_statistics_has_only_the_kinds_that_it_had
+check what_is_not_freed_of_these_kinds_does_not_fail_a_check
+check small_managed_blocks_are_recommended_only_if_they_recur
+check the_trace_has_each_kind
+check a_replay_tells_shapes_apart
+check an_older_traces_own_shape_columns_are_ignored
+check a_budget_covers_the_kinds_of_a_gpu_together
+check compare_counts_each_kind
