@@ -18,11 +18,10 @@ const struct kind kinds[KIND_COUNT] = {
     [MEMORY_ARRAY] = {"array", "Array", "cudaMallocArray", "cudaFreeArray", "GPUPOOL_ARRAY",
                       offsetof(struct options, array), ORIGIN_ARRAY, CARVE_NEVER,
                       .cache_percent = 5, MEMORY_ARRAY, .has_shapes = true, .is_on_gpu = true},
-    /* Only a replay carves these blocks, in imitation of the driver's pool. */
     [MEMORY_STREAM_ORDERED] = {"stream-ordered", "Stream-ordered", "cudaMallocAsync",
                                "cudaFreeAsync", "GPUPOOL_STREAM_ORDERED",
                                offsetof(struct options, stream_ordered), ORIGIN_STREAM_ORDERED,
-                               CARVE_ANY, .cache_percent = 25, MEMORY_DEVICE,
+                               CARVE_NEVER, .cache_percent = 25, MEMORY_DEVICE,
                                .is_kept_by_driver = true, .is_on_gpu = true},
 };
 

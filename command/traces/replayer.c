@@ -30,12 +30,17 @@ static void count_held(struct owner *owner, size_t change)
     footprint_add(owner->joint_footprint, change);
 }
 
-static uint64_t driver_allocate(struct owner *owner, size_t size)
+static uint64_t place(struct owner *owner, size_t size)
 {
-    owner->first.account->stats.driver_allocations++;
     count_held(owner, size_round(size));
     owner->replayer->next_address += roundup(size, SIZE_PAGE);
     return owner->replayer->next_address - roundup(size, SIZE_PAGE);
+}
+
+static uint64_t driver_allocate(struct owner *owner, size_t size)
+{
+    owner->first.account->stats.driver_allocations++;
+    return place(owner, size);
 }
 
 static void driver_free(struct segment *segment)
@@ -59,10 +64,13 @@ static void open_account(struct replayer *replayer, struct memory memory, size_t
     struct account *account = &replayer->accounts[memory_number(memory)];
     if (!basic->settings)
         account_open(basic, &replayer->settings, bound, capacity);
-    if (account != basic) {
+    if (account != basic)
         account_open(account, &replayer->settings, memory, capacity);
+    /* The library measures how much of the GPU paged memory leaves, which a trace does not say. */
+    if (kinds[memory.kind].is_paged)
+        account->budget.minds_room = false;
+    else if (account != basic)
         account_join(basic, account);
-    }
 }
 
 static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
@@ -101,8 +109,42 @@ static void allocate_ahead(struct heap *heap)
         policy_fill_order(heap, &order, add_segment, heap);
 }
 
+/* The driver's own pool is taken for so many bytes, any of which can serve any block. */
+static void keep_in_drivers_pool(struct owner *owner, size_t bytes)
+{
+    struct budget *budget = owner->first.pool.budget;
+    footprint_add(owner->footprint, bytes - budget->in_drivers_pool);
+    footprint_add(owner->joint_footprint, bytes - budget->in_drivers_pool);
+    budget_set_in_drivers_pool(budget, bytes);
+}
+
+static struct block *allocate_from_drivers_pool(struct owner *owner, size_t requested)
+{
+    struct account *account = owner->first.account;
+    size_t size = size_round(requested);
+    size_t kept = account->budget.in_drivers_pool;
+    keep_in_drivers_pool(owner, size_less(kept, size));
+    account->stats.hits += size <= kept;
+    uint64_t address = size <= kept ? place(owner, size) : driver_allocate(owner, size);
+    return must(policy_add_miss(&owner->first, address, size, requested, 0, true));
+}
+
+static void free_to_drivers_pool(struct block *block)
+{
+    struct owner *owner = owner_of(block_heap(block));
+    struct account *account = owner->first.account;
+    size_t unused = account->budget.in_drivers_pool + block->size;
+    count_held(owner, -block->size);
+    pool_forget(block->segment);
+    size_t allowance = account->max_pooled > 0 ? budget_allowance(&account->budget) : 0;
+    account->stats.driver_frees += unused > allowance;
+    keep_in_drivers_pool(owner, MIN(unused, allowance));
+}
+
 static struct block *allocate(struct owner *owner, const struct trace_row *row)
 {
+    if (heap_kind(&owner->first)->is_kept_by_driver)
+        return allocate_from_drivers_pool(owner, row->bytes);
     struct heap *heap = must(heap_find(&owner->first, row->flags, 0));
     if (policy_allocates_ahead(heap, row->bypass))
         allocate_ahead(heap);
@@ -122,6 +164,10 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
 static void free_block(struct block *block, bool bypass)
 {
     struct heap *first = block_heap(block)->first;
+    if (heap_kind(first)->is_kept_by_driver) {
+        free_to_drivers_pool(block);
+        return;
+    }
     if (policy_frees_to_driver(block, bypass)) {
         policy_note_free_to_driver(block, bypass);
         driver_free(block->segment);
@@ -136,6 +182,7 @@ static void forget(struct replayer *replayer, struct owner *owner)
     FOR_EACH_HEAP (&owner->first, heap)
         heap_forget(heap);
     heap_free_others(&owner->first);
+    keep_in_drivers_pool(owner, 0);
     count_held(owner, -owner->held);
     LL_DELETE(replayer->owners, owner);
     free(owner);

@@ -60,19 +60,17 @@ static bool release_next(struct shrinking *job)
     return has_released || has_fallback;
 }
 
-/* A peer's kernels may hold the release up too, and are not looked at. */
 static bool release_next_behind_gate(struct shrinking *job)
 {
     struct shrinking trial = *job;
-    const struct segment *segment = choose(&trial);
-    if (!segment)
+    if (!choose(&trial))
         return false;
-    if (heap_peer_count(heap_of(segment)) > 0 || !gate_shut()) {
-        job->was_too_busy = true;
-        return false;
-    }
-    bool may_have_more = release_next(job);
-    gate_open();
+    bool is_shut = gate_shut();
+    bool is_clear = is_shut && !wait_is_needed_for_peers(job->id);
+    bool may_have_more = is_clear && release_next(job);
+    job->was_too_busy |= !is_clear;
+    if (is_shut)
+        gate_open();
     return may_have_more;
 }
 

@@ -114,7 +114,7 @@ RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     state_unlock();
-    struct shortage shortage = {MEMORY_DEVICE, CU_DEVICE_INVALID, 0};
+    struct shortage shortage = {MEMORY_DEVICE, CU_DEVICE_INVALID, 0, 0};
     while (shortage_relieve(&shortage, result)) {
         state_lock();
         closing_await_range(call->address, 1);

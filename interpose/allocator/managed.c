@@ -42,3 +42,10 @@ void managed_alter_each(const CUdeviceptr *addresses, size_t count)
     for (size_t i = 0; addresses && i < count; i++)
         managed_alter(addresses[i]);
 }
+
+size_t managed_length_to_attach(CUdeviceptr address, size_t length)
+{
+    struct view view = view_of(address, LOOK);
+    bool is_whole = view.live && kinds[view.account->memory.kind].is_paged && length == view.size;
+    return is_whole ? 0 : length;
+}

@@ -16,6 +16,9 @@ void managed_make_room(struct account *account, size_t size);
 CUdeviceptr managed_alter(CUdeviceptr address);
 void managed_alter_each(const CUdeviceptr *addresses, size_t count);
 
+/* The length to attach. The driver takes only a whole allocation's, for which 0 also stands. */
+size_t managed_length_to_attach(CUdeviceptr address, size_t length);
+
 /* With the lock held. Any GPU may be using a managed block, and a free waits for only one. */
 static inline bool managed_is_shared(const struct block *block)
 {

@@ -159,6 +159,16 @@ bool retention_end(struct account *account)
     return has_kept && retention->threshold == 0;
 }
 
+void retention_pause(CUmemoryPool pool)
+{
+    if (!pool || !state_enter())
+        return;
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        if (state.retentions[device].pool == pool)
+            retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
+    state_unlock();
+}
+
 void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute)
 {
     bool is_managing = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ||
@@ -167,8 +177,6 @@ void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute)
     if (!is_managing || !pool || !state_enter())
         return;
     leave_to_program(pool);
-    for (int device = 0; device < DEVICE_LIMIT; device++)
-        if (state.retentions[device].pool == pool)
-            retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
     state_unlock();
+    retention_pause(pool);
 }

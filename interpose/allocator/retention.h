@@ -13,6 +13,9 @@ bool retention_is_programs(CUmemoryPool pool);
 /* Without the lock, before the program reads or sets an attribute of any pool. */
 void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
 
+/* Without the lock. retention_end() for any pool, which lasts until its next allocation or free. */
+void retention_pause(CUmemoryPool pool);
+
 static inline struct retention *retention_of(const struct account *account)
 {
     return &state.retentions[account->memory.device];

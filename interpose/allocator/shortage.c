@@ -39,17 +39,33 @@ static bool has_integrated(gpu_set gpus)
     return false;
 }
 
-/* A bit for each kind that stands in the way of this one. The driver evicts paged memory. */
-static unsigned rivals_of(enum memory_kind wanted)
+/* Programs try sizes and launches that are bound to fail, and those must not wait for kernels. */
+static bool arrays_could_help(const struct shortage *shortage, CUresult result)
 {
-    unsigned rivals = 1U << wanted;
-    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-        if (kind_bounded_by(kind) == kind_bounded_by(wanted) && !kinds[kind].is_paged)
-            rivals |= 1U << kind;
-    return rivals;
+    const struct account *current = cache_current_account();
+    size_t vacant = 0;
+    size_t total = 0;
+    if (result != CUDA_ERROR_OUT_OF_MEMORY || !kinds[shortage->kind].is_on_gpu)
+        return false;
+    if (!current || (names_a_gpu(shortage) && shortage->device != current->memory.device) ||
+        driver.cuMemGetInfo_v2(&vacant, &total) != CUDA_SUCCESS)
+        return true;
+    state_lock();
+    const struct budget *arrays =
+        &state_account(memory_of(MEMORY_ARRAY, current->memory.device))->budget;
+    size_t cached = roundup(arrays->held - arrays->used, SIZE_PAGE);
+    state_unlock();
+    return shortage->size <= vacant + cached;
 }
 
-static bool empty_own_cache(const struct shortage *shortage, bool is_one_memory)
+/* A bit for each kind of memory that is worth a wait. Paged memory is not: the driver evicts it. */
+static unsigned worth_a_wait(const struct shortage *shortage, CUresult result)
+{
+    return 1U << kind_bounded_by(shortage->kind) |
+           (arrays_could_help(shortage, result) ? 1U << MEMORY_ARRAY : 0);
+}
+
+static bool empty_own_cache(const struct shortage *shortage, CUresult result, bool is_one_memory)
 {
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
     struct emptying emptying = {.spares_host = kinds[shortage->kind].is_on_gpu && !is_one_memory};
@@ -57,7 +73,7 @@ static bool empty_own_cache(const struct shortage *shortage, bool is_one_memory)
         emptying.account = state_account(memory_of(shortage->kind, shortage->device));
     /* Waiting for kernels is the last resort, and only for the memory that ran out. */
     if (shortage->attempts > 1)
-        emptying.waits_for = is_one_memory ? ~0U : rivals_of(shortage->kind);
+        emptying.waits_for = is_one_memory ? ~0U : worth_a_wait(shortage, result);
     cache_empty(&emptying);
     return emptying.released;
 }
@@ -71,7 +87,7 @@ bool shortage_relieve(struct shortage *shortage, CUresult result)
         return false;
     gpu_set gpus = gpus_of(shortage);
     bool is_one_memory = has_integrated(gpus);
-    bool may_help = empty_own_cache(shortage, is_one_memory);
+    bool may_help = empty_own_cache(shortage, result, is_one_memory);
     if (!may_help || shortage->attempts > 1)
         may_help |= neighbours_ask(gpus);
     room_doubt_all();

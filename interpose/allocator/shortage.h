@@ -9,6 +9,7 @@
 struct shortage {
     enum memory_kind kind;
     CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
+    size_t size;     /* 0 if the call does not say how much it needs */
     int attempts;
 };
 
@@ -17,10 +18,11 @@ bool shortage_relieve(struct shortage *shortage, CUresult result);
 
 /* Without the lock. The result of `call`, which is repeated while making room may help. */
 #define WITH_ROOM(call) WITH_ROOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
-#define WITH_ROOM_IN(kind, device, call)                                         \
+#define WITH_ROOM_IN(kind, device, call) WITH_ROOM_FOR(kind, device, 0, call)
+#define WITH_ROOM_FOR(kind, device, size, call)                                  \
     ({                                                                           \
         CUresult outcome = CUDA_SUCCESS;                                         \
-        struct shortage shortage = {kind, device, 0};                            \
+        struct shortage shortage = {kind, device, size, 0};                      \
         do                                                                       \
             outcome = (call);                                                    \
         while (outcome != CUDA_SUCCESS && shortage_relieve(&shortage, outcome)); \

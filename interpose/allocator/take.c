@@ -153,7 +153,8 @@ static CUresult take_new(struct request *request, const struct miss *miss, size_
 static struct shortage shortage_of(const struct request *request, const struct miss *miss)
 {
     return (struct shortage){request->kind,
-                             miss->account ? miss->account->memory.device : CU_DEVICE_INVALID, 0};
+                             miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
+                             request->size, 0};
 }
 
 /* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.

@@ -98,7 +98,8 @@ bool timer_tick(struct timer *timer)
         for (enum memory_kind kind = 0; was_running && kind < KIND_COUNT; kind++)
             tick_heaps(timer, id, kind);
     FOR_EACH_ACCOUNT (account)
-        if (was_running && kinds[account->memory.kind].is_kept_by_driver && !state.exiting)
+        if (was_running && account->is_in_use && kinds[account->memory.kind].is_kept_by_driver &&
+            !state.exiting)
             retention_tick(account);
     if (settings.idle_release.nanoseconds)
         release_if_idle(timer, now);

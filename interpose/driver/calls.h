@@ -54,6 +54,7 @@
     X(cuMipmappedArrayCreate)        \
     X(cuMipmappedArrayDestroy)       \
     X(cuMemPoolGetAttribute)         \
+    X(cuMemPoolTrimTo)               \
     X(cuMemPoolSetAttribute)         \
     X(cuIpcOpenMemHandle)            \
     X(cuIpcOpenMemHandle_v2)
@@ -211,7 +212,6 @@
     X(cuEventQuery)               \
     X(cuEventSynchronize)         \
     X(cuLaunchHostFunc)           \
-    X(cuMemPoolTrimTo)            \
     X(cuMemcpyAsync)              \
     X(cuMemsetD8Async)            \
     X(cuStreamGetCtx)             \

@@ -1,6 +1,7 @@
 #include "interpose/driver/populate.h"
 
 #include "base/crew.h"
+#include "base/mappings.h"
 #include "base/numa.h"
 #include "pool/size_class.h"
 
@@ -143,6 +144,7 @@ void populate_untouched(void *start, size_t size)
     size_t untouched = 0;
     for (size_t part = 0; part < part_count(&area); part++)
         untouched += is_untouched(part_of(&area, part));
-    if (untouched > 1)
+    /* The driver may refuse to pin a file's pages, which populating would have dirtied. */
+    if (untouched > 1 && mappings_are_anonymous(start, size))
         crew_share(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
 }

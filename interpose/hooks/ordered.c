@@ -5,13 +5,13 @@
 #include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
 
-#define ALLOCATING(unused, call)                                   \
-    ({                                                             \
-        uint64_t start = clock_nanoseconds();                      \
-        CUresult result = WITH_ROOM(call);                         \
-        if (result == CUDA_SUCCESS && out)                         \
-            ordered_note_allocation(*out, size, start, CALL_SITE); \
-        result;                                                    \
+#define ALLOCATING(unused, call)                                                       \
+    ({                                                                                 \
+        uint64_t start = clock_nanoseconds();                                          \
+        CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, CU_DEVICE_INVALID, size, call); \
+        if (result == CUDA_SUCCESS && out)                                             \
+            ordered_note_allocation(*out, size, start, CALL_SITE);                     \
+        result;                                                                        \
     })
 
 /* The formatter would take a pointer parameter for a product. */
@@ -26,3 +26,5 @@ HOOK(cuMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, v
      (retention_yield(pool, attribute), driver.cuMemPoolGetAttribute(pool, attribute, value)))
 HOOK(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
      (retention_yield(pool, attribute), driver.cuMemPoolSetAttribute(pool, attribute, value)))
+HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, size_t most),
+     (retention_pause(pool), driver.cuMemPoolTrimTo(pool, most)))

@@ -84,6 +84,7 @@ __attribute__((constructor)) static void start_once(void)
 void process_configure(void)
 {
     start_once();
+    state_prepare();
     options_read(&settings, environment(), NULL);
     descriptors_remember();
 

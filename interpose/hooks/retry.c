@@ -32,9 +32,16 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
                : CU_DEVICE_INVALID;
 }
 
+/* It queues no work, and a long wait for one GPU would keep the gate open for all. */
+static bool only_waits(untyped_call *call)
+{
+    return call == driver.untyped_cuStreamSynchronize ||
+           call == driver.untyped_cuStreamSynchronize_ptsz;
+}
+
 static CUresult forward(untyped_call *call, const uintptr_t *w)
 {
-    bool has_entered = gate_enter();
+    bool has_entered = !only_waits(call) && gate_enter();
     CUresult result = call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
     gate_leave(has_entered);
     return result;
@@ -52,7 +59,8 @@ static void note_success(untyped_call *const *call, const uintptr_t *words)
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
 {
-    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), 0};
+    size_t size = call == &driver.untyped_cuMemCreate ? words[1] : 0;
+    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), size, 0};
     while (shortage_relieve(&shortage, result))
         result = forward(*call, words);
     return result;

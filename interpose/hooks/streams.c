@@ -18,7 +18,9 @@
 #define CAPTURING(stream, call) BEGINNING(stream, call, false)
 #define CAPTURING_FOR_GRAPHICS(stream, call) BEGINNING(stream, call, true)
 #define NEVER_KEEPING(stream, call) (streams_never_keep(stream), WITH_ROOM(call))
-#define ATTACHING(stream, call) (address = managed_alter(address), NEVER_KEEPING(stream, call))
+#define ATTACHING(stream, call)                                                        \
+    (size = managed_length_to_attach(address, size), address = managed_alter(address), \
+     NEVER_KEEPING(stream, call))
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */

@@ -62,6 +62,9 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     /* Without demand paging, the driver moves every managed block to the GPU at each launch. */
     if (kinds[kind].is_paged && !owner->pages_on_demand)
         account->max_pooled = 0;
+    /* Without context events the GPU never looks idle, so these kinds could never go back. */
+    if (!kinds[kind].is_basic && !kinds[kind].is_kept_by_driver && !driver_exports.cuCtxRecordEvent)
+        account->max_pooled = 0;
     if (kinds[kind].is_basic)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;

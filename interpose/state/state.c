@@ -89,6 +89,13 @@ void state_stop_pooling(const char *reason, const char *detail)
         log_warning("%s%s; nothing more is pooled", reason, detail);
 }
 
+void state_prepare(void)
+{
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        for (int device = 0; device < DEVICE_LIMIT; device++)
+            state_account((struct memory){kind, device})->memory = (struct memory){kind, device};
+}
+
 /* A parent's records may be half changed, so cannot be freed. Leak checkers can see them here. */
 __attribute__((used)) static struct state inherited;
 
@@ -102,4 +109,5 @@ void state_reset(void)
     bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
     state = (struct state){
         .lock = LOCK_INITIALIZER, .gate = PTHREAD_RWLOCK_INITIALIZER, .stopped = stopped};
+    state_prepare();
 }

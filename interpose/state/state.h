@@ -148,5 +148,8 @@ static inline bool state_bypasses_pool(void)
 /* Warns once, with the two parts of the reason joined. */
 void state_stop_pooling(const char *reason, const char *detail);
 
+/* Before any hook runs. Gives each account its memory, which holds even before it is opened. */
+void state_prepare(void);
+
 /* In the child of a fork, where the parent's memory is unusable and its threads are gone. */
 void state_reset(void);

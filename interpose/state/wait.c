@@ -197,3 +197,12 @@ bool wait_is_needed(struct context *context)
     marker_return(&context->markers, wait.marker);
     return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
 }
+
+bool wait_is_needed_for_peers(context_id id)
+{
+    const struct context *context = NULL;
+    for (size_t i = 0; (context = context_find(id)) && i < context->peer_count; i++)
+        if (wait_is_needed(context->peers[i]))
+            return true;
+    return false;
+}

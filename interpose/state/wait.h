@@ -18,3 +18,6 @@ CUresult wait_without_events(struct context *context);
 
 /* Whether a plain free might wait now. On a driver without context events, it always might. */
 bool wait_is_needed(struct context *context);
+
+/* The same for the work of any context that has access to this one's memory. */
+bool wait_is_needed_for_peers(context_id id);

@@ -154,3 +154,18 @@ CASE(a_freed_array_serves_an_allocation_even_beside_a_kernel)
     allocate(ON_DEVICE, 14 * MIB);
     hold_release(&hold);
 }
+
+CASE(a_freed_array_does_not_make_a_hopeless_allocation_wait)
+{
+    struct hold hold = hold_prepare();
+    CUdeviceptr block = 0;
+    warm_up();
+    allocate(ON_DEVICE, 128 * MIB);
+    OK(cu.ArrayDestroy(create_array(2 * MIB)));
+    size_t too_much = available() + 64 * MIB;
+    hold_until_released(&hold);
+    CHECK_EQUAL(cu.MemAlloc(&block, too_much), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(cu.MemAllocAsync(&block, too_much, gpu_stream()), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+}

@@ -53,6 +53,17 @@ CASE(a_prefetch_does_not_reach_the_next_owner)
     }
 }
 
+CASE(a_managed_block_is_attached_with_the_size_that_was_asked_for)
+{
+    CUstream stream = gpu_stream();
+    OK(cu.MemFree(allocate_managed(2 * SIZE)));
+    CUdeviceptr block = allocate_managed(SIZE + 1000);
+    CHECK_EQUAL(cu.StreamAttachMemAsync(stream, block, 1000, CU_MEM_ATTACH_SINGLE),
+                CUDA_ERROR_INVALID_VALUE);
+    OK(cu.StreamAttachMemAsync(stream, block, SIZE + 1000, CU_MEM_ATTACH_SINGLE));
+    OK(cu.MemFree(block));
+}
+
 CASE(a_managed_block_is_described_as_it_was_asked_for)
 {
     uint64_t ids[2];

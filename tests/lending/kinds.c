@@ -2,7 +2,6 @@
 #include "include/gpupool.h"
 #include "tests/lending/lending.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 /* A whole chunk of the real driver's stream-ordered pool, and within 5% of the simulated card. */
@@ -239,6 +238,70 @@ CASE(reading_what_is_in_use_is_not_managing_a_pool)
     CHECK_EQUAL(kept(GPUPOOL_KIND_STREAM_ORDERED), SIZE);
 }
 
+CASE(what_the_program_trims_is_no_longer_kept)
+{
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
+    CUmemoryPool pool = NULL;
+    cycle_in_stream(SIZE, NULL);
+    OK(cu.DeviceGetDefaultMemPool(&pool, 0) || cu.MemPoolTrimTo(pool, 0));
+    CHECK_EQUAL(kept(GPUPOOL_KIND_STREAM_ORDERED), 0);
+    cycle_in_stream(SIZE, NULL);
+    CHECK_EQUAL(kept(GPUPOOL_KIND_STREAM_ORDERED), SIZE);
+}
+
+CASE(an_unused_gpu_is_not_taken_for_the_first)
+{
+    skip_without_second_device();
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
+    cycle_each();
+    size_t before = vacant();
+    gpu_use(1);
+    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, 1}};
+    CHECK_EQUAL(
+        cu.MemCreate(&(CUmemGenericAllocationHandle){0}, available() + SIZE, &properties, 0),
+        CUDA_ERROR_OUT_OF_MEMORY);
+    OK(cu.CtxSetCurrent(primary));
+    CHECK(kept_in_all() == 3 * SIZE && vacant() == before);
+}
+
+static void *await_stream(void *stream)
+{
+    gpu_use(1);
+    OK(cu.StreamSynchronize(stream));
+    return NULL;
+}
+
+static void check_array_ages_beside_another_gpu(bool is_peer)
+{
+    skip_without_second_device();
+    CUcontext other = gpu_use(1);
+    struct hold hold = hold_prepare();
+    OK(is_peer ? cu.CtxEnablePeerAccess(primary, 0) : CUDA_SUCCESS);
+    OK(cu.CtxSetCurrent(primary));
+    cycle(GPUPOOL_KIND_ARRAY, SIZE);
+    OK(cu.CtxSetCurrent(other));
+    hold_until_released(&hold);
+    pthread_t thread = thread_start(await_stream, hold.stream);
+    if (is_peer)
+        usleep(1600000);
+    AWAIT(kept(GPUPOOL_KIND_ARRAY) == (is_peer ? SIZE : 0));
+    CHECK(!hold_has_ended(&hold));
+    hold_release(&hold);
+    thread_join(thread);
+    AWAIT(kept(GPUPOOL_KIND_ARRAY) == 0);
+}
+
+CASE(an_array_ages_while_another_gpu_is_awaited)
+{
+    check_array_ages_beside_another_gpu(false);
+}
+
+CASE(an_array_ages_once_its_peers_are_idle_too)
+{
+    check_array_ages_beside_another_gpu(true);
+}
+
 CASE(a_threshold_that_got_round_the_hooks_stands)
 {
     CUmemoryPool pool = NULL;
@@ -334,8 +397,6 @@ CASE(a_second_destroy_does_not_cache_an_array_twice)
 /* The driver pads an array, a thin one many times over, and the limits must count that. */
 CASE(the_size_of_an_array_is_estimated_as_the_driver_lays_it_out)
 {
-    if (gpu_is_simulated())
-        exit(EXIT_SKIPPED);
     static const CUDA_ARRAY3D_DESCRIPTOR descriptors[] = {
         {3001, 2050, 0, CU_AD_FORMAT_FLOAT, 1, 0},
         {1, 1000, 1000, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0},

@@ -177,6 +177,17 @@ CASE(only_untouched_writable_memory_is_populated_for_a_registration)
     CHECK_EQUAL(calls[POPULATE_WRITE], 16);
 }
 
+CASE(a_file_is_not_populated_for_a_registration)
+{
+    int file = memfd_create("sparse", 0);
+    char *start = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    OK(ftruncate(file, LARGE / 2));
+    CHECK(mmap(start + LARGE / 2, LARGE / 2, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+               0) != MAP_FAILED);
+    OK(cu.MemHostRegister(start, LARGE, 0));
+    CHECK_EQUAL(calls[POPULATE_WRITE], 0);
+}
+
 static void check_nothing_is_populated(const char *settings)
 {
     use_settings(settings);

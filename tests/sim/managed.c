@@ -64,8 +64,10 @@ EXPORT CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, siz
                                        unsigned flags)
 {
     ENTER(NEEDS_CONTEXT);
-    return sim_stream(stream) && find_managed(address) && !size && flags ? CUDA_SUCCESS
-                                                                         : CUDA_ERROR_INVALID_VALUE;
+    const struct allocation *allocation =
+        sim_stream(stream) && flags ? find_managed(address) : NULL;
+    return allocation && (!size || size == allocation->size) ? CUDA_SUCCESS
+                                                             : CUDA_ERROR_INVALID_VALUE;
 }
 
 EXPORT CUresult cuMemRangeGetAttribute(void *data, size_t data_size,

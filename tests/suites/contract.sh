@@ -25,7 +25,8 @@ need_stream_order="edge_sizes_and_null_arguments stream_ordered_free_follows_ano
     stream_ordered_free_is_not_reused_early stream_ordered_free_beside_a_capture
     freed_memory_serves_stream_ordered_allocation free_leaves_the_stream_ordered_pool_alone
     allocating_freed_memory_does_not_wait allocating_freed_memory_in_stream_order_does_not_wait
-    running_out_of_memory_does_not_wait $(cases_of contract | listed grep ^stream_ordered_memory_)"
+    running_out_of_memory_does_not_wait a_freed_array_does_not_make_a_hopeless_allocation_wait
+    $(cases_of contract | listed grep ^stream_ordered_memory_)"
 need_context_events="free_leaves_the_stream_ordered_pool_alone a_free_does_not_hold_up_another_context"
 on_an_older_driver() {
     use_build "$build" sim-12.0
@@ -43,6 +44,11 @@ an_idle_cache_is_returned_without_context_events() {
         says 'pinned: .* 1 allocation and 1 free'
 }
 check an_idle_cache_is_returned_without_context_events
+
+arrays_are_not_kept_without_context_events() {
+    on_an_older_driver "$programs/steps" pair-array:1024 && says 'array 0: .* 1 allocation and 1 free'
+}
+check arrays_are_not_kept_without_context_events
 
 a_thousand_exits() {
     for _ in $(seq 1000); do

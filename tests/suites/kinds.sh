@@ -69,6 +69,19 @@ a_replay_tells_shapes_apart() {
         says 'shape "1.2E\+17" is not a number such as'
 }
 
+the_stream_ordered_pool_is_replayed_as_one_piece() {
+    awk 'BEGIN { print "op,kind,id,bytes"; for (i = 0; i < 70; i++)
+        print "alloc,stream-ordered,1," (1 + i % 7) * 10 * 2 ^ 20 "\nfree,stream-ordered,1," }' >"$trace"
+    gpupool replay "$trace" && prints '^stream-ordered 0 +140 +7 .* 70.0 +70.0$' &&
+        gpupool replay --stream-ordered-cache-limit=0 "$trace" && prints '^stream-ordered 0 +140 +140 '
+}
+
+managed_memory_beyond_the_card_does_not_starve_a_replay() {
+    printf '%s\n' op,kind,id,bytes alloc,managed,1,99000000000 alloc,device,2,512 free,device,2, \
+        alloc,device,2,512 free,device,2, >"$trace"
+    gpupool replay "$trace" && prints '^device 0 +4 +1 '
+}
+
 an_older_traces_own_shape_columns_are_ignored() {
     printf 'op,kind,id,bytes,shape,Shape\nalloc,device,1,512,3x4,round\n' >"$trace" &&
         gpupool replay "$trace" && prints '^device 0 +1 +1 '
@@ -94,6 +107,8 @@ check what_is_not_freed_of_these_kinds_does_not_fail_a_check
 check small_managed_blocks_are_recommended_only_if_they_recur
 check the_trace_has_each_kind
 check a_replay_tells_shapes_apart
+check the_stream_ordered_pool_is_replayed_as_one_piece
+check managed_memory_beyond_the_card_does_not_starve_a_replay
 check an_older_traces_own_shape_columns_are_ignored
 check a_budget_covers_the_kinds_of_a_gpu_together
 check compare_counts_each_kind

@@ -2,7 +2,9 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
-for case in $(cases_of lending the_video_decoder_finds_room_straight_after_a_free); do
+need_a_gpu="the_video_decoder_finds_room_straight_after_a_free
+    the_size_of_an_array_is_estimated_as_the_driver_lays_it_out"
+for case in $(cases_of lending "$need_a_gpu"); do
     check "$case" pooled "$programs/lending" "$case"
 done
 

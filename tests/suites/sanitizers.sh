@@ -27,8 +27,9 @@ reports_on_a_signal() {
 . tests/modes/checks.sh
 runner=sanitized
 
-# The first needs a GPU. ThreadSanitizer's own thread would keep the others' processes alive.
+# The first two need a GPU. ThreadSanitizer's own thread would keep the others' processes alive.
 unsanitized="the_video_decoder_finds_room_straight_after_a_free
+    the_size_of_an_array_is_estimated_as_the_driver_lays_it_out
     an_ageing_cache_keeps_no_process_alive a_lasting_cache_keeps_no_process_alive"
 
 for sanitizers in address,undefined thread; do
