@@ -65,9 +65,9 @@ static inline bool budget_has_cache(const struct budget *budget)
     return budget->held > budget->used || budget->leaving_page_bytes > 0;
 }
 
-static inline size_t size_less(size_t size, size_t part)
+static inline size_t size_less(size_t whole, size_t part)
 {
-    return size > part ? size - part : 0;
+    return whole > part ? whole - part : 0;
 }
 
 /* What the other budgets in the room hold and cache. */

@@ -8,7 +8,6 @@
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/ordered.h"
 #include "interpose/allocator/recycle.h"
-#include "interpose/allocator/retention.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/allocator/stream_free.h"
 #include "interpose/allocator/view.h"
@@ -75,6 +74,17 @@ static bool must_bypass(const struct free_call *call, const struct block *block)
            managed_is_shared(block);
 }
 
+/* Puts back the record of a block that the driver has not taken, and drops the lock. */
+static void restore(struct segment *segment, context_id id, const struct block_facts *facts)
+{
+    if (!closing_await_context(id) || !pool_reattach(segment)) {
+        stack_release(facts->allocated);
+        pool_discard(segment);
+    }
+    notice_update(state_account(facts->memory));
+    state_unlock();
+}
+
 /* The record goes first: the driver may hand the address out again before the free returns. */
 RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
 {
@@ -91,21 +101,19 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
                                                  : backend_free(account, extent_of(segment));
     slow_call_end(NULL);
 
-    if (is_retained && result == CUDA_SUCCESS)
-        retention_update_budget(account);
-    enum freeing how = bypass ? FREED_PAST_CACHE : FREED;
-    if (result == CUDA_SUCCESS) {
-        ledger_note_free(&facts, context_find(id) ? how : FREED_AFTER_RESET);
-        pool_discard(segment);
-    } else if (!closing_await_context(id) || !pool_reattach(segment)) {
-        stack_release(facts.allocated);
-        pool_discard(segment);
+    if (result != CUDA_SUCCESS) {
+        restore(segment, id, &facts);
+        return result;
     }
+    pool_discard(segment);
+    enum freeing how = !context_find(id) ? FREED_AFTER_RESET : bypass ? FREED_PAST_CACHE : FREED;
+    if (is_retained) {
+        ordered_note_free(&facts, how);
+        return result;
+    }
+    ledger_note_free(&facts, how);
     notice_update(account);
-    if (is_retained && result == CUDA_SUCCESS)
-        ordered_note_free(account, facts.size);
-    else
-        state_unlock();
+    state_unlock();
     return result;
 }
 

@@ -4,7 +4,6 @@
 #include "interpose/allocator/retention.h"
 #include "interpose/allocator/room.h"
 #include "interpose/state/closing.h"
-#include "interpose/state/ledger.h"
 #include "interpose/state/lifetime.h"
 #include "pool/policy.h"
 
@@ -96,9 +95,12 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
     stack_release(arrival.stack);
 }
 
-void ordered_note_free(struct account *account, size_t size)
+void ordered_note_free(const struct block_facts *facts, enum freeing how)
 {
+    struct account *account = state_account(facts->memory);
+    retention_update_budget(account);
+    ledger_note_free(facts, how);
     account->stats.driver_frees += retention_of(account)->threshold == 0;
-    retention_keep(account, account->budget.used + size);
+    retention_keep(account, account->budget.used + facts->size);
     keeper_watch(account);
 }

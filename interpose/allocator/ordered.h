@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "interpose/state/context.h"
+#include "interpose/state/ledger.h"
 #include "report/unwind.h"
 
 /* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
 void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                              const struct site *site);
 
-/* Entered with the lock held, and drops it. The block's record has gone. */
-void ordered_note_free(struct account *account, size_t size);
+/* Entered with the lock held, and drops it. ledger_note_free(), once the record has gone. */
+void ordered_note_free(const struct block_facts *facts, enum freeing how);

@@ -98,7 +98,7 @@ CASE(stream_ordered_memory_leaves_a_capture_intact)
     OK(cu.MemAllocAsync(&block, SIZE, streams[0]));
     thread_join(thread_start(cycle_in_relaxed_mode, streams[1]));
     available();
-    OK(cu.StreamEndCapture(streams[0], &graph));
+    OK(cu.StreamEndCapture(streams[0], &graph) || cu.GraphDestroy(graph));
 }
 
 CASE(stream_ordered_memory_may_come_from_a_pool_of_the_programs)
