@@ -179,3 +179,24 @@ CASE(a_miss_does_not_wait_for_ever_behind_another)
     OK(pthread_mutex_unlock(lock));
     thread_join(thread);
 }
+
+static void *allocate_in_stream(void *stream)
+{
+    OK(cu.CtxSetCurrent(primary));
+    OK(cu.MemAllocAsync(&live, 4 * MIB, stream));
+    return NULL;
+}
+
+CASE(a_capture_may_begin_while_a_stream_ordered_block_is_recorded)
+{
+    use_settings("SIM_SLOW=cuPointerGetAttributes");
+    CUstream stream = gpu_stream();
+    CUgraph graph = NULL;
+    warm_up();
+    pthread_t thread = thread_start(allocate_in_stream, gpu_stream());
+    while (pool_attribute(CU_MEMPOOL_ATTR_USED_MEM_CURRENT) == 0)
+        usleep(1000);
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    thread_join(thread);
+    OK(cu.StreamEndCapture(stream, &graph) || cu.GraphDestroy(graph));
+}
