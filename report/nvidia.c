@@ -47,8 +47,25 @@ int nvidia_keeper_of(struct frames allocation)
 static bool is_entry_point(const char *function)
 {
     static const char *const names[] = {
-        "cudaFree",   "cudaFreeAsync", "cudaFreeAsync_ptsz", "cudaFreeHost",    "cudaHostAlloc",
-        "cudaMalloc", "cudaMalloc3D",  "cudaMallocHost",     "cudaMallocPitch",
+        "cudaFree",
+        "cudaFreeAsync",
+        "cudaFreeAsync_ptsz",
+        "cudaFreeHost",
+        "cudaHostAlloc",
+        "cudaMalloc",
+        "cudaMalloc3D",
+        "cudaMallocHost",
+        "cudaMallocPitch",
+        "cudaMallocManaged",
+        "cudaMallocAsync",
+        "cudaMallocAsync_ptsz",
+        "cudaMallocFromPoolAsync",
+        "cudaMallocFromPoolAsync_ptsz",
+        "cudaMallocArray",
+        "cudaMalloc3DArray",
+        "cudaMallocMipmappedArray",
+        "cudaFreeArray",
+        "cudaFreeMipmappedArray",
     };
     /* A template's name comes with its return type, and a C++ name with its parameters. */
     if (starts_with(function, "cudaError "))

@@ -73,8 +73,9 @@ RARE static struct miss miss_in(const struct heap *heap, const struct request *r
         miss.origin = heap->modes.origin;
     miss.needs_stream = kind->frees_in_stream && heap->account->max_pooled > 0 &&
                         heap->context->route == ROUTE_UNKNOWN && !miss.bypass;
+    /* Paged memory takes no room until it is touched: see managed.h. */
     miss.needs_way =
-        !miss.bypass && could_fit(request, miss.account) &&
+        !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
         (room_is_due(miss.account) || policy_is_in_the_way(heap, miss.plan.best_size) ||
          policy_would_spill(miss.account, miss.plan.least_size));
     miss.is_shared = policy_allocates_ahead(heap, miss.bypass) ||
