@@ -44,7 +44,9 @@ static void pass_turnstile(struct lock *lock)
     uint32_t ticket = lock->tickets++;
     uint64_t end = clock_nanoseconds() + PATIENCE;
     struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
-    uint32_t serving = 0;
+    uint32_t serving = lock->serving;
+    if (serving == ticket)
+        thread_sleep(1); /* the shortest sleep, or a small crowd would never form a queue */
     while (is_before(serving = lock->serving, ticket) && clock_nanoseconds() < end)
         futex_for(lock, ticket, FUTEX_WAIT_BITSET_PRIVATE, serving, &deadline);
 
@@ -64,6 +66,12 @@ __attribute__((noinline)) void lock_take_contended(struct lock *lock)
     pass_turnstile(lock);
     errno = saved_errno;
     pthread_mutex_lock(&lock->mutex);
+}
+
+void lock_take_ahead(struct lock *lock)
+{
+    if (!lock_try(lock) && !take_soon(lock))
+        pthread_mutex_lock(&lock->mutex);
 }
 
 bool lock_take_within(struct lock *lock, int seconds)

@@ -40,7 +40,8 @@ static inline void lock_drop(struct lock *lock)
     pthread_mutex_unlock(&lock->mutex);
 }
 
-/* Goes round the turnstile, and gives up after that long. */
+/* These two go round the turnstile: for a thread that others wait for, and with a time limit. */
+void lock_take_ahead(struct lock *lock);
 bool lock_take_within(struct lock *lock, int seconds);
 
 /* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */

@@ -25,6 +25,6 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
     slow_call_begin(&context->claims[claim]);
     CUresult result =
         current_run_in(context->handle, run_errand, &(struct errand){context->id, call, argument});
-    slow_call_end(&context->claims[claim]);
+    slow_call_end_ahead(&context->claims[claim]);
     return result;
 }

@@ -58,13 +58,24 @@ void slow_call_begin(unsigned *claims)
     state_unlock();
 }
 
+static void end_claim(unsigned *claims)
+{
+    this_thread.claims--;
+    state_count_down(claims);
+}
+
 void slow_call_end(unsigned *claims)
 {
     state_lock();
-    if (claims) {
-        this_thread.claims--;
-        state_count_down(claims);
-    }
+    if (claims)
+        end_claim(claims);
+}
+
+void slow_call_end_ahead(unsigned *claims)
+{
+    note_lock(true);
+    lock_take_ahead(&state.lock);
+    end_claim(claims);
 }
 
 bool state_wait(void)

@@ -113,6 +113,9 @@ void state_unlock(void);
 void slow_call_begin(unsigned *claims);
 void slow_call_end(unsigned *claims);
 
+/* The same without queueing for the lock, where other threads may be waiting for the outcome. */
+void slow_call_end_ahead(unsigned *claims);
+
 /* Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);
 void state_count_down(unsigned *count);
