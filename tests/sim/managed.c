@@ -49,6 +49,7 @@ EXPORT CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t size, CUmemLoc
     return flags ? CUDA_ERROR_INVALID_VALUE : cuMemPrefetchAsync(address, size, place.id, stream);
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): the types are the driver's
 EXPORT CUresult cuMemPrefetchBatchAsync(CUdeviceptr *addresses, size_t *sizes, size_t count,
                                         CUmemLocation *places, size_t *firsts, size_t place_count,
                                         unsigned long long flags, CUstream stream)
@@ -59,6 +60,8 @@ EXPORT CUresult cuMemPrefetchBatchAsync(CUdeviceptr *addresses, size_t *sizes, s
         result = cuMemPrefetchAsync(addresses[i], sizes[i], places->id, stream);
     return result;
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 EXPORT CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t size,
                                        unsigned flags)
