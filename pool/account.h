@@ -13,6 +13,12 @@ struct stats {
     size_t lost_blocks, lost_bytes; /* still live when their context went */
 };
 
+/* The allocations of a size that the settings let the pool serve. */
+static inline uint64_t stats_poolable(const struct stats *stats)
+{
+    return stats->allocations - stats->too_small - stats->too_large;
+}
+
 struct account {
     struct memory memory;
     const struct options *settings;       /* NULL until the account is opened */
@@ -37,6 +43,12 @@ struct account {
 
 void account_open(struct account *account, const struct options *with, struct memory memory,
                   size_t capacity);
+
+/* The most that the account may cache now. */
+static inline size_t account_allowance(const struct account *account)
+{
+    return account->max_pooled > 0 ? budget_allowance(&account->budget) : 0;
+}
 
 /* Puts another cache in the same memory as a GPU's device cache, and so under its bounds. */
 void account_join(struct account *device, struct account *other);

@@ -54,8 +54,7 @@ const char *advice_for(const struct report *report)
     for (size_t i = 0; i < report->memory_count; i++) {
         const struct stats *stats = &report->memories[i].stats;
         bool is_basic = kinds[report->memories[i].memory.kind].is_basic;
-        all.allocations +=
-            stats->allocations - (is_basic ? 0 : stats->too_small + stats->too_large);
+        all.allocations += is_basic ? stats->allocations : stats_poolable(stats);
         all.hits += stats->hits;
         all.too_large += is_basic ? stats->too_large : 0;
         all.frees += stats->frees;

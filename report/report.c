@@ -83,11 +83,9 @@ static void print(const struct report *report)
 static uint64_t count_poolable(const struct report *report, enum memory_kind kind)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < report->memory_count; i++) {
-        const struct stats *stats = &report->memories[i].stats;
+    for (size_t i = 0; i < report->memory_count; i++)
         if (report->memories[i].memory.kind == kind)
-            count += stats->allocations - stats->too_small - stats->too_large;
-    }
+            count += stats_poolable(&report->memories[i].stats);
     return count;
 }
 

@@ -25,7 +25,7 @@ static void print_table(const struct replayer *replayer, const struct walk *walk
         if (usage->calls > 0)
             printf("%-*s %12" PRIu64 " %12" PRIu64 " %7.2f%% %14.1f %14.1f\n", width,
                    text_memory(replayer->accounts[i].memory).chars, usage->calls, driver_calls,
-                   100 * (double)driver_calls / (double)usage->calls, mebibytes(usage->peak_stock),
+                   100 * (double)driver_calls / (double)usage->calls, mebibytes(usage->stock.peak),
                    mebibytes(replayer->footprints[i].peak));
     }
 }

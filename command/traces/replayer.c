@@ -136,7 +136,7 @@ static void free_to_drivers_pool(struct block *block)
     size_t unused = account->budget.in_drivers_pool + block->size;
     count_held(owner, -block->size);
     pool_forget(block->segment);
-    size_t allowance = account->max_pooled > 0 ? budget_allowance(&account->budget) : 0;
+    size_t allowance = account_allowance(account);
     account->stats.driver_frees += unused > allowance;
     keep_in_drivers_pool(owner, MIN(unused, allowance));
 }

@@ -38,16 +38,16 @@ static void learn_usage(struct tuning *tuning, const struct walk *walk)
 {
     tuning->events = walk->events;
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
-        enum memory_kind kind = walk->usage[i].kind;
-        struct search *search = &tuning->searches[kind_bounded_by(kind)];
-        if (walk->usage[i].calls == 0 || kinds[kind].is_paged)
+        const struct usage *usage = &walk->usage[i];
+        if (usage->calls == 0 || kinds[usage->memory.kind].is_paged)
             continue;
-        struct memory bound = memory_bounding((struct memory){kind, (int)(i % DEVICE_LIMIT)});
-        search->calls += walk->usage[i].calls;
+        struct memory bound = memory_bounding(usage->memory);
+        struct search *search = &tuning->searches[bound.kind];
+        search->calls += usage->calls;
         search->peak_stock = MAX(search->peak_stock, walk->joint_stock[memory_number(bound)].peak);
-        search->own_peak = MAX(search->own_peak, walk->usage[memory_number(bound)].peak_stock);
-        search->capacity = MAX(search->capacity, walk->usage[i].capacity);
-        search->capacity_is_assumed |= walk->usage[i].is_assumed;
+        search->own_peak = MAX(search->own_peak, walk->usage[memory_number(bound)].stock.peak);
+        search->capacity = MAX(search->capacity, usage->capacity);
+        search->capacity_is_assumed |= usage->is_assumed;
     }
 }
 

@@ -48,13 +48,14 @@ static struct usage *usage_of(struct walk *walk, struct memory memory, size_t ca
 {
     struct usage *usage = &walk->usage[memory_number(memory)];
     if (!usage->capacity)
-        *usage = (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity,
-                                .kind = memory.kind};
+        *usage =
+            (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity, .memory = memory};
     return usage;
 }
 
-static void count_jointly(struct walk *walk, struct memory memory, size_t change)
+static void count_stock(struct walk *walk, struct memory memory, size_t change)
 {
+    footprint_add(&walk->usage[memory_number(memory)].stock, change);
     if (!kinds[memory.kind].is_paged)
         footprint_add(&walk->joint_stock[memory_number(memory_bounding(memory))], change);
 }
@@ -75,17 +76,14 @@ static void add_block(struct walk *walk)
     struct usage *usage = usage_of(walk, row->memory, 0);
     usage->calls++;
     usage->requested += row->bytes;
-    usage->stock += size_round(row->bytes);
-    usage->peak_stock = MAX(usage->peak_stock, usage->stock);
-    count_jointly(walk, row->memory, size_round(row->bytes));
+    count_stock(walk, row->memory, size_round(row->bytes));
 }
 
 static void remove_block(struct walk *walk, struct walk_block *block)
 {
     struct usage *usage = usage_of(walk, block->memory, 0);
     usage->requested -= block->bytes;
-    usage->stock -= size_round(block->bytes);
-    count_jointly(walk, block->memory, -size_round(block->bytes));
+    count_stock(walk, block->memory, -size_round(block->bytes));
     HASH_DELETE(hh, walk->live, block); // NOLINT(clang-analyzer-core.NullDereference)
     LL_PREPEND(walk->spare, block);
 }

@@ -22,10 +22,10 @@ static inline void footprint_add(struct footprint *footprint, size_t change)
 struct usage {
     size_t capacity; /* 0 until the memory is first named */
     bool is_assumed; /* the trace does not give that */
-    enum memory_kind kind;
+    struct memory memory;
     uint64_t calls;
     size_t requested;
-    size_t stock, peak_stock; /* what the driver alone would hold */
+    struct footprint stock; /* what the driver alone would hold */
 };
 
 /* Set the first two fields and zero the rest. */

@@ -25,7 +25,7 @@ struct shrinking {
 static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    if (!first || (job->never_waits && release_waits(first) && !release_is_gated(first)) ||
+    if (!first || (job->never_waits && release_waits(first) && !gate_covers(heap_kind(first))) ||
         closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
         return NULL;
     return policy_next_to_release(first, &job->goal);
@@ -77,7 +77,8 @@ static bool release_next_behind_gate(struct shrinking *job)
 RARE static void shrink(struct shrinking *job)
 {
     const struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    bool needs_gate = first && release_is_gated(first) && !job->may_wait && !job->is_in_a_free;
+    bool needs_gate =
+        first && gate_covers(heap_kind(first)) && !job->may_wait && !job->is_in_a_free;
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
     for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--)
         if (!(needs_gate ? release_next_behind_gate(job) : release_next(job)))

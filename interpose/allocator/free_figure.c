@@ -39,11 +39,12 @@ static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
 {
     uint64_t start = clock_read(BOARD_CLOCK);
     CUresult result = driver.cuMemGetInfo_v2(available, total);
-    CUdevice device = 0;
+    const struct account *current =
+        result == CUDA_SUCCESS && available ? cache_current_account() : NULL;
     *is_settled = true;
-    if (result != CUDA_SUCCESS || !available || driver.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
-        device >= DEVICE_LIMIT)
+    if (!current)
         return result;
+    CUdevice device = current->memory.device;
     struct credit credit = own_credit(device, gpu_is_integrated(device));
     neighbours_count(device, *total, &credit);
     /* Another thread can cache more between the readings. */
@@ -56,10 +57,9 @@ CUresult free_figure_get(size_t *available, size_t *total)
 {
     size_t own_total = 0;
     total = total ? total : &own_total;
-    CUdevice device = 0;
-    if (this_thread.claims == 0 && driver.cuCtxGetDevice(&device) == CUDA_SUCCESS &&
-        device < DEVICE_LIMIT)
-        cache_empty_uncountable(device);
+    const struct account *current = this_thread.claims == 0 ? cache_current_account() : NULL;
+    if (current)
+        cache_empty_uncountable(current->memory.device);
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
     for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
         CUresult result = read_figures(available, total, &is_settled);

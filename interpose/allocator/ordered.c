@@ -1,5 +1,6 @@
 #include "interpose/allocator/ordered.h"
 
+#include "interpose/allocator/cache.h"
 #include "interpose/allocator/keeper.h"
 #include "interpose/allocator/retention.h"
 #include "interpose/allocator/room.h"
@@ -18,12 +19,12 @@ struct arrival {
 /* The current GPU's default pool, unless the program manages it. */
 static CUmemoryPool pool_to_keep(void)
 {
-    CUdevice device = 0;
-    if (driver.cuCtxGetDevice(&device) != CUDA_SUCCESS || device >= DEVICE_LIMIT)
+    const struct account *current = cache_current_account();
+    if (!current)
         return NULL;
-    CUmemoryPool pool = state.retentions[device].pool;
-    if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, device) == CUDA_SUCCESS)
-        state.retentions[device].pool = pool;
+    CUmemoryPool pool = retention_of(current)->pool;
+    if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, current->memory.device) == CUDA_SUCCESS)
+        retention_of(current)->pool = pool;
     return retention_is_programs(pool) ? NULL : pool;
 }
 

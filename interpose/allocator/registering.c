@@ -31,7 +31,7 @@ CUresult registering_begin(void *start, size_t size, unsigned flags)
         return CUDA_ERROR_INVALID_VALUE;
     int saved_errno = errno;
     if (settings.pooling && settings.pinned.huge_pages && !(flags & ~(unsigned)PLAIN_FLAGS) &&
-        !size_is_small(size) && could_fit(size) && huge_registering_pins() &&
+        size >= POPULATE_LEAST_SIZE && could_fit(size) && huge_registering_pins() &&
         !is_the_drivers(start))
         populate_untouched(start, size);
     errno = saved_errno;

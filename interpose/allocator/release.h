@@ -15,12 +15,6 @@ static inline bool release_waits(const struct heap *heap)
     return !heap_kind(heap)->frees_in_stream || heap->context->route != ROUTE_STREAM;
 }
 
-/* Whether a release that waits may be made outside a free, behind the gate (state/gate.h). */
-static inline bool release_is_gated(const struct heap *heap)
-{
-    return !heap_kind(heap)->is_basic;
-}
-
 /* Segments of one context's heaps of one kind. A zeroed batch is empty. */
 struct batch {
     struct segment *segments;

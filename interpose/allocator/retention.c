@@ -115,9 +115,9 @@ RARE static void set_threshold(struct account *account, size_t threshold, bool t
 /* The threshold counts the memory in use too. */
 static size_t most_to_hold(const struct account *account)
 {
-    const struct budget *budget = &account->budget;
-    size_t allowance = account->max_pooled > 0 ? budget_allowance(budget) : 0;
-    return allowance > 0 ? MIN(retention_of(account)->reserved, budget->used + allowance) : 0;
+    size_t allowance = account_allowance(account);
+    return allowance > 0 ? MIN(retention_of(account)->reserved, account->budget.used + allowance)
+                         : 0;
 }
 
 void retention_keep(struct account *account, size_t in_use)
@@ -134,7 +134,7 @@ void retention_keep(struct account *account, size_t in_use)
 static size_t needed_lately(struct retention *retention)
 {
     size_t peak = 0;
-    for (size_t i = 0; i < RETENTION_TICKS; i++)
+    for (size_t i = 0; i < TICKS_TO_AGE; i++)
         peak = MAX(peak, retention->peaks[i]);
     memmove(retention->peaks + 1, retention->peaks, sizeof retention->peaks - sizeof peak);
     retention->peaks[0] = 0;

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "pool/account.h"
-
-enum { TICKS_TO_AGE = 4 };
+#include "interpose/state/state.h"
 
 /* A zeroed timer is paused. */
 struct timer {

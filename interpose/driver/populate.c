@@ -16,7 +16,7 @@
 enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
 
 /* Each part of new memory is a mapping, and a process may have only some 65,000 of those. */
-enum { PART_LIMIT = 32, LEAST_PART = 8 << 20 };
+enum { PART_LIMIT = 32, LEAST_PART = POPULATE_LEAST_SIZE / 2 };
 
 /* Any more would only queue for the kernel's locks. */
 enum { THREADS_FOR_ONE_MAPPING = 8 };
@@ -137,8 +137,6 @@ static void populate_part_if_untouched(size_t part, void *data)
 
 void populate_untouched(void *start, size_t size)
 {
-    if (size < 2 * (size_t)LEAST_PART)
-        return;
     size_t lead = (uintptr_t)start % small_page();
     struct area area = {{(char *)start - lead, size + lead}, .part_size = part_size_for(size)};
     size_t untouched = 0;

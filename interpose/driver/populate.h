@@ -12,5 +12,8 @@
  */
 void *populate_new(size_t size);
 
+/* Less than this is not worth sharing out among threads. */
+enum { POPULATE_LEAST_SIZE = 16 << 20 };
+
 /* For the program's own memory, whose contents do not change. It leaves alone what is in use. */
 void populate_untouched(void *start, size_t size);

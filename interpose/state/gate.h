@@ -8,6 +8,11 @@
 
 #include "interpose/state/state.h"
 
+static inline bool gate_covers(const struct kind *kind)
+{
+    return !kind->is_basic && !kind->is_kept_by_driver;
+}
+
 /* Call it before such memory is first cached. Until then a launch does not touch the gate. */
 static inline void gate_install(void)
 {

@@ -63,7 +63,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     if (kinds[kind].is_paged && !owner->pages_on_demand)
         account->max_pooled = 0;
     /* Without context events the GPU never looks idle, so these kinds could never go back. */
-    if (!kinds[kind].is_basic && !kinds[kind].is_kept_by_driver && !driver_exports.cuCtxRecordEvent)
+    if (gate_covers(&kinds[kind]) && !driver_exports.cuCtxRecordEvent)
         account->max_pooled = 0;
     if (kinds[kind].is_basic)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
@@ -79,7 +79,7 @@ void lifetime_note_use(struct account *account)
     account->is_in_use = true;
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     account_join(state_account(memory_of(MEMORY_DEVICE, account->memory.device)), account);
-    if (account->max_pooled > 0 && !kind->is_kept_by_driver)
+    if (account->max_pooled > 0 && gate_covers(kind))
         gate_install();
     /* A neighbour needs no answer to get paged memory, which the driver evicts. */
     if (account->max_pooled > 0 && !kind->is_paged)

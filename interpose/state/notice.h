@@ -21,11 +21,12 @@ static inline size_t notice_bytes_of(const struct budget *budget)
 /* With the lock held, after a change to the account's cache. One loan covers a GPU's kinds. */
 static inline void notice_update(const struct account *account)
 {
+    if (!account->loan)
+        return;
     size_t bytes = notice_bytes_of(&account->budget);
     FOR_EACH_PARTNER (&account->budget, partner)
         bytes += notice_bytes_of(partner);
-    if (account->loan)
-        atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
+    atomic_store_explicit(&account->loan->bytes, bytes, memory_order_relaxed);
 }
 
 /* With the lock held. A GPU's cache is on offer while the keeper can return it without a wait. */

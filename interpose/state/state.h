@@ -15,14 +15,15 @@
 /* What the keeper's thread is doing: see allocator/keeper.h. Each includes the one before. */
 enum watch { WATCH_NONE, WATCH_REQUESTS, WATCH_TIME };
 
+/* Of the keeper's ticks, so many make the second after which cached memory is old. */
+enum { TICKS_TO_AGE = 4 };
+
 /* What a GPU's default stream-ordered pool has been told to keep: see allocator/retention.h. */
-enum { RETENTION_TICKS = 4 };
 struct retention {
-    CUmemoryPool _Atomic pool; /* NULL until its first allocation */
-    size_t threshold;          /* 0 while the pool behaves as it does without gpupool */
-    size_t reserved;           /* as last read */
-    size_t
-        peaks[RETENTION_TICKS]; /* of the bytes in use, at calls in the last ticks; newest first */
+    CUmemoryPool _Atomic pool;  /* NULL until its first allocation */
+    size_t threshold;           /* 0 while the pool behaves as it does without gpupool */
+    size_t reserved;            /* as last read */
+    size_t peaks[TICKS_TO_AGE]; /* of the bytes in use, for each of the last ticks; newest first */
     unsigned setters;           /* 0 or 1 */
 };
 

@@ -18,7 +18,7 @@ static void replay_input(const uint8_t *data, size_t size, bool split)
         assert(walk.reader.csv.failed ||
                replayer.accounts[account].budget.requested == walk.usage[account].requested);
         assert(walk.reader.csv.failed ||
-               replayer.footprints[account].now >= walk.usage[account].stock);
+               replayer.footprints[account].now >= walk.usage[account].stock.now);
     }
     replayer_finish(&replayer);
     assert(walk_finish(&walk) || messages > 0);
