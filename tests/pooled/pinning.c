@@ -98,7 +98,13 @@ CASE(large_pinned_blocks_are_unmapped_by_a_free_and_by_a_reset)
 {
     use_settings("GPUPOOL_PINNED_MAX_SIZE=32M");
     CUdeviceptr blocks[] = {allocate(ON_HOST, 40 * MIB + 1), allocate(ON_HOST, 8 * MIB)};
-    CHECK(is_mapped(blocks[0] + 40 * MIB) && is_mapped(blocks[1]));
+    CUdeviceptr device = allocate(ON_DEVICE, 4 * MIB);
+    fill(device, 9, 4 * MIB, NULL);
+    for (int i = 0; i < 2; i++) {
+        OK(cu.MemcpyAsync(blocks[i], device, 4 * MIB, NULL));
+        CHECK(holds_only(blocks[i], 9, 4 * MIB, NULL) && is_mapped(blocks[i]));
+    }
+    CHECK(is_mapped(blocks[0] + 40 * MIB));
     OK(cu.CtxSetCurrent(NULL));
     OK(try_free(ON_HOST, blocks[0]));
     CHECK(!is_mapped(blocks[0]) && !is_mapped(blocks[0] + 40 * MIB));

@@ -89,6 +89,8 @@ processes_are_added_up() {
 
 it_says_why_the_pool_cannot_help() {
     gpupool compare true && prints 'made no CUDA allocation' && lines 1 . &&
+        gpupool compare -n 2 --stream-ordered-cache-limit=0 "$programs/steps" async:1M &&
+        prints 'little to gain: .* stream-ordered' &&
         gpupool compare -n 2 "$programs/steps" virtual:2M && prints 'little to gain: .* virtual' &&
         gpupool compare -n 2 "$programs/faults/double_free" && prints 'misuses CUDA memory'
 }

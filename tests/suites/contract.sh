@@ -57,6 +57,8 @@ a_thousand_exits() {
     done
 }
 check a_thousand_exits
+check "huge pages that cannot be registered" pooled SIM_FAIL=cuMemHostRegister_v2,1,1 \
+    "$programs/contract" a_large_pinned_block_is_shared_with_a_child_both_ways
 check "a capture whose context is not known" pooled SIM_FAIL=cuStreamGetCtx,801,1 \
     "$programs/contract" relaxed_capture_survives_its_own_thread
 check "a capture that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
