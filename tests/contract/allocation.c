@@ -73,10 +73,10 @@ CASE(pinned_flags_are_kept_apart)
 
 CASE(pinned_memory_cannot_be_registered_or_unregistered)
 {
-    CUdeviceptr block = allocate(ON_HOST, 9 * MIB);
-    CHECK_EQUAL(cu.MemHostRegister(host_pointer(block), MIB, 0), CUDA_ERROR_INVALID_VALUE);
+    CUdeviceptr block = allocate(ON_HOST, 3 * MIB);
+    CHECK(cu.MemHostRegister(host_pointer(block), MIB, 0) != CUDA_SUCCESS);
     CHECK_EQUAL(cu.MemHostUnregister(host_pointer(block)), CUDA_ERROR_INVALID_VALUE);
-    fill(block, 1, 9 * MIB, NULL);
+    fill(block, 1, 3 * MIB, NULL);
     OK(try_free(ON_HOST, block));
 }
 

@@ -35,6 +35,15 @@ CASE(a_large_pinned_block_is_one_allocation)
     }
 }
 
+CASE(a_large_pinned_block_cannot_be_registered_or_unregistered)
+{
+    CUdeviceptr block = allocate(ON_HOST, 9 * MIB);
+    CHECK_EQUAL(cu.MemHostRegister(host_pointer(block), MIB, 0), CUDA_ERROR_INVALID_VALUE);
+    CHECK_EQUAL(cu.MemHostUnregister(host_pointer(block)), CUDA_ERROR_INVALID_VALUE);
+    fill(block, 1, 9 * MIB, NULL);
+    OK(try_free(ON_HOST, block));
+}
+
 CASE(a_large_pinned_block_serves_another_contexts_kernel)
 {
     CUdeviceptr block = allocate(ON_HOST, LARGE);
