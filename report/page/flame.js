@@ -1,0 +1,115 @@
+"use strict";
+
+const ROW_PIXELS = 22;
+const NARROWEST = 1 / 300;
+const NARROWEST_LABEL = 1 / 40;
+const MOST_BOXES = 3000;
+const GROUP_SIZE = 100;
+
+const sum = (items, field) => items.reduce((total, item) => total + item[field], 0);
+
+// A path is a stack's frames, outermost first, and its value in one view. The box at depth d
+// stands for the frames from starts[d] up to starts[d + 1].
+function makePath(frames, value, fold) {
+    const starts = [];
+    frames.forEach((frame, i) => {
+        if (!(fold && frame.library && frame.library === frames[i - 1]?.library))
+            starts.push(i);
+    });
+    return {frames, starts, value};
+}
+
+function makeNode(frame, paths, depth) {
+    return {frame, paths, depth, value: sum(paths, "value"), children: null};
+}
+
+// The whole tree can have millions of nodes, so only those that get drawn are built.
+function childrenOf(node) {
+    if (node.children)
+        return node.children;
+    const depth = node.depth + 1;
+    const byFrame = new Map();
+    for (const path of node.paths.filter(path => depth < path.starts.length)) {
+        const frame = path.frames[path.starts[depth]];
+        if (!byFrame.has(frame))
+            byFrame.set(frame, []);
+        byFrame.get(frame).push(path);
+    }
+    node.children = Array.from(byFrame, ([frame, paths]) => makeNode(frame, paths, depth));
+    return node.children.sort((a, b) => b.value - a.value);
+}
+
+// Children too small to draw share boxes, so that zooming can still reach each of them.
+function groupSmall(node, least) {
+    const shown = childrenOf(node).filter(child => child.value >= least);
+    const small = node.children.slice(shown.length);
+    while (small.length) {
+        const children = small.splice(0, GROUP_SIZE);
+        const frame = {name: `(${children.length} more)`};
+        const paths = children.flatMap(child => child.paths);
+        shown.push({...makeNode(frame, paths, node.depth + 1), children, isGroup: true});
+    }
+    return shown;
+}
+
+// Returns the top box and those below it. Their edges are fractions of the graph's width.
+function layOut(top, narrowest = NARROWEST) {
+    const whole = top.node.value;
+    const boxes = [{...top, left: 0, width: 1}];
+    for (const parent of boxes) {
+        const isTop = parent === boxes[0];
+        if (parent.node.isGroup && !isTop)
+            continue;
+        let left = parent.left;
+        for (const node of groupSmall(parent.node, whole * (isTop ? NARROWEST : narrowest))) {
+            boxes.push({node, parent, row: parent.row + 1, left, width: node.value / whole});
+            left += node.value / whole;
+        }
+        if (boxes.length > MOST_BOXES)
+            return layOut(top, narrowest * 2);
+    }
+    return boxes;
+}
+
+// A box also matches for the frames that it hides.
+function hasMatch({paths, depth, isGroup}) {
+    return depth >= 0 && paths.some(({frames, starts, matched}) => matched &&
+        frames.slice(starts[depth], isGroup ? undefined : starts[depth + 1]).some(f => f.matched));
+}
+
+function place(file, line) {
+    return file && line ? `${file}:${line}` : file;
+}
+
+function frameLabel({name, file, line, library}) {
+    const where = place(file?.split("/").pop(), line);
+    return [library ? `${library}: ${name}` : name, where].filter(Boolean).join(" · ");
+}
+
+function drawBox(box, isAncestor) {
+    const {frame} = box.node;
+    const button = document.createElement("button");
+    button.box = box;
+    button.textContent = frameLabel(frame);
+    button.className = frame.origin ?? "";
+    button.classList.toggle("ancestor", isAncestor);
+    button.classList.toggle("narrow", box.width < NARROWEST_LABEL);
+    if (frame.kind)
+        button.dataset.kind = frame.kind;
+    button.style.top = `${box.row * ROW_PIXELS}px`;
+    // Held by its right edge, a group of the minimum width grows over its sibling, not outwards.
+    button.style.right = `${100 * (1 - box.left - box.width)}%`;
+    button.style.width = `${100 * box.width}%`;
+    return button;
+}
+
+// Returns the top box's button.
+function drawFlame(graph, top) {
+    const boxes = layOut(top);
+    const buttons = boxes.map(box => drawBox(box, false));
+    for (let box = top.parent; box; box = box.parent)
+        buttons.unshift(drawBox({...box, left: 0, width: 1}, true));
+    graph.replaceChildren(...buttons);
+    graph.style.height = `${(boxes.at(-1).row + 1) * ROW_PIXELS}px`;
+    return buttons[top.row];
+}
