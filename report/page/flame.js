@@ -10,13 +10,14 @@ const sum = (items, field) => items.reduce((total, item) => total + item[field],
 
 // A path is a stack's frames, outermost first, and its value in one view. The box at depth d
 // stands for the frames from starts[d] up to starts[d + 1].
-function makePath(frames, value, fold) {
+function makePath(stack, value, fold) {
+    const {frames} = stack;
     const starts = [];
     frames.forEach((frame, i) => {
         if (!(fold && frame.library && frame.library === frames[i - 1]?.library))
             starts.push(i);
     });
-    return {frames, starts, value};
+    return {stack, frames, starts, value};
 }
 
 function makeNode(frame, paths, depth) {
@@ -29,14 +30,16 @@ function childrenOf(node) {
         return node.children;
     const depth = node.depth + 1;
     const byFrame = new Map();
-    for (const path of node.paths.filter(path => depth < path.starts.length)) {
+    for (const path of node.frame.kind ? [] : node.paths) {
         const frame = path.frames[path.starts[depth]];
-        if (!byFrame.has(frame))
-            byFrame.set(frame, []);
-        byFrame.get(frame).push(path);
+        let child = byFrame.get(frame);
+        if (!child)
+            byFrame.set(frame, child = makeNode(frame, [], depth));
+        child.paths.push(path);
+        child.value += path.value;
     }
-    node.children = Array.from(byFrame, ([frame, paths]) => makeNode(frame, paths, depth));
-    return node.children.sort((a, b) => b.value - a.value);
+    node.children = [...byFrame.values()].sort((a, b) => b.value - a.value);
+    return node.children;
 }
 
 // Children too small to draw share boxes, so that zooming can still reach each of them.
@@ -72,9 +75,18 @@ function layOut(top, narrowest = NARROWEST) {
 }
 
 // A box also matches for the frames that it hides.
-function hasMatch({paths, depth, isGroup}) {
-    return depth >= 0 && paths.some(({frames, starts, matched}) => matched &&
-        frames.slice(starts[depth], isGroup ? undefined : starts[depth + 1]).some(f => f.matched));
+function hasMatch({frame, paths, depth, isGroup}) {
+    if (frame.matched || !(frame.library || isGroup))
+        return Boolean(frame.matched);
+    return paths.some(({frames, starts, matched}) => {
+        if (!matched)
+            return false;
+        const end = isGroup ? frames.length : starts[depth + 1];
+        for (let i = starts[depth]; i < end; i++)
+            if (frames[i].matched)
+                return true;
+        return false;
+    });
 }
 
 function place(file, line) {

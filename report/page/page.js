@@ -97,7 +97,7 @@ function showView() {
     const kind = $("kind").value;
     const paths = memory.stacks
         .filter(stack => stack[view.field] > 0 && (!kind || stack.kind === kind))
-        .map(stack => ({stack, ...makePath(stack.frames, stack[view.field], $("fold").checked)}));
+        .map(stack => makePath(stack, stack[view.field], $("fold").checked));
     const name = `${memory.name}: ${view.format(sum(paths, "value"))}`;
     root = {node: makeNode({name}, paths, -1), row: 0};
     $("meaning").textContent = view.meaning;
