@@ -36,7 +36,7 @@ SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool
 CORE_OBJECTS := $(call rooms,base config pool report)
-LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,interpose/*)
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,report/profile interpose/*)
 VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--exclude-libs,ALL
@@ -57,6 +57,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
 $(COMMAND): $(call rooms,command) $(VERB_OBJECTS)
 	$(call step,LD) $(LINK) -o $@ $^ $(VERB_LIBRARIES)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
+$(BUILD)/obj/report/profile/page.o: $(wildcard report/profile/page/*)
 
 $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
 $(call rooms,command/programs): | $(DEPS)/json-c.found

@@ -1,5 +1,7 @@
 #include "base/thread.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -30,6 +32,21 @@ void thread_await(pthread_t thread)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(thread, NULL);
     pthread_setcancelstate(cancel_state, NULL);
+}
+
+bool thread_run_within(int seconds, void *(*run)(void *), void *argument)
+{
+    pthread_t thread = 0;
+    if (!thread_start_own(run, argument, &thread))
+        return false;
+    int cancel_state = 0;
+    struct timespec deadline = deadline_in(seconds);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool has_ended = pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    pthread_setcancelstate(cancel_state, NULL);
+    if (!has_ended)
+        pthread_detach(thread);
+    return has_ended;
 }
 
 /* nanosleep() is a cancellation point. */

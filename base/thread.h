@@ -8,7 +8,10 @@
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable);
 void thread_await(pthread_t thread);
 
-/* For less than a second. Like thread_await(), it is not a cancellation point. */
+/* False if no thread could start, or it took too long. It is then left running, with `argument`. */
+bool thread_run_within(int seconds, void *(*run)(void *), void *argument);
+
+/* For less than a second. Like the waits above, it is not a cancellation point. */
 void thread_sleep(long nanoseconds);
 
 /* A moment's rest in a loop that waits for another thread. */

@@ -22,9 +22,18 @@ static const struct verb verbs[] = {
      .details = "The program takes over the process, with its input, signals and exit status.\n"},
     {"check", verb_check, true, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and fails if it leaks or misuses CUDA memory.",
-     .details = "It is run with --stacks=16 --quarantine=256M --guard=256 --fill=poison\n"
-                "--exitcode=1, except where you have set those yourself. A fault in any of its\n"
-                "processes counts.\n"},
+     .details =
+         "It is run with --stacks=64 --quarantine=256M --guard=256 --fill=poison\n"
+         "--exitcode=1, except where you have set those yourself. A fault in any of its\n"
+         "processes counts. With --swept=fail, so does what it leaves to cudaDeviceReset.\n"},
+    {"profile",
+     verb_profile,
+     true,
+     {{"--output", 'o', FIELD(output)}},
+     .usage = "[-o PREFIX] [SETTINGS] -- PROGRAM [ARGUMENTS]",
+     .summary = "Runs a program, and shows which of its lines hold its GPU memory.",
+     .details = "  -o, --output PREFIX  Writes PREFIX.html for a browser and PREFIX.pb for pprof\n"
+                "                       (default " PROFILE_USUAL_NAME ").\n"},
     {"tune",
      verb_tune,
      false,

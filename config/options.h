@@ -7,6 +7,7 @@
 
 enum verbosity { VERBOSITY_QUIET, VERBOSITY_WARNINGS, VERBOSITY_STATS, VERBOSITY_DEBUG };
 enum free_mode { FREE_WAIT, FREE_DEFER };
+enum swept { SWEPT_PASS, SWEPT_FAIL };
 enum fill { FILL_NONE, FILL_ZERO, FILL_POISON };
 
 enum { STACK_DEPTH_MAX = 256, STACK_DEPTH_USUAL = 16, STREAM_POOL_MAX = 4096 };
@@ -43,14 +44,19 @@ struct options {
     char suppressions[PATH_MAX]; /* a path pattern, or empty */
     struct amount quarantine;
     size_t guard;
-    unsigned exit_code;   /* 0 for none */
-    char json[PATH_MAX];  /* a path pattern, or empty */
-    char trace[PATH_MAX]; /* a path pattern, or empty */
-    int report_signal;    /* 0 for none */
+    unsigned exit_code;     /* 0 for none */
+    char json[PATH_MAX];    /* a path pattern, or empty */
+    char trace[PATH_MAX];   /* a path pattern, or empty */
+    char profile[PATH_MAX]; /* a path pattern, or empty */
+    int swept;              /* enum swept */
+    int report_signal;      /* 0 for none */
 };
 
 /* This process's. Constant from its first use of CUDA. */
 extern struct options settings;
+
+/* For a profile whose prefix is not given, or is only a folder. */
+#define PROFILE_USUAL_NAME "gpupool-profile"
 
 #define OPTION_PREFIX "GPUPOOL_"
 enum { OPTION_NAME_LIMIT = 64 };

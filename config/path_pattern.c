@@ -8,7 +8,7 @@
 
 static char start_directory[PATH_MAX];
 
-const char *path_pattern_rank(void)
+const char *path_pattern_rank_variable(void)
 {
     /* MPI before Slurm: under mpirun in a batch job, every rank has the same SLURM_PROCID. */
     static const char *const names[] = {
@@ -17,9 +17,15 @@ const char *path_pattern_rank(void)
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *value = getenv(names[i]);
         if (value && *value && !value[strspn(value, "0123456789")])
-            return value;
+            return names[i];
     }
     return NULL;
+}
+
+const char *path_pattern_rank(void)
+{
+    const char *name = path_pattern_rank_variable();
+    return name ? getenv(name) : NULL;
 }
 
 /* Like snprintf(), but negative for an unknown field. */

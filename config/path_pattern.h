@@ -18,3 +18,6 @@ char *path_pattern_resolve(const char *pattern);
 
 /* This process's MPI or Slurm rank, as digits; or NULL. */
 const char *path_pattern_rank(void);
+
+/* The name of the variable that holds the rank; or NULL. */
+const char *path_pattern_rank_variable(void);

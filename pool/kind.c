@@ -1,6 +1,6 @@
 #include "pool/kind.h"
 
-const struct kind kinds[KIND_COUNT] = {
+const struct kind kinds[ALL_KIND_COUNT] = {
     /* Device blocks stay whole, as IPC and RDMA partners expect. */
     [MEMORY_DEVICE] = {"device", "Device", "cudaMalloc", "cudaFree", "GPUPOOL_DEVICE",
                        offsetof(struct options, device), ORIGIN_DEVICE, CARVE_NEVER,
@@ -23,6 +23,8 @@ const struct kind kinds[KIND_COUNT] = {
                                offsetof(struct options, stream_ordered), ORIGIN_STREAM_ORDERED,
                                CARVE_NEVER, .cache_percent = 25, MEMORY_DEVICE,
                                .is_kept_by_driver = true, .is_on_gpu = true},
+    [MEMORY_VIRTUAL] = {"virtual", .is_on_gpu = true},
+    [MEMORY_REGISTERED] = {"registered", .is_on_gpu = false},
 };
 
 enum memory_kind kind_named(const char *name)

@@ -11,7 +11,10 @@ enum memory_kind {
     MEMORY_MANAGED,
     MEMORY_ARRAY,
     MEMORY_STREAM_ORDERED,
-    KIND_COUNT
+    KIND_COUNT, /* of those with pools and accounts. The rest are only in reports and profiles. */
+    MEMORY_VIRTUAL = KIND_COUNT,
+    MEMORY_REGISTERED,
+    ALL_KIND_COUNT
 };
 #define KIND_NAMES "device, pinned, managed, array or stream-ordered"
 
@@ -34,7 +37,7 @@ extern const struct kind {
     enum carving carving;                  /* unless a setting chooses another */
     unsigned cache_percent;                /* the cache limit, unless a setting gives another */
     enum memory_kind freed_as;             /* the kind whose free call takes it */
-    bool is_basic;                         /* has fills, guards, a quarantine and leak reports */
+    bool is_basic;                         /* has fills, guards and a quarantine */
     bool is_paged;   /* is on its GPU only while in use there, and never runs out */
     bool has_shapes; /* is a handle in place of an address, and serves only an equal request */
     bool is_kept_by_driver; /* in a pool of the driver's, which is only told how much to keep */
@@ -42,9 +45,9 @@ extern const struct kind {
     bool has_flags;         /* of an allocation, each combination of which gets a heap */
     bool has_ipc;           /* which exports a whole segment, and so cannot serve a carved block */
     bool frees_in_stream;   /* where a release waits for no kernel */
-} kinds[KIND_COUNT];
+} kinds[ALL_KIND_COUNT];
 
-/* The kind of that name in any case, or KIND_COUNT. */
+/* The pooled kind of that name in any case, or KIND_COUNT. */
 enum memory_kind kind_named(const char *name);
 
 static inline struct memory_options *kind_options(enum memory_kind kind, const struct options *all)
@@ -55,7 +58,7 @@ static inline struct memory_options *kind_options(enum memory_kind kind, const s
 /* The basic kind whose limit bounds this one's cache together with its own. */
 static inline enum memory_kind kind_bounded_by(enum memory_kind kind)
 {
-    return kinds[kind].is_basic ? kind : MEMORY_DEVICE;
+    return kinds[kind].is_on_gpu ? MEMORY_DEVICE : MEMORY_PINNED;
 }
 
 /* One GPU's memory of some kind; or all of a kind that is not on a GPU, with 0 for the device. */

@@ -1,36 +1,6 @@
 #include "report/advice.h"
 
-#include <link.h>
-#include <string.h>
-
-#define POOLS(name, remedy) \
-    name " is loaded, which has its own pool and so leaves gpupool little to do" remedy
-
-static const struct framework {
-    const char *library; /* a part of its path */
-    const char *advice;
-} frameworks[] = {
-    {"/librmm.so", POOLS("RMM", "")},
-    {"/libonnxruntime_providers_cuda.so", POOLS("ONNX Runtime", "")},
-    {"/libtensorflow_framework.so", POOLS("TensorFlow", "")},
-    {"/xla_cuda_plugin.so", POOLS("JAX", "")},
-    {"/cupy/cuda/memory.", POOLS("CuPy", "; cupy.cuda.set_allocator(None) turns that off")},
-    {"/libc10_cuda.so", POOLS("PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns that off")},
-};
-
-static int is_library(struct dl_phdr_info *info, size_t size, void *framework)
-{
-    (void)size;
-    return strstr(info->dlpi_name, ((const struct framework *)framework)->library) != NULL;
-}
-
-static const char *framework_advice(void)
-{
-    for (size_t i = 0; i < sizeof frameworks / sizeof *frameworks; i++)
-        if (dl_iterate_phdr(is_library, (void *)&frameworks[i]))
-            return frameworks[i].advice;
-    return NULL;
-}
+#include "report/framework.h"
 
 static const char *unpooled_advice(const uint64_t *unpooled, uint64_t poolable)
 {

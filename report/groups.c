@@ -1,6 +1,7 @@
 #include "report/groups.h"
 
 #include "report/log.h"
+#include "report/stack_text.h"
 #include "report/symbols.h"
 #include "report/text.h"
 
@@ -15,7 +16,7 @@ static int compare_origins(const void *first, const void *second)
     const struct group *b = second;
     int order = COMPARE(a->fate, b->fate)
                     ?: COMPARE(b->memory.kind, a->memory.kind) ?: COMPARE(a->memory.device, b->memory.device)
-                    ?: COMPARE(a->block_size, b->block_size)
+                    ?: strcmp(a->framework ?: "", b->framework ?: "") ?: COMPARE(a->block_size, b->block_size)
                     ?: COMPARE(a->frames.count, b->frames.count);
     if (order || a->frames.count == 0)
         return order;
@@ -67,10 +68,15 @@ static void make_room(struct groups *groups)
     }
 }
 
-struct group group_of_block(enum fate fate, struct memory memory, size_t size, struct stack *stack)
+struct group group_of_block(enum fate fate, const struct block_facts *block)
 {
-    size_t block_size = settings.stacks ? 0 : size;
-    return (struct group){fate, memory, block_size, stack, stack_frames(stack), 1, size};
+    return (struct group){fate,
+                          block->memory,
+                          settings.stacks ? 0 : block->size,
+                          block->allocated,
+                          stack_frames(block->allocated),
+                          .blocks = 1,
+                          .bytes = block->size};
 }
 
 void groups_add(struct groups *groups, struct group group)
@@ -112,7 +118,7 @@ static void print_group(const struct group *group, const char *label)
     log_warning("%s: %s: %s%s%s", label, text_memory(group->memory).chars,
                 text_blocks(group->bytes, group->blocks).chars, show_size ? " of " : "",
                 show_size ? text_size(group->block_size).chars : "");
-    symbols_print(NULL, group->frames);
+    stack_text_print(NULL, group->frames);
 }
 
 void groups_print(const struct groups *groups, enum fate fate, const char *label, size_t most)

@@ -1,13 +1,14 @@
 /* Blocks that were not freed, added up by where they came from. A zeroed list is empty. */
 #pragma once
 
-#include "pool/kind.h"
-#include "report/stack.h"
+#include "report/facts.h"
 
 enum fate {
     FATE_LEAKED,
-    FATE_SWEPT, /* went with a context that the program reset or destroyed */
-    FATE_LIVE,  /* in a process that is still running */
+    FATE_SWEPT,          /* went with a context that the program reset or destroyed */
+    FATE_LIVE,           /* in a process that is still running */
+    FATE_POSSIBLY_FREED, /* by a call of unknown name, after CUDA had shut down */
+    FATE_CACHED,         /* by a framework, for as long as the process lasts */
 };
 
 struct group {
@@ -17,6 +18,7 @@ struct group {
     struct stack *stack;  /* the list holds a reference */
     struct frames frames; /* the part of the stack that tells groups apart */
     size_t blocks, bytes;
+    const char *framework; /* that has cached them, or NULL */
 };
 
 struct groups {
@@ -29,7 +31,7 @@ struct total {
     size_t blocks, bytes;
 };
 
-struct group group_of_block(enum fate fate, struct memory memory, size_t size, struct stack *stack);
+struct group group_of_block(enum fate fate, const struct block_facts *block);
 
 /* The list grows with the number of different groups, not of calls. */
 void groups_add(struct groups *groups, struct group group);

@@ -2,6 +2,7 @@
 
 #include "report/fault_mark.h"
 #include "report/log.h"
+#include "report/stack_text.h"
 #include "report/symbols.h"
 #include "report/text.h"
 
@@ -13,19 +14,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for adding; reading 
 static struct incident listed[MISUSE_LIMIT + OUT_OF_MEMORY_LIMIT];
 static _Atomic size_t listed_count;
 static _Atomic uint64_t misuses, unlisted;
-
-struct block_facts facts_retain(struct block_facts facts)
-{
-    stack_retain(facts.allocated);
-    stack_retain(facts.freed);
-    return facts;
-}
-
-void facts_release(const struct block_facts *facts)
-{
-    stack_release(facts->allocated);
-    stack_release(facts->freed);
-}
 
 const char *incident_title(enum incident_kind kind)
 {
@@ -91,9 +79,9 @@ static void print(const struct incident *incident)
                        : incident->kind == INCIDENT_OUT_OF_MEMORY ? "asked for at"
                                                                   : "freed at";
     print_headline(incident);
-    symbols_print("allocated at", symbols_trim(incident->block.allocated));
-    symbols_print(again ? "first freed at" : "freed at", symbols_trim(incident->block.freed));
-    symbols_print(last, symbols_trim(incident->stack));
+    stack_text_print("allocated at", symbols_trim(incident->block.allocated));
+    stack_text_print(again ? "first freed at" : "freed at", symbols_trim(incident->block.freed));
+    stack_text_print(last, symbols_trim(incident->stack));
     groups_print(&incident->holders, FATE_LIVE, "  live", HOLDERS_SHOWN);
 }
 
@@ -145,7 +133,7 @@ static const struct incident *list(const struct incident *incident, struct group
     return entry;
 }
 
-void incident_report(const struct incident *incident,
+bool incident_report(const struct incident *incident,
                      void (*find_holders)(struct memory memory, struct groups *holders))
 {
     if (incident_is_misuse(incident)) {
@@ -153,7 +141,7 @@ void incident_report(const struct incident *incident,
         fault_mark_set();
     }
     if (counted(incident))
-        return;
+        return false;
     log_begin();
     struct groups holders = {0};
     if (find_holders)
@@ -163,6 +151,7 @@ void incident_report(const struct incident *incident,
     if (entry && settings.verbosity >= VERBOSITY_WARNINGS)
         print(entry);
     log_end();
+    return entry != NULL;
 }
 
 struct incidents incidents_so_far(void)

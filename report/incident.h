@@ -17,15 +17,6 @@ enum incident_kind {
 /* Places to list. Running out of memory can be routine, and must not crowd out misuse. */
 enum { MISUSE_LIMIT = 100, OUT_OF_MEMORY_LIMIT = 20, HOLDERS_SHOWN = 3 };
 
-/* What is known of a block. Whoever keeps a copy holds references to its stacks. */
-struct block_facts {
-    uint64_t address;
-    uint64_t serial; /* 0 if there is no such block */
-    size_t size;
-    struct memory memory;
-    struct stack *allocated, *freed;
-};
-
 struct incident {
     enum incident_kind kind;
     const char *call;         /* the runtime's name for it; NULL if no call is at fault */
@@ -48,11 +39,8 @@ static inline bool incident_is_misuse(const struct incident *incident)
     return incident->kind != INCIDENT_OUT_OF_MEMORY;
 }
 
-struct block_facts facts_retain(struct block_facts facts);
-void facts_release(const struct block_facts *facts);
-
-/* Calls `find_holders`, unless it is NULL, only for an incident that is new. */
-void incident_report(const struct incident *incident,
+/* Returns whether the incident is new. Only then is `find_holders` called, unless it is NULL. */
+bool incident_report(const struct incident *incident,
                      void (*find_holders)(struct memory memory, struct groups *holders));
 
 /* Those so far. They stay valid, and only their counts change. */

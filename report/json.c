@@ -2,10 +2,18 @@
 
 #include <inttypes.h>
 
+static void start_line(const struct json *json)
+{
+    if (!json->is_in_page)
+        fprintf(json->stream, "\n%*s", 2 * json->depth, "");
+}
+
 static void start_member(struct json *json, const char *key)
 {
+    if (json->depth > 0 && json->has_members)
+        fputc(',', json->stream);
     if (json->depth > 0)
-        fprintf(json->stream, "%s\n%*s", json->has_members ? "," : "", 2 * json->depth, "");
+        start_line(json);
     if (key)
         fprintf(json->stream, "\"%s\": ", key);
     json->has_members = true;
@@ -23,7 +31,7 @@ void json_close(struct json *json, char bracket)
 {
     json->depth--;
     if (json->has_members)
-        fprintf(json->stream, "\n%*s", 2 * json->depth, "");
+        start_line(json);
     fprintf(json->stream, "%c%s", bracket, json->depth == 0 ? "\n" : "");
     json->has_members = true;
 }
@@ -47,12 +55,13 @@ static size_t character_length(const unsigned char *text)
     return code >= least[more] && code <= 0x10ffff && !is_surrogate ? more + 1 : 0;
 }
 
-static void put_quoted(FILE *stream, const unsigned char *text)
+static void put_quoted(const struct json *json, const unsigned char *text)
 {
+    FILE *stream = json->stream;
     fputc('"', stream);
     while (*text) {
         size_t length = character_length(text);
-        if (length == 0 || *text < ' ')
+        if (length == 0 || *text < ' ' || (*text == '<' && json->is_in_page))
             fprintf(stream, "\\u%04x", length ? *text : 0xfffd);
         else if (*text == '"' || *text == '\\')
             fprintf(stream, "\\%c", *text);
@@ -73,7 +82,7 @@ void json_string(struct json *json, const char *key, const char *text)
 {
     put_word(json, key, text ? "" : "null");
     if (text)
-        put_quoted(json->stream, (const unsigned char *)text);
+        put_quoted(json, (const unsigned char *)text);
 }
 
 void json_number(struct json *json, const char *key, uint64_t number)

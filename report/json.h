@@ -5,9 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Set `stream` and zero the rest. */
+/* Set the first two fields and zero the rest. */
 struct json {
     FILE *stream;
+    bool is_in_page; /* one line, with no < that could end an HTML script */
     int depth;
     bool has_members; /* the innermost open object or array does */
 };

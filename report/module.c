@@ -91,7 +91,9 @@ static int add_base(struct dl_phdr_info *info, size_t size, void *data)
 uintptr_t frame_address(const struct frame *frame)
 {
     struct frame moved = *frame;
-    return frame->module && dl_iterate_phdr(add_base, &moved) ? moved.offset : 0;
+    return frame->module && !frame_is_python(frame) && dl_iterate_phdr(add_base, &moved)
+               ? moved.offset
+               : 0;
 }
 
 static const struct module *module_named(const char *name)

@@ -9,12 +9,18 @@
 struct module {
     const char *path;
     bool is_program;
+    const char *python_function; /* if set, the path is a source file's, and an offset is a line */
 };
 
 struct frame {
     const struct module *module; /* NULL for code that is in no file */
     uintptr_t offset;            /* of the call, as addr2line wants it */
 };
+
+static inline bool frame_is_python(const struct frame *frame)
+{
+    return frame->module && frame->module->python_function;
+}
 
 /* Some of a stack's frames, innermost first. */
 struct frames {

@@ -123,3 +123,19 @@ int output_replace(const char *pattern, const char *text, size_t length)
     free(path);
     return error;
 }
+
+int output_compose(const char *pattern, void (*compose)(FILE *stream, const void *data),
+                   const void *data)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return ENOMEM;
+    compose(stream, data);
+    bool failed = ferror(stream);
+    failed |= fclose(stream) != 0 || !text;
+    int error = failed ? ENOMEM : output_replace(pattern, text, length);
+    free(text);
+    return error;
+}

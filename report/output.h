@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* The text is dropped if descriptor 2 is no longer the stderr that the process started with. */
 void output_to_stderr(const char *text, size_t length);
@@ -15,3 +15,7 @@ void output_to_stderr(const char *text, size_t length);
  */
 int output_append(const char *pattern, const char *text, size_t length);
 int output_replace(const char *pattern, const char *text, size_t length);
+
+/* output_replace(), with what `compose` writes. */
+int output_compose(const char *pattern, void (*compose)(FILE *stream, const void *data),
+                   const void *data);

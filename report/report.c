@@ -4,7 +4,6 @@
 #include "report/advice.h"
 #include "report/log.h"
 #include "report/report_json.h"
-#include "report/symbols.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -27,9 +26,9 @@ static void print_suppressions(const struct suppression *suppression)
 {
     for (; suppression; suppression = suppression->next)
         if (suppression->matched.blocks > 0)
-            log_line(VERBOSITY_STATS, "suppressed: %s by leak:%s%s",
+            log_line(VERBOSITY_STATS, "suppressed: %s by leak:%s",
                      text_blocks(suppression->matched.bytes, suppression->matched.blocks).chars,
-                     suppression->pattern, suppression->built_in ? " (built in)" : "");
+                     suppression->pattern);
 }
 
 static void print_repeats(const struct incidents *incidents)
@@ -48,21 +47,55 @@ static void print_repeats(const struct incidents *incidents)
                     text_count(incidents->unlisted, "more error").chars);
 }
 
+/* One line for each framework and memory. */
+static void print_caches(const struct groups *groups)
+{
+    struct groups sums = {0};
+    for (const struct group *at = groups->items; at < groups->items + groups->count; at++)
+        if (at->fate == FATE_CACHED)
+            groups_add(&sums, (struct group){FATE_CACHED, at->memory, .blocks = at->blocks,
+                                             at->bytes, at->framework});
+    groups_prepare(&sums);
+    for (const struct group *sum = sums.items; sum < sums.items + sums.count; sum++)
+        log_line(VERBOSITY_STATS, "%s's cache: %s: %s", sum->framework,
+                 text_memory(sum->memory).chars, text_blocks(sum->bytes, sum->blocks).chars);
+    groups_clear(&sums);
+}
+
+static void print_swept(const struct groups *groups, size_t most)
+{
+    struct total swept = groups_total(groups, FATE_SWEPT);
+    if (settings.swept == SWEPT_FAIL)
+        groups_print(groups, FATE_SWEPT, "swept by a reset", most);
+    else if (swept.blocks > 0)
+        log_line(
+            VERBOSITY_STATS,
+            "swept by a reset: %s, never freed; GPUPOOL_SWEPT=fail lists such blocks as faults",
+            text_blocks(swept.bytes, swept.blocks).chars);
+}
+
+static struct total count_leaks(const struct groups *groups)
+{
+    struct total leaked = groups_total(groups, FATE_LEAKED);
+    struct total swept =
+        settings.swept == SWEPT_FAIL ? groups_total(groups, FATE_SWEPT) : (struct total){0};
+    return (struct total){leaked.blocks + swept.blocks, leaked.bytes + swept.bytes};
+}
+
 static void print_summary(const struct report *report)
 {
-    struct total leaked = groups_total(&report->groups, FATE_LEAKED);
+    struct total leaked = count_leaks(&report->groups);
+    bool shows_where = settings.stacks || settings.profile[0];
     if (report->groups.incomplete)
         log_warning("the host ran out of memory, so some blocks are missing from this report");
     if (report_has_faults(report))
         log_warning("summary: %s leaked, %s%s", text_blocks(leaked.bytes, leaked.blocks).chars,
                     text_count(report->incidents.misuses, "misuse").chars,
-                    settings.stacks ? "" : "; set GPUPOOL_STACKS=16 to see where");
+                    shows_where ? "" : "; set GPUPOOL_STACKS=16 to see where");
 }
 
-static void print(const struct report *report)
+static void print_statistics(const struct report *report)
 {
-    size_t most = settings.stacks ? STACKS_SHOWN : SIZES_SHOWN;
-    print_heading(report);
     for (size_t i = 0; i < report->memory_count; i++)
         stats_print(&report->memories[i], report->at_exit);
     stats_print_streams(&report->streams);
@@ -71,11 +104,29 @@ static void print(const struct report *report)
         log_line(VERBOSITY_STATS, "little to gain: %s", report->advice);
     if (report->suggestion)
         log_line(VERBOSITY_STATS, "more to gain: %s", report->suggestion);
-    groups_print(&report->groups, FATE_LIVE, "live", most);
+}
+
+static void print_blocks(const struct groups *groups)
+{
+    size_t most = settings.stacks ? STACKS_SHOWN : SIZES_SHOWN;
+    groups_print(groups, FATE_LIVE, "live", most);
+    print_caches(groups);
+    print_swept(groups, most);
     if (settings.verbosity >= VERBOSITY_STATS)
-        groups_print(&report->groups, FATE_SWEPT, "swept by a reset", most);
-    groups_print(&report->groups, FATE_LEAKED, "leak", most);
-    print_suppressions(report->suppressions);
+        groups_print(groups, FATE_POSSIBLY_FREED, "possibly freed", SIZES_SHOWN);
+    groups_print(groups, FATE_LEAKED, "leak", most);
+}
+
+/* A profile's summary has just been printed, and says more than figures without stacks do. */
+static void print(const struct report *report)
+{
+    print_heading(report);
+    if (!settings.profile[0])
+        print_statistics(report);
+    if (!settings.profile[0] || settings.stacks) {
+        print_blocks(&report->groups);
+        print_suppressions(report->suppressions);
+    }
     print_repeats(&report->incidents);
     print_summary(report);
 }
@@ -102,8 +153,6 @@ static void count_unpooled(struct report *report)
 void report_write(struct report *report)
 {
     log_begin();
-    if (report->at_exit)
-        symbols_allow_one_more_reading();
     report->suppressions = suppress(&report->groups);
     count_unpooled(report);
     report->suggestion = advice_to_gain_more(report);
@@ -122,5 +171,5 @@ void report_write(struct report *report)
 
 bool report_has_faults(const struct report *report)
 {
-    return report->incidents.misuses > 0 || groups_total(&report->groups, FATE_LEAKED).blocks > 0;
+    return report->incidents.misuses > 0 || count_leaks(&report->groups).blocks > 0;
 }

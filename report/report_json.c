@@ -1,7 +1,6 @@
 #include "report/report_json.h"
 
 #include "config/path_pattern.h"
-#include "report/json.h"
 #include "report/log.h"
 #include "report/output.h"
 #include "report/symbols.h"
@@ -14,17 +13,15 @@
 
 enum { SCHEMA_VERSION = 1 };
 
-static void put_process(struct json *json)
+void report_json_put_process(struct json *json)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
     const char *rank = path_pattern_rank();
-    json_open(json, "process", '{');
     json_string(json, "program", program_invocation_name);
     json_string(json, "host", host);
     json_number(json, "pid", (uint64_t)getpid());
     json_number_or_null(json, "rank", rank ? strtoull(rank, NULL, 10) : 0, rank != NULL);
-    json_close(json, '}');
 }
 
 static void put_which_memory(struct json *json, struct memory memory)
@@ -76,8 +73,10 @@ static void put_place(const struct place *place, void *json)
     json_string(json, "function", place->function);
     json_string(json, "file", place->file);
     json_number_or_null(json, "line", (uint64_t)place->line, place->file != NULL);
-    json_string(json, "module", frame->module ? frame->module->path : NULL);
-    json_address(json, "offset", frame->offset);
+    bool is_python = frame_is_python(frame);
+    json_string(json, "module", frame->module && !is_python ? frame->module->path : NULL);
+    json_address(json, "offset", is_python ? 0 : frame->offset);
+    json_boolean(json, "python", is_python);
     json_close(json, '}');
 }
 
@@ -102,6 +101,8 @@ static void put_groups(struct json *json, const char *key, const struct groups *
         put_which_memory(json, group->memory);
         put_total(json, (struct total){group->blocks, group->bytes});
         json_number_or_null(json, "block_bytes", group->block_size, group->block_size > 0);
+        if (group->framework)
+            json_string(json, "framework", group->framework);
         put_frames(json, "allocated_at", group->frames);
         json_close(json, '}');
     }
@@ -113,7 +114,7 @@ static void put_suppression(struct json *json, const struct suppression *suppres
 {
     json_open(json, NULL, '{');
     json_string(json, "pattern", suppression->pattern);
-    json_boolean(json, "built_in", suppression->built_in);
+    json_boolean(json, "built_in", false);
     put_total(json, suppression->matched);
     json_close(json, '}');
 }
@@ -167,7 +168,9 @@ static void put_report(struct json *json, const struct report *report)
     json_open(json, NULL, '{');
     json_number(json, "version", SCHEMA_VERSION);
     json_boolean(json, "at_exit", report->at_exit);
-    put_process(json);
+    json_open(json, "process", '{');
+    report_json_put_process(json);
+    json_close(json, '}');
     /* Readers of the first list rely on its having only the basic kinds. */
     put_memories(json, "statistics", report, true);
     put_memories(json, "more_statistics", report, false);
@@ -180,11 +183,12 @@ static void put_report(struct json *json, const struct report *report)
     json_string(json, "suggestion", report->suggestion);
     put_groups(json, "leaked", &report->groups, FATE_LEAKED);
     put_groups(json, "swept", &report->groups, FATE_SWEPT);
+    put_groups(json, "possibly_freed", &report->groups, FATE_POSSIBLY_FREED);
+    put_groups(json, "framework_caches", &report->groups, FATE_CACHED);
     put_groups(json, "live", &report->groups, FATE_LIVE);
     json_open(json, "suppressions", '[');
     for (const struct suppression *at = report->suppressions; at; at = at->next)
-        if (!at->built_in || at->matched.blocks > 0)
-            put_suppression(json, at);
+        put_suppression(json, at);
     json_close(json, ']');
     json_number(json, "misuse_count", report->incidents.misuses);
     put_incidents(json, "misuses", &report->incidents, true);
@@ -193,25 +197,15 @@ static void put_report(struct json *json, const struct report *report)
     json_close(json, '}');
 }
 
-static int write_file(const struct report *report)
+static void put_all(FILE *stream, const void *report)
 {
-    char *text = NULL;
-    size_t length = 0;
-    struct json json = {.stream = open_memstream(&text, &length)};
-    if (!json.stream)
-        return ENOMEM;
-    put_report(&json, report);
-    bool failed = ferror(json.stream);
-    failed |= fclose(json.stream) != 0 || !text;
-    int error = failed ? ENOMEM : output_replace(settings.json, text, length);
-    free(text);
-    return error;
+    put_report(&(struct json){.stream = stream}, report);
 }
 
 void report_json_write(const struct report *report)
 {
     static bool warned;
-    int error = write_file(report);
+    int error = output_compose(settings.json, put_all, report);
     if (error && !warned)
         log_warning("cannot write to GPUPOOL_JSON=\"%.800s\": %s", settings.json, strerror(error));
     warned |= error != 0;

@@ -2,5 +2,9 @@
 #pragma once
 
 #include "report/findings.h"
+#include "report/json.h"
 
 void report_json_write(const struct report *report);
+
+/* The members that say which process this is. */
+void report_json_put_process(struct json *json);

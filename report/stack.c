@@ -1,19 +1,21 @@
 #include "report/stack.h"
 
 #include "config/options.h"
-#include "report/nvidia.h"
+#include "report/python.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
 _Static_assert(STACK_DEPTH_MAX + RUNTIME_FRAMES <= UNWIND_DEPTH_MAX, "the deepest stack fits");
 
-enum { FIRST_SWEEP = 1024, CALLERS_REMEMBERED = 8 };
+enum { FIRST_SWEEP = 1024 };
 
 struct stack {
     atomic_size_t references;
@@ -28,6 +30,8 @@ struct stack {
  */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct stack *stacks;
+
+static bool may_have_framework;
 
 /* Unused stacks linger, as most are about to be captured again. */
 static void sweep_if_grown(void)
@@ -76,13 +80,35 @@ static struct stack *intern(const struct frame *frames, size_t count)
     return NULL;
 }
 
+/* A Python frame comes just before the native frame that runs it, or else after all of them. */
+static size_t unwind_both(const struct site *site, struct frame *frames, unsigned depth)
+{
+    static struct found_frame native[UNWIND_DEPTH_MAX];
+    static struct found_frame python[STACK_DEPTH_MAX];
+    size_t native_count = unwind(site, native, depth + RUNTIME_FRAMES);
+    size_t python_count = python_unwind(python, depth);
+    size_t p = 0;
+    for (size_t n = 0; n < native_count; n++) {
+        for (; p < python_count && n + 1 < native_count &&
+               python[p].position < native[n + 1].position;
+             p++)
+            frames[n + p] = python[p].frame;
+        frames[n + p] = native[n].frame;
+    }
+    for (; p < python_count; p++)
+        frames[native_count + p] = python[p].frame;
+    return native_count + python_count;
+}
+
 __attribute__((noinline)) static struct stack *capture(const struct site *site, unsigned depth)
 {
-    static struct frame frames[UNWIND_DEPTH_MAX];
+    static struct frame frames[UNWIND_DEPTH_MAX + STACK_DEPTH_MAX];
     if (pthread_mutex_lock(&lock) != 0)
         return NULL;
-    size_t count = unwind(site, frames, depth + RUNTIME_FRAMES);
+    int saved_errno = errno;
+    size_t count = unwind_both(site, frames, depth);
     struct stack *stack = stack_retain(count ? intern(frames, count) : NULL);
+    errno = saved_errno;
     pthread_mutex_unlock(&lock);
     return stack;
 }
@@ -92,31 +118,17 @@ struct stack *stack_capture(const struct site *site, unsigned depth)
     return depth > 0 ? capture(site, depth) : NULL;
 }
 
-/* On the path of every allocation, so the loader is asked once for each module and thread. */
-static bool is_in_nvidia_library(uintptr_t pc)
+void stack_expect_framework(void)
 {
-    static _Thread_local struct {
-        struct caller {
-            uintptr_t start, size;
-            bool is_nvidia;
-        } known[CALLERS_REMEMBERED];
-        unsigned count;
-    } callers;
-    for (const struct caller *at = callers.known; at < callers.known + CALLERS_REMEMBERED; at++)
-        if (pc - at->start < at->size)
-            return at->is_nvidia;
-
-    struct mapping mapping = mapping_at(pc);
-    bool is_nvidia = mapping.name && nvidia_library_of(mapping.name) >= 0;
-    callers.known[callers.count++ % CALLERS_REMEMBERED] =
-        (struct caller){mapping.start, mapping.end - mapping.start, is_nvidia};
-    return is_nvidia;
+    may_have_framework = true;
 }
 
 struct stack *stack_of_allocation(const struct site *site)
 {
-    bool too_shallow = settings.stacks < STACK_DEPTH_USUAL && is_in_nvidia_library(site->pc);
-    return stack_capture(site, too_shallow ? STACK_DEPTH_USUAL : settings.stacks);
+    unsigned least = settings.profile[0]  ? STACK_DEPTH_MAX
+                     : may_have_framework ? STACK_DEPTH_USUAL
+                                          : 0;
+    return stack_capture(site, MAX(settings.stacks, least));
 }
 
 struct stack *stack_of_incident(const struct site *site)

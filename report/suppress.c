@@ -2,16 +2,15 @@
 
 #include "config/path_pattern.h"
 #include "config/suppression_file.h"
+#include "report/framework.h"
 #include "report/log.h"
-#include "report/nvidia.h"
 #include "report/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
 
-static struct suppression built_in[NVIDIA_LIBRARY_COUNT];
-static struct suppression *suppressions; /* the user's, then the built-in ones */
+static struct suppression *suppressions;
 
 static void add_pattern(const char *pattern)
 {
@@ -30,10 +29,6 @@ void suppress_configure(void)
         suppression_file_read(path ?: settings.suppressions, add_pattern, log_warning);
         free(path);
     }
-    for (size_t i = 0; i < NVIDIA_LIBRARY_COUNT; i++) {
-        built_in[i] = (struct suppression){.pattern = nvidia_libraries[i], .built_in = true};
-        DL_APPEND(suppressions, &built_in[i]);
-    }
 }
 
 static bool matches(const struct suppression *suppression, const char *text)
@@ -45,18 +40,24 @@ static void find_first_match(const struct place *place, void *data)
 {
     struct suppression **found = data;
     const char *module = place->frame->module ? place->frame->module->path : NULL;
-    for (struct suppression *at = suppressions; !*found && !at->built_in; at = at->next)
+    for (struct suppression *at = suppressions; at && !*found; at = at->next)
         if (matches(at, place->function) || matches(at, place->file) || matches(at, module))
             *found = at;
 }
 
-static struct suppression *suppression_for(struct frames allocation)
+static struct suppression *suppression_for(const struct group *group)
 {
     struct suppression *found = NULL;
-    if (!suppressions->built_in)
-        symbols_visit(allocation, find_first_match, &found);
-    int library = found ? -1 : nvidia_keeper_of(allocation);
-    return library >= 0 ? &built_in[library] : found;
+    if (suppressions)
+        symbols_visit_shown(symbols_from_caller(group->stack), find_first_match, &found);
+    return found;
+}
+
+static void excuse_if_cached(struct group *group)
+{
+    group->framework = group->fate == FATE_LIVE ? NULL : framework_keeping(group->frames);
+    if (group->framework)
+        group->fate = FATE_CACHED;
 }
 
 const struct suppression *suppress(struct groups *groups)
@@ -66,12 +67,13 @@ const struct suppression *suppress(struct groups *groups)
         suppression->matched = (struct total){0};
     for (size_t i = 0; i < groups->count; i++) {
         struct group *group = &groups->items[i];
-        suppression = suppression_for(group->frames);
+        suppression = suppression_for(group);
         if (suppression) {
             suppression->matched.blocks += group->blocks;
             suppression->matched.bytes += group->bytes;
             group->blocks = group->bytes = 0;
         }
+        excuse_if_cached(group);
     }
     return suppressions;
 }

@@ -1,18 +1,14 @@
 #include "report/symbols.h"
 
-#include "report/log.h"
-#include "report/nvidia.h"
+#include "config/options.h"
 #include "report/workspace.h"
 
 #include <backtrace.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
-enum { FUNCTION_SHOWN = 500 };
 
 /* libbacktrace knows the modules that were loaded when it started, and never frees what it read. */
 static _Atomic int readings_left = 8;
@@ -81,6 +77,13 @@ static void look_up_frames(struct lookup *lookup, struct backtrace_state *tables
         lookup->frame = &lookup->frames.items[i];
         lookup->symbol = NULL;
         lookup->visited = false;
+        if (frame_is_python(lookup->frame)) {
+            const struct module *code = lookup->frame->module;
+            lookup->visit(&(struct place){lookup->frame, code->python_function, code->path,
+                                          (int)lookup->frame->offset},
+                          lookup->data);
+            continue;
+        }
         uintptr_t address = tables ? frame_address(lookup->frame) : 0;
         if (address) {
             backtrace_syminfo(tables, address, note_symbol, ignore_error, lookup);
@@ -103,21 +106,22 @@ void symbols_visit(struct frames frames, place_visitor *visit, void *data)
         look_up_frames(&lookup, NULL);
 }
 
-static bool is_runtime(const struct place *place)
+bool symbols_is_runtime(const struct place *place)
 {
-    return nvidia_is_runtime(place->frame->module, place->function, place->file);
+    return !frame_is_python(place->frame) &&
+           runtime_owns(place->frame->module, place->function, place->file);
 }
 
 /* A frame's last place is the function that the others were inlined into. */
 static void note_if_runtime(const struct place *place, void *answer)
 {
-    *(bool *)answer = is_runtime(place);
+    *(bool *)answer = symbols_is_runtime(place);
 }
 
 /* The runtime's inner functions may have no names, so it ends at the last one that is known. */
-struct frames symbols_trim(const struct stack *stack)
+struct frames symbols_from_caller(const struct stack *stack)
 {
-    struct frames all = settings.stacks ? stack_frames(stack) : (struct frames){0};
+    struct frames all = stack_frames(stack);
     size_t first = all.count ? MIN(all.count - 1, RUNTIME_FRAMES) : 0;
     for (; first > 0; first--) {
         bool found = false;
@@ -125,8 +129,35 @@ struct frames symbols_trim(const struct stack *stack)
         if (found)
             break;
     }
-    return all.count ? (struct frames){all.items + first, MIN(all.count - first, settings.stacks)}
-                     : all;
+    return all.count ? (struct frames){all.items + first, all.count - first} : all;
+}
+
+/* Python's frames are counted apart, as a framework puts dozens of native ones before the first. */
+struct frames symbols_trim(const struct stack *stack)
+{
+    struct frames frames = symbols_from_caller(settings.stacks ? stack : NULL);
+    size_t count = MIN(frames.count, settings.stacks);
+    for (size_t i = 0, python = 0; i < frames.count && python < settings.stacks; i++) {
+        if (frame_is_python(&frames.items[i])) {
+            python++;
+            count = MAX(count, i + 1);
+        }
+    }
+    return (struct frames){frames.items, count};
+}
+
+static void note_purpose(const struct place *place, void *data)
+{
+    *(enum purpose *)data = runtime_purpose_of(place->function);
+}
+
+struct runtime_call symbols_runtime_call(const struct stack *stack)
+{
+    struct frames all = stack_frames(stack);
+    struct runtime_call call = {CALL_UNKNOWN, 0};
+    while (call.purpose == CALL_UNKNOWN && call.frames < MIN(all.count, RUNTIME_FRAMES))
+        symbols_visit((struct frames){&all.items[call.frames++], 1}, note_purpose, &call.purpose);
+    return call;
 }
 
 struct filter {
@@ -138,7 +169,7 @@ struct filter {
 static void pass_from_the_caller_on(const struct place *place, void *data)
 {
     struct filter *filter = data;
-    filter->open |= !is_runtime(place);
+    filter->open |= !symbols_is_runtime(place);
     if (filter->open)
         filter->visit(place, filter->data);
 }
@@ -146,26 +177,4 @@ static void pass_from_the_caller_on(const struct place *place, void *data)
 void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data)
 {
     symbols_visit(frames, pass_from_the_caller_on, &(struct filter){visit, data, false});
-}
-
-static void print_place(const struct place *place, void *count)
-{
-    int number = (*(int *)count)++;
-    const struct frame *frame = place->frame;
-    const char *function = place->function ? place->function : "";
-    const char *gap = strlen(function) > FUNCTION_SHOWN ? "... " : *function ? " " : "";
-    if (place->file)
-        log_warning("    #%d %.*s%s%s:%d", number, FUNCTION_SHOWN, function, gap, place->file,
-                    place->line);
-    else
-        log_warning("    #%d %.*s%s(%s+%#" PRIxPTR ")", number, FUNCTION_SHOWN, function, gap,
-                    frame->module ? frame->module->path : "?", frame->offset);
-}
-
-void symbols_print(const char *title, struct frames frames)
-{
-    if (title && frames.count > 0)
-        log_warning("  %s:", title);
-    int count = 0;
-    symbols_visit_shown(frames, print_place, &count);
 }

@@ -1,6 +1,7 @@
 /* From frames to functions, files and lines. Slow: only for what is about to be printed. */
 #pragma once
 
+#include "report/runtime.h"
 #include "report/stack.h"
 
 /* A frame has one place, and one more for each function inlined there. */
@@ -14,14 +15,23 @@ typedef void place_visitor(const struct place *place, void *data);
 
 void symbols_visit(struct frames frames, place_visitor *visit, void *data);
 
-/* The frames to show: from the runtime's caller, and no more than the settings ask for. */
+bool symbols_is_runtime(const struct place *place);
+
+/* The frames from the runtime's caller on. */
+struct frames symbols_from_caller(const struct stack *stack);
+
+/* The frames to show: the same, but no more than the settings ask for. */
 struct frames symbols_trim(const struct stack *stack);
 
 /* Visits trimmed frames, leaving out what the runtime's header inlined at its start. */
 void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data);
 
-/* Prints trimmed frames, under a title unless that is NULL. Nothing if there are none. */
-void symbols_print(const char *title, struct frames frames);
+/* Which of the runtime's functions a stack's first frames are a call of. */
+struct runtime_call {
+    enum purpose purpose;
+    size_t frames;
+};
+struct runtime_call symbols_runtime_call(const struct stack *stack);
 
 /* The report at exit may read the symbols afresh, however often others have. */
 void symbols_allow_one_more_reading(void);

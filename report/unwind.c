@@ -11,16 +11,15 @@
 /* DWARF's register numbers. */
 #if defined(__x86_64__)
 enum { FRAME_POINTER = 6 };
-static const int preserved[] = {3, 6, 12, 13, 14, 15};
+static const int preserved[PRESERVED_COUNT] = {3, 6, 12, 13, 14, 15};
 #elif defined(__aarch64__)
 enum { FRAME_POINTER = 29 };
-static const int preserved[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
+static const int preserved[PRESERVED_COUNT] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
 #endif
 
 enum {
-    PRESERVED_COUNT = sizeof preserved / sizeof *preserved,
     WORD = sizeof(uintptr_t),
-    STEP_BITS = 13,
+    STEP_BITS = 16,
     STEP_COUNT = 1 << STEP_BITS,
 };
 
@@ -72,7 +71,7 @@ static bool is_current(const struct step *step, const struct step *before)
 }
 
 /* Returns 0 if a step is not known. */
-static size_t repeat_steps(struct site site, struct frame *frames, size_t depth)
+static size_t repeat_steps(struct site site, struct found_frame *frames, size_t depth)
 {
     const struct step *before = NULL;
     for (size_t count = 0;;) {
@@ -81,7 +80,7 @@ static size_t repeat_steps(struct site site, struct frame *frames, size_t depth)
             !is_current(step, before))
             return 0;
         before = step;
-        frames[count++] = step->frame;
+        frames[count++] = (struct found_frame){step->frame, site.sp};
         if (count == depth || !step->caller_sp)
             return count;
         site.pc = pc_at(step->pc_slot);
@@ -153,7 +152,7 @@ static _Unwind_Reason_Code note_site(struct _Unwind_Context *context, void *data
     return walk->count < walk->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static size_t explore(const struct site *site, struct frame *frames, size_t depth)
+static size_t explore(const struct site *site, struct found_frame *frames, size_t depth)
 {
     static struct walk walk;
     walk.first_pc = site->pc;
@@ -164,12 +163,13 @@ static size_t explore(const struct site *site, struct frame *frames, size_t dept
     size_t count = 0;
     for (; count < walk.count && count < depth; count++) {
         const struct site *caller = count + 1 < walk.count ? &walk.sites[count + 1] : NULL;
-        frames[count] = learn(&walk.sites[count], caller);
+        frames[count] =
+            (struct found_frame){learn(&walk.sites[count], caller), walk.sites[count].sp};
     }
     return count;
 }
 
-size_t unwind(const struct site *site, struct frame *frames, size_t depth)
+size_t unwind(const struct site *site, struct found_frame *frames, size_t depth)
 {
     size_t count = repeat_steps(*site, frames, depth);
     return count ? count : explore(site, frames, depth);
@@ -177,29 +177,37 @@ size_t unwind(const struct site *site, struct frame *frames, size_t depth)
 
 struct harvest {
     uintptr_t first_pc;
-    struct mapping module;
-    uintptr_t *values;
-    size_t count, capacity;
+    size_t count, wanted;
+    struct registers *frames;
 };
 
 static _Unwind_Reason_Code note_registers(struct _Unwind_Context *context, void *data)
 {
     struct harvest *harvest = data;
-    uintptr_t pc = _Unwind_GetIP(context);
-    if (harvest->count == 0 && pc != harvest->first_pc)
+    if (harvest->count == 0 && _Unwind_GetIP(context) != harvest->first_pc)
         return _URC_NO_REASON;
-    if (pc < harvest->module.start || pc >= harvest->module.end ||
-        harvest->count + PRESERVED_COUNT > harvest->capacity)
-        return _URC_END_OF_STACK;
+    struct registers *frame = &harvest->frames[harvest->count++];
     for (size_t i = 0; i < PRESERVED_COUNT; i++)
-        harvest->values[harvest->count++] = _Unwind_GetGR(context, preserved[i]);
-    return _URC_NO_REASON;
+        frame->preserved[i] = _Unwind_GetGR(context, preserved[i]);
+    return harvest->count < harvest->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-size_t unwind_registers(const struct site *site, uintptr_t *values, size_t capacity)
+size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth)
 {
-    struct harvest harvest = {site->pc, mapping_at(site->pc), .capacity = capacity};
-    harvest.values = values;
+    struct harvest harvest = {site->pc, 0, depth, frames};
     _Unwind_Backtrace(note_registers, &harvest);
     return harvest.count;
+}
+
+static _Unwind_Reason_Code note_signal(struct _Unwind_Context *context, void *was_interrupted)
+{
+    _Unwind_GetIPInfo(context, was_interrupted);
+    return *(int *)was_interrupted ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+bool unwind_finds_signal(void)
+{
+    int was_interrupted = 0;
+    _Unwind_Backtrace(note_signal, &was_interrupted);
+    return was_interrupted;
 }

@@ -16,8 +16,28 @@ struct site {
 
 enum { UNWIND_DEPTH_MAX = 300 };
 
-/* Stores up to `depth` frames, from `site` outwards, and returns how many. One thread at a time. */
-size_t unwind(const struct site *site, struct frame *frames, size_t depth);
+/* A frame, and where on the thread's stack it lies. */
+struct found_frame {
+    struct frame frame;
+    uintptr_t position;
+};
 
-/* Stores what the nearest callers in the module of `site` keep in registers across their calls. */
-size_t unwind_registers(const struct site *site, uintptr_t *values, size_t capacity);
+/* Stores up to `depth` frames, from `site` outwards, and returns how many. One thread at a time. */
+size_t unwind(const struct site *site, struct found_frame *frames, size_t depth);
+
+#if defined(__x86_64__)
+enum { PRESERVED_COUNT = 6 };
+#else
+enum { PRESERVED_COUNT = 10 };
+#endif
+
+/* What a function keeps in registers across a call. */
+struct registers {
+    uintptr_t preserved[PRESERVED_COUNT];
+};
+
+/* Stores those of up to `depth` frames, from `site` outwards, and returns how many. */
+size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth);
+
+/* Whether a signal handler has led to this call. */
+bool unwind_finds_signal(void);

@@ -48,7 +48,7 @@ static void do_job(void)
     job.work(job.data);
 }
 
-bool workspace_run(void (*work)(void *), void *data)
+static bool run_in_turn(void (*work)(void *), void *data)
 {
     static char stack[STACK_SIZE];
     static ucontext_t here;
@@ -65,6 +65,18 @@ bool workspace_run(void (*work)(void *), void *data)
     swapcontext(&here, &there);
     pthread_mutex_unlock(&lock);
     return true;
+}
+
+/* Reading files has cancellation points, and a cancelled thread would keep its turn. */
+bool workspace_run(void (*work)(void *), void *data)
+{
+    int saved_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool has_run = run_in_turn(work, data);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return has_run;
 }
 
 static void before_fork(void)

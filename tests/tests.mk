@@ -20,27 +20,28 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@$(RUN_SUITES) $(or $(SUITES),tune contract lending plot modes stress hooks unit settings policy traces reports \
-		faults automation kinds suppressions headers api command compare runner rooms)
+	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract lending plot modes stress hooks unit settings policy traces reports \
+		faults leaks python automation kinds suppressions headers api command compare runner rooms)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
 	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-lending gpu-modes gpu-programs \
-		gpu-faults gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
+		gpu-faults gpu-leaks gpu-profile gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \
 	neighbour-dlsym.so stand_in.so beneath.so libucm.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled lending modes api stress)
+	$(addprefix $(T)/,contract pooled lending modes api stress profile/planted)
 
-sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn
+sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
+	$(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
-	$(addprefix $(T)/,contract lending modes api steps stress traces/churn) \
+	$(addprefix $(T)/,contract lending modes api steps stress traces/churn leaks/kinds profile/planted) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks bugs starved ucx)
 
@@ -49,11 +50,13 @@ gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 $(call objects,tests/sim/*.c): COMPILE += -fvisibility=hidden -ftls-model=initial-exec
 $(SIM): $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1
+$(BUILD)/sim/libnvidia-ml.so.1: $(call objects,tests/sim/nvml/*.c)
+	$(LINK_SHARED)
 $(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
-$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS)
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS) $(call objects,report/profile/profile.c)
 	$(LINK_PROGRAM) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
 
 $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
@@ -68,7 +71,8 @@ $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
-$(T)/steps $(T)/stress $(T)/traces/churn: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
+$(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
+$(T)/steps $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
 	$(LINK_PROGRAM)
 
 $(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)

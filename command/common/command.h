@@ -17,6 +17,7 @@ struct arguments {
 /* Each returns the exit status. */
 int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
+int verb_profile(const struct arguments *arguments);
 int verb_compare(const struct arguments *arguments);
 int verb_replay(const struct arguments *arguments);
 int verb_tune(const struct arguments *arguments);

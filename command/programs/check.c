@@ -14,7 +14,7 @@
 static bool turn_checks_on(void)
 {
     static const char *const checks[][2] = {
-        {"GPUPOOL_STACKS", "16"},   {"GPUPOOL_QUARANTINE", "256M"}, {"GPUPOOL_GUARD", "256"},
+        {"GPUPOOL_STACKS", "64"},   {"GPUPOOL_QUARANTINE", "256M"}, {"GPUPOOL_GUARD", "256"},
         {"GPUPOOL_FILL", "poison"}, {"GPUPOOL_EXITCODE", "1"},
     };
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {

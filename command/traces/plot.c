@@ -1,8 +1,8 @@
 /* gpupool plot: reduces a trace to a few thousand numbers, which plot.py draws. */
 #include "command/common/command.h"
 #include "command/traces/replayer.h"
-#include "command/traces/timeline.h"
 #include "report/json.h"
+#include "report/timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +16,8 @@ extern const char plot_script[];
 
 /* Requests of up to 1 byte, up to 2, up to 4, and so on. */
 enum { POWER_COUNT = 48 };
+
+enum { IN_USE, HELD_RECORDED, HELD_REPLAYED, SERIES_COUNT };
 
 struct picture {
     struct timeline timeline;

@@ -1,7 +1,9 @@
 #include "interpose/allocator/allocate.h"
 
 #include "base/numa.h"
+#include "interpose/allocator/cache.h"
 #include "interpose/allocator/exiting.h"
+#include "interpose/allocator/follow.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/shortage.h"
@@ -10,6 +12,8 @@
 #include "interpose/checks/guard.h"
 #include "interpose/driver/shape.h"
 #include "interpose/state/ledger.h"
+#include "interpose/state/snapshot.h"
+#include "report/profile/profile.h"
 
 #include <string.h>
 
@@ -21,7 +25,9 @@ RARE static void report_out_of_memory(const struct request *request, const struc
         .stack = stack_of_incident(site),
         .block = {.size = request->size, .memory = request->account->memory},
     };
-    incident_report(&incident, ledger_find_holders);
+    /* Many programs abort now, and the profile is what says why. */
+    if (incident_report(&incident, ledger_find_holders) && profile_is_on())
+        snapshot_profile(false);
     stack_release(incident.stack);
 }
 
@@ -53,6 +59,7 @@ FLAT static CUresult serve(struct request request, void *out, const struct site 
     else
         request.context = NO_CONTEXT;
 
+    request.start = profile_clock();
     CUresult result = take_block(&request, &address);
     stack_release(request.stack);
     if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
@@ -85,6 +92,19 @@ CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const s
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
 {
     return serve((struct request){MEMORY_ARRAY, .size = shape_size(shape), shape}, out, site);
+}
+
+void allocate_note_odd_array(const void *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor,
+                             uint64_t start, const struct site *site)
+{
+    const struct account *current = cache_current_account();
+    size_t size = shape_guess_size(descriptor);
+    if (current && size)
+        follow_allocation((struct followed){(uintptr_t)handle,
+                                            size,
+                                            {MEMORY_ARRAY, current->memory.device},
+                                            .nanoseconds = profile_clock() - start},
+                          site);
 }
 
 /* The driver's pitch for a row, or 0 if it would not allocate one. */

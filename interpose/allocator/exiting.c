@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "interpose/allocator/keeper.h"
 #include "interpose/checks/inspect.h"
+#include "interpose/state/card_use.h"
 
 enum { PAUSE_NANOSECONDS = 20000000 };
 
@@ -25,6 +26,7 @@ void exiting_give_way(void)
 void exiting_begin(void)
 {
     may_run_on = true;
+    card_use_measure();
     if (!state_is_interrupted())
         keeper_repay_loans();
     if (!state_enter_or_give_up())

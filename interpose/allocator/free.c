@@ -3,6 +3,7 @@
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/exiting.h"
+#include "interpose/allocator/follow.h"
 #include "interpose/allocator/keeper.h"
 #include "interpose/allocator/late.h"
 #include "interpose/allocator/managed.h"
@@ -40,9 +41,12 @@ static CUresult forward(const struct free_call *call, uint64_t address)
     return call->async ? WITH_ROOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
+/* Entered with the lock held, and drops it. */
 RARE static CUresult free_foreign(const struct free_call *call)
 {
-    CUresult result = forward(call, call->address);
+    uint64_t moment = state.index.last_serial;
+    state_unlock();
+    CUresult result = follow_free(call->address, moment, forward(call, call->address));
     if (result == CUDA_ERROR_INVALID_VALUE && state_enter())
         misuse_of_free(call->name, call->address, NULL, call->site);
     return result;
@@ -198,10 +202,8 @@ static CUresult dispose(struct free_call *call, CUresult error)
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
         block = check_guard(call);
     /* The driver knows its own pool's blocks better than the records do. */
-    if (!block || (heap_kind(block_heap(block))->is_kept_by_driver && is_misuse(call, block))) {
-        state_unlock();
+    if (!block || (heap_kind(block_heap(block))->is_kept_by_driver && is_misuse(call, block)))
         return free_foreign(call);
-    }
     if (is_misuse(call, block))
         return refuse(call, block);
     view_forget(block);

@@ -1,6 +1,7 @@
 #include "interpose/allocator/ordered.h"
 
 #include "interpose/allocator/cache.h"
+#include "interpose/allocator/follow.h"
 #include "interpose/allocator/keeper.h"
 #include "interpose/allocator/retention.h"
 #include "interpose/allocator/room.h"
@@ -12,6 +13,8 @@ struct arrival {
     uint64_t address, nanoseconds;
     size_t size;
     context_id context;
+    CUmemoryPool pool; /* NULL for a graph's memory, which is the graph's to free */
+    struct memory memory;
     cuuint64_t reserved; /* by the pool, just afterwards */
     struct stack *stack;
 };
@@ -28,15 +31,24 @@ static CUmemoryPool pool_to_keep(void)
     return retention_is_programs(pool) ? NULL : pool;
 }
 
-/* False if the block is from another pool, or is a graph's and so from none. */
-static bool ask_about(struct arrival *arrival)
+static void ask_for_source(struct arrival *arrival)
+{
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                        CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+    int device = 0;
+    unsigned type = 0;
+    driver.cuPointerGetAttributes(3, attributes, (void *[]){&arrival->pool, &device, &type},
+                                  arrival->address);
+    arrival->memory =
+        memory_of(type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_STREAM_ORDERED, device);
+}
+
+static bool ask_if_kept(struct arrival *arrival)
 {
     CUmemoryPool pool = pool_to_keep();
-    CUmemoryPool source = NULL;
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
-    if (pool)
-        driver.cuPointerGetAttributes(1, &attribute, &(void *){&source}, arrival->address);
-    return pool && source == pool && driver.cuCtxGetId(NULL, &arrival->context) == CUDA_SUCCESS &&
+    return pool && arrival->pool == pool &&
+           driver.cuCtxGetId(NULL, &arrival->context) == CUDA_SUCCESS &&
            driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
                                         &arrival->reserved) == CUDA_SUCCESS;
 }
@@ -58,7 +70,8 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
         return;
     block->segment->origin = ORIGIN_STREAM_ORDERED;
     block->note = stack_retain(arrival->stack);
-    ledger_note_allocation(block, is_hit ? SERVED_FROM_CACHE : SERVED_BY_DRIVER);
+    ledger_note_allocation(block, is_hit ? SERVED_FROM_CACHE : SERVED_BY_DRIVER,
+                           arrival->nanoseconds);
 }
 
 static void record(const struct arrival *arrival)
@@ -87,11 +100,16 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
         return;
     /* Even reading a pool's attribute would invalidate a capture. */
     CUstreamCaptureMode mode = current_relax_capture();
-    bool is_ours = ask_about(&arrival);
+    ask_for_source(&arrival);
+    bool is_ours = ask_if_kept(&arrival);
     current_restore_capture(mode);
+    if (!is_ours && arrival.pool)
+        follow_allocation((struct followed){address, size, arrival.memory, arrival.nanoseconds,
+                                            .outlives_context = true},
+                          site);
     if (!is_ours)
         return;
-    arrival.stack = stack_capture(site, settings.stacks);
+    arrival.stack = stack_of_allocation(site);
     record(&arrival);
     stack_release(arrival.stack);
 }

@@ -1,6 +1,7 @@
 /*
  * Stream-ordered blocks. The driver allocates and frees each one, as only it knows the order of the
- * streams. Those from a default pool are recorded, so that retention.h knows what is in use.
+ * streams. Those from a default pool are recorded, so that retention.h knows what is in use. The
+ * others are only followed.
  */
 #pragma once
 

@@ -1,9 +1,11 @@
 #include "interpose/allocator/registering.h"
 
+#include "interpose/allocator/follow.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/shortage.h"
 #include "interpose/driver/huge.h"
 #include "interpose/driver/populate.h"
+#include "report/profile/profile.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -25,22 +27,32 @@ static bool could_fit(size_t size)
     return size / (size_t)getpagesize() < (size_t)sysconf(_SC_PHYS_PAGES);
 }
 
-CUresult registering_begin(void *start, size_t size, unsigned flags)
+CUresult registering_begin(void *start, size_t size, unsigned flags, const struct site *site)
 {
     if (query_is_registered_by_pool((uintptr_t)start))
         return CUDA_ERROR_INVALID_VALUE;
+    uint64_t began = profile_clock();
     int saved_errno = errno;
     if (settings.pooling && settings.pinned.huge_pages && !(flags & ~(unsigned)PLAIN_FLAGS) &&
         size >= POPULATE_LEAST_SIZE && could_fit(size) && huge_registering_pins() &&
         !is_the_drivers(start))
         populate_untouched(start, size);
     errno = saved_errno;
-    return WITH_ROOM_IN(MEMORY_PINNED, CU_DEVICE_INVALID,
-                        driver.cuMemHostRegister_v2(start, size, flags));
+    CUresult result = WITH_ROOM_IN(MEMORY_PINNED, CU_DEVICE_INVALID,
+                                   driver.cuMemHostRegister_v2(start, size, flags));
+    if (result == CUDA_SUCCESS)
+        follow_allocation((struct followed){(uintptr_t)start,
+                                            size,
+                                            {MEMORY_REGISTERED, 0},
+                                            .nanoseconds = profile_clock() - began},
+                          site);
+    return result;
 }
 
 CUresult registering_end(void *start)
 {
-    return query_is_registered_by_pool((uintptr_t)start) ? CUDA_ERROR_INVALID_VALUE
-                                                         : driver.cuMemHostUnregister(start);
+    if (query_is_registered_by_pool((uintptr_t)start))
+        return CUDA_ERROR_INVALID_VALUE;
+    uint64_t moment = follow_moment();
+    return follow_free((uintptr_t)start, moment, driver.cuMemHostUnregister(start));
 }

@@ -14,6 +14,7 @@
 #include "interpose/state/lifetime.h"
 #include "interpose/state/notice.h"
 #include "pool/policy.h"
+#include "report/profile/profile.h"
 
 struct miss {
     struct account *account; /* NULL if the pool cannot keep track of the block */
@@ -48,7 +49,7 @@ static uint64_t hand_over(struct request *request, struct block *block, enum ser
     request->is_ready = !block_heap(block)->modes.prepares;
     block->note = stack_retain(request->stack);
     forks_stamp(block);
-    ledger_note_allocation(block, how);
+    ledger_note_allocation(block, how, profile_clock() - request->start);
     notice_update(block_heap(block)->account);
     return block->address;
 }

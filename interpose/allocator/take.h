@@ -11,6 +11,7 @@ struct request {
     unsigned node;      /* the caller's NUMA node, for memory on the host */
     context_id context; /* NO_CONTEXT leaves the answer to the driver */
     struct stack *stack;
+    uint64_t start; /* on the profile's clock */
 
     /* take_block() sets these. */
     struct account *account; /* if the driver was asked, and the pool keeps track of it */

@@ -3,6 +3,7 @@
 #include "interpose/allocator/capture.h"
 #include "interpose/allocator/retention.h"
 #include "interpose/checks/inspect.h"
+#include "interpose/state/card_use.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
@@ -44,6 +45,7 @@ static void begin(struct teardown *teardown, CUcontext handle)
     teardown->handle = handle && may_follow() ? handle : NULL;
     if (!teardown->handle)
         return;
+    card_use_measure();
     state_lock();
     /* Beneath a signal handler there may be a driver call, which a copy would wait for. */
     bool may_inspect = !state.exiting && this_thread.claims == 0;

@@ -53,6 +53,11 @@
     X(cuArrayDestroy)                \
     X(cuMipmappedArrayCreate)        \
     X(cuMipmappedArrayDestroy)       \
+    X(cuMemCreate)                   \
+    X(cuMemRetainAllocationHandle)   \
+    X(cuMemRelease)                  \
+    X(cuMemMap)                      \
+    X(cuMemUnmap)                    \
     X(cuMemPoolGetAttribute)         \
     X(cuMemPoolTrimTo)               \
     X(cuMemPoolSetAttribute)         \
@@ -100,9 +105,7 @@
     X(cuMemPoolImportPointer)                               \
     X(cuMemPoolExportToShareableHandle)                     \
     X(cuMemPoolExportPointer)                               \
-    X(cuMemCreate)                                          \
     X(cuMemAddressReserve)                                  \
-    X(cuMemMap)                                             \
     X(cuMemSetAccess)                                       \
     X(cuMemImportFromShareableHandle)                       \
     TWINS(X, cuMemMapArrayAsync)                            \

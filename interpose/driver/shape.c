@@ -83,6 +83,14 @@ size_t shape_size(uint64_t shape)
     return size;
 }
 
+size_t shape_guess_size(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    if (descriptor->Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING))
+        return 0;
+    return descriptor->Width * MAX(descriptor->Height, 1) * MAX(descriptor->Depth, 1) *
+           MAX(descriptor->NumChannels * channel_size(descriptor->Format), 1);
+}
+
 CUresult shape_create(uint64_t shape, uint64_t *handle)
 {
     union shape fields = {.word = shape};

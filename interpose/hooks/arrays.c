@@ -4,30 +4,36 @@
 #include "interpose/allocator/shortage.h"
 #include "interpose/driver/shape.h"
 #include "interpose/hooks/bind.h"
+#include "report/profile/profile.h"
 
-static uint64_t shape_of_flat(const CUDA_ARRAY_DESCRIPTOR *flat)
+static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 {
-    return shape_of(&(CUDA_ARRAY3D_DESCRIPTOR){flat->Width, flat->Height, 0, flat->Format,
-                                               flat->NumChannels, 0},
-                    0);
+    return (CUDA_ARRAY3D_DESCRIPTOR){flat->Width,  flat->Height,      0,
+                                     flat->Format, flat->NumChannels, 0};
 }
 
 /* An array that has no shape is the driver's to create, with `call`. */
-#define CREATING(find_shape, call)                                       \
-    ({                                                                   \
-        uint64_t shape = out && descriptor ? (find_shape) : 0;           \
-        shape ? allocate_array(out, shape, CALL_SITE) : WITH_ROOM(call); \
+#define CREATING(describe, find_shape, call)                                               \
+    ({                                                                                     \
+        CUDA_ARRAY3D_DESCRIPTOR full =                                                     \
+            out && descriptor ? (describe) : (CUDA_ARRAY3D_DESCRIPTOR){0};                 \
+        uint64_t shape = (find_shape);                                                     \
+        uint64_t start = profile_clock();                                                  \
+        CUresult result = shape ? allocate_array(out, shape, CALL_SITE) : WITH_ROOM(call); \
+        if (!shape && out && result == CUDA_SUCCESS)                                       \
+            allocate_note_odd_array(*out, &full, start, CALL_SITE);                        \
+        result;                                                                            \
     })
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 HOOK(cuArrayCreate_v2, (CUarray *out, const CUDA_ARRAY_DESCRIPTOR *descriptor),
-     CREATING(shape_of_flat(descriptor), driver.cuArrayCreate_v2(out, descriptor)))
+     CREATING(in_3d(descriptor), shape_of(&full, 0), driver.cuArrayCreate_v2(out, descriptor)))
 HOOK(cuArray3DCreate_v2, (CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor),
-     CREATING(shape_of(descriptor, 0), driver.cuArray3DCreate_v2(out, descriptor)))
+     CREATING(*descriptor, shape_of(&full, 0), driver.cuArray3DCreate_v2(out, descriptor)))
 HOOK(cuMipmappedArrayCreate,
      (CUmipmappedArray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels),
-     CREATING(levels ? shape_of(descriptor, levels) : 0,
+     CREATING(*descriptor, levels ? shape_of(&full, levels) : 0,
               driver.cuMipmappedArrayCreate(out, descriptor, levels)))
 
 HOOK(cuArrayDestroy, (CUarray array), free_array(array, 0, CALL_SITE))

@@ -10,6 +10,7 @@
 struct binding {
     union driver next, exports;
     bool driver_is_in_front; /* code that is linked with -lcuda does not reach the hooks */
+    struct interpreter python;
 };
 
 /* Set while this thread looks symbols up, which another library's dlsym may take part in. */
@@ -39,6 +40,7 @@ static void look_up(void *library, struct binding *binding)
     }
     binding->driver_is_in_front =
         dlsym_libc()(RTLD_DEFAULT, "cuMemFree_v2") == binding->exports.cuMemFree_v2;
+    binding->python = python_find(dlsym_libc());
     dlerror(); /* an older driver's missing symbols are not the program's errors */
 }
 
@@ -55,7 +57,7 @@ static void publish(void)
 {
     driver = binding_in_progress->next;
     driver_exports = binding_in_progress->exports;
-    process_configure();
+    process_configure(&binding_in_progress->python);
     if (!driver_exports.cuCtxGetId)
         log_warning("this driver is older than CUDA 12.0; nothing is pooled");
     else if (binding_in_progress->driver_is_in_front)

@@ -35,7 +35,7 @@ HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
 HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
      free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
 HOOK(cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
-     registering_begin(start, size, flags))
+     registering_begin(start, size, flags, CALL_SITE))
 HOOK(cuMemHostUnregister, (void *start), registering_end(start))
 
 HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))

@@ -9,8 +9,10 @@
 #include "interpose/state/snapshot.h"
 #include "report/descriptors.h"
 #include "report/fault_mark.h"
+#include "report/framework.h"
 #include "report/incident.h"
 #include "report/log.h"
+#include "report/profile/files.h"
 #include "report/suppress.h"
 #include "report/trace.h"
 #include "report/workspace.h"
@@ -54,6 +56,7 @@ static void in_child(void)
     incidents_forget();
     snapshot_reset();
     trace_reset();
+    profile_reset();
 }
 
 static void start(void)
@@ -72,6 +75,7 @@ static void start(void)
     if (settings.help)
         options_print_help(log_to_stderr);
     fault_mark_remember();
+    profile_files_remember_parent();
 }
 
 /* Another library's constructor may use CUDA before ours has run. */
@@ -81,7 +85,7 @@ __attribute__((constructor)) static void start_once(void)
     pthread_once(&started, start);
 }
 
-void process_configure(void)
+void process_configure(const struct interpreter *python)
 {
     start_once();
     state_prepare();
@@ -92,5 +96,10 @@ void process_configure(void)
     static struct options again;
     options_read(&again, environment(), log_warning);
     suppress_configure();
+    if (settings.stacks || profile_is_on())
+        python_adopt(python);
+    /* A script can import a framework at any time. */
+    if (python->version || framework_advice())
+        stack_expect_framework();
     on_demand_listen();
 }

@@ -25,11 +25,7 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
         return (CUdevice)words[4];
     if (call == &driver.untyped_cuCtxCreate_v4)
         return (CUdevice)words[3];
-    const CUmemAllocationProp *properties =
-        call == &driver.untyped_cuMemCreate ? host_pointer(words[2]) : NULL;
-    return properties && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE
-               ? properties->location.id
-               : CU_DEVICE_INVALID;
+    return CU_DEVICE_INVALID;
 }
 
 /* It queues no work, and a long wait for one GPU would keep the gate open for all. */
@@ -50,17 +46,13 @@ static CUresult forward(untyped_call *call, const uintptr_t *w)
 static void note_success(untyped_call *const *call, const uintptr_t *words)
 {
     CUdevice device = device_named(call, words);
-    /* So that the report can say what the program uses instead of the pool. */
-    if (call == &driver.untyped_cuMemCreate)
-        state.counted[COUNTED_VIRTUAL]++;
-    else if (device != CU_DEVICE_INVALID)
+    if (device != CU_DEVICE_INVALID)
         notice_add_gpu(device);
 }
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
 {
-    size_t size = call == &driver.untyped_cuMemCreate ? words[1] : 0;
-    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), size, 0};
+    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), 0, 0};
     while (shortage_relieve(&shortage, result))
         result = forward(*call, words);
     return result;

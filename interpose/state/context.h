@@ -11,7 +11,14 @@
 enum { PEER_LIMIT = 32 };
 
 /* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
-enum { TAG_SYNC_MEMOPS = 1, TAG_GUARDED = 2, TAG_IDENTIFIED = 4, TAG_VIEWED = 8, TAG_BITS = 4 };
+enum {
+    TAG_SYNC_MEMOPS = 1,
+    TAG_GUARDED = 2,
+    TAG_IDENTIFIED = 4,
+    TAG_VIEWED = 8,
+    TAG_POSSIBLY_FREED = 16,
+    TAG_BITS = 5
+};
 
 /* A segment's tag, once the driver's answer for that attribute is no longer each block's. */
 enum { SEGMENT_SYNC_MEMOPS = 1 };

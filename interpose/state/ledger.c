@@ -1,5 +1,7 @@
 #include "interpose/state/ledger.h"
 
+#include "report/profile/profile.h"
+
 #include <stdlib.h>
 
 /* These bound the ledger, however long the process runs. */
@@ -73,7 +75,7 @@ static void count_miss(struct account *account, size_t size)
     }
 }
 
-void ledger_note_allocation(const struct block *block, enum serving how)
+void ledger_note_allocation(const struct block *block, enum serving how, uint64_t nanoseconds)
 {
     ASSERT_LOCKED();
     const struct heap *heap = block_heap(block);
@@ -86,6 +88,10 @@ void ledger_note_allocation(const struct block *block, enum serving how)
     TRACE(account, TRACE_ALLOC, .context = heap->context->id, .flags = heap->flags,
           .shape = segment_shape(block->segment), .serial = block->serial,
           .bytes = block->requested, .bypass = how == SERVED_PAST_CACHE);
+    if (profile_is_on()) {
+        struct block_facts facts = ledger_facts_of(block, NULL);
+        profile_note_allocation(&facts, nanoseconds);
+    }
 }
 
 void ledger_note_free(const struct block_facts *facts, enum freeing how)
@@ -98,13 +104,26 @@ void ledger_note_free(const struct block_facts *facts, enum freeing how)
     if (how != FREED_AFTER_RESET)
         TRACE(account, TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
               .bypass = how == FREED_PAST_CACHE || how == FREED_IN_STREAM);
+    if (profile_is_on())
+        profile_note_free(facts->serial);
     stack_retain(facts->freed);
     remember(facts, true);
 }
 
 static struct group group_of(const struct block *block, enum fate fate)
 {
-    return group_of_block(fate, block_heap(block)->account->memory, block->requested, block->note);
+    struct block_facts facts = ledger_facts_of(block, NULL);
+    return group_of_block(block->tag & TAG_POSSIBLY_FREED ? FATE_POSSIBLY_FREED : fate, &facts);
+}
+
+void ledger_list_lost(const struct block_facts *facts, enum fate fate)
+{
+    profile_note_loss(facts->serial);
+    struct ledger *ledger = open_ledger();
+    struct group nameless = {fate, facts->memory, .blocks = 1, .bytes = facts->size};
+    if (ledger)
+        groups_add(&ledger->lost,
+                   ledger->lost.count < LOST_GROUP_LIMIT ? group_of_block(fate, facts) : nameless);
 }
 
 static void note_lost_block(struct account *account, const struct block *block, enum fate fate)
@@ -116,11 +135,8 @@ static void note_lost_block(struct account *account, const struct block *block, 
     }
     account->stats.lost_blocks++;
     account->stats.lost_bytes += block->requested;
-    struct ledger *ledger = open_ledger();
-    struct group nameless = {fate, account->memory, .blocks = 1, .bytes = block->requested};
-    if (ledger && kinds[account->memory.kind].is_basic)
-        groups_add(&ledger->lost,
-                   ledger->lost.count < LOST_GROUP_LIMIT ? group_of(block, fate) : nameless);
+    if (fate != FATE_LIVE)
+        ledger_list_lost(&facts, fate);
     remember(&facts, false);
 }
 
@@ -150,7 +166,7 @@ void ledger_list_unfreed(struct groups *groups, enum fate fate)
         groups_add(groups, state.ledger->lost.items[i]);
     groups->incomplete |= state.ledger && state.ledger->lost.incomplete;
     FOR_EACH_BLOCK (&state.index, block)
-        if (block->state == BLOCK_LIVE && heap_kind(block_heap(block))->is_basic)
+        if (block->state == BLOCK_LIVE)
             groups_add(groups, group_of(block, fate));
 }
 

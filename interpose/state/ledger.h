@@ -24,19 +24,23 @@ enum freeing {
 };
 
 /*
- * The two events that feed the statistics, the reports and the trace, whatever the kind of memory.
- * The second takes over the block's reference to its stack.
+ * The two events that feed the statistics, the reports, the trace and the profile, whatever the
+ * kind of memory. The first is told how long the call took, if that is profiled. The second takes
+ * over the block's reference to its stack.
  */
-void ledger_note_allocation(const struct block *block, enum serving how);
+void ledger_note_allocation(const struct block *block, enum serving how, uint64_t nanoseconds);
 void ledger_note_free(const struct block_facts *facts, enum freeing how);
 
-/* Counts and remembers the blocks of a heap that is about to be forgotten. */
+/* Counts and remembers the blocks of a heap that is about to be forgotten. FATE_LIVE lists none. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);
+
+/* Keeps for the report a block that was live when its context went. */
+void ledger_list_lost(const struct block_facts *facts, enum fate fate);
 
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
 const struct block_facts *ledger_recall(uint64_t address, bool *was_freed);
 
-/* Adds each block of a basic kind that was not freed, with `fate` for those that are still live. */
+/* Adds each block that was not freed, with `fate` for those that are still live. */
 void ledger_list_unfreed(struct groups *groups, enum fate fate);
 
 /* Without the lock. Adds the live blocks of one memory. */

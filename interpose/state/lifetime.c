@@ -10,6 +10,7 @@
 #include "interpose/state/notice.h"
 #include "interpose/state/primary.h"
 #include "interpose/state/stream_table.h"
+#include "interpose/state/unpooled.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -169,9 +170,12 @@ static void unmap_segments(const struct heap *heap)
 
 static void forget_heap(struct heap *heap, enum fate fate)
 {
+    bool lives_on = heap_kind(heap)->is_kept_by_driver;
     /* Each of these walks the whole index, which may be full of other contexts' blocks. */
+    if (heap->pool.segment_count > 0 && lives_on)
+        unpooled_adopt(heap);
     if (heap->pool.segment_count > 0)
-        ledger_note_loss(heap, fate);
+        ledger_note_loss(heap, lives_on ? FATE_LIVE : fate);
     if (heap->pool.segment_count > 0 && sources[heap->modes.origin].unmap)
         unmap_segments(heap);
     heap_forget(heap);
@@ -196,6 +200,7 @@ void lifetime_forget(struct context *context, enum fate fate)
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         FOR_EACH_HEAP (&context->heaps[kind], heap)
             forget_heap(heap, fate);
+    unpooled_note_loss(context->id, fate);
     TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
     if (context_is_claimed(context))

@@ -1,7 +1,10 @@
 #include "interpose/state/snapshot.h"
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/card_use.h"
+#include "interpose/state/unpooled.h"
+#include "report/profile/files.h"
 #include "report/report.h"
+#include "report/symbols.h"
 
 /* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -10,7 +13,7 @@ static bool finished;
 static bool has_allocated(void)
 {
     ASSERT_LOCKED();
-    uint64_t count = 0;
+    uint64_t count = state.index.last_serial;
     FOR_EACH_ACCOUNT (account)
         count += account->stats.allocations;
     for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
@@ -42,18 +45,53 @@ static bool take(struct report *report)
     for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
         report->counted[kind] = state.counted[kind];
     bool allocated = has_allocated();
-    ledger_list_unfreed(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
+    enum fate fate = report->at_exit ? FATE_LEAKED : FATE_LIVE;
+    ledger_list_unfreed(&report->groups, fate);
+    unpooled_list(&report->groups, fate);
     state_unlock();
     report->incidents = incidents_so_far();
     /* A launcher or a forked child has nothing to say, and must not replace another's JSON. */
     return allocated || report->streams.creations > 0 || report->incidents.count > 0;
 }
 
+static void write_profile(bool at_exit, bool with_summary)
+{
+    struct profile profile = {.at_exit = at_exit};
+    if (finished || !profile_has_begun() || !state_enter_or_give_up())
+        return;
+    bool taken = profile_copy(&profile);
+    state_unlock();
+    if (taken)
+        profile_files_write(&profile, with_summary);
+    profile_discard(&profile);
+}
+
+static bool take_turn(bool at_exit)
+{
+    if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
+        return false;
+    if (at_exit)
+        symbols_allow_one_more_reading();
+    return true;
+}
+
+void snapshot_profile(bool at_exit)
+{
+    card_use_measure();
+    if (!take_turn(at_exit))
+        return;
+    write_profile(at_exit, at_exit);
+    pthread_mutex_unlock(&lock);
+}
+
 bool snapshot_report(bool at_exit)
 {
     struct report report = {.at_exit = at_exit};
-    if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
+    if (!at_exit)
+        card_use_measure();
+    if (!take_turn(at_exit))
         return false;
+    write_profile(at_exit, true);
     bool taken = !finished && take(&report);
     if (taken)
         report_write(&report);

@@ -3,8 +3,11 @@
 
 #include <stdbool.h>
 
-/* Without the lock. Writes a report, and returns whether it has a leak or misuse. */
+/* Without the lock. Writes a report and any profile. True if there is a leak or misuse. */
 bool snapshot_report(bool at_exit);
+
+/* Without the lock. Writes only the profile, for a process that may never get to its report. */
+void snapshot_profile(bool at_exit);
 
 /* Without the lock. Whether the process is known to have made no CUDA allocation of any kind. */
 bool snapshot_has_no_allocation(void);

@@ -41,6 +41,8 @@ struct state {
     struct context_alias *aliases;
     struct capture *capture_list;
     struct ledger *ledger;
+    struct unpooled *unpooled;
+    uint64_t unpooled_ends; /* how many records have left it */
     struct stream *streams;
     struct stream_stats stream_stats;
     _Atomic uint64_t counted[COUNTED_KINDS]; /* these need no lock */

@@ -49,7 +49,10 @@ leaks_name_their_lines() {
 
 swept_memory_is_listed_apart() {
     source=tests/faults/reset.c
-    is_quiet "$faults/reset" && pooled GPUPOOL_STACKS=4 "$faults/reset" more &&
+    is_quiet "$faults/reset" && pooled GPUPOOL_STACKS=4 "$faults/reset" && lines 0 '#' &&
+        lines 1 'swept by a reset: 3 MiB in 1 block, never freed; GPUPOOL_SWEPT=fail' &&
+        fault reset GPUPOOL_SWEPT=fail && says 'summary: 3 MiB in 1 block leaked' &&
+        pooled GPUPOOL_STACKS=4 GPUPOOL_SWEPT=fail "$faults/reset" more &&
         names 'swept by a reset: device 0: 3 MiB in 1 block$' SWEPT && lines 1 leak: &&
         names 'leak: pinned: 512 B' LEAKED && names 'freed at' STALE &&
         says 'stale free: cudaFree\(.*\): block #1 \(3 MiB, device 0\) went when its context was reset'
@@ -142,12 +145,52 @@ a_library_in_the_place_of_another_has_its_own_name() {
         says "#0 .*\($1\+" "#0 .*\($2\+"
 }
 
-nvidia_may_keep_memory_but_not_in_a_handle() {
+# only_a_late_free_frees PROGRAM KIND
+only_a_late_free_frees() {
+    export GPUPOOL_EXITCODE=42
+    pooled "$faults/$1" "$2" free && lines 0 'leak|possibly' || return
+    for call in copy other; do
+        ends_with 42 "$faults/$1" "$2" $call && lines 0 possibly &&
+            lines 1 leak: && says "leak: $2( 0)?: 4 MiB in 1 block" || return
+    done
+}
+
+a_late_call_is_no_cancellation_point_and_keeps_errno() {
+    pooled "$faults/late" device cancelled && says 'everything was freed'
+}
+
+a_late_call_of_unknown_name_possibly_frees() {
+    strip -o "$scratch/late" "$faults/late" || return
+    for words in "device free" "device copy" "registered free"; do
+        # shellcheck disable=SC2086 # two words
+        pooled GPUPOOL_EXITCODE=42 GPUPOOL_JSON=/dev/stdout "$scratch/late" $words &&
+            lines 0 leak && says 'possibly freed: (device 0|registered): 4 MiB in 1 block' &&
+            grep -A1 '"possibly_freed"' "$out" | grep -q 4194304 || return
+    done
+}
+
+the_runtimes_own_frames_match_no_suppression() {
+    printf 'leak:%s\n' libcuda libcudart cudaMalloc cuda_runtime.h >"$scratch/patterns"
+    for program in leak leak-shared; do
+        fault $program GPUPOOL_SUPPRESSIONS="$scratch/patterns" && lines 0 suppressed &&
+            says 'summary: 11 MiB in 5 blocks' || return
+    done
+}
+
+what_nvidias_libraries_allocate_is_not_suppressed() {
     set -- stay "$scratch/libcublas.so.13"
-    cp "$faults/plugin.so" "$2" && is_quiet "$faults/host" "$grow" "$@" &&
-        pooled "$faults/host" "$grow" "$@" &&
-        says 'suppressed: 2 KiB in 1 block by leak:libcublas \(built in\)$' &&
+    cp "$faults/plugin.so" "$2" && pooled "$faults/host" "$grow" "$@" && lines 0 suppressed &&
+        says 'leak: device 0: 2 KiB' &&
         pooled "$faults/host" handleCreate "$@" && says 'leak: device 0: 4 KiB'
+}
+
+a_frameworks_cache_is_no_leak() {
+    mkdir -p "$scratch/cupy/cuda"
+    for module in PyTorch:libc10_cuda.so CuPy:cupy/cuda/memory.so JAX:xla_cuda_plugin.so; do
+        set -- "$faults/host" "$grow" stay "$scratch/${module#*:}"
+        cp "$faults/plugin-shared.so" "$4" && is_quiet "$@" && checked is_quiet "$@" &&
+            pooled "$@" && says "^gpupool: ${module%:*}'s cache: device 0: 2 KiB in 1 block$" || return
+    done
 }
 
 # check_faults FOLDER
@@ -157,6 +200,9 @@ check_faults() {
         check "clean$runtime" a_clean_program_is_quiet "clean$runtime"
         check "leak$runtime" leaks_name_their_lines "leak$runtime"
         check "double_free$runtime" a_double_free_is_shown_once "double_free$runtime"
+        for kind in device managed stream-ordered registered; do
+            check "late$runtime $kind" only_a_late_free_frees "late$runtime" $kind
+        done
         check "plugin$runtime" a_library_may_free_in_its_destructor "plugin$runtime"
     done
     check "double_free, pooling off" a_double_free_is_shown_once double_free GPUPOOL_POOLING=off
@@ -173,5 +219,9 @@ check_faults() {
     check names_are_demangled
     check stripped_and_unloaded_code_shows_module_and_offset
     check a_library_in_the_place_of_another_has_its_own_name
-    check nvidia_may_keep_memory_but_not_in_a_handle
+    check a_late_call_is_no_cancellation_point_and_keeps_errno
+    check a_late_call_of_unknown_name_possibly_frees
+    check the_runtimes_own_frames_match_no_suppression
+    check what_nvidias_libraries_allocate_is_not_suppressed
+    check a_frameworks_cache_is_no_leak
 }

@@ -1,7 +1,7 @@
 # Each program twice: $(T)/faults for the simulated runtime, and $(T)/gpu-faults by nvcc.
 
 FAULTS := $(filter-out plugin,$(basename $(notdir $(wildcard tests/faults/*.c)))) plugin.so \
-	clean-shared leak-shared double_free-shared plugin-shared.so
+	clean-shared late-shared leak-shared double_free-shared plugin-shared.so
 FAULT_OBJECTS := $(BUILD)/obj/tests/faults
 RUNTIME := $(call objects,tests/runtime/*.c) $(SUPPORT)
 SHARED_RUNTIME := $(BUILD)/sim/libcudart.so

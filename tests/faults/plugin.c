@@ -1,4 +1,4 @@
-/* A library for host.c. The tests also load it stripped, and under the name of one of NVIDIA's. */
+/* A library for host.c. The tests also load it stripped, and under other libraries' names. */
 #include "tests/faults/fault.h"
 
 PLUGIN_ENTRY void leak(void) __asm__("_ZN5image6Buffer4growEm");

@@ -26,15 +26,16 @@ _Unwind_Reason_Code __wrap__Unwind_Backtrace(_Unwind_Trace_Fn visit, void *data)
 
 FRAME compare(void)
 {
-    struct frame frames[DEPTH];
+    struct found_frame frames[DEPTH];
     void *expected[DEPTH + 1];
     size_t count = unwind(CALL_SITE, frames, DEPTH);
     size_t total = (size_t)backtrace(expected, DEPTH + 1);
     CHECK_EQUAL(count, total - 1);
     for (size_t i = 0; i < count; i++) {
         struct frame frame = frame_returning_to((uintptr_t)expected[i + 1]);
-        CHECK(frames[i].module == frame.module);
-        CHECK_EQUAL(frames[i].offset, frame.offset);
+        CHECK(frames[i].frame.module == frame.module);
+        CHECK_EQUAL(frames[i].frame.offset, frame.offset);
+        CHECK(i == 0 || frames[i].position > frames[i - 1].position);
     }
 }
 

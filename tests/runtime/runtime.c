@@ -62,6 +62,31 @@ int cudaMallocHost(void **block, size_t size)
     return take(ON_HOST, block, size);
 }
 
+int cudaMallocManaged(void **block, size_t size, unsigned flags)
+{
+    return enter() ?: (int)cu.MemAllocManaged((CUdeviceptr *)block, size, flags);
+}
+
+int cudaMallocAsync(void **block, size_t size, void *stream)
+{
+    return enter() ?: (int)cu.MemAllocAsync((CUdeviceptr *)block, size, stream);
+}
+
+int cudaHostRegister(void *block, size_t size, unsigned flags)
+{
+    return enter() ?: (int)cu.MemHostRegister(block, size, flags);
+}
+
+int cudaHostUnregister(void *block)
+{
+    return enter() ?: (int)cu.MemHostUnregister(block);
+}
+
+int cudaFreeAsync(void *block, void *stream)
+{
+    return enter() ?: (int)cu.MemFreeAsync((uintptr_t)block, stream);
+}
+
 int cudaFree(void *block)
 {
     return give(ON_DEVICE, block);

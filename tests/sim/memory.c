@@ -163,11 +163,3 @@ EXPORT CUresult cuMemGetInfo_v2(size_t *available, size_t *total)
         *total = SIM_DEVICE_MEMORY;
     return CUDA_SUCCESS;
 }
-
-EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
-                            const CUmemAllocationProp *properties, unsigned long long flags)
-{
-    ENTER(NEEDS_CONTEXT);
-    return properties && !flags ? sim_allocate_for_program(INTERNAL, size, handle)
-                                : CUDA_ERROR_INVALID_VALUE;
-}

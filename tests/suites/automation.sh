@@ -45,8 +45,10 @@ json_has_the_incidents() {
 
 json_and_its_manual_have_the_same_keys() {
     echo leak:nothing >"$scratch/suppressions"
-    for program in leak double_free out_of_memory; do
-        pooled GPUPOOL_JSON=/dev/stdout GPUPOOL_SUPPRESSIONS="$scratch/suppressions" "$faults/$program"
+    cp "$faults/plugin.so" "$scratch/libc10_cuda.so"
+    for program in leak double_free out_of_memory "host handleCreate stay $scratch/libc10_cuda.so"; do
+        # shellcheck disable=SC2086 # a program and its arguments
+        pooled GPUPOOL_JSON=/dev/stdout GPUPOOL_SUPPRESSIONS="$scratch/suppressions" "$faults"/$program
         sed -n 's/^ *"\([a-z_]*\)":.*/\1/p' "$out"
     done | sort -u >"$scratch/keys"
     grep '^| `' docs/json.md | cut -d'|' -f2 | grep -oE '[a-z_]+' | sort -u | diff - "$scratch/keys"
@@ -100,7 +102,7 @@ ranks_share_a_log() {
     wait
     cp "$scratch/shared" "$err" && lines 0 '.gpupool: ' &&
         awk -v size=$(($(wc -l <"$err") / 16)) \
-            '/report of process .*, rank/ != (NR % size == 1) { exit 1 } END { exit size < 20 }' "$err"
+            '/report of process .*, rank/ != (NR % size == 1) { exit 1 } END { exit size != 18 }' "$err"
 }
 
 bookkeeping_is_bounded_with_stacks_on() {

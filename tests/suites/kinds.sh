@@ -33,8 +33,8 @@ assert [(s["memory"], s["device"], s["hits"]) for s in r["more_statistics"]] == 
 assert r["managed_allocations"] == r["stream_ordered_allocations"] == 2' "$scratch/json"
 }
 
-what_is_not_freed_of_these_kinds_does_not_fail_a_check() {
-    gpupool check "$steps" managed:4M async:1M && lines 2 'never freed' && lines 0 leak
+what_is_not_freed_of_these_kinds_fails_a_check() {
+    fails_with 1 check "$steps" managed:4M async:1M && lines 2 'never freed' && lines 2 leak:
 }
 
 # pairs COUNT STEP [SETTING...]
@@ -103,7 +103,7 @@ compare_counts_each_kind() {
 
 check each_kind_has_its_statistics
 check the_first_list_of_statistics_has_only_the_kinds_that_it_had
-check what_is_not_freed_of_these_kinds_does_not_fail_a_check
+check what_is_not_freed_of_these_kinds_fails_a_check
 check small_managed_blocks_are_recommended_only_if_they_recur
 check the_trace_has_each_kind
 check a_replay_tells_shapes_apart

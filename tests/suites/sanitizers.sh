@@ -19,7 +19,7 @@ driver_has_only_static_tls() {
 }
 
 reports_on_a_signal() {
-    checked sanitized GPUPOOL_REPORT_SIGNAL=USR1 GPUPOOL_JSON="$scratch/report.json" \
+    checked sanitized GPUPOOL_REPORT_SIGNAL=USR1 GPUPOOL_JSON="$scratch/report.json" "$@" \
         "$programs/pooled" a_signal_may_interrupt_any_call
 }
 
@@ -53,6 +53,9 @@ for sanitizers in address,undefined thread; do
     done
     check "stress, every check on, $sanitizers" checked sanitized "$programs/stress" 6 3000
     check "reports on a signal, $sanitizers" reports_on_a_signal
+    check "a profile, $sanitizers" sanitized GPUPOOL_PROFILE="$folder/p.%p" "$programs/profile/planted"
+    check "stress, profiled, $sanitizers" sanitized GPUPOOL_PROFILE="$folder/p.%p" "$programs/stress" 7 3000
+    check "profiles on a signal, $sanitizers" reports_on_a_signal GPUPOOL_PROFILE="$folder/p.%p"
     check_promises
     check "stress, every mode, $sanitizers" in_every_mode sanitized TEST_IPC_MAY_BE_REFUSED=1 \
         GPUPOOL_DEFER_LIMIT=8M GPUPOOL_IDLE_RELEASE=1ms "$programs/stress" 9 4000

@@ -47,6 +47,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(IpcOpenMemHandle, cuIpcOpenMemHandle_v2)                 \
     X(LaunchHostFunc, cuLaunchHostFunc)                        \
     X(LaunchKernel, cuLaunchKernel)                            \
+    X(MemAddressReserve, cuMemAddressReserve)                  \
     X(MemAdvise, cuMemAdvise_v2)                               \
     X(MemAlloc, cuMemAlloc_v2)                                 \
     X(MemAllocAsync, cuMemAllocAsync)                          \
@@ -65,12 +66,16 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(MemHostRegister, cuMemHostRegister_v2)                   \
     X(MemHostUnregister, cuMemHostUnregister)                  \
     X(MemHostGetFlags, cuMemHostGetFlags)                      \
+    X(MemMap, cuMemMap)                                        \
     X(MemPoolCreate, cuMemPoolCreate)                          \
     X(MemPoolGetAttribute, cuMemPoolGetAttribute)              \
     X(MemPoolSetAttribute, cuMemPoolSetAttribute)              \
     X(MemPoolTrimTo, cuMemPoolTrimTo)                          \
     X(MemPrefetchAsync, cuMemPrefetchAsync_v2)                 \
     X(MemRangeGetAttribute, cuMemRangeGetAttribute)            \
+    X(MemRelease, cuMemRelease)                                \
+    X(MemRetainAllocationHandle, cuMemRetainAllocationHandle)  \
+    X(MemUnmap, cuMemUnmap)                                    \
     X(MemcpyAsync, cuMemcpyAsync)                              \
     X(MemsetD8Async, cuMemsetD8Async)                          \
     X(MipmappedArrayCreate, cuMipmappedArrayCreate)            \

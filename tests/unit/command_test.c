@@ -1,5 +1,5 @@
 #include "command/programs/noise.h"
-#include "command/traces/timeline.h"
+#include "report/timeline.h"
 #include "tests/unit/unit.h"
 
 static struct sample sample_of(const double *values, size_t count)
@@ -63,8 +63,8 @@ static void a_timeline_keeps_peaks_however_brief(void **state)
     assert_int_equal(timeline.shift, 2);
     assert_int_equal(timeline.last, 1000);
     for (size_t step = 0; step < 1000; step++)
-        assert_int_equal(timeline.peaks[step].of[IN_USE], step < 250 ? 1 : step == 250 ? 9 : 2);
-    assert_int_equal(timeline.peaks[1000].of[HELD_RECORDED], 5);
+        assert_int_equal(timeline.peaks[step].of[0], step < 250 ? 1 : step == 250 ? 9 : 2);
+    assert_int_equal(timeline.peaks[1000].of[1], 5);
 }
 
 int main(void)

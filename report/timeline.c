@@ -1,10 +1,10 @@
-#include "command/traces/timeline.h"
+#include "report/timeline.h"
 
 #include <sys/param.h>
 
 static struct levels higher(struct levels first, struct levels second)
 {
-    for (size_t i = 0; i < SERIES_COUNT; i++)
+    for (size_t i = 0; i < SERIES_LIMIT; i++)
         first.of[i] = MAX(first.of[i], second.of[i]);
     return first;
 }

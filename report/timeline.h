@@ -4,10 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { IN_USE, HELD_RECORDED, HELD_REPLAYED, SERIES_COUNT, TIMELINE_STEPS = 1024 };
+enum { SERIES_LIMIT = 7, TIMELINE_STEPS = 1024 };
 
 struct levels {
-    size_t of[SERIES_COUNT];
+    size_t of[SERIES_LIMIT];
 };
 
 /* Zero it. */

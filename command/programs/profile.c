@@ -1,0 +1,41 @@
+/* gpupool profile. The library writes and prints the profile, so this is `run` with one setting. */
+#include "command/common/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Said now, as the library would find out only when the program has ended. */
+static const char *problem_with_folder(void)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", settings.profile);
+    *basename(folder) = '\0';
+    /* A folder that depends on the process may be for the program to make. */
+    if (strchr(folder, '%') || access(*folder ? folder : ".", W_OK | X_OK) == 0)
+        return NULL;
+    return strerror(errno);
+}
+
+int verb_profile(const struct arguments *arguments)
+{
+    static const char variable[] = OPTION_PREFIX "PROFILE";
+    const char *prefix = arguments->output ?: getenv(variable) ?: "";
+    prefix = *prefix ? prefix : PROFILE_USUAL_NAME;
+    const char *problem = option_set(&settings, option_nearest(variable, strlen(variable)), prefix);
+    if (!problem && !settings.profile[0])
+        problem = "turns the profile off; put ./ before it";
+    if (problem) {
+        log_to_stderr("the profile's prefix \"%.200s\" %s", prefix, problem);
+        return EXIT_USAGE;
+    }
+    problem = problem_with_folder();
+    if (problem) {
+        log_to_stderr("cannot write the profile to %.800s: %s", prefix, problem);
+        return EXIT_USAGE;
+    }
+    if (setenv(variable, prefix, true) != 0)
+        out_of_memory();
+    return verb_run(arguments);
+}

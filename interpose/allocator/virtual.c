@@ -1,0 +1,63 @@
+#include "interpose/allocator/virtual.h"
+
+#include "interpose/allocator/follow.h"
+#include "interpose/allocator/shortage.h"
+#include "interpose/state/unpooled.h"
+#include "report/profile/profile.h"
+
+CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
+                        const CUmemAllocationProp *properties, unsigned long long flags,
+                        const struct site *site)
+{
+    bool is_on_gpu = properties && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+    CUdevice device = is_on_gpu ? properties->location.id : CU_DEVICE_INVALID;
+    uint64_t start = profile_clock();
+    CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, device, size,
+                                    driver.cuMemCreate(out, size, properties, flags));
+    if (result != CUDA_SUCCESS)
+        return result;
+    state.counted[COUNTED_VIRTUAL]++;
+    struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
+    follow_allocation(
+        (struct followed){*out, size, memory, profile_clock() - start, .outlives_context = true},
+        site);
+    return result;
+}
+
+CUresult virtual_retain(CUmemGenericAllocationHandle *out, void *address)
+{
+    CUresult result = driver.cuMemRetainAllocationHandle(out, address);
+    if (result == CUDA_SUCCESS && state_enter_or_give_up()) {
+        unpooled_retain(*out);
+        state_unlock();
+    }
+    return result;
+}
+
+CUresult virtual_release(CUmemGenericAllocationHandle handle)
+{
+    uint64_t moment = follow_moment();
+    return follow_free(handle, moment, driver.cuMemRelease(handle));
+}
+
+CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
+                     CUmemGenericAllocationHandle handle, unsigned long long flags)
+{
+    CUresult result = WITH_ROOM(driver.cuMemMap(address, size, offset, handle, flags));
+    if (result == CUDA_SUCCESS && state_enter()) {
+        unpooled_map(handle, address, size);
+        state_unlock();
+    }
+    return result;
+}
+
+CUresult virtual_unmap(CUdeviceptr address, size_t size)
+{
+    uint64_t moment = follow_moment();
+    CUresult result = driver.cuMemUnmap(address, size);
+    if (follow_counts_as_freed(result) && state_enter_or_give_up()) {
+        unpooled_unmap(address, size, moment);
+        state_unlock();
+    }
+    return result;
+}

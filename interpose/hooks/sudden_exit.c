@@ -1,0 +1,42 @@
+/* Forked workers end with _exit(), which runs no handler that could write their profile. */
+#include "base/thread.h"
+#include "interpose/driver/cuda_api.h"
+#include "interpose/hooks/loader.h"
+#include "interpose/state/snapshot.h"
+#include "report/profile/profile.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 10 };
+
+static void (*next_exit)(int);
+
+/* Looked up ahead, because _exit() must stay safe in a signal handler. */
+__attribute__((constructor)) static void find_next_exit(void)
+{
+    next_exit = dlsym_after_gpupool("_exit");
+}
+
+static void *write_profile(void *unused)
+{
+    snapshot_profile(true);
+    return unused;
+}
+
+/* A watchdog calls this just when the process is stuck, so the exit must not depend on any lock. */
+EXPORT void _exit(int status)
+{
+    if (profile_has_begun() && !unwind_finds_signal())
+        thread_run_within(PATIENCE_SECONDS, write_profile, NULL);
+    if (next_exit)
+        next_exit(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}

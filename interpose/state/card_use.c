@@ -1,0 +1,59 @@
+#include "interpose/state/card_use.h"
+
+#include "interpose/driver/nvml.h"
+#include "interpose/state/context.h"
+#include "report/profile/profile.h"
+
+#include <errno.h>
+
+static bool has_context_on(int device)
+{
+    for (const struct context *context = state.contexts; context; context = context->next)
+        if (context->heaps[MEMORY_DEVICE].account->memory.device == device)
+            return true;
+    return false;
+}
+
+static size_t held_unused_on(int device)
+{
+    size_t bytes = 0;
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
+        const struct budget *budget = &state_account((struct memory){kind, device})->budget;
+        if (kinds[kind].is_on_gpu && !kinds[kind].is_paged)
+            bytes += size_less(budget->held, budget->requested);
+    }
+    return bytes;
+}
+
+static uint64_t count_changes(void)
+{
+    return state.index.last_serial + state.activity + state.unpooled_ends + state.index.epoch;
+}
+
+/* A figure is dropped if another thread has changed the memory meanwhile, unless it is the last. */
+static void measure(int device)
+{
+    enum { TRIES = 3 };
+    for (int tries = TRIES; tries > 0 && has_context_on(device); tries--) {
+        uint64_t changes = count_changes();
+        slow_call_begin(NULL);
+        size_t bytes = nvml_process_use(device);
+        slow_call_end(NULL);
+        if (changes != count_changes() && tries > 1)
+            continue;
+        if (bytes > 0)
+            profile_note_card(device, size_less(bytes, held_unused_on(device)));
+        return;
+    }
+}
+
+void card_use_measure(void)
+{
+    if (!profile_has_begun() || !state_enter_or_give_up())
+        return;
+    int saved_errno = errno;
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        measure(device);
+    state_unlock();
+    errno = saved_errno;
+}

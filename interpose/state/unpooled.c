@@ -1,0 +1,152 @@
+#include "interpose/state/unpooled.h"
+
+#include "report/profile/profile.h"
+
+#include <stdlib.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+/* A block; or, with no references, a mapping of one. */
+struct unpooled {
+    struct block_facts facts;
+    context_id context;
+    unsigned references;
+    bool is_possibly_freed;
+    uint64_t mapped; /* the name of a mapping's block */
+    UT_hash_handle hh;
+};
+
+static struct unpooled *find(uint64_t name)
+{
+    ASSERT_LOCKED();
+    struct unpooled *record = NULL;
+    HASH_FIND(hh, state.unpooled, &name, sizeof name, record);
+    return record;
+}
+
+static struct unpooled *find_block(uint64_t name)
+{
+    struct unpooled *record = find(name);
+    return record && record->references > 0 ? record : NULL;
+}
+
+static void discard(struct unpooled *record)
+{
+    state.unpooled_ends++;
+    profile_note_free(record->facts.serial);
+    facts_release(&record->facts);
+    HASH_DELETE(hh, state.unpooled, record); // NOLINT(clang-analyzer-unix.Malloc)
+    free(record);
+}
+
+static void end(struct unpooled *record)
+{
+    struct unpooled *block = record->references ? NULL : find_block(record->mapped);
+    if (block && block->facts.serial < record->facts.serial && --block->references == 0)
+        discard(block);
+    discard(record);
+}
+
+/* NULL if the host has no memory. An older record of the name is evidently being freed. */
+static const struct unpooled *insert(struct unpooled fresh)
+{
+    struct unpooled *record = find(fresh.facts.address);
+    if (record)
+        end(record);
+    record = malloc(sizeof *record);
+    if (!record)
+        return NULL;
+    *record = fresh;
+    record->facts.serial = fresh.facts.serial ?: ++state.index.last_serial;
+    HASH_ADD(hh, state.unpooled, facts.address, sizeof(uint64_t), record);
+    if (record->hh.tbl)
+        return record;
+    free(record);
+    return NULL;
+}
+
+void unpooled_add(struct block_facts facts, context_id context, uint64_t nanoseconds)
+{
+    const struct unpooled *block = insert((struct unpooled){facts, context, .references = 1});
+    if (!block)
+        return;
+    facts_retain(facts);
+    profile_note_allocation(&block->facts, nanoseconds);
+}
+
+void unpooled_adopt(const struct heap *heap)
+{
+    FOR_EACH_BLOCK (&state.index, block) {
+        if (block_heap(block) != heap || block->state != BLOCK_LIVE)
+            continue;
+        struct block_facts facts = ledger_facts_of(block, NULL);
+        if (insert((struct unpooled){facts, NO_CONTEXT, .references = 1}))
+            facts_retain(facts);
+    }
+}
+
+void unpooled_release(uint64_t name, uint64_t moment)
+{
+    struct unpooled *block = find_block(name);
+    if (block && block->facts.serial <= moment && --block->references == 0)
+        discard(block);
+}
+
+void unpooled_retain(uint64_t name)
+{
+    struct unpooled *block = find_block(name);
+    if (block)
+        block->references++;
+}
+
+/* Imported memory has no record, but its mapping may lie between others that one call unmaps. */
+void unpooled_map(uint64_t name, uint64_t address, size_t size)
+{
+    if (insert((struct unpooled){{address, .size = size}, NO_CONTEXT, .mapped = name}))
+        unpooled_retain(name);
+}
+
+void unpooled_unmap(uint64_t address, size_t size, uint64_t moment)
+{
+    for (uint64_t at = address; at - address < size;) {
+        struct unpooled *mapping = find(at);
+        if (!mapping || mapping->references > 0)
+            return;
+        at += mapping->facts.size;
+        if (mapping->facts.serial <= moment)
+            end(mapping);
+    }
+}
+
+bool unpooled_is_live(uint64_t name)
+{
+    return find_block(name) != NULL;
+}
+
+void unpooled_note_possible_free(uint64_t name)
+{
+    struct unpooled *block = find_block(name);
+    if (block)
+        block->is_possibly_freed = true;
+}
+
+void unpooled_note_loss(context_id context, enum fate fate)
+{
+    struct unpooled *block = NULL;
+    struct unpooled *next = NULL;
+    HASH_ITER (hh, state.unpooled, block, next) {
+        if (block->context == context) {
+            ledger_list_lost(&block->facts, fate);
+            discard(block);
+        }
+    }
+}
+
+void unpooled_list(struct groups *groups, enum fate fate)
+{
+    for (const struct unpooled *block = state.unpooled; block; block = block->hh.next)
+        if (block->references > 0)
+            groups_add(groups, group_of_block(block->is_possibly_freed ? FATE_POSSIBLY_FREED : fate,
+                                              &block->facts));
+}

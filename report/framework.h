@@ -1,0 +1,10 @@
+/* The frameworks that have pools of their own, and keep them until the process ends. */
+#pragma once
+
+#include "report/module.h"
+
+/* Why gpupool has little to do, if one of them is loaded; or NULL. */
+const char *framework_advice(void);
+
+/* The name of the framework that made this allocation for its caches, or NULL. */
+const char *framework_keeping(struct frames allocation);

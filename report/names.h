@@ -1,0 +1,8 @@
+/* C++ names, cut down for people. */
+#pragma once
+
+/*
+ * In place. Takes out the return type, long template arguments and parameter lists, and the
+ * namespace that holds Thrust's version. What stays starts with the function's own namespace.
+ */
+void name_shorten(char *name);

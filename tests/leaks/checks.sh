@@ -1,0 +1,29 @@
+# Leaks of every kind, which the leaks and gpu-leaks suites both check.
+# shellcheck disable=SC2154 # the variables are shared with tests/run
+
+# shellcheck source=tests/command/checks.sh
+. tests/command/checks.sh
+
+# leaks_unless_freed WAY
+leaks_unless_freed() {
+    set -- "$programs/leaks/kinds" "$1"
+    gpupool check "$@" free && lines 0 'leak|swept' && fails_with 1 check "$@" leave &&
+        lines 1 leak: && says "leak: $(cat "$out")( 0)?: 4 MiB in" "#[0-9] $2 .*kinds.c:" &&
+        ends_with 7 GPUPOOL_EXITCODE=7 "$@" leave
+}
+
+# Virtual and stream-ordered memory belong to no context.
+a_reset_sweeps() {
+    set -- "$programs/leaks/kinds" "$1" reset
+    case $2 in
+    *mapp* | *handle | virtual* | stream* | in_a_*) fails_with 1 check "$@" && lines 0 swept ;;
+    *) gpupool check "$@" && lines 1 swept && fails_with 1 check --swept=fail "$@" ;;
+    esac
+}
+
+check_leaks() {
+    for way in $(cases_of leaks/kinds); do
+        check "$way" leaks_unless_freed "$way"
+        check "$way, reset" a_reset_sweeps "$way"
+    done
+}

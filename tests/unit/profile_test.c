@@ -1,0 +1,121 @@
+#include "report/names.h"
+#include "report/profile/profile.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void names_are_shortened(void **state)
+{
+    (void)state;
+    static const char *const names[][2] = {
+        {"main", "main"},
+        {"image::Plane<float>::Plane(unsigned long)", "image::Plane<float>::Plane(unsigned long)"},
+        {"std::pair<int, int> a::f<std::vector<int, std::allocator<int> > >(int) const",
+         "a::f<...>(int) const"},
+        {"void thrust::THRUST_300001_SM_900_NS::fill<int>(int)", "thrust::fill<int>(int)"},
+        {"a::THRUST_LIMIT::get()", "a::THRUST_LIMIT::get()"},
+        {"f(unsigned long, unsigned long, unsigned long, double)", "f(...)"},
+        {"bool operator< <std::vector<int, std::allocator<int> > >(A, A)", "operator< <...>(A, A)"},
+        {"A<int>::operator->() const", "A<int>::operator->() const"},
+        {"A::operator unsigned long() const", "A::operator unsigned long() const"},
+        {"operator new(unsigned long)", "operator new(unsigned long)"},
+        {"void (anonymous namespace)::g<((1)>(2)), a_rather_long_name>()",
+         "(anonymous namespace)::g<...>()"},
+        {"a::(anonymous namespace)::h(int, int)::{lambda()#1}::operator()() const",
+         "a::(anonymous namespace)::h(int, int)::{lambda()#1}::operator()() const"},
+        {"cut<std::vector<int, std::allocator<int", "cut<std::vector<int, std::allocator<int"},
+        {"-[objc method]", "-[objc method]"},
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char *name = strdup(names[i][0]);
+        name_shorten(name);
+        assert_string_equal(name, names[i][1]);
+        free(name);
+    }
+}
+
+static void any_name_only_gets_shorter(void **state)
+{
+    (void)state;
+    static const char *const parts[] = {"<",  ">",         "(",   ")",  " ",          "operator",
+                                        "->", "::THRUST_", "_NS", "::", "a_long_word"};
+    unsigned seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        char text[200] = "";
+        char *end = text;
+        for (int count = rand_r(&seed) % 16; count > 0; count--)
+            end = stpcpy(end, parts[(size_t)rand_r(&seed) % (sizeof parts / sizeof *parts)]);
+        char *name = strdup(text);
+        name_shorten(name);
+        assert_true(strlen(name) <= strlen(text));
+        free(name);
+    }
+}
+
+enum { SLOTS = 40 };
+
+/* The plain way to find the peak: copy everything whenever the total rises above it. */
+static struct model {
+    size_t live[ALL_KIND_COUNT], at_peak[ALL_KIND_COUNT];
+    size_t total, peak;
+} models[SPACE_COUNT];
+
+static void count(const struct block_facts *block, size_t change)
+{
+    struct model *model = &models[space_of(block->memory)];
+    model->live[block->memory.kind] += change;
+    model->total += change;
+    if (model->total > model->peak) {
+        model->peak = model->total;
+        memcpy(model->at_peak, model->live, sizeof model->live);
+    }
+}
+
+static void compare_with_models(void)
+{
+    struct profile profile = {0};
+    assert_true(profile_copy(&profile));
+    for (const struct sample *at = profile.samples; at < profile.samples + profile.count; at++) {
+        const struct model *model = &models[space_of(at->memory)];
+        assert_int_equal(at->values[PEAK_BYTES], model->at_peak[at->memory.kind]);
+        assert_int_equal(at->values[LEFT_BYTES], model->live[at->memory.kind]);
+        assert_int_equal(profile.spaces[space_of(at->memory)]->peak_bytes, model->peak);
+    }
+    profile_discard(&profile);
+}
+
+static void each_share_of_a_peak_is_exact(void **state)
+{
+    (void)state;
+    struct block_facts blocks[SLOTS] = {0};
+    unsigned seed = 2;
+    settings.profile[0] = 'p';
+    for (uint64_t serial = 1; serial <= 20000; serial++) {
+        struct block_facts *block = &blocks[rand_r(&seed) % SLOTS];
+        if (block->serial) {
+            profile_note_free(block->serial);
+            count(block, -block->size);
+            block->serial = 0;
+        } else {
+            enum memory_kind kind = (enum memory_kind)(rand_r(&seed) % ALL_KIND_COUNT);
+            *block = (struct block_facts){.serial = serial,
+                                          1 + (size_t)rand_r(&seed) % serial,
+                                          memory_of(kind, rand_r(&seed) % 2)};
+            profile_note_allocation(block, 1);
+            count(block, block->size);
+        }
+        if (serial % 97 == 0)
+            compare_with_models();
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_shortened),
+        cmocka_unit_test(any_name_only_gets_shorter),
+        cmocka_unit_test(each_share_of_a_peak_is_exact),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
