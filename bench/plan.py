@@ -3,11 +3,13 @@
 import importlib.util
 import shutil
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 DEFER = {"GPUPOOL_FREE": "defer"}
 SPLIT = {"GPUPOOL_DEVICE_SPLIT": "on"}
+PROFILE = {"GPUPOOL_PROFILE": f"{tempfile.gettempdir()}/gpupool-bench"}
 MODES = {
     "gpupool": {},
     "split": SPLIT,
@@ -15,6 +17,8 @@ MODES = {
     "defer": DEFER,
     "defer+split": DEFER | SPLIT,
     "stacks": {"GPUPOOL_STACKS": "16"},
+    "profile": PROFILE,
+    "profile, own allocator": PROFILE,
     "any size": {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
@@ -28,7 +32,7 @@ class Job:
     """Commands that give the same figures. A contender that is in MODES runs with gpupool."""
 
     commands: dict[str, list[str]]
-    figure: str = ""  # the name of the one figure, if the command does not give it
+    figure: str = ""  # the name of the one figure, in place of any that the command gives
     is_timed_whole: bool = False
     weight: float = 1  # its share of the runs
     needs: list[str] = field(default_factory=list)  # Python modules
@@ -52,8 +56,19 @@ def program_job(figure: str, *command: str | Path) -> Job:
     return Job(under(contenders, *command) | under(["no allocation"], *command, "reuse"), figure)
 
 
+def framework_command(name: str) -> list[str]:
+    return [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
+
+
+def profile_job() -> Job:
+    command = framework_command("torch")
+    commands = under(["gpupool", "profile"], *command, "off")
+    commands |= under(["own allocator", "profile, own allocator"], *command, "on")
+    return Job(commands, "PyTorch step to profile", needs=["torch"])
+
+
 def framework_job(name: str) -> Job:
-    command = [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
+    command = framework_command(name)
     commands = under(["stock", "gpupool", "defer", "defer+split"], *command, "off")
     return Job(commands | under(["own allocator"], *command, "on"), weight=0.6, needs=[name])
 
@@ -77,7 +92,7 @@ def jobs(build: Path) -> dict[str, Job]:
         **{name: Job(under(["stock", "gpupool"], bench / "kinds", name)) for name in KINDS},
         "managed": Job(under(["stock", "gpupool", "any size"], bench / "kinds", "managed")),
         "share": Job(under(["gpupool"], costs, "share")),
-        "stacks": Job(under(["stock", "stacks"], costs, "deep")),
+        "stacks": Job(under(["stock", "gpupool", "stacks", "profile"], costs, "deep")),
         "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
@@ -93,6 +108,7 @@ def jobs(build: Path) -> dict[str, Job]:
         "thrust": program_job("Thrust loop", bench / "thrust"),
         "torch": framework_job("torch"),
         "cupy": framework_job("cupy"),
+        "profile": profile_job(),
         "leaks": leaks_job(build / "tests/gpu/leaks"),
     }
 

@@ -35,7 +35,7 @@ def run_once(job: plan.Job, contender: str, build: Path) -> dict[str, float]:
     if job.is_timed_whole:
         return {job.figure: elapsed}
     lines = (line.rpartition("\t") for line in run.stdout.splitlines())
-    return {name or job.figure: float(value) for name, _, value in lines}
+    return {job.figure or name: float(value) for name, _, value in lines}
 
 
 def measure(job: plan.Job, runs: int, build: Path) -> Results:
