@@ -19,8 +19,9 @@ static const int preserved[PRESERVED_COUNT] = {19, 20, 21, 22, 23, 24, 25, 26, 2
 
 enum {
     WORD = sizeof(uintptr_t),
-    STEP_BITS = 16,
-    STEP_COUNT = 1 << STEP_BITS,
+    INDEX_BITS = 16,
+    INDEX_SIZE = 1 << INDEX_BITS,
+    STEP_LIMIT = INDEX_SIZE / 2,
 };
 
 /* From one frame to its caller's. */
@@ -32,8 +33,13 @@ struct step {
     uintptr_t fp_slot; /* 0 if the caller's is still in the register */
 };
 
-static struct step steps[STEP_COUNT]; /* a hash table, emptied when half full */
-static size_t step_count;
+/*
+ * Steps lie in the order in which they were learnt, so a walk reads neighbouring memory: a real
+ * program evicts them from the CPU's caches between calls. The first is empty, for unknown sites.
+ */
+static struct step steps[STEP_LIMIT + 1];
+static uint16_t step_count;
+static uint16_t numbers[INDEX_SIZE]; /* a hash table of the steps' sites */
 
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t word_at(uintptr_t slot)
 {
@@ -46,12 +52,25 @@ static uintptr_t pc_at(uintptr_t slot)
     return word_at(slot) << 16 >> 16;
 }
 
-static struct step *step_for(const struct site *site)
+static bool starts_at(const struct step *step, const struct site *site)
 {
-    size_t i = ((site->pc * 31 + site->sp) * 0x9e3779b97f4a7c15U) >> (64 - STEP_BITS);
-    while (steps[i].site.pc && (steps[i].site.pc != site->pc || steps[i].site.sp != site->sp))
-        i = (i + 1) % STEP_COUNT;
-    return &steps[i];
+    return step->site.pc == site->pc && step->site.sp == site->sp;
+}
+
+/* The entry holds 0 if no step from the site is known. */
+static uint16_t *number_for(const struct site *site)
+{
+    size_t i = ((site->pc * 31 + site->sp) * 0x9e3779b97f4a7c15U) >> (64 - INDEX_BITS);
+    while (numbers[i] && !starts_at(&steps[numbers[i]], site))
+        i = (i + 1) % INDEX_SIZE;
+    return &numbers[i];
+}
+
+/* Most steps are followed by the one that was learnt next. */
+static const struct step *step_after(const struct step *before, const struct site *site)
+{
+    bool has_next = before && before < &steps[step_count];
+    return has_next && starts_at(before + 1, site) ? before + 1 : &steps[*number_for(site)];
 }
 
 static uintptr_t base_of(const struct step *step)
@@ -75,7 +94,7 @@ static size_t repeat_steps(struct site site, struct found_frame *frames, size_t 
 {
     const struct step *before = NULL;
     for (size_t count = 0;;) {
-        const struct step *step = step_for(&site);
+        const struct step *step = step_after(before, &site);
         if (!step->site.pc || (step->site.fp && step->site.fp != site.fp) ||
             !is_current(step, before))
             return 0;
@@ -120,18 +139,18 @@ static bool find_slots(struct step *step, const struct site *site, const struct 
 
 static struct frame learn(const struct site *site, const struct site *caller)
 {
-    if (step_count == STEP_COUNT / 2) {
-        memset(steps, 0, sizeof steps);
+    if (step_count == STEP_LIMIT) {
+        memset(numbers, 0, sizeof numbers);
         step_count = 0;
     }
-    struct step *known = step_for(site);
     struct step step = {
         .site = {site->pc, site->sp, 0},
         .frame = frame_returning_to(site->pc),
     };
     if (!caller || find_slots(&step, site, caller)) {
-        step_count += !known->site.pc;
-        *known = step;
+        uint16_t *number = number_for(site);
+        *number = *number ?: ++step_count;
+        steps[*number] = step;
     }
     return step.frame;
 }

@@ -98,6 +98,22 @@ static void *wander(void *unused)
     return unused;
 }
 
+/* Every frame below this one is at a new address for each `gap`, so each is a new step. */
+FRAME shifted(size_t gap)
+{
+    char *room = alloca(gap);
+    KEEP(room);
+    for (volatile int i = 0; i < 2; i++)
+        descend(1 + KINDS * (0 + KINDS * (2 + KINDS * (0 + KINDS * 4))));
+    KEEP(room);
+}
+
+static void overflow_the_table(void)
+{
+    for (size_t gap = 16; gap < (size_t)16 * 20000; gap += 16)
+        shifted(gap);
+}
+
 static void on_signal(int number)
 {
     descend((uint64_t)number);
@@ -112,6 +128,8 @@ int main(void)
     OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL));
     for (volatile int i = 0; i < 3; i++)
         OK(raise(SIGUSR1));
+
+    overflow_the_table();
 
     slow_walks = 0;
     for (volatile int i = 0; i < 100; i++)
