@@ -56,6 +56,7 @@ static struct source *source_of(struct stack *stack, struct memory memory)
 {
     struct sample key = {stack, .memory = memory};
     struct source *source = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
     HASH_FIND(hh, books.sources, &key, KEY_SIZE, source);
     if (!source && HASH_COUNT(books.sources) >= SAMPLE_LIMIT) {
         books.is_crowded = true;
@@ -170,13 +171,15 @@ void profile_note_card(int device, size_t bytes)
 
 static bool copy_space(struct profile *profile, size_t number)
 {
-    struct space *copy = profile->spaces[number] ?: malloc(sizeof *copy);
-    if (copy && !profile->spaces[number]) {
-        *copy = *books.spaces[number];
-        timeline_add(&copy->timeline, profile->duration, copy->timeline.now);
-        profile->spaces[number] = copy;
-    }
-    return copy != NULL;
+    if (profile->spaces[number])
+        return true;
+    struct space *copy = malloc(sizeof *copy);
+    if (!copy)
+        return false;
+    *copy = *books.spaces[number];
+    timeline_add(&copy->timeline, profile->duration, copy->timeline.now);
+    profile->spaces[number] = copy;
+    return true;
 }
 
 bool profile_copy(struct profile *profile)

@@ -63,19 +63,25 @@ static void *copy_while_cancelled(void *unused)
     return errno == 0 ? block : unused;
 }
 
-static void after_shutdown(void)
+static void free_if_a_cancelled_copy_returns(void)
 {
     pthread_t thread = 0;
     void *result = NULL;
+    if (pthread_create(&thread, NULL, copy_while_cancelled, NULL) == 0 &&
+        pthread_join(thread, &result) == 0 && result == block)
+        free_block();
+}
+
+static void after_shutdown(void)
+{
     if (strcmp(call, "free") == 0)
         free_block();
     else if (strcmp(call, "copy") == 0)
         copy_block();
     else if (strcmp(call, "other") == 0)
         free_other();
-    else if (pthread_create(&thread, NULL, copy_while_cancelled, NULL) == 0 &&
-             pthread_join(thread, &result) == 0 && result == block)
-        free_block();
+    else
+        free_if_a_cancelled_copy_returns();
 }
 
 int main(int argc, char **argv)
