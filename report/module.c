@@ -19,36 +19,41 @@ struct mapping mapping_at(uintptr_t address)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
-        return (struct mapping){.start = address, .end = address + 1};
-    return (struct mapping){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
-                            found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
+        return (struct mapping){0};
+    return (struct mapping){found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
 }
 
 #else /* before glibc 2.35 */
 
-static int widen_to_module(struct dl_phdr_info *info, size_t size, void *data)
+struct search {
+    uintptr_t address;
+    struct mapping found;
+};
+
+static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    struct mapping *wanted = data;
-    struct mapping mapping = {UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_name};
+    struct search *search = data;
+    uintptr_t start = UINTPTR_MAX;
+    uintptr_t end = 0;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         if (part->p_type == PT_LOAD) {
-            mapping.start = MIN(mapping.start, mapping.base + part->p_vaddr);
-            mapping.end = MAX(mapping.end, mapping.base + part->p_vaddr + part->p_memsz);
+            start = MIN(start, info->dlpi_addr + part->p_vaddr);
+            end = MAX(end, info->dlpi_addr + part->p_vaddr + part->p_memsz);
         }
     }
-    bool found = mapping.start <= wanted->start && wanted->start < mapping.end;
-    if (found)
-        *wanted = mapping;
-    return found;
+    bool spans = start <= search->address && search->address < end;
+    if (spans)
+        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name};
+    return spans;
 }
 
 struct mapping mapping_at(uintptr_t address)
 {
-    struct mapping mapping = {.start = address, .end = address + 1};
-    dl_iterate_phdr(widen_to_module, &mapping);
-    return mapping;
+    struct search search = {.address = address};
+    dl_iterate_phdr(note_if_spanning, &search);
+    return search.found;
 }
 
 #endif

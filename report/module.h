@@ -30,7 +30,7 @@ struct frames {
 
 /* Where a module is loaded just now. */
 struct mapping {
-    uintptr_t start, end, base;
+    uintptr_t base;
     const char *name; /* the loader's: empty for the program, NULL for no module */
 };
 
