@@ -55,6 +55,11 @@ struct options {
 /* This process's. Constant from its first use of CUDA. */
 extern struct options settings;
 
+static inline bool profile_is_on(void)
+{
+    return settings.profile[0];
+}
+
 /* For a profile whose prefix is not given, or is only a folder. */
 #define PROFILE_USUAL_NAME "gpupool-profile"
 

@@ -85,7 +85,7 @@ static struct total count_leaks(const struct groups *groups)
 static void print_summary(const struct report *report)
 {
     struct total leaked = count_leaks(&report->groups);
-    bool shows_where = settings.stacks || settings.profile[0];
+    bool shows_where = settings.stacks || profile_is_on();
     if (report->groups.incomplete)
         log_warning("the host ran out of memory, so some blocks are missing from this report");
     if (report_has_faults(report))
@@ -121,9 +121,9 @@ static void print_blocks(const struct groups *groups)
 static void print(const struct report *report)
 {
     print_heading(report);
-    if (!settings.profile[0])
+    if (!profile_is_on())
         print_statistics(report);
-    if (!settings.profile[0] || settings.stacks) {
+    if (!profile_is_on() || settings.stacks) {
         print_blocks(&report->groups);
         print_suppressions(report->suppressions);
     }

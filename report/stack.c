@@ -125,9 +125,7 @@ void stack_expect_framework(void)
 
 struct stack *stack_of_allocation(const struct site *site)
 {
-    unsigned least = settings.profile[0]  ? STACK_DEPTH_MAX
-                     : may_have_framework ? STACK_DEPTH_USUAL
-                                          : 0;
+    unsigned least = profile_is_on() ? STACK_DEPTH_MAX : may_have_framework ? STACK_DEPTH_USUAL : 0;
     return stack_capture(site, MAX(settings.stacks, least));
 }
 

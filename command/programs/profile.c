@@ -24,7 +24,7 @@ int verb_profile(const struct arguments *arguments)
     const char *prefix = arguments->output ?: getenv(variable) ?: "";
     prefix = *prefix ? prefix : PROFILE_USUAL_NAME;
     const char *problem = option_set(&settings, option_nearest(variable, strlen(variable)), prefix);
-    if (!problem && !settings.profile[0])
+    if (!problem && !profile_is_on())
         problem = "turns the profile off; put ./ before it";
     if (problem) {
         log_to_stderr("the profile's prefix \"%.200s\" %s", prefix, problem);

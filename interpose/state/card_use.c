@@ -8,8 +8,9 @@
 
 static bool has_context_on(int device)
 {
-    for (const struct context *context = state.contexts; context; context = context->next)
-        if (context->heaps[MEMORY_DEVICE].account->memory.device == device)
+    const struct account *account = state_account((struct memory){MEMORY_DEVICE, device});
+    for (struct context *context = state.contexts; context; context = context->next)
+        if (context_heaps_in(context, account))
             return true;
     return false;
 }

@@ -62,11 +62,6 @@ struct profile {
     struct space *spaces[SPACE_COUNT]; /* NULL for those that were not used */
 };
 
-static inline bool profile_is_on(void)
-{
-    return settings.profile[0];
-}
-
 /* For timing a call only if it is profiled. */
 static inline uint64_t profile_clock(void)
 {
