@@ -74,7 +74,7 @@ const struct option option_table[] = {
     {PREFIX "VERBOSITY", WORD, FIELD(verbosity), "quiet|warnings|stats|debug", "stats",
      "What to print; each level includes those before it. Also 0 to 3."},
     {PREFIX "LOG", PATH, FIELD(log), "PATH", "stderr",
-     "File to append to; %p is the process ID, %h the host, %r the MPI or Slurm rank."},
+     "File to append to; %p is the process ID, %h the host, %r the rank in a parallel job."},
     {PREFIX "JSON", PATH, FIELD(json), "PATH", "none",
      "File to write the whole report to, as JSON; takes %p, %h and %r too."},
     {PREFIX "TRACE", PATH, FIELD(trace), "PATH", "none",

@@ -1,6 +1,7 @@
 #include "config/path_pattern.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,17 +9,26 @@
 
 static char start_directory[PATH_MAX];
 
+static bool is_number(const char *text)
+{
+    return text && *text && !text[strspn(text, "0123456789")];
+}
+
 const char *path_pattern_rank_variable(void)
 {
-    /* MPI before Slurm: under mpirun in a batch job, every rank has the same SLURM_PROCID. */
+    /*
+     * The innermost launcher comes first: under mpirun in a batch job, every rank has the same
+     * SLURM_PROCID. That is torchrun if it is there at all, but RANK alone may be anyone's.
+     */
     static const char *const names[] = {
-        "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID",
+        "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
+        "FLUX_TASK_RANK",       "PALS_RANKID",         "SLURM_PROCID", "RANK",
     };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value && !value[strspn(value, "0123456789")])
+    if (is_number(getenv("LOCAL_RANK")) && is_number(getenv("RANK")))
+        return "RANK";
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (is_number(getenv(names[i])))
             return names[i];
-    }
     return NULL;
 }
 

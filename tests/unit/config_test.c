@@ -194,6 +194,22 @@ static void path_patterns_expand(void **state)
     assert_non_null(path_pattern_expand("a%", path, sizeof path));
 }
 
+static void the_innermost_launcher_gives_the_rank(void **state)
+{
+    (void)state;
+    static const char *const from_outside[] = {"RANK", "SLURM_PROCID", "PALS_RANKID",
+                                               "FLUX_TASK_RANK", "OMPI_COMM_WORLD_RANK"};
+    clearenv();
+    assert_null(path_pattern_rank());
+    for (size_t i = 0; i < sizeof from_outside / sizeof *from_outside; i++) {
+        char rank[] = {(char)('1' + i), '\0'};
+        setenv(from_outside[i], rank, 1);
+        assert_string_equal(path_pattern_rank(), rank);
+    }
+    setenv("LOCAL_RANK", "0", 1);
+    assert_string_equal(path_pattern_rank(), "1");
+}
+
 static void cgroups_limit_host_memory(void **state)
 {
     (void)state;
@@ -216,6 +232,7 @@ int main(void)
         cmocka_unit_test(bad_checking_options_stay_off),
         cmocka_unit_test(misspelt_names_get_the_nearest),
         cmocka_unit_test(path_patterns_expand),
+        cmocka_unit_test(the_innermost_launcher_gives_the_rank),
         cmocka_unit_test(cgroups_limit_host_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
