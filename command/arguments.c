@@ -89,14 +89,16 @@ static bool read_flag(const struct verb *verb, const char *word, char ***rest,
 /* A trace's name may start with a dash. */
 static bool is_flag(const struct verb *verb, const char *word)
 {
-    return word[0] == '-' && word[1] && (verb->takes_program || access(word, F_OK) != 0);
+    return word[0] == '-' && word[1] && (verb->takes != A_TRACE || access(word, F_OK) != 0);
 }
 
 static enum reading check_count(const struct verb *verb, size_t count)
 {
+    if (verb->takes == NO_OPERANDS)
+        return READ;
     if (count == 0)
-        log_to_stderr("%s needs a %s", verb->name, verb->takes_program ? "program" : "trace");
-    else if (count > 1 && !verb->takes_program)
+        log_to_stderr("%s needs a %s", verb->name, verb->takes == A_PROGRAM ? "program" : "trace");
+    else if (count > 1 && verb->takes == A_TRACE)
         log_to_stderr("%s takes one trace, not %zu", verb->name, count);
     else
         return READ;
@@ -113,9 +115,13 @@ enum reading arguments_read(const struct verb *verb, char **words, struct argume
         char *word = *rest++;
         if (!flags_ended && parse_word(word, "--help|-h") >= 0)
             return READ_HELP;
+        if (verb->takes == NO_OPERANDS) {
+            log_to_stderr("%s takes no arguments", verb->name);
+            return READ_MISTAKE;
+        }
         if (flags_ended || !is_flag(verb, word)) {
             words[count++] = word;
-            flags_ended |= verb->takes_program;
+            flags_ended |= verb->takes == A_PROGRAM;
         } else if (strcmp(word, "--") == 0) {
             flags_ended = true;
         } else if (!read_flag(verb, word, &rest, arguments)) {
@@ -128,6 +134,7 @@ enum reading arguments_read(const struct verb *verb, char **words, struct argume
 
 void arguments_print_settings(void)
 {
+    puts("\nSETTINGS, each of which is also a variable such as GPUPOOL_DEVICE_SPLIT:");
     for (const struct option *option = option_table; option->name; option++)
         if (strcmp(option->name, OPTION_PREFIX "HELP") != 0)
             printf("  %s=%s (default %s)\n      %s\n", flag_for(option).chars, option->syntax,

@@ -10,10 +10,12 @@ struct flag {
     size_t field; /* in struct arguments */
 };
 
+enum operands { A_PROGRAM, A_TRACE, NO_OPERANDS };
+
 struct verb {
     const char *name;
     int (*run)(const struct arguments *arguments);
-    bool takes_program; /* otherwise a trace */
+    enum operands takes;
     struct flag flags[3];
     const char *usage, *summary, *details;
 };

@@ -12,15 +12,15 @@
 static const struct verb verbs[] = {
     {"compare",
      verb_compare,
-     true,
+     A_PROGRAM,
      {{"--runs", 'n', FIELD(runs)}},
      .usage = "[--runs N] [SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Times a program without and with the pool, and compares its output.",
      .details = "  -n, --runs N  Runs of each kind, after one to warm up: 2 to 100 (default 5).\n"},
-    {"run", verb_run, true, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
+    {"run", verb_run, A_PROGRAM, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program with the pool.",
      .details = "The program takes over the process, with its input, signals and exit status.\n"},
-    {"check", verb_check, true, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
+    {"check", verb_check, A_PROGRAM, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and fails if it leaks or misuses CUDA memory.",
      .details =
          "It is run with --stacks=64 --quarantine=256M --guard=256 --fill=poison\n"
@@ -28,7 +28,7 @@ static const struct verb verbs[] = {
          "processes counts. With --swept=fail, so does what it leaves to cudaDeviceReset.\n"},
     {"profile",
      verb_profile,
-     true,
+     A_PROGRAM,
      {{"--output", 'o', FIELD(output)}},
      .usage = "[-o PREFIX] [SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and shows which of its lines hold its GPU memory.",
@@ -36,7 +36,7 @@ static const struct verb verbs[] = {
                 "                       (default " PROFILE_USUAL_NAME ").\n"},
     {"tune",
      verb_tune,
-     false,
+     A_TRACE,
      {{"--budget", 0, FIELD(budget)}, {"--pinned-budget", 0, FIELD(pinned_budget)}},
      .usage = "[--budget SIZE] [--pinned-budget SIZE] [SETTINGS] TRACE",
      .summary = "Finds settings for a trace, without a GPU.",
@@ -44,15 +44,18 @@ static const struct verb verbs[] = {
                 "  --pinned-budget SIZE  The same for pinned memory.\n" ABOUT_TRACES},
     {"plot",
      verb_plot,
-     false,
+     A_TRACE,
      {{"--output", 'o', FIELD(output)}},
      .usage = "[SETTINGS] TRACE -o FILE",
      .summary = "Draws a trace's memory over time, and its request sizes.",
      .details = "  -o, --output FILE  A .png, .svg or .pdf. It needs python3 with "
                 "matplotlib.\n" ABOUT_TRACES},
-    {"replay", verb_replay, false, .usage = "[SETTINGS] TRACE",
+    {"replay", verb_replay, A_TRACE, .usage = "[SETTINGS] TRACE",
      .summary = "Shows what the pool would do with a trace, without a GPU.",
      .details = ABOUT_TRACES},
+    {"library", verb_library, NO_OPERANDS, .usage = "",
+     .summary = "Prints the path of the library, for LD_PRELOAD.",
+     .details = "  export LD_PRELOAD=$(gpupool library)\n"},
     {0},
 };
 
@@ -70,7 +73,7 @@ static void print_verbs(FILE *stream)
 
 static void print_usage(FILE *stream, const struct verb *verb)
 {
-    fprintf(stream, "Usage: gpupool %s %s\n", verb->name, verb->usage);
+    fprintf(stream, "Usage: gpupool %s%s%s\n", verb->name, *verb->usage ? " " : "", verb->usage);
 }
 
 static int run_verb(const struct verb *verb, char **words)
@@ -82,9 +85,9 @@ static int run_verb(const struct verb *verb, char **words)
     print_usage(reading == READ_HELP ? stdout : stderr, verb);
     if (reading == READ_MISTAKE)
         return EXIT_USAGE;
-    printf("%s\n\n%s\nSETTINGS, each of which is also a variable such as GPUPOOL_DEVICE_SPLIT:\n",
-           verb->summary, verb->details);
-    arguments_print_settings();
+    printf("%s\n\n%s", verb->summary, verb->details);
+    if (verb->takes != NO_OPERANDS)
+        arguments_print_settings();
     return EXIT_SUCCESS;
 }
 

@@ -19,6 +19,7 @@ int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_profile(const struct arguments *arguments);
 int verb_compare(const struct arguments *arguments);
+int verb_library(const struct arguments *arguments);
 int verb_replay(const struct arguments *arguments);
 int verb_tune(const struct arguments *arguments);
 int verb_plot(const struct arguments *arguments);

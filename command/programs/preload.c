@@ -8,9 +8,6 @@
 
 #define LIBRARY "libgpupool.so"
 
-/* The loader splits LD_PRELOAD at both, and has no way to quote them. */
-#define SEPARATORS ": "
-
 static void append(const char *variable, const char *entry)
 {
     const char *list = getenv(variable) ?: "";
@@ -22,7 +19,7 @@ static void append(const char *variable, const char *entry)
 }
 
 /* Beside the command in a build folder, or where `make install` put it. Either may be moved. */
-static bool find_library(char found[PATH_MAX])
+bool preload_find_library(char found[PATH_MAX])
 {
     static const char *const places[] = {LIBRARY, "../lib/" LIBRARY};
     char folder[PATH_MAX];
@@ -50,7 +47,7 @@ void preload_remove(void)
 {
     char *list = must(strdup(getenv("LD_PRELOAD") ?: ""));
     unsetenv("LD_PRELOAD");
-    for (char *rest = list, *entry = NULL; (entry = strsep(&rest, SEPARATORS));)
+    for (char *rest = list, *entry = NULL; (entry = strsep(&rest, PRELOAD_SEPARATORS));)
         if (*entry && !preload_is_gpupool(entry))
             append("LD_PRELOAD", entry);
     free(list);
@@ -67,11 +64,11 @@ static void reassure_address_sanitizer(void)
 bool preload_add(void)
 {
     char path[PATH_MAX];
-    if (!find_library(path))
+    if (!preload_find_library(path))
         return false;
     preload_remove();
     reassure_address_sanitizer();
-    if (!strpbrk(path, SEPARATORS)) {
+    if (!strpbrk(path, PRELOAD_SEPARATORS)) {
         append("LD_PRELOAD", path);
         return true;
     }

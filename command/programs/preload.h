@@ -1,9 +1,14 @@
 /* Putting the library into LD_PRELOAD, for the programs that this process starts. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
-/* Finds the library that belongs to this command. False, after a message, if it cannot. */
+/* The loader splits LD_PRELOAD at both, and has no way to quote them. */
+#define PRELOAD_SEPARATORS ": "
+
+/* Both are about the library that belongs to this command, and are false after a message. */
+bool preload_find_library(char found[PATH_MAX]);
 bool preload_add(void);
 
 /* Takes out any copy of the library, and keeps the rest. */

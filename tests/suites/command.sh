@@ -17,6 +17,15 @@ help_and_version_go_to_stdout() {
     ! "$build/gpupool" --help >/dev/full
 }
 
+the_librarys_path_can_be_preloaded() {
+    gpupool library && lines 0 . && prints '^/' &&
+        stock LD_PRELOAD="$(cat "$out")" "$steps" device:4M free device:4M free && says ' 1 hit ' &&
+        mistake 'library takes no arguments' library --fill=zero && mkdir "$scratch/a b" &&
+        cp "$build/gpupool" "$scratch/a b" && has_status 125 stock "$scratch/a b/gpupool" library &&
+        [ ! -s "$out" ] && cp "$build/libgpupool.so" "$scratch/a b" &&
+        stock "$scratch/a b/gpupool" library && says 'cannot hold a path with a space'
+}
+
 # mistake MESSAGE ARGUMENTS...
 mistake() {
     message=$1
@@ -158,6 +167,7 @@ a_framework_is_named_only_if_it_pools() {
 }
 
 check help_and_version_go_to_stdout
+check the_librarys_path_can_be_preloaded
 check mistakes_are_explained_and_nothing_is_run
 check arguments_arrive_untouched
 check the_program_takes_over_the_process
