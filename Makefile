@@ -40,7 +40,7 @@ LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,report/profile interpose/*)
 VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--exclude-libs,ALL
-VERB_LIBRARIES = $(CORE_LIBRARIES) -ljson-c -ldl -lm
+VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
@@ -60,7 +60,6 @@ $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 $(BUILD)/obj/report/profile/page.o: $(wildcard report/profile/page/*)
 
 $(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
-$(call rooms,command/programs): | $(DEPS)/json-c.found
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
 # A counter that is stored alone and then loaded in a vector with its neighbour stalls the CPU.

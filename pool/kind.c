@@ -23,8 +23,8 @@ const struct kind kinds[ALL_KIND_COUNT] = {
                                offsetof(struct options, stream_ordered), ORIGIN_STREAM_ORDERED,
                                CARVE_NEVER, .cache_percent = 25, MEMORY_DEVICE,
                                .is_kept_by_driver = true, .is_on_gpu = true},
-    [MEMORY_VIRTUAL] = {"virtual", .is_on_gpu = true},
-    [MEMORY_REGISTERED] = {"registered", .is_on_gpu = false},
+    [MEMORY_VIRTUAL] = {"virtual", "Virtual", .is_on_gpu = true},
+    [MEMORY_REGISTERED] = {"registered", "Registered", .is_on_gpu = false},
 };
 
 enum memory_kind kind_named(const char *name)

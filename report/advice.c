@@ -2,12 +2,30 @@
 
 #include "report/framework.h"
 
+#define REGISTERING_ADVICE                                                                    \
+    "the program registers host memory (cudaHostRegister), which cannot be reused, and gets " \
+    "faster only where it is large and untouched"
+
+/* Pinning this much from huge pages saves some 0.1 s, with no reuse at all. */
+enum { NOTABLE_PINNING = 256 << 20 };
+
+static bool gains_by_pinning(const struct report *report)
+{
+    for (size_t i = 0; i < report->memory_count; i++) {
+        const struct account *account = &report->memories[i];
+        if (account->options->huge_pages && account->budget.peak_used >= NOTABLE_PINNING)
+            return true;
+    }
+    return false;
+}
+
 static const char *unpooled_advice(const uint64_t *unpooled, uint64_t poolable)
 {
     static const char *const advice[COUNTED_KINDS] = {
         "the program mostly uses stream-ordered memory (cudaMallocAsync) that gpupool leaves alone",
         "the program mostly uses managed memory (cudaMallocManaged) that gpupool does not pool",
         "the program mostly uses virtual memory (cuMemCreate), which gpupool does not pool",
+        REGISTERING_ADVICE,
     };
     size_t most = 0;
     for (size_t kind = 1; kind < COUNTED_KINDS; kind++)
@@ -19,6 +37,8 @@ const char *advice_for(const struct report *report)
 {
     /* With these, hits are not what the user is after. */
     if (!report->at_exit || !settings.pooling || amount_is_set(settings.quarantine))
+        return NULL;
+    if (gains_by_pinning(report))
         return NULL;
     struct stats all = {0};
     for (size_t i = 0; i < report->memory_count; i++) {
@@ -40,6 +60,8 @@ const char *advice_for(const struct report *report)
                "that, or let gpupool tune choose";
     if (advice || all.hits > 0)
         return advice;
+    if (report->unpooled[COUNTED_REGISTERED] > 0)
+        return REGISTERING_ADVICE;
     return "no allocation could reuse freed memory, as in a program that allocates once or has "
            "its own pool";
 }

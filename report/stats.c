@@ -6,7 +6,8 @@
 void stats_print_unpooled(const uint64_t counts[COUNTED_KINDS])
 {
     static const char *const names[COUNTED_KINDS] = {
-        "stream-ordered allocation", "managed allocation", "virtual memory allocation"};
+        "stream-ordered allocation", "managed allocation", "virtual memory allocation",
+        "host memory registration"};
     for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
         if (counts[kind] > 0)
             log_line(VERBOSITY_STATS, "not pooled: %s",

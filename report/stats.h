@@ -8,7 +8,13 @@ struct stream_stats {
 };
 
 /* The kinds of allocation that are counted in all, since the pools see only some or none. */
-enum { COUNTED_STREAM_ORDERED, COUNTED_MANAGED, COUNTED_VIRTUAL, COUNTED_KINDS };
+enum {
+    COUNTED_STREAM_ORDERED,
+    COUNTED_MANAGED,
+    COUNTED_VIRTUAL,
+    COUNTED_REGISTERED,
+    COUNTED_KINDS
+};
 
 void stats_print_unpooled(const uint64_t counts[COUNTED_KINDS]);
 void stats_print_streams(const struct stream_stats *stats);

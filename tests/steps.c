@@ -9,6 +9,7 @@
  *   managed:SIZE  async:SIZE  virtual:SIZE  allocate, and never free
  *   pair-managed:SIZE  pair-async:SIZE     allocate, free and synchronise
  *   pair-array:WIDTH                       the same for a 2D array of 1 Mi floats
+ *   pair-registered:SIZE                   register host memory, and unregister it
  *   load:LIBRARY  gpu:N  reset  sleep:MS  cd:PATH  file-limit:SIZE  raise:SIGNAL  exit:STATUS
  *   misuse  _exit
  */
@@ -78,12 +79,21 @@ static CUdeviceptr add_other(const char *kind, size_t size)
     return address;
 }
 
+static void register_briefly(size_t size)
+{
+    void *memory = aligned_alloc((size_t)getpagesize(), size);
+    OK(cu.MemHostRegister(memory, size, 0) || cu.MemHostUnregister(memory));
+    free(memory);
+}
+
 static void make_pair(const char *kind, size_t size)
 {
     CUarray array = NULL;
     CUDA_ARRAY_DESCRIPTOR descriptor = {size, MIB / size, CU_AD_FORMAT_FLOAT, 1};
     if (strcmp(kind, "array") == 0)
         OK(cu.ArrayCreate(&array, &descriptor) || cu.ArrayDestroy(array));
+    else if (strcmp(kind, "registered") == 0)
+        register_briefly(size);
     else if (strcmp(kind, "async") == 0)
         OK(cu.MemFreeAsync(add_other(kind, size), NULL) || cu.CtxSynchronize());
     else

@@ -20,14 +20,6 @@ static struct tally tally_of(const struct comparison *comparison, enum way way, 
     return tally_folder(trial_path(&comparison->trials, way, number, "reports").chars);
 }
 
-static uint64_t held_by(const struct tally *tally)
-{
-    uint64_t held = 0;
-    for (size_t kind = 0; kind < KIND_COUNT; kind++)
-        held += tally->peak_held[kind];
-    return held;
-}
-
 static bool time_run(struct comparison *comparison, enum way way, unsigned number)
 {
     double seconds = run_with_progress(comparison, way, number);
@@ -36,7 +28,7 @@ static bool time_run(struct comparison *comparison, enum way way, unsigned numbe
     sample_add(way == STOCK ? &comparison->stock_time : &comparison->pooled_time, seconds);
     if (way == POOLED) {
         struct tally tally = tally_of(comparison, way, number);
-        if (held_by(&tally) >= held_by(&comparison->pooled))
+        if (tally.all_kinds.peak_held >= comparison->pooled.all_kinds.peak_held)
             comparison->pooled = tally;
     }
     return true;

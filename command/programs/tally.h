@@ -1,14 +1,17 @@
-/* The JSON reports of one run's processes, added up. */
+/* The readings of one run's processes, added up. */
 #pragma once
 
-#include "pool/kind.h"
+#include "report/meter.h"
 
 struct tally {
     size_t processes;
-    uint64_t calls, driver_calls, driver_nanoseconds;
-    uint64_t peak_stock[KIND_COUNT], peak_held[KIND_COUNT];
-    uint64_t misuses;
-    char advice[256], suggestion[256]; /* the last that any process gave */
+    struct reading_of_process sum; /* with the last advice that any process gave */
+    struct kind_reading all_kinds;
 };
 
 struct tally tally_folder(const char *folder);
+
+static inline uint64_t both_directions(const uint64_t figures[DIRECTION_COUNT])
+{
+    return figures[ALLOCATING] + figures[FREEING];
+}

@@ -6,6 +6,7 @@
 #include "command/programs/child.h"
 #include "command/programs/preload.h"
 #include "command/programs/program.h"
+#include "config/launched.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -77,9 +78,9 @@ static void ask_for_reports(const char *folder)
     char *end = pattern;
     for (const char *at = folder; *at; at++)
         end = *at == '%' ? stpcpy(end, "%%") : mempcpy(end, at, 1);
-    stpcpy(end, "/%h.%p.json");
+    stpcpy(end, "/%h.%p");
     mkdir(folder, S_IRWXU);
-    setenv("GPUPOOL_JSON", pattern, true);
+    setenv(METER_VARIABLE, pattern, true);
     unsetenv("GPUPOOL_EXITCODE");
 }
 

@@ -30,7 +30,7 @@ void trials_end(const struct trials *trials, bool keep_files);
 /* Returns the seconds that it took; or -1 if it failed, after a message, or was interrupted. */
 double trial_run(struct trials *trials, enum way way, unsigned number);
 
-/* `suffix` is "out", "err", or "reports" for the folder of JSON files. */
+/* `suffix` is "out", "err", or "reports" for the folder of the processes' readings. */
 struct path trial_path(const struct trials *trials, enum way way, unsigned number,
                        const char *suffix);
 

@@ -1,22 +1,12 @@
 #include "command/programs/verdict.h"
 
 #include "base/clock.h"
+#include "command/programs/say.h"
+#include "command/programs/verdict_calls.h"
 #include "report/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-
-/* A paragraph's further lines have an empty heading. */
-__attribute__((format(printf, 2, 3))) static void say(const char *heading, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    printf("%-12s", heading);
-    vprintf(format, arguments);
-    putchar('\n');
-    va_end(arguments);
-}
 
 static struct text seconds(double value)
 {
@@ -27,7 +17,7 @@ static struct text seconds(double value)
 
 static void print_sample(const char *heading, enum way way, const struct sample *sample)
 {
-    say(heading, "%s %s (mean of %zu runs, from %s to %s)", seconds(sample->mean).chars,
+    SAY(heading, "%s %s (mean of %zu runs, from %s to %s)", seconds(sample->mean).chars,
         way_name(way), sample->count, seconds(sample->least).chars, seconds(sample->most).chars);
 }
 
@@ -38,59 +28,42 @@ static void print_time(const struct sample *stock, const struct sample *pooled)
     print_sample("Time", STOCK, stock);
     print_sample("", POOLED, pooled);
     if (fabs(saved) <= noise)
-        say("", "No difference beyond the noise, which is %s.", seconds(noise).chars);
+        SAY("", "No difference beyond the noise, which is %s.", seconds(noise).chars);
     else if (saved > 0)
-        say("", "The pool saved %s, give or take %s: %.2f times as fast.", seconds(saved).chars,
+        SAY("", "The pool saved %s, give or take %s: %.2f times as fast.", seconds(saved).chars,
             seconds(noise).chars, stock->mean / pooled->mean);
     else
-        say("", "The pool LOST %s, give or take %s.", seconds(-saved).chars, seconds(noise).chars);
-}
-
-static void print_allocation(const struct comparison *comparison)
-{
-    const struct tally *counted = &comparison->counted;
-    const struct tally *pooled = &comparison->pooled;
-    uint64_t run = (uint64_t)(comparison->stock_time.mean * SECOND);
-    char share[96] = ", summed over threads";
-    if (counted->driver_nanoseconds <= run)
-        snprintf(share, sizeof share, ", %s of the time",
-                 text_percent(counted->driver_nanoseconds, run).chars);
-    say("Allocation", "Without the pool, %s to allocate and free took %s%s.",
-        text_count(counted->calls, "call").chars, text_duration(counted->driver_nanoseconds).chars,
-        share);
-    say("", "With it, %" PRIu64 " reached the driver, and took %s.", pooled->driver_calls,
-        text_duration(pooled->driver_nanoseconds).chars);
-    say("", "The driver's frees include a wait for the GPU, which a pool does not save.");
+        SAY("", "The pool LOST %s, give or take %s.", seconds(-saved).chars, seconds(noise).chars);
 }
 
 static void print_memory(const struct tally *pooled)
 {
     const char *heading = "Memory";
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-        size_t stock = pooled->peak_stock[kind];
-        size_t held = pooled->peak_held[kind];
+        size_t stock = pooled->sum.kinds[kind].peak_stock;
+        size_t held = pooled->sum.kinds[kind].peak_held;
         if (held == 0)
             continue;
-        say(heading, "%s: %s more at the peak (%s without the pool, %s with it).",
+        SAY(heading, "%s: %s more at the peak (%s without the pool, %s with it).",
             kinds[kind].title, text_size(held - stock).chars, text_size(stock).chars,
             text_size(held).chars);
         heading = "";
     }
     if (pooled->processes > 1)
-        say("", "Calls, their time and memory are sums over %zu processes.", pooled->processes);
+        SAY("", "Calls, their time and memory are sums over %zu processes.", pooled->processes);
 }
 
 static void print_difference(const struct comparison *comparison)
 {
     const struct outputs *outputs = &comparison->outputs;
-    say("Output",
+    SAY("Output",
         "DIFFERENT, where the runs without the pool agree. Line %" PRIu64 " is:", outputs->line);
-    say("", "  without: %s", outputs->stock_text);
-    say("", "  with:    %s", outputs->pooled_text);
-    say("", "Unless that is a timing, the program may rely on new memory being zero");
-    say("", "(try --fill=zero) or use freed memory (try gpupool check). The outputs are kept:");
-    say("", "  %s", trial_path(&comparison->trials, STOCK, 0, "out").chars);
-    say("", "  %s", trial_path(&comparison->trials, POOLED, outputs->pooled_run, "out").chars);
+    SAY("", "  without: %s", outputs->stock_text);
+    SAY("", "  with:    %s", outputs->pooled_text);
+    SAY("", "Unless that is a timing, the program may rely on new memory being zero");
+    SAY("", "(try --fill=zero) or use freed memory (try gpupool check). The outputs are kept:");
+    SAY("", "  %s", trial_path(&comparison->trials, STOCK, 0, "out").chars);
+    SAY("", "  %s", trial_path(&comparison->trials, POOLED, outputs->pooled_run, "out").chars);
 }
 
 static void print_output(const struct comparison *comparison)
@@ -99,37 +72,38 @@ static void print_output(const struct comparison *comparison)
     if (outputs_differ(outputs))
         print_difference(comparison);
     else if (outputs->steady == 0 && outputs->varying == 0)
-        say("Output", "Not compared: the program prints nothing to standard output.");
+        SAY("Output", "Not compared: the program prints nothing to standard output.");
     else if (outputs->steady == 0)
-        say("Output", "Cannot tell: every line varies without the pool too.");
+        SAY("Output", "Cannot tell: every line varies without the pool too.");
     else if (outputs->varying > 0)
-        say("Output", "The same in %s; not compared in %" PRIu64 " that %s without the pool too.",
+        SAY("Output", "The same in %s; not compared in %" PRIu64 " that %s without the pool too.",
             text_count(outputs->steady, "line").chars, outputs->varying,
             outputs->varying == 1 ? "varies" : "vary");
     else if (outputs->order_varies)
-        say("Output", "The same lines in all runs, in an order that varies without the pool too.");
+        SAY("Output", "The same lines in all runs, in an order that varies without the pool too.");
     else
-        say("Output", "The same in all %u runs.", 2 * comparison->runs);
+        SAY("Output", "The same in all %u runs.", 2 * comparison->runs);
 }
 
 void verdict_print(const struct comparison *comparison)
 {
     const struct tally *pooled = &comparison->pooled;
     print_time(&comparison->stock_time, &comparison->pooled_time);
-    if (comparison->counted.calls > 0) {
-        print_allocation(comparison);
+    if (both_directions(comparison->counted.all_kinds.calls) > 0) {
+        verdict_print_calls(&comparison->counted, pooled,
+                            (uint64_t)(comparison->stock_time.mean * SECOND));
         print_memory(pooled);
     }
     print_output(comparison);
-    if (*pooled->advice)
-        say("Note", "There is little to gain: %s.", pooled->advice);
-    if (*pooled->suggestion)
-        say("Note", "There is more to gain: %s.", pooled->suggestion);
+    if (*pooled->sum.advice)
+        SAY("Note", "There is little to gain: %s.", pooled->sum.advice);
+    if (*pooled->sum.suggestion)
+        SAY("Note", "There is more to gain: %s.", pooled->sum.suggestion);
     if (*comparison->trials.lost.name)
-        say("Note", "The preload did not take in %s, which loaded CUDA too.",
+        SAY("Note", "The preload did not take in %s, which loaded CUDA too.",
             comparison->trials.lost.name);
-    if (pooled->misuses > 0)
-        say("Note", "The program misuses CUDA memory; gpupool check shows where.");
+    if (pooled->sum.misuses > 0)
+        SAY("Note", "The program misuses CUDA memory; gpupool check shows where.");
 }
 
 bool verdict_explain_silence(const struct comparison *comparison)

@@ -40,12 +40,13 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
     errno = saved_errno;
     CUresult result = WITH_ROOM_IN(MEMORY_PINNED, CU_DEVICE_INVALID,
                                    driver.cuMemHostRegister_v2(start, size, flags));
-    if (result == CUDA_SUCCESS)
-        follow_allocation((struct followed){(uintptr_t)start,
-                                            size,
-                                            {MEMORY_REGISTERED, 0},
-                                            .nanoseconds = profile_clock() - began},
-                          site);
+    if (result != CUDA_SUCCESS)
+        return result;
+    state.counted[COUNTED_REGISTERED]++;
+    follow_allocation(
+        (struct followed){
+            (uintptr_t)start, size, {MEMORY_REGISTERED, 0}, .nanoseconds = profile_clock() - began},
+        site);
     return result;
 }
 

@@ -27,15 +27,17 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
-HOOK(cuArrayCreate_v2, (CUarray *out, const CUDA_ARRAY_DESCRIPTOR *descriptor),
+ALLOCATION_HOOK(MEMORY_ARRAY, cuArrayCreate_v2,
+     (CUarray *out, const CUDA_ARRAY_DESCRIPTOR *descriptor),
      CREATING(in_3d(descriptor), shape_of(&full, 0), driver.cuArrayCreate_v2(out, descriptor)))
-HOOK(cuArray3DCreate_v2, (CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor),
+ALLOCATION_HOOK(MEMORY_ARRAY, cuArray3DCreate_v2,
+     (CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor),
      CREATING(*descriptor, shape_of(&full, 0), driver.cuArray3DCreate_v2(out, descriptor)))
-HOOK(cuMipmappedArrayCreate,
+ALLOCATION_HOOK(MEMORY_ARRAY, cuMipmappedArrayCreate,
      (CUmipmappedArray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels),
      CREATING(*descriptor, levels ? shape_of(&full, levels) : 0,
               driver.cuMipmappedArrayCreate(out, descriptor, levels)))
 
-HOOK(cuArrayDestroy, (CUarray array), free_array(array, 0, CALL_SITE))
-HOOK(cuMipmappedArrayDestroy, (CUmipmappedArray array),
+FREE_HOOK(MEMORY_ARRAY, cuArrayDestroy, (CUarray array), free_array(array, 0, CALL_SITE))
+FREE_HOOK(MEMORY_ARRAY, cuMipmappedArrayDestroy, (CUmipmappedArray array),
      free_array(array, shape_of_any_mipmapped(), CALL_SITE))

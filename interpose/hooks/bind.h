@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/driver/driver.h"
+#include "report/meter.h"
 
 /* Defines an exported function of the driver's, whose result is the last argument. */
 #define HOOK(name, parameters, ...) \
@@ -10,6 +11,12 @@
         bind_driver();              \
         return __VA_ARGS__;         \
     }
+
+/* For a call that allocates or frees that kind of memory. */
+#define ALLOCATION_HOOK(kind, name, parameters, ...) \
+    HOOK(name, parameters, METERED(kind, ALLOCATING, __VA_ARGS__))
+#define FREE_HOOK(kind, name, parameters, ...) \
+    HOOK(name, parameters, METERED(kind, FREEING, __VA_ARGS__))
 
 /* Hooks a call and its _ptsz twin, in which a NULL `stream` is the thread's own. */
 #define TWIN_HOOKS(AROUND, name, parameters, arguments)           \

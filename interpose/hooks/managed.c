@@ -15,7 +15,7 @@
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
-HOOK(cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
+ALLOCATION_HOOK(MEMORY_MANAGED, cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
      allocate_managed(out, size, flags, CALL_SITE))
 
 HOOK(cuMemAdvise, (CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device),

@@ -14,29 +14,31 @@ enum {
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
-HOOK(cuMemAlloc_v2, (CUdeviceptr *out, size_t size),
+ALLOCATION_HOOK(MEMORY_DEVICE, cuMemAlloc_v2, (CUdeviceptr *out, size_t size),
      out && size ? allocate_block(MEMORY_DEVICE, 0, out, size, CALL_SITE)
                  : driver.cuMemAlloc_v2(out, size))
-HOOK(cuMemAllocPitch_v2,
+ALLOCATION_HOOK(MEMORY_DEVICE, cuMemAllocPitch_v2,
      (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element_size),
      allocate_rows(out, pitch, width, height, element_size, CALL_SITE))
-HOOK(cuMemAllocHost_v2, (void **out, size_t size),
+ALLOCATION_HOOK(MEMORY_PINNED, cuMemAllocHost_v2, (void **out, size_t size),
      out && size ? allocate_block(MEMORY_PINNED, 0, out, size, CALL_SITE)
                  : driver.cuMemAllocHost_v2(out, size))
-HOOK(cuMemHostAlloc, (void **out, size_t size, unsigned flags),
+ALLOCATION_HOOK(MEMORY_PINNED, cuMemHostAlloc, (void **out, size_t size, unsigned flags),
      out && size && !(flags & ~(unsigned)PINNED_FLAGS)
          ? allocate_block(MEMORY_PINNED, flags, out, size, CALL_SITE)
          : driver.cuMemHostAlloc(out, size, flags))
-
-HOOK(cuMemFree_v2, (CUdeviceptr address), free_block(MEMORY_DEVICE, address, CALL_SITE))
-HOOK(cuMemFreeHost, (void *pointer), free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
-HOOK(cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
-     free_in_stream(address, stream, driver.cuMemFreeAsync, CALL_SITE))
-HOOK(cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
-     free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
-HOOK(cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
+ALLOCATION_HOOK(MEMORY_REGISTERED, cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
      registering_begin(start, size, flags, CALL_SITE))
-HOOK(cuMemHostUnregister, (void *start), registering_end(start))
+
+FREE_HOOK(MEMORY_DEVICE, cuMemFree_v2, (CUdeviceptr address),
+     free_block(MEMORY_DEVICE, address, CALL_SITE))
+FREE_HOOK(MEMORY_PINNED, cuMemFreeHost, (void *pointer),
+     free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
+FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
+     free_in_stream(address, stream, driver.cuMemFreeAsync, CALL_SITE))
+FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
+     free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
+FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start), registering_end(start))
 
 HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),

@@ -5,7 +5,7 @@
 #include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
 
-#define ALLOCATING(unused, call)                                                       \
+#define NOTING(call)                                                                   \
     ({                                                                                 \
         uint64_t start = clock_nanoseconds();                                          \
         CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, CU_DEVICE_INVALID, size, call); \
@@ -13,12 +13,13 @@
             ordered_note_allocation(*out, size, start, CALL_SITE);                     \
         result;                                                                        \
     })
+#define IN_STREAM(unused, call) METERED(MEMORY_STREAM_ORDERED, ALLOCATING, NOTING(call))
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
-TWIN_HOOKS(ALLOCATING, cuMemAllocAsync, (CUdeviceptr *out, size_t size, CUstream stream),
+TWIN_HOOKS(IN_STREAM, cuMemAllocAsync, (CUdeviceptr *out, size_t size, CUstream stream),
            (out, size, stream))
-TWIN_HOOKS(ALLOCATING, cuMemAllocFromPoolAsync,
+TWIN_HOOKS(IN_STREAM, cuMemAllocFromPoolAsync,
            (CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstream stream),
            (out, size, pool, stream))
 

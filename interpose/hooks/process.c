@@ -12,6 +12,7 @@
 #include "report/framework.h"
 #include "report/incident.h"
 #include "report/log.h"
+#include "report/meter.h"
 #include "report/profile/files.h"
 #include "report/suppress.h"
 #include "report/trace.h"
@@ -56,6 +57,7 @@ static void in_child(void)
     incidents_forget();
     snapshot_reset();
     trace_reset();
+    meter_reset();
     profile_reset();
 }
 
@@ -75,6 +77,7 @@ static void start(void)
     if (settings.help)
         options_print_help(log_to_stderr);
     fault_mark_remember();
+    meter_configure();
     profile_files_remember_parent();
 }
 

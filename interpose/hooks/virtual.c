@@ -4,15 +4,17 @@
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
-HOOK(cuMemCreate,
+ALLOCATION_HOOK(MEMORY_VIRTUAL, cuMemCreate,
      (CUmemGenericAllocationHandle *out, size_t size, const CUmemAllocationProp *properties,
       unsigned long long flags),
      virtual_create(out, size, properties, flags, CALL_SITE))
 HOOK(cuMemRetainAllocationHandle, (CUmemGenericAllocationHandle *out, void *address),
      virtual_retain(out, address))
-HOOK(cuMemRelease, (CUmemGenericAllocationHandle handle), virtual_release(handle))
-HOOK(cuMemMap,
+FREE_HOOK(MEMORY_VIRTUAL, cuMemRelease, (CUmemGenericAllocationHandle handle),
+     virtual_release(handle))
+ALLOCATION_HOOK(MEMORY_VIRTUAL, cuMemMap,
      (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
       unsigned long long flags),
      virtual_map(address, size, offset, handle, flags))
-HOOK(cuMemUnmap, (CUdeviceptr address, size_t size), virtual_unmap(address, size))
+FREE_HOOK(MEMORY_VIRTUAL, cuMemUnmap, (CUdeviceptr address, size_t size),
+     virtual_unmap(address, size))

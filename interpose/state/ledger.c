@@ -1,5 +1,6 @@
 #include "interpose/state/ledger.h"
 
+#include "report/meter.h"
 #include "report/profile/profile.h"
 
 #include <stdlib.h>
@@ -98,6 +99,7 @@ void ledger_note_free(const struct block_facts *facts, enum freeing how)
 {
     ASSERT_LOCKED();
     struct account *account = state_account(facts->memory);
+    meter_correct_kind(facts->memory.kind);
     account->stats.frees++;
     account->stats.late_frees += how == FREED_LATE;
     state.activity++;

@@ -2,6 +2,7 @@
 
 #include "interpose/state/card_use.h"
 #include "interpose/state/unpooled.h"
+#include "report/meter.h"
 #include "report/profile/files.h"
 #include "report/report.h"
 #include "report/symbols.h"
@@ -95,6 +96,8 @@ bool snapshot_report(bool at_exit)
     bool taken = !finished && take(&report);
     if (taken)
         report_write(&report);
+    if (taken && at_exit && meter_is_on)
+        meter_write(&report);
     finished |= at_exit;
     pthread_mutex_unlock(&lock);
 

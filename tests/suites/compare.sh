@@ -32,7 +32,9 @@ the_verdict_has_time_calls_memory_and_output() {
         '^Time +[0-9.]+ s without the pool \(mean of 2 runs' '^ +[0-9.]+ s with the pool' \
         '(saved|LOST) .* give or take|beyond the noise' \
         '^Allocation +Without the pool, 8 calls to allocate and free took [0-9.]+ .s' \
-        'With it, 3 reached the driver' \
+        'With it, they took .*: the pool removed ' '^ +device +6 ' '^ +pinned +2 ' \
+        '^Left +Device: .* in 3 allocating calls, and .* in 3 frees' ' 1 came from the cache' \
+        ' 2 went to the driver, as nothing cached' 'still waits for the GPU' \
         '^Memory +Device: 4 MiB more at the peak \(6 MiB without the pool, 10 MiB with it\)' \
         'Pinned: .*\(1 KiB without the pool, 2 MiB with it\)' '^Output +The same in all 4 runs' &&
         [ "$(xargs <"$scratch/runs")" = 'pooled stock pooled pooled stock' ] && leaves_no_files
@@ -87,11 +89,28 @@ processes_are_added_up() {
     compare 0 "'$programs/steps' device:2M free" && prints ' 10 calls ' 'sums over 2 processes'
 }
 
+every_kind_has_its_calls_and_a_reason() {
+    gpupool compare -n 2 --device-max-size=1M "$programs/steps" pair-async:1M pair-async:1M \
+        pair-managed:1k pair-array:1024 pair-registered:1M virtual:2M device:2M free &&
+        prints 'Without the pool, 13 calls' '^ +stream-ordered +4 ' '^ +managed +2 ' '^ +array +2 ' \
+            '^ +registered +2 ' '^ +virtual +1 ' '^ +device +2 ' 'for 1 it had memory that gpupool kept' \
+            '1 went to the driver, being below' '1 went to the driver, being above' \
+            'registration cannot be reused' 'does not pool virtual memory'
+}
+
+the_users_own_report_is_still_written() {
+    gpupool compare -n 2 --json="$scratch/own.json" "$programs/steps" device:1M free &&
+        prints ' 2 calls ' && grep -q '"allocations": 1' "$scratch/own.json"
+}
+
 it_says_why_the_pool_cannot_help() {
     gpupool compare true && prints 'made no CUDA allocation' && lines 1 . &&
         gpupool compare -n 2 --stream-ordered-cache-limit=0 "$programs/steps" async:1M &&
         prints 'little to gain: .* stream-ordered' &&
         gpupool compare -n 2 "$programs/steps" virtual:2M && prints 'little to gain: .* virtual' &&
+        gpupool compare -n 2 "$programs/steps" device:1M device:1M pair-registered:1M free &&
+        prints 'little to gain: .*cudaHostRegister' &&
+        gpupool compare -n 2 "$programs/steps" pinned:256M free && ! prints 'little to gain' &&
         gpupool compare -n 2 "$programs/faults/double_free" && prints 'misuses CUDA memory'
 }
 
@@ -103,5 +122,7 @@ check every_run_gets_the_whole_input
 check a_signal_reaches_the_program_and_ends_it
 check a_process_without_the_preload_fails_it
 check processes_are_added_up
+check every_kind_has_its_calls_and_a_reason
+check the_users_own_report_is_still_written
 check it_says_why_the_pool_cannot_help
 check a_lost_preload_is_named
