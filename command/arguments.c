@@ -82,6 +82,12 @@ static bool read_flag(const struct verb *verb, const char *word, char ***rest,
     if (!flag)
         return read_setting(verb, word, rest);
     const char **value = (const char **)((char *)arguments + flag->field);
+    for (size_t given = 1; flag->repeats && *value; value++, given++) {
+        if (given == flag->repeats) {
+            log_to_stderr("%s can be given at most %zu times", flag->name, flag->repeats);
+            return false;
+        }
+    }
     *value = take_value(word, rest);
     return *value != NULL;
 }

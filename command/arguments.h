@@ -6,8 +6,9 @@
 /* One that belongs to a verb, and takes a value. */
 struct flag {
     const char *name;
-    char letter;  /* or 0 */
-    size_t field; /* in struct arguments */
+    char letter;    /* or 0 */
+    size_t field;   /* in struct arguments */
+    size_t repeats; /* if it may be given so many times, the field is an array; otherwise 0 */
 };
 
 enum operands { A_PROGRAM, A_TRACE, NO_OPERANDS };

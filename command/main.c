@@ -13,10 +13,13 @@ static const struct verb verbs[] = {
     {"compare",
      verb_compare,
      A_PROGRAM,
-     {{"--runs", 'n', FIELD(runs)}},
-     .usage = "[--runs N] [SETTINGS] -- PROGRAM [ARGUMENTS]",
+     {{"--runs", 'n', .field = FIELD(runs)}, {"--file", 0, FIELD(files), FILE_LIMIT}},
+     .usage = "[--runs N] [--file PATH]... [SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Times a program without and with the pool, and compares its output.",
-     .details = "  -n, --runs N  Runs of each kind, after one to warm up: 2 to 100 (default 5).\n"},
+     .details =
+         "  -n, --runs N     Runs of each kind, after one to warm up: 2 to 100 (default 5).\n"
+         "      --file PATH  Compares this file, which each run writes, besides standard "
+         "output.\n"},
     {"run", verb_run, A_PROGRAM, .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program with the pool.",
      .details = "The program takes over the process, with its input, signals and exit status.\n"},
@@ -29,7 +32,7 @@ static const struct verb verbs[] = {
     {"profile",
      verb_profile,
      A_PROGRAM,
-     {{"--output", 'o', FIELD(output)}},
+     {{"--output", 'o', .field = FIELD(output)}},
      .usage = "[-o PREFIX] [SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and shows which of its lines hold its GPU memory.",
      .details = "  -o, --output PREFIX  Writes PREFIX.html for a browser and PREFIX.pb for pprof\n"
@@ -37,7 +40,8 @@ static const struct verb verbs[] = {
     {"tune",
      verb_tune,
      A_TRACE,
-     {{"--budget", 0, FIELD(budget)}, {"--pinned-budget", 0, FIELD(pinned_budget)}},
+     {{"--budget", 0, .field = FIELD(budget)},
+      {"--pinned-budget", 0, .field = FIELD(pinned_budget)}},
      .usage = "[--budget SIZE] [--pinned-budget SIZE] [SETTINGS] TRACE",
      .summary = "Finds settings for a trace, without a GPU.",
      .details = "  --budget SIZE         Most memory to hold on each GPU, in use and cached.\n"
@@ -45,7 +49,7 @@ static const struct verb verbs[] = {
     {"plot",
      verb_plot,
      A_TRACE,
-     {{"--output", 'o', FIELD(output)}},
+     {{"--output", 'o', .field = FIELD(output)}},
      .usage = "[SETTINGS] TRACE -o FILE",
      .summary = "Draws a trace's memory over time, and its request sizes.",
      .details = "  -o, --output FILE  A .png, .svg or .pdf. It needs python3 with "

@@ -8,10 +8,13 @@
 /* The last three are as in env(1), for verbs whose status is otherwise a program's. */
 enum { EXIT_USAGE = 2, EXIT_CANNOT_PRELOAD = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+enum { FILE_LIMIT = 64 };
+
 /* A command line. The settings in it have gone into the environment. */
 struct arguments {
     char **operands; /* a program with its arguments, or a trace */
     const char *runs, *budget, *pinned_budget, *output; /* NULL unless given */
+    const char *files[FILE_LIMIT + 1];
 };
 
 /* Each returns the exit status. */

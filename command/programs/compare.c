@@ -1,18 +1,28 @@
 /* gpupool compare: the order of its runs. */
 #include "command/common/command.h"
+#include "command/programs/child.h"
 #include "command/programs/preload.h"
 #include "command/programs/program.h"
 #include "command/programs/verdict.h"
+#include "command/programs/verdict_outputs.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { USUAL_RUNS = 5, RUN_LIMIT = 100 };
+enum { USUAL_RUNS = 5 };
 
-static double run_with_progress(struct comparison *comparison, enum way way, unsigned number)
+/* As trial_run(). */
+static double run_and_collect(struct comparison *comparison, enum way way, unsigned number)
 {
     size_t done = (way != COUNTED) + comparison->stock_time.count + comparison->pooled_time.count;
-    log_to_stderr("run %zu of %u, %s", done + 1, 2 * comparison->runs + 1, way_name(way));
-    return trial_run(&comparison->trials, way, number);
+    if (way == ZEROED)
+        log_to_stderr("one more run, %s", way_name(way));
+    else
+        log_to_stderr("run %zu of %u, %s", done + 1, 2 * comparison->runs + 1, way_name(way));
+    struct stamps before = outputs_stamp(&comparison->trials);
+    double seconds = trial_run(&comparison->trials, way, number);
+    return seconds >= 0 && outputs_collect(&comparison->trials, &before, way, number) ? seconds
+                                                                                      : -1;
 }
 
 static struct tally tally_of(const struct comparison *comparison, enum way way, unsigned number)
@@ -20,9 +30,33 @@ static struct tally tally_of(const struct comparison *comparison, enum way way, 
     return tally_folder(trial_path(&comparison->trials, way, number, "reports").chars);
 }
 
+/* After a run that failed, there may be too few without the pool to judge its outputs by. */
+static bool zeroed_outputs_agree(const struct comparison *comparison)
+{
+    unsigned stock_runs = (unsigned)comparison->stock_time.count;
+    struct judgement judgement;
+    for (size_t output = 0; stock_runs >= 2 && output < comparison->output_count; output++)
+        if (!outputs_judge(&comparison->trials, output, stock_runs, ZEROED, 1, &judgement) ||
+            judgement.outcome == DIFFERENT)
+            return false;
+    return true;
+}
+
+static void try_zeroing(struct comparison *comparison)
+{
+    comparison->zeroing_mends = settings.fill != FILL_ZERO && !child_interruption() &&
+                                run_and_collect(comparison, ZEROED, 0) >= 0 &&
+                                zeroed_outputs_agree(comparison);
+}
+
 static bool time_run(struct comparison *comparison, enum way way, unsigned number)
 {
-    double seconds = run_with_progress(comparison, way, number);
+    double seconds = run_and_collect(comparison, way, number);
+    if (seconds < 0 && way == POOLED) {
+        try_zeroing(comparison);
+        if (comparison->zeroing_mends)
+            verdict_print_cause(comparison);
+    }
     if (seconds < 0)
         return false;
     sample_add(way == STOCK ? &comparison->stock_time : &comparison->pooled_time, seconds);
@@ -34,10 +68,23 @@ static bool time_run(struct comparison *comparison, enum way way, unsigned numbe
     return true;
 }
 
+static bool judge_outputs(struct comparison *comparison)
+{
+    for (size_t output = 0; output < comparison->output_count; output++) {
+        struct judgement *judgement = &comparison->outputs[output];
+        if (!outputs_judge(&comparison->trials, output, comparison->runs, POOLED, comparison->runs,
+                           judgement))
+            return false;
+        if (judgement->outcome == DIFFERENT)
+            comparison->wrong_runs = MAX(comparison->wrong_runs, judgement->difference.runs);
+    }
+    return true;
+}
+
 static bool compare(struct comparison *comparison)
 {
     bool takes_preload = program_takes_preload(comparison->trials.command[0]);
-    if (run_with_progress(comparison, COUNTED, 0) < 0)
+    if (run_and_collect(comparison, COUNTED, 0) < 0)
         return false;
     comparison->counted = tally_of(comparison, COUNTED, 0);
     if (comparison->counted.processes == 0) {
@@ -49,25 +96,30 @@ static bool compare(struct comparison *comparison)
         if (!time_run(comparison, i % 2 ? POOLED : STOCK, i) ||
             !time_run(comparison, i % 2 ? STOCK : POOLED, i))
             return false;
-    if (!outputs_compare(&comparison->trials, comparison->runs, &comparison->outputs))
+    if (!judge_outputs(comparison))
         return false;
-    verdict_print(comparison);
-    return !outputs_differ(&comparison->outputs) && !*comparison->trials.lost.name;
+    if (comparison->wrong_runs > 0)
+        try_zeroing(comparison);
+    if (!child_interruption())
+        verdict_print(comparison);
+    return comparison->wrong_runs == 0 && !*comparison->trials.lost.name;
 }
 
 int verb_compare(const struct arguments *arguments)
 {
-    static struct comparison comparison = {.runs = USUAL_RUNS};
+    static struct comparison comparison = {.runs = USUAL_RUNS, .output_count = 1};
     if (arguments->runs &&
         (!parse_whole(arguments->runs, RUN_LIMIT, &comparison.runs) || comparison.runs < 2)) {
         log_to_stderr("--runs \"%.200s\" is not a number from 2 to %d", arguments->runs, RUN_LIMIT);
         return EXIT_USAGE;
     }
+    while (arguments->files[comparison.output_count - 1])
+        comparison.output_count++;
     /* The runs' own warnings about these would not be seen. */
     options_read(&settings, environ, log_to_stderr);
-    if (!preload_add() || !trials_begin(&comparison.trials, arguments->operands))
+    if (!preload_add() || !trials_begin(&comparison.trials, arguments))
         return EXIT_FAILURE;
     bool agreed = compare(&comparison);
-    trials_end(&comparison.trials, outputs_differ(&comparison.outputs));
+    trials_end(&comparison.trials, comparison.wrong_runs > 0 && !child_interruption());
     return agreed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,27 +1,24 @@
-/*
- * Comparing what the runs printed. A line is steady if every run without the pool prints it equally
- * often; the others, such as timings, vary anyway. Whatever those runs agree on must hold with the
- * pool: the steady lines, their order, and how many other lines there are.
- */
+/* The outputs of a comparison's runs. Number 0 is standard output, and the user's files follow. */
 #pragma once
 
+#include "command/outputs/judge.h"
 #include "command/programs/trial.h"
 
-#include <stdint.h>
+enum { RUN_LIMIT = 100 };
 
-struct outputs {
-    uint64_t steady, varying; /* lines of a run without the pool; the latter at most */
-    bool order_varies;
-
-    uint64_t line; /* where the first difference shows; 0 if there is none */
-    unsigned pooled_run;
-    char stock_text[100], pooled_text[100];
+/* When each of the user's files last changed. */
+struct stamps {
+    struct timespec of[FILE_LIMIT];
 };
 
-/* Of `runs` runs each way. False after a message. */
-bool outputs_compare(const struct trials *trials, unsigned runs, struct outputs *outputs);
+struct stamps outputs_stamp(const struct trials *trials);
 
-static inline bool outputs_differ(const struct outputs *outputs)
-{
-    return outputs->line > 0;
-}
+/* Copies the user's files, which the run must have written. False after a message. */
+bool outputs_collect(const struct trials *trials, const struct stamps *before, enum way way,
+                     unsigned run);
+
+struct path outputs_path(const struct trials *trials, size_t output, enum way way, unsigned run);
+
+/* Of the first runs without the pool, and the first of another way. False after a message. */
+bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs, enum way way,
+                   unsigned runs, struct judgement *judgement);

@@ -21,15 +21,15 @@ enum { INPUT_PATIENCE_MS = 1000, ERRORS_SHOWN = 2000 };
 
 const char *way_name(enum way way)
 {
-    static const char *const names[] = {"to warm up and count", "without the pool",
-                                        "with the pool"};
+    static const char *const names[] = {"to warm up and count", "without the pool", "with the pool",
+                                        "with the pool and GPUPOOL_FILL=zero"};
     return names[way];
 }
 
 struct path trial_path(const struct trials *trials, enum way way, unsigned number,
                        const char *suffix)
 {
-    static const char *const names[] = {"counted", "stock", "pooled"};
+    static const char *const names[] = {"counted", "stock", "pooled", "zeroed"};
     struct path path;
     snprintf(path.chars, sizeof path.chars, "%s/%s-%u.%s", trials->folder, names[way], number + 1,
              suffix);
@@ -53,9 +53,10 @@ static int open_input(void)
     return open("/dev/null", O_RDONLY);
 }
 
-bool trials_begin(struct trials *trials, char **command)
+bool trials_begin(struct trials *trials, const struct arguments *arguments)
 {
-    trials->command = command;
+    trials->command = arguments->operands;
+    trials->files = arguments->files;
     trials->input = open_input();
     if (trials->input < 0 || !scratch_make_folder(trials->folder))
         return false;
@@ -103,6 +104,8 @@ static int become_program(const struct trials *trials, enum way way, unsigned nu
         ask_for_reports(trial_path(trials, way, number, "reports").chars);
     if (way == COUNTED)
         setenv("GPUPOOL_POOLING", "off", true);
+    if (way == ZEROED)
+        setenv("GPUPOOL_FILL", "zero", true);
     lseek(trials->input, trials->input_start, SEEK_SET);
     if (redirect(trials->input, STDIN_FILENO) &&
         redirect(create(trial_path(trials, way, number, "out")), STDOUT_FILENO) &&
@@ -141,9 +144,10 @@ double trial_run(struct trials *trials, enum way way, unsigned number)
     if (status == 0)
         return seconds;
     trial_show_errors(trials, way, number);
-    log_to_stderr("the run %s failed with %s %d, so nothing is compared",
+    log_to_stderr("the run %s failed with %s %d%s",
                   way == COUNTED ? "to warm up, with nothing pooled," : way_name(way),
                   WIFEXITED(status) ? "status" : "signal",
-                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
+                  way == ZEROED ? "" : ", so nothing is compared");
     return -1;
 }

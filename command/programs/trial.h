@@ -1,16 +1,18 @@
 /* Running the program for a comparison, each time with the same input and its output in files. */
 #pragma once
 
+#include "command/common/command.h"
 #include "command/programs/lost_preload.h"
 
 #include <limits.h>
 #include <stdio.h>
 
 /* A counted run has the library with pooling off, to see what the driver alone does. */
-enum way { COUNTED, STOCK, POOLED };
+enum way { COUNTED, STOCK, POOLED, ZEROED };
 
 struct trials {
     char **command;
+    const char *const *files; /* of results, which the user has named; NULL ends them */
     char folder[PATH_MAX];
     int input;
     off_t input_start;
@@ -22,7 +24,7 @@ struct path {
 };
 
 /* False after a message. Until trials_end(), a signal that would end this process is passed on. */
-bool trials_begin(struct trials *trials, char **command);
+bool trials_begin(struct trials *trials, const struct arguments *arguments);
 
 /* Ends this process if such a signal came. */
 void trials_end(const struct trials *trials, bool keep_files);

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "command/programs/say.h"
 #include "command/programs/verdict_calls.h"
+#include "command/programs/verdict_outputs.h"
 #include "report/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static struct text seconds(double value)
@@ -53,38 +53,6 @@ static void print_memory(const struct tally *pooled)
         SAY("", "Calls, their time and memory are sums over %zu processes.", pooled->processes);
 }
 
-static void print_difference(const struct comparison *comparison)
-{
-    const struct outputs *outputs = &comparison->outputs;
-    SAY("Output",
-        "DIFFERENT, where the runs without the pool agree. Line %" PRIu64 " is:", outputs->line);
-    SAY("", "  without: %s", outputs->stock_text);
-    SAY("", "  with:    %s", outputs->pooled_text);
-    SAY("", "Unless that is a timing, the program may rely on new memory being zero");
-    SAY("", "(try --fill=zero) or use freed memory (try gpupool check). The outputs are kept:");
-    SAY("", "  %s", trial_path(&comparison->trials, STOCK, 0, "out").chars);
-    SAY("", "  %s", trial_path(&comparison->trials, POOLED, outputs->pooled_run, "out").chars);
-}
-
-static void print_output(const struct comparison *comparison)
-{
-    const struct outputs *outputs = &comparison->outputs;
-    if (outputs_differ(outputs))
-        print_difference(comparison);
-    else if (outputs->steady == 0 && outputs->varying == 0)
-        SAY("Output", "Not compared: the program prints nothing to standard output.");
-    else if (outputs->steady == 0)
-        SAY("Output", "Cannot tell: every line varies without the pool too.");
-    else if (outputs->varying > 0)
-        SAY("Output", "The same in %s; not compared in %" PRIu64 " that %s without the pool too.",
-            text_count(outputs->steady, "line").chars, outputs->varying,
-            outputs->varying == 1 ? "varies" : "vary");
-    else if (outputs->order_varies)
-        SAY("Output", "The same lines in all runs, in an order that varies without the pool too.");
-    else
-        SAY("Output", "The same in all %u runs.", 2 * comparison->runs);
-}
-
 void verdict_print(const struct comparison *comparison)
 {
     const struct tally *pooled = &comparison->pooled;
@@ -94,7 +62,9 @@ void verdict_print(const struct comparison *comparison)
                             (uint64_t)(comparison->stock_time.mean * SECOND));
         print_memory(pooled);
     }
-    print_output(comparison);
+    verdict_print_outputs(comparison);
+    if (comparison->wrong_runs > 0)
+        verdict_print_cause(comparison);
     if (*pooled->sum.advice)
         SAY("Note", "There is little to gain: %s.", pooled->sum.advice);
     if (*pooled->sum.suggestion)

@@ -94,6 +94,12 @@ static void print_what_is_left(const struct kind_reading *pooled)
 void verdict_print_calls(const struct tally *counted, const struct tally *pooled,
                          uint64_t stock_run)
 {
+    /* The calls of a process that crashed would pass for removed. */
+    if (pooled->processes < counted->processes) {
+        SAY("Allocation", "Not compared: %zu process%s reported without the pool, but %zu with it.",
+            counted->processes, counted->processes == 1 ? "" : "es", pooled->processes);
+        return;
+    }
     print_totals(&counted->all_kinds, &pooled->all_kinds, stock_run);
     print_table(counted->sum.kinds, pooled->sum.kinds);
     print_what_is_left(pooled->sum.kinds);

@@ -43,7 +43,7 @@ the_verdict_has_time_calls_memory_and_output() {
 a_difference_is_shown_and_kept() {
     compare 1 'echo same; echo $run; [ $run = 4 ] && echo wrong || echo right' &&
         prints 'DIFFERENT.* Line 3 is:' 'without: right' 'with: +wrong' &&
-        grep -q wrong "$(sed -n '$s/^ *//p' "$out")" &&
+        grep -q wrong "$(sed -n 's/^ *\(.*pooled-2.out\)$/\1/p' "$out")" &&
         compare 1 'echo same; [ $way = pooled ] || echo more' && prints 'with: +\(no such line' &&
         compare 1 '[ $way = pooled ] && printf "a\nb\n" || printf "b\na\n"' &&
         compare 1 'echo same; [ $way = stock ] || echo more' && prints 'with: +more' &&
@@ -55,15 +55,65 @@ a_difference_is_shown_and_kept() {
 }
 
 what_varies_anyway_is_no_difference() {
-    compare 0 'echo same; echo took $run' && prints 'The same in 1 line; not compared in 1 that' &&
-        compare 0 'yes wait | head -n $run; echo same' && prints 'The same in 1 line' &&
-        compare 0 'echo same; [ $run != 5 ] || echo retry' && prints 'not compared in 1' &&
-        compare 0 'echo $run' && prints 'Cannot tell' && compare 0 : && prints 'Not compared' &&
+    compare 0 'echo same; echo took $run' && prints 'The same in 2 of 2 words' &&
+        compare 0 'yes wait | head -n $run; echo all the same' && prints 'The same in 3 of 5 words' &&
+        compare 0 'echo same; [ $run != 5 ] || echo retry' && prints 'The same in 1 of 1 word' &&
+        compare 0 'echo $run' && prints 'INCONCLUSIVE: compared 0 of 1 word' 'with --file' &&
+        compare 0 : && prints 'INCONCLUSIVE: the program prints nothing' &&
         compare 0 '[ $run = 2 ] && printf "a\nb\n" || printf "b\na\n"' && prints 'in an order that'
 }
 
+a_timing_is_shown_and_forgiven() {
+    compare 0 '[ $way = stock ] && echo sum 7 in 0.33 ms || echo sum 7 in 0.34 ms' &&
+        prints 'The same in 3 of 3' 'looks like a timing.* line 1' 'with: +sum 7 in 0.34 ms' &&
+        leaves_no_files
+}
+
+gpupools_own_report_is_no_difference() {
+    compare 0 "'$programs/steps' device:2M free 2>&1; echo result" && prints 'The same in 1 of 1'
+}
+
+# compare_file STATUS SCRIPT: the script writes $1.
+compare_file() {
+    fresh_folder
+    fails_with "$1" compare -n 2 --file "$scratch/a result" --file="$scratch/other" -- \
+        sh -c "$(script "echo 1 >'$scratch/other'; $2")" sh "$scratch/a result"
+}
+
+named_files_are_compared() {
+    compare_file 0 'head -c 5 /dev/zero >"$1"' && ! prints INCONCLUSIVE &&
+        prints '^File .*/a result$' 'all 4 runs \(5 bytes' '^File .*/other$' && leaves_no_files &&
+        compare_file 1 '{ head -c 3 /dev/zero; echo $way; } >"$1"' && prints 'DIFFERENT in 2 of 2 .* Byte 4 is' &&
+        grep -q pooled "$(sed -n 's/^ *\(.*pooled-1.file1\)$/\1/p' "$out")" &&
+        compare_file 1 'echo "run $run: $way" >"$1"' && prints 'with: +run 3: pooled' &&
+        [ -s "$scratch/a result" ]
+}
+
+a_file_that_a_run_does_not_write_is_refused() {
+    compare_file 1 : && says 'cannot compare .*a result after the run to warm up.*: No such file' &&
+        compare_file 1 '[ $run = 3 ] || echo $run >"$1"' &&
+        says 'after the run with the pool: the run did not write it' &&
+        compare_file 1 'rm "$1"; mkfifo "$1"' && says 'not a regular file' && leaves_no_files ||
+        return
+    # shellcheck disable=SC2046 # many words
+    fails_with 2 compare $(seq -f --file=%g 65) true && says 'at most 64 times'
+}
+
+# The second block is the first one again, with its contents.
+reading_unwritten_memory_is_named() {
+    reads="'$programs/steps' device:8M free zeroed-device:8M free 2>/dev/null"
+    compare 1 "$reads && echo right || echo wrong" && says 'one more run' &&
+        prints '^Allocation +Not compared: 2 processes reported without the pool, but 1 with' &&
+        prints '^Cause +The program reads memory that it never wrote' 'set GPUPOOL_FILL=zero' \
+            'compute-sanitizer --tool initcheck' &&
+        compare 1 "$reads" && says 'with the pool failed' && prints 'may read memory that it never' &&
+        (export GPUPOOL_FILL=zero && compare 0 "$reads && echo right || echo wrong") &&
+        compare 1 'echo $way' && prints '^Cause +Unknown' && ! prints 'never wrote' &&
+        compare 1 '[ $run = 3 ] && echo wrong || echo right' && prints 'in 1 of 2 runs' 'may read'
+}
+
 a_failed_run_ends_it() {
-    compare 1 '[ $run != 3 ] || { echo broken >&2; exit 5; }' && [ ! -s "$out" ] &&
+    compare 1 '[ $run -lt 3 ] || { echo broken >&2; exit 5; }' && [ ! -s "$out" ] &&
         says '\| broken$' 'the run with the pool failed with status 5' && leaves_no_files &&
         compare 1 '[ $way = pooled ] || kill -9 $$' && says 'without the pool failed with signal 9'
 }
@@ -98,6 +148,12 @@ every_kind_has_its_calls_and_a_reason() {
             'registration cannot be reused' 'does not pool virtual memory'
 }
 
+# The simulated driver sleeps in a slow call, so the time has a lower bound on any machine.
+time_in_registering_is_counted() {
+    SIM_SLOW=cuMemHostRegister_v2 gpupool compare -n 2 "$programs/steps" pair-registered:1M &&
+        prints '^ +registered +2 +([0-9]{2,}[.0-9]* ms|[.0-9]+ s) '
+}
+
 the_users_own_report_is_still_written() {
     gpupool compare -n 2 --json="$scratch/own.json" "$programs/steps" device:1M free &&
         prints ' 2 calls ' && grep -q '"allocations": 1' "$scratch/own.json"
@@ -117,6 +173,12 @@ it_says_why_the_pool_cannot_help() {
 check the_verdict_has_time_calls_memory_and_output
 check a_difference_is_shown_and_kept
 check what_varies_anyway_is_no_difference
+check a_timing_is_shown_and_forgiven
+check gpupools_own_report_is_no_difference
+check named_files_are_compared
+check a_file_that_a_run_does_not_write_is_refused
+check reading_unwritten_memory_is_named
+check time_in_registering_is_counted
 check a_failed_run_ends_it
 check every_run_gets_the_whole_input
 check a_signal_reaches_the_program_and_ends_it

@@ -1,0 +1,30 @@
+/* Finding what every run agrees on: amounts by key, added up in one round for each run. */
+#pragma once
+
+#include "command/common/command.h"
+
+#include <uthash.h>
+
+struct entry {
+    uint64_t key;
+    uint64_t amount, amount_now; /* in the first round, and in the one under way */
+    bool varies, was_absent;     /* in a later round */
+    uint64_t line, form;         /* for the caller to set */
+    UT_hash_handle hh;
+};
+
+/* Zero it. */
+struct census {
+    struct entry *entries; /* in the order in which they came */
+    size_t rounds;
+};
+
+/* A key that the first round did not have is ignored, and gives NULL. */
+struct entry *census_add(struct census *census, uint64_t key, uint64_t amount);
+void census_end_round(struct census *census);
+
+/* Both give NULL if there is none. */
+struct entry *census_find(const struct census *census, uint64_t key);
+struct entry *census_find_steady(const struct census *census, uint64_t key);
+
+void census_free(struct census *census);

@@ -1,0 +1,28 @@
+/* One output of a program, as each run left it, and what comparing those copies showed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct copies {
+    FILE **stock, **pooled;
+    size_t stock_count, pooled_count;
+};
+
+struct difference {
+    uint64_t place; /* the line, or a binary file's byte, from 1; or 0 if there is none */
+    size_t run;     /* the first pooled run that has one */
+    size_t runs;    /* how many have one */
+    char stock_text[100], pooled_text[100];
+};
+
+struct share {
+    uint64_t compared, all;
+};
+
+/* These are of one run without the pool. Timings are neither words nor numbers here. */
+struct coverage {
+    struct share bytes, words, numbers;
+    bool order_varies;
+};

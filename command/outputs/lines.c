@@ -1,0 +1,201 @@
+#include "command/outputs/lines.h"
+
+#include "command/outputs/masks.h"
+#include "command/outputs/timings.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { LEAD_IN = 30 };
+
+struct shape {
+    uint64_t order;   /* a digest of the steady lines */
+    uint64_t varying; /* how many others there are */
+};
+
+/* What the runs without the pool agree on. */
+struct survey {
+    const struct copies *copies;
+    struct masks masks;
+    struct census lines;
+    struct shape shape; /* of the first of them */
+    bool order_varies, length_varies;
+};
+
+static void count_lines(struct survey *survey, FILE *file)
+{
+    struct line line = line_open(file);
+    while (line_next(&line)) {
+        struct entry *entry = census_add(&survey->lines, masks_apply(&survey->masks, &line), 1);
+        if (entry && !entry->line) {
+            entry->line = line.number;
+            entry->form = line.form;
+        }
+    }
+    line_close(&line);
+    census_end_round(&survey->lines);
+}
+
+/* Where tasks go to any thread, each column is steady, but only chance makes a line so. */
+static void distrust_varying_forms(struct survey *survey)
+{
+    struct census forms = {0};
+    for (const struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+        census_add(&forms, entry->form, entry->varies);
+    for (struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+        entry->varies |= census_find(&forms, entry->form)->amount_now > 1;
+    census_free(&forms);
+}
+
+static void find_steady_lines(struct survey *survey)
+{
+    for (size_t run = 0; run < survey->copies->stock_count; run++)
+        count_lines(survey, survey->copies->stock[run]);
+    distrust_varying_forms(survey);
+}
+
+/* Leaves in each steady line's entry how often the file has it. */
+static struct shape read_shape(struct survey *survey, FILE *file)
+{
+    struct shape shape = {0};
+    for (struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+        entry->amount_now = 0;
+    struct line line = line_open(file);
+    while (line_next(&line)) {
+        struct entry *steady =
+            census_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+        if (steady) {
+            steady->amount_now++;
+            shape.order = hash_append(shape.order, steady->key);
+        } else {
+            shape.varying++;
+        }
+    }
+    line_close(&line);
+    return shape;
+}
+
+static void learn_shape(struct survey *survey)
+{
+    survey->shape = read_shape(survey, survey->copies->stock[0]);
+    for (size_t run = 1; run < survey->copies->stock_count; run++) {
+        struct shape shape = read_shape(survey, survey->copies->stock[run]);
+        survey->order_varies |= shape.order != survey->shape.order;
+        survey->length_varies |= shape.varying != survey->shape.varying;
+    }
+}
+
+static void add_to(struct share *share, bool is_compared)
+{
+    share->all++;
+    share->compared += is_compared;
+}
+
+static void measure(const struct survey *survey, struct coverage *coverage)
+{
+    *coverage = (struct coverage){coverage->bytes, .order_varies = survey->order_varies};
+    struct line line = line_open(survey->copies->stock[0]);
+    while (line_next(&line)) {
+        bool is_steady = census_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+        timings_mark(&line);
+        for (const struct word *word = line.words; word < line.words + line.count; word++) {
+            if (word->class != SIGN && !word->is_timing)
+                add_to(&coverage->words, is_steady && !word->is_masked);
+            if (word->class == NUMBER && !word->is_timing)
+                add_to(&coverage->numbers, is_steady && !word->is_masked);
+        }
+    }
+    line_close(&line);
+}
+
+static const struct entry *first_miscounted(const struct survey *survey)
+{
+    const struct entry *entry = survey->lines.entries;
+    while (entry && (entry->varies || entry->amount_now == entry->amount))
+        entry = entry->hh.next;
+    return entry;
+}
+
+static size_t first_unlike_word(const struct line *a, const struct line *b)
+{
+    size_t i = 0;
+    while (
+        i < a->count && i < b->count &&
+        (a->words[i].hash == b->words[i].hash || (a->words[i].is_masked && b->words[i].is_masked)))
+        i++;
+    return i;
+}
+
+/* A long line is shown from shortly before the word. */
+static void quote(const struct line *line, size_t word, char *text, size_t capacity)
+{
+    size_t start =
+        line->count ? (size_t)(line->words[MIN(word, line->count - 1)].start - line->text) : 0;
+    start = start > 2 * LEAD_IN ? start - LEAD_IN : 0;
+    snprintf(text, capacity, "%s%s", start ? "..." : "",
+             line->has_ended ? "(no such line)" : line->text + start);
+    text[strcspn(text, "\n")] = '\0';
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ')
+            *text = '?';
+}
+
+static bool differ(const struct survey *survey, struct line *a, struct line *b)
+{
+    uint64_t keys[] = {masks_apply(&survey->masks, a), masks_apply(&survey->masks, b)};
+    return a->has_ended || b->has_ended ||
+           (keys[0] != keys[1] && (census_find_steady(&survey->lines, keys[0]) ||
+                                   census_find_steady(&survey->lines, keys[1])));
+}
+
+/* The first place, from line `from` on, where the two differ by more than what varies anyway. */
+static struct difference locate(const struct survey *survey, size_t run, uint64_t from)
+{
+    struct line stock = line_open(survey->copies->stock[0]);
+    struct line pooled = line_open(survey->copies->pooled[run]);
+    do {
+        line_next(&stock);
+        line_next(&pooled);
+    } while (stock.number < from || !differ(survey, &stock, &pooled));
+    struct difference difference = {stock.number, .run = run};
+    size_t word = first_unlike_word(&stock, &pooled);
+    quote(&stock, word, difference.stock_text, sizeof difference.stock_text);
+    quote(&pooled, word, difference.pooled_text, sizeof difference.pooled_text);
+    line_close(&stock);
+    line_close(&pooled);
+    return difference;
+}
+
+static void check_run(struct survey *survey, size_t run, struct difference *difference)
+{
+    struct shape shape = read_shape(survey, survey->copies->pooled[run]);
+    const struct entry *wrong = first_miscounted(survey);
+    if (!wrong && (survey->order_varies || shape.order == survey->shape.order) &&
+        (survey->length_varies || shape.varying == survey->shape.varying))
+        return;
+    if (difference->runs == 0)
+        *difference = locate(survey, run, wrong ? wrong->line : 1);
+    if (difference->runs == 0 && wrong && survey->order_varies) /* any line may be in its place */
+        snprintf(difference->pooled_text, sizeof difference->pooled_text,
+                 "(that line %s, not %" PRIu64 ")", text_count(wrong->amount_now, "time").chars,
+                 wrong->amount);
+    difference->runs++;
+}
+
+struct difference lines_compare(const struct copies *copies, bool forgives_timings,
+                                struct coverage *coverage)
+{
+    struct survey survey = {copies, .masks.cover_timings = forgives_timings};
+    masks_learn(&survey.masks, copies);
+    find_steady_lines(&survey);
+    learn_shape(&survey);
+    measure(&survey, coverage);
+    struct difference difference = {0};
+    for (size_t run = 0; run < copies->pooled_count; run++)
+        check_run(&survey, run, &difference);
+    masks_free(&survey.masks);
+    census_free(&survey.lines);
+    return difference;
+}

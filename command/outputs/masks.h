@@ -1,0 +1,27 @@
+/*
+ * Which words of a line vary without the pool.
+ *
+ * A line's *slots* are its numbers, and any word that some run lacks, such as a temporary name. The
+ * rest is its *form*. A *column* is one slot in all lines of a form, in whatever order they come.
+ * A column that varies is masked in the lines that vary. If there are several such lines, it is
+ * masked in the whole form: among many noisy figures, a few agree in every run by chance.
+ */
+#pragma once
+
+#include "command/outputs/census.h"
+#include "command/outputs/evidence.h"
+#include "command/outputs/words.h"
+
+/* Set the first field and zero the rest. */
+struct masks {
+    bool cover_timings; /* whether they vary or not */
+    struct census vocabulary, whole_lines, varying_forms, columns;
+};
+
+void masks_learn(struct masks *masks, const struct copies *copies);
+
+/* Sets the line's form, and is_masked in its words. Returns a digest of the other words.
+ */
+uint64_t masks_apply(const struct masks *masks, struct line *line);
+
+void masks_free(struct masks *masks);

@@ -1,0 +1,78 @@
+#include "command/outputs/words.h"
+
+#include "command/common/command.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define OWN_PREFIX "gpupool: "
+
+static bool is_letter_or_digit(char character)
+{
+    return isalnum((unsigned char)character) || (unsigned char)character >= 0x80;
+}
+
+/* As in -1.5e-3, 12:00:01 and 2026-12-25, but not in loss:0.5. The text ends with a null. */
+static bool is_part_of_number(const char *text, const char *at)
+{
+    if (!*at || !strchr(".:+-", *at) || !isdigit((unsigned char)at[1]))
+        return false;
+    if (at == text || !is_letter_or_digit(at[-1]))
+        return *at != ':';
+    bool is_exponent = at - text >= 2 && tolower((unsigned char)at[-1]) == 'e';
+    return isdigit((unsigned char)at[is_exponent ? -2 : -1]);
+}
+
+static struct word word_at(const char *text, const char *start)
+{
+    const char *end = start;
+    while (is_letter_or_digit(*end) || is_part_of_number(text, end))
+        end++;
+    struct word word = {start, end > start ? (size_t)(end - start) : 1, .hash = 1,
+                        end > start ? WORD : SIGN};
+    for (size_t i = 0; i < word.length; i++) {
+        word.hash = hash_append(word.hash, (unsigned char)start[i]);
+        if (isdigit((unsigned char)start[i]))
+            word.class = NUMBER;
+    }
+    return word;
+}
+
+static void add_word(struct line *line, struct word word)
+{
+    if (line->count == line->word_capacity) {
+        line->word_capacity = 2 * line->word_capacity + 16;
+        line->words = must(reallocarray(line->words, line->word_capacity, sizeof word));
+    }
+    line->words[line->count++] = word;
+}
+
+struct line line_open(FILE *file)
+{
+    rewind(file);
+    return (struct line){.file = file};
+}
+
+bool line_next(struct line *line)
+{
+    ssize_t length = 0;
+    do {
+        length = getline(&line->text, &line->text_capacity, line->file);
+        line->number++;
+    } while (length >= 0 && strncmp(line->text, OWN_PREFIX, strlen(OWN_PREFIX)) == 0);
+    line->has_ended = length < 0;
+    line->count = 0;
+    for (ssize_t at = 0; at < length;) {
+        struct word word = word_at(line->text, line->text + at);
+        if (!isspace((unsigned char)*word.start))
+            add_word(line, word);
+        at += (ssize_t)word.length;
+    }
+    return !line->has_ended;
+}
+
+void line_close(struct line *line)
+{
+    free(line->text);
+    free(line->words);
+}

@@ -1,0 +1,42 @@
+/* Reading text a line at a time, cut into words. Blanks only part words, since padding varies. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* A number is any word with a digit. A sign is one character of punctuation. */
+enum word_class { WORD, NUMBER, SIGN };
+
+struct word {
+    const char *start;
+    size_t length;
+    uint64_t hash;
+    enum word_class class;
+    bool is_timing; /* for timings.h to set */
+    bool is_masked; /* for masks.h to set */
+};
+
+struct line {
+    FILE *file;
+    uint64_t number;
+    bool has_ended;
+    uint64_t form; /* for masks.h to set */
+    char *text;
+    struct word *words;
+    size_t count, text_capacity, word_capacity;
+};
+
+/* Before the file's first line. */
+struct line line_open(FILE *file);
+
+/* False at the end. It skips gpupool's own lines, which a script's 2>&1 mixes in. */
+bool line_next(struct line *line);
+void line_close(struct line *line);
+
+/* A digest of a sequence, which starts from any constant. */
+static inline uint64_t hash_append(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 32);
+}

@@ -1,0 +1,17 @@
+/* All that gpupool compare finds out. */
+#pragma once
+
+#include "command/programs/noise.h"
+#include "command/programs/outputs.h"
+#include "command/programs/tally.h"
+
+struct comparison {
+    struct trials trials;
+    unsigned runs; /* each way */
+    struct sample stock_time, pooled_time;
+    struct tally counted, pooled; /* the latter of the run that held the most memory */
+    size_t output_count;
+    struct judgement outputs[1 + FILE_LIMIT];
+    size_t wrong_runs;  /* with the pool: the most that differ in one output */
+    bool zeroing_mends; /* one more run, in which new memory was zeroed, was right */
+};
