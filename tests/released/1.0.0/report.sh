@@ -49,6 +49,18 @@ a_late_free_is_a_free() {
     counts_late_frees "$faults/clean"
 }
 
+a_late_free_is_a_free_in_a_stripped_program() {
+    strip -o "$scratch/clean" "$faults/clean" && counts_late_frees "$scratch/clean"
+}
+
+# The manual allows new keys and new values of kind, but no new value of memory.
+managed_memory_adds_no_value_to_a_faultless_report() {
+    keep_report "$steps" managed:8M device:1 reset
+    keep_report GPUPOOL_REPORT_SIGNAL=40 "$steps" managed:8M device:1 raise:40 \
+        await:"$scratch/2.json" _exit
+    follows_the_schema "$scratch/1.json" "$scratch/2.json"
+}
+
 other_kinds_are_counted_outside_the_statistics() {
     reported "$steps" managed:8M async:1M async:1M virtual:2M virtual:2M virtual:2M device:1 &&
         shows '(managed_allocations, stream_ordered_allocations, virtual_allocations) == (1, 2, 3)' \
@@ -92,6 +104,8 @@ still every_key_has_its_place_type_and_values
 still the_process_is_named
 still the_statistics_count_the_calls
 still a_late_free_is_a_free
+still a_late_free_is_a_free_in_a_stripped_program
+still managed_memory_adds_no_value_to_a_faultless_report
 still other_kinds_are_counted_outside_the_statistics
 still leaks_are_grouped_by_size_or_stack
 still swept_and_live_blocks_are_no_leaks
