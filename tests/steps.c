@@ -11,12 +11,16 @@
  *   pair-array:WIDTH                       the same for a 2D array of 1 Mi floats
  *   pair-registered:SIZE                   register host memory, and unregister it
  *   load:LIBRARY  gpu:N  reset  sleep:MS  cd:PATH  file-limit:SIZE  raise:SIGNAL  exit:STATUS
+ *   refused-array                          expect the creation of an array to run out of memory
+ *   exec                                   start again, with the steps that follow
+ *   reuse-descriptors:PATH                 put that file on every descriptor from 3 to 63
  *   misuse  _exit
  */
 #include "config/parse.h"
 #include "tests/support/gpu.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +67,20 @@ static void await_file(const char *path)
         CHECK(i < 20000);
         usleep(1000);
     }
+}
+
+static void expect_no_array(void)
+{
+    CUarray array = NULL;
+    CHECK_EQUAL(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){64, 64, CU_AD_FORMAT_FLOAT, 1}),
+                CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+static void reuse_descriptors(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT, S_IRWXU);
+    for (int number = STDERR_FILENO + 1; number < 64; number++)
+        CHECK(dup2(file, number) == number);
 }
 
 static CUdeviceptr add_other(const char *kind, size_t size)
@@ -126,6 +144,10 @@ static void step(const char *name, const char *value)
         OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(value), number(value)}));
     else if (strcmp(name, "cd") == 0)
         OK(chdir(value));
+    else if (strcmp(name, "reuse-descriptors") == 0)
+        reuse_descriptors(value);
+    else if (strcmp(name, "refused-array") == 0)
+        expect_no_array();
     else if (strcmp(name, "misuse") == 0)
         CHECK(cu.MemFree(1) != CUDA_SUCCESS);
     else if (strcmp(name, "_exit") == 0)
@@ -141,6 +163,8 @@ int main(int argc, char **argv)
     CHECK(gpu_load());
     gpu_use(0);
     for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "exec") == 0)
+            OK(execv("/proc/self/exe", argv + i));
         char *value = argv[i];
         const char *name = strsep(&value, ":");
         step(name, value ? value : "");

@@ -16,6 +16,17 @@ r = json.load(open(sys.argv[1], encoding="utf-8"))
 sys.exit([e for e in sys.argv[2:] if not eval(e)] or None)' "$json" "$@"
 }
 
+other_kinds_have_keys_of_their_own() {
+    export GPUPOOL_JSON="$json"
+    pooled "$steps" managed:8M device:1 reset &&
+        holds 'r["swept"]["bytes"] == 1 and r["more_swept"]["bytes"] == 2**23' \
+            '[g["memory"] for g in r["more_swept"]["groups"]] == ["managed"]' && rm "$json" &&
+        pooled GPUPOOL_REPORT_SIGNAL=40 "$steps" managed:8M device:1 raise:40 await:"$json" _exit &&
+        holds 'r["live"]["bytes"] == 1 and r["more_live"]["bytes"] == 2**23' &&
+        pooled SIM_FAIL=cuArray3DCreate_v2,2,1 "$steps" refused-array &&
+        holds 'not r["out_of_memory"] and r["more_out_of_memory"][0]["memory"] == "array"'
+}
+
 only_success_is_turned_into_failure() {
     ends_with 0 "$faults/leak" && export GPUPOOL_EXITCODE=23 &&
         ends_with 23 "$faults/leak" && grep -qx 'done' "$out" && ends_with 2 "$faults/leak" a b &&
@@ -111,6 +122,7 @@ bookkeeping_is_bounded_with_stacks_on() {
         says 'not shown: 59880 more errors' ', 30000 misuses'
 }
 
+check other_kinds_have_keys_of_their_own
 check only_success_is_turned_into_failure
 check json_has_the_leaks
 check json_has_the_incidents

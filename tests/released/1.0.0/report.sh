@@ -39,18 +39,15 @@ the_statistics_count_the_calls() {
             'first["peak_in_use_bytes"] == first["peak_held_bytes"] == first["peak_stock_bytes"] == 4 * M'
 }
 
-# counts_late_frees PROGRAM
-counts_late_frees() {
-    reported "$1" && shows 'leaked["blocks"] == 0' \
+a_late_free_is_a_free() {
+    reported "$faults/clean" && shows 'leaked["blocks"] == 0' \
         '[(s["frees"], s["late_frees"], s["in_use_bytes"]) for s in statistics] == [(3, 1, 0), (1, 1, 0)]'
 }
 
-a_late_free_is_a_free() {
-    counts_late_frees "$faults/clean"
-}
-
-a_late_free_is_a_free_in_a_stripped_program() {
-    strip -o "$scratch/clean" "$faults/clean" && counts_late_frees "$scratch/clean"
+# The release also counted it as a free. That was a guess, which any call on the block satisfied.
+a_late_free_is_no_leak_in_a_stripped_program() {
+    strip -o "$scratch/clean" "$faults/clean" && reported "$scratch/clean" &&
+        shows 'leaked["blocks"] == 0'
 }
 
 # The manual allows new keys and new values of kind, but no new value of memory.
@@ -104,7 +101,7 @@ still every_key_has_its_place_type_and_values
 still the_process_is_named
 still the_statistics_count_the_calls
 still a_late_free_is_a_free
-still a_late_free_is_a_free_in_a_stripped_program
+still a_late_free_is_no_leak_in_a_stripped_program
 still managed_memory_adds_no_value_to_a_faultless_report
 still other_kinds_are_counted_outside_the_statistics
 still leaks_are_grouped_by_size_or_stack
