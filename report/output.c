@@ -38,7 +38,7 @@ static int write_all(int file, const char *text, size_t length)
 }
 
 /* A closed pipe or a file size limit would otherwise kill the host. */
-static int write_safely(int file, const char *text, size_t length)
+int output_write(int file, const char *text, size_t length)
 {
     sigset_t fatal;
     sigset_t before;
@@ -58,14 +58,12 @@ static int write_safely(int file, const char *text, size_t length)
 void output_to_stderr(const char *text, size_t length)
 {
     if (descriptor_is_original(STDERR_FILENO))
-        write_safely(STDERR_FILENO, text, length);
+        output_write(STDERR_FILENO, text, length);
 }
 
 /* On a standard descriptor that the host has closed, the file would get what the host prints. */
-static int open_for_writing(const char *path, int flags)
+static int move_past_standard(int file)
 {
-    /* Opening a FIFO that has no reader must fail rather than wait. */
-    int file = open(path, flags | O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
     if (file < 0 || file > STDERR_FILENO)
         return file;
     int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -73,16 +71,25 @@ static int open_for_writing(const char *path, int flags)
     return moved;
 }
 
+int output_open(const char *path, int flags)
+{
+    /* Opening a FIFO that has no reader must fail rather than wait. */
+    int file = move_past_standard(
+        open(path, flags | O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666));
+    if (file >= 0)
+        fcntl(file, F_SETFL, flags & O_APPEND);
+    return file;
+}
+
 /* Opened each time: a descriptor kept open could be closed and reused by the host. */
 static int write_file(const char *path, int flags, const char *text, size_t length)
 {
     if (!descriptor_is_original(descriptor_named_by(path)))
         return EBADF;
-    int file = open_for_writing(path, flags);
+    int file = output_open(path, flags);
     if (file < 0)
         return errno;
-    fcntl(file, F_SETFL, flags & O_APPEND);
-    int error = write_safely(file, text, length);
+    int error = output_write(file, text, length);
     return close(file) != 0 && !error ? errno : error;
 }
 

@@ -16,6 +16,11 @@ void output_to_stderr(const char *text, size_t length);
 int output_append(const char *pattern, const char *text, size_t length);
 int output_replace(const char *pattern, const char *text, size_t length);
 
+/* For a file that stays open. The first is as open(), and the second returns 0 or an errno value.
+ */
+int output_open(const char *path, int flags);
+int output_write(int file, const char *text, size_t length);
+
 /* output_replace(), with what `compose` writes. */
 int output_compose(const char *pattern, void (*compose)(FILE *stream, const void *data),
                    const void *data);

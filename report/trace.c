@@ -1,63 +1,54 @@
 #include "report/trace.h"
 
 #include "base/clock.h"
-#include "config/path_pattern.h"
+#include "report/earlier.h"
+#include "report/journal.h"
 #include "report/log.h"
-#include "report/output.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define COLUMNS "time_ns,thread,op,kind,device,context,flags,id,bytes,held_bytes,bypass,shape\n"
 
-enum { BUFFER_SIZE = 64 << 10, ROW_LIMIT = 256 };
+enum { ROW_LIMIT = 256 };
 
 static struct writer {
-    bool started, stopped, finished;
-    uint64_t start_time, flush_time;
-    struct stat file; /* as the last write left it */
-    size_t length;
+    struct journal journal;
+    uint64_t start_time;
+    bool stopped;
 } writer;
-static char buffer[BUFFER_SIZE];
 
-static struct stat file_now(void)
+static void put(const char *text)
 {
-    char *path = path_pattern_resolve(settings.trace);
-    struct stat status;
-    bool found = path && stat(path, &status) == 0;
-    free(path);
-    return found && S_ISREG(status.st_mode) ? status : (struct stat){0};
+    const char *problem =
+        writer.stopped ? NULL : journal_write(&writer.journal, text, strlen(text));
+    if (!problem)
+        return;
+    log_warning("cannot write to GPUPOOL_TRACE=\"%.800s\": %s; the trace ends here", settings.trace,
+                problem);
+    journal_close(&writer.journal);
+    writer.stopped = true;
 }
 
-/* Returns NULL, or what is wrong. Rows of two processes in one file would make no trace at all. */
-static const char *write_buffer(void)
+static void begin(void)
 {
-    struct stat file = file_now();
-    if (writer.started &&
-        (file.st_ino != writer.file.st_ino || file.st_size != writer.file.st_size))
-        return "another process has changed the file (put %p in its name)";
-    int error =
-        (writer.started ? output_append : output_replace)(settings.trace, buffer, writer.length);
-    writer.file = file_now();
-    return error ? strerror(error) : NULL;
-}
-
-static void flush(void)
-{
-    log_begin();
-    const char *problem = write_buffer();
-    if (problem)
-        log_warning("cannot write to GPUPOOL_TRACE=\"%.800s\": %s; the trace ends here",
-                    settings.trace, problem);
-    log_end();
-    writer.started = true;
-    writer.stopped = problem != NULL;
-    writer.length = 0;
+    char *earlier = earlier_set_aside(settings.trace);
+    if (earlier)
+        log_warning("GPUPOOL_TRACE was written before an exec, or by another process (put %%p in "
+                    "its name); that trace is now %.800s",
+                    earlier);
+    free(earlier);
+    char heading[ROW_LIMIT];
+    snprintf(heading, sizeof heading, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
+    writer.journal.pattern = settings.trace;
+    put(heading);
+    writer.start_time = clock_nanoseconds();
 }
 
 static void put_row(const struct trace_row *row, uint64_t time)
@@ -72,41 +63,34 @@ static void put_row(const struct trace_row *row, uint64_t time)
     char shape[24] = ""; /* in hexadecimal, which a spreadsheet does not round */
     if (row->shape)
         snprintf(shape, sizeof shape, "%#" PRIx64, row->shape);
-    writer.length += (size_t)snprintf(
-        buffer + writer.length, ROW_LIMIT,
-        "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d,%s\n", time, thread,
-        ops[row->op], kinds[row->memory.kind].name, device, row->context, row->flags, row->serial,
-        row->bytes, row->held, row->bypass, shape);
+    char text[ROW_LIMIT];
+    snprintf(text, sizeof text,
+             "%" PRIu64 ",%ld,%s,%s,%s,%" PRIu64 ",%u,%" PRIu64 ",%zu,%zu,%d,%s\n", time, thread,
+             ops[row->op], kinds[row->memory.kind].name, device, row->context, row->flags,
+             row->serial, row->bytes, row->held, row->bypass, shape);
+    put(text);
 }
 
+/* The hooks are not cancellation points. */
 RARE void trace_add_row(const struct account *account, struct trace_row row)
 {
     if (writer.stopped)
         return;
-    uint64_t now = clock_nanoseconds();
-    if (!writer.started) {
-        writer.start_time = now;
-        writer.length = (size_t)sprintf(buffer, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
-    }
+    int saved_errno = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool is_first = !writer.start_time;
+    if (is_first)
+        begin();
     row.memory = account->memory;
     row.held = account->budget.held;
-    put_row(&row, now - writer.start_time);
-    /* A job that is killed loses at most its last second of calls. */
-    if (!writer.started || writer.finished || writer.length > BUFFER_SIZE - ROW_LIMIT ||
-        now - writer.flush_time > SECOND) {
-        flush();
-        writer.flush_time = now;
-    }
-}
-
-void trace_finish(void)
-{
-    writer.finished = true;
-    if (writer.length > 0)
-        flush();
+    put_row(&row, is_first ? 0 : clock_nanoseconds() - writer.start_time);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
 }
 
 void trace_reset(void)
 {
+    journal_close(&writer.journal);
     writer = (struct writer){0};
 }

@@ -27,8 +27,5 @@ void trace_add_row(const struct account *account, struct trace_row row);
 #define TRACE(account, ...) \
     (settings.trace[0] ? trace_add_row(account, (struct trace_row){__VA_ARGS__}) : (void)0)
 
-/* Writes what is buffered, and from now on each row at once. */
-void trace_finish(void);
-
 /* In the child of a fork. */
 void trace_reset(void);

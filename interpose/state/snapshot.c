@@ -36,8 +36,6 @@ static bool take(struct report *report)
     static struct account memories[MEMORY_COUNT];
     if (!state_enter_or_give_up())
         return false;
-    if (report->at_exit)
-        trace_finish();
     report->memories = memories;
     FOR_EACH_ACCOUNT (account)
         if (account->stats.allocations > 0)

@@ -1,0 +1,8 @@
+/* An exec starts the library afresh, with the same settings and the same process ID. */
+#pragma once
+
+/*
+ * Renames the file that the pattern names, if it was written after this process began. Returns its
+ * new name for the caller to free, or NULL.
+ */
+char *earlier_set_aside(const char *pattern);

@@ -1,0 +1,24 @@
+/*
+ * A file that gets each line at once, so that none is lost to a kill, a crash or an exec. It stays
+ * open: a pipe's reader would take a close for the end, and NFS writes through at each.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/stat.h>
+
+/* Set the pattern and zero the rest. One thread at a time. */
+struct journal {
+    const char *pattern;
+    bool has_begun;
+    bool is_inherited; /* as /dev/stdout is; keeping a copy open could hold up its reader */
+    int descriptor;
+    struct stat file; /* as the last write left it */
+};
+
+/* The first write replaces the file. Returns NULL, or what is wrong. */
+const char *journal_write(struct journal *journal, const char *text, size_t length);
+
+/* Also for the child of a fork. */
+void journal_close(struct journal *journal);
