@@ -9,6 +9,9 @@
 #define SIZE_SMALL_MAX ((size_t)1 << 20)
 #define SIZE_PAGE ((size_t)2 << 20)
 
+/* Below this, the driver pins memory as fast as huge pages do. */
+#define SIZE_HUGE_LEAST ((size_t)8 << 20)
+
 /* Beyond any address space in use, and far from overflowing when rounded or doubled. */
 #define SIZE_POOLABLE_MAX ((size_t)1 << 47)
 

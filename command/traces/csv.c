@@ -12,7 +12,8 @@
 
 void csv_warn(const struct csv *csv, const char *text)
 {
-    log_to_stderr("%s:%" PRIu64 ": %s", csv->name, csv->line_number, text);
+    if (csv->failed || !csv->was_read_before)
+        log_to_stderr("%s:%" PRIu64 ": %s", csv->name, csv->line_number, text);
 }
 
 /* Always false. */

@@ -8,10 +8,11 @@
 #define CSV_SEPARATORS ",;\t|"
 enum { CSV_FIELD_LIMIT = 64, CSV_LINE_LIMIT = 4096 };
 
-/* Set the first two fields and zero the rest. */
+/* Set the first three fields and zero the rest. */
 struct csv {
     FILE *file;
     const char *name;
+    bool was_read_before; /* so its warnings have been given */
 
     uint64_t line_number;
     bool failed;

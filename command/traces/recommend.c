@@ -63,7 +63,7 @@ static int by_peak(const void *first, const void *second)
     const struct candidate *b = *(const struct candidate *const *)second;
     if (a->peak != b->peak)
         return a->peak < b->peak ? -1 : 1;
-    return (a->driver_calls < b->driver_calls) - (a->driver_calls > b->driver_calls);
+    return (a->nanoseconds < b->nanoseconds) - (a->nanoseconds > b->nanoseconds);
 }
 
 static void print_table(const struct search *search)
@@ -81,11 +81,12 @@ static void print_table(const struct search *search)
     if (search->capacity_is_assumed)
         printf("The trace does not give its size, so percentages are of %s.\n",
                text_size(search->capacity).chars);
-    printf("\n%14s %8s %10s  %s\n", "driver calls", "share", "peak MiB", "settings");
+    printf("\n%14s %8s %10s %12s  %s\n", "driver calls", "share", "peak MiB", "driver time",
+           "settings");
     for (size_t i = 0; i < count; i++) {
-        printf("%14" PRIu64 " %7.2f%% %10.1f ", rows[i]->driver_calls,
+        printf("%14" PRIu64 " %7.2f%% %10.1f %12s ", rows[i]->driver_calls,
                100 * (double)rows[i]->driver_calls / (double)search->calls,
-               mebibytes(rows[i]->peak));
+               mebibytes(rows[i]->peak), text_duration(rows[i]->nanoseconds).chars);
         print_assignments(search, rows[i]);
         printf("%s%s\n", rows[i] == search->candidates ? " (as now)" : "",
                rows[i]->peak > search->budget ? " (over budget)" : "");
@@ -93,11 +94,31 @@ static void print_table(const struct search *search)
     putchar('\n');
 }
 
+static void print_gain(const struct search *search, const struct candidate *choice)
+{
+    const struct candidate *given = search->candidates;
+    if (choice == given) {
+        printf("# No change is needed: the most that one would save is about %s.\n",
+               text_duration(given->nanoseconds - search_least_time(search, false)).chars);
+        return;
+    }
+    bool is_faster = choice->nanoseconds <= given->nanoseconds;
+    bool is_leaner = choice->peak <= given->peak;
+    printf("# That %s about %s, and holds %.1f MiB %s than now.\n", is_faster ? "saves" : "costs",
+           text_duration(is_faster ? given->nanoseconds - choice->nanoseconds
+                                   : choice->nanoseconds - given->nanoseconds)
+               .chars,
+           mebibytes(is_leaner ? given->peak - choice->peak : choice->peak - given->peak),
+           is_leaner ? "less" : "more");
+}
+
 static void print_choice(const struct search *search, const struct candidate *choice,
                          const char *before, const char *command)
 {
-    printf("# %s: %s, a peak of %.1f MiB.\n%s", before,
-           text_count(choice->driver_calls, "driver call").chars, mebibytes(choice->peak), command);
+    printf("# %s: %s, a peak of %.1f MiB.\n", before,
+           text_count(choice->driver_calls, "driver call").chars, mebibytes(choice->peak));
+    print_gain(search, choice);
+    fputs(command, stdout);
     print_assignments(search, choice);
     putchar('\n');
 }
@@ -110,7 +131,6 @@ static size_t least_peak(const struct search *search)
     return least;
 }
 
-/* A replay does not read the times, which a spreadsheet may have rounded. */
 static void print_ageing(const struct search *search)
 {
     struct account account = {0};
@@ -118,6 +138,13 @@ static void print_ageing(const struct search *search)
     if (account.ages)
         puts("# A block that is unused for a second adds to that, unless "
              "GPUPOOL_IDLE_RELEASE=never.");
+}
+
+static bool is_worth_ipc(const struct search *search, const struct candidate *bolder,
+                         const struct candidate *choice)
+{
+    return search_trades(search, bolder) && 2 * bolder->nanoseconds <= choice->nanoseconds &&
+           choice->nanoseconds - bolder->nanoseconds > search_negligible_time(search);
 }
 
 static bool print_advice(const struct search *search)
@@ -137,7 +164,7 @@ static bool print_advice(const struct search *search)
     print_choice(search, choice, before, "export");
     if (choice == search->candidates)
         print_ageing(search);
-    if (search_trades(search, bolder) && 2 * bolder->driver_calls <= choice->driver_calls)
+    if (is_worth_ipc(search, bolder, choice))
         print_choice(search, bolder, "Instead, if it uses no CUDA IPC (MPI and NCCL do)",
                      "# export");
     return true;

@@ -1,10 +1,12 @@
 #include "command/traces/replayer.h"
 
 #include "command/common/command.h"
+#include "command/traces/cost.h"
 #include "pool/policy.h"
 
 #include <sys/param.h>
 #include <unistd.h>
+#include <uthash.h>
 #include <utlist.h>
 
 /* One context's heaps in one memory. */
@@ -12,9 +14,15 @@ struct owner {
     struct heap first;
     struct replayer *replayer;
     struct footprint *footprint, *joint_footprint;
-    uint64_t context;
-    size_t held; /* its part of the footprint */
+    struct index index; /* its own, so that a reset need not walk the blocks of others */
+    size_t held;        /* its part of the footprint */
     struct owner *next;
+};
+
+struct owners {
+    uint64_t context;
+    struct owner *list;
+    UT_hash_handle hh;
 };
 
 static struct owner *owner_of(const struct heap *heap)
@@ -37,9 +45,15 @@ static uint64_t place(struct owner *owner, size_t size)
     return owner->replayer->next_address - roundup(size, SIZE_PAGE);
 }
 
+static void count_time(struct owner *owner, size_t size)
+{
+    owner->first.account->stats.driver_nanoseconds += cost_of_call(&owner->first, size);
+}
+
 static uint64_t driver_allocate(struct owner *owner, size_t size)
 {
     owner->first.account->stats.driver_allocations++;
+    count_time(owner, size);
     return place(owner, size);
 }
 
@@ -47,6 +61,7 @@ static void driver_free(struct segment *segment)
 {
     struct owner *owner = owner_of(heap_of(segment));
     owner->first.account->stats.driver_frees++;
+    count_time(owner, segment->size);
     count_held(owner, -size_round(segment->size));
     pool_forget(segment);
 }
@@ -73,25 +88,43 @@ static void open_account(struct replayer *replayer, struct memory memory, size_t
         account_join(basic, account);
 }
 
+static struct owners *find_owners(const struct replayer *replayer, uint64_t context)
+{
+    struct owners *owners = NULL;
+    HASH_FIND(hh, replayer->contexts, &context, sizeof context, owners);
+    return owners;
+}
+
+static struct owners *open_owners(struct replayer *replayer, uint64_t context)
+{
+    struct owners *owners = find_owners(replayer, context);
+    if (owners)
+        return owners;
+    owners = must(calloc(1, sizeof *owners));
+    owners->context = context;
+    HASH_ADD(hh, replayer->contexts, context, sizeof context, owners);
+    return owners;
+}
+
 static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
 {
     size_t number = memory_number(walk->row.memory);
     struct account *account = &replayer->accounts[number];
+    struct owners *owners = open_owners(replayer, walk->row.context);
     struct owner *owner = NULL;
-    LL_FOREACH (replayer->owners, owner)
-        if (owner->first.account == account && owner->context == walk->row.context)
+    LL_FOREACH (owners->list, owner)
+        if (owner->first.account == account)
             return owner;
 
     if (!account->settings)
         open_account(replayer, walk->row.memory, walk->usage[number].capacity);
     owner = must(calloc(1, sizeof *owner));
-    heap_open(&owner->first, account, NULL, &replayer->index);
+    heap_open(&owner->first, account, NULL, &owner->index);
     owner->replayer = replayer;
     owner->footprint = &replayer->footprints[number];
     owner->joint_footprint =
         &replayer->joint_footprints[memory_number(memory_bounding(walk->row.memory))];
-    owner->context = walk->row.context;
-    LL_PREPEND(replayer->owners, owner);
+    LL_PREPEND(owners->list, owner);
     return owner;
 }
 
@@ -137,7 +170,10 @@ static void free_to_drivers_pool(struct block *block)
     count_held(owner, -block->size);
     pool_forget(block->segment);
     size_t allowance = account_allowance(account);
-    account->stats.driver_frees += unused > allowance;
+    if (unused > allowance) {
+        account->stats.driver_frees++;
+        count_time(owner, unused - allowance);
+    }
     keep_in_drivers_pool(owner, MIN(unused, allowance));
 }
 
@@ -177,24 +213,27 @@ static void free_block(struct block *block, bool bypass)
     shrink(first, GOAL_OF_A_FREE);
 }
 
-static void forget(struct replayer *replayer, struct owner *owner)
+static void forget(struct owner *owner)
 {
     FOR_EACH_HEAP (&owner->first, heap)
         heap_forget(heap);
     heap_free_others(&owner->first);
     keep_in_drivers_pool(owner, 0);
     count_held(owner, -owner->held);
-    LL_DELETE(replayer->owners, owner);
     free(owner);
 }
 
-static void reset(struct replayer *replayer, uint64_t context)
+/* `owners` may be NULL. */
+static void reset(struct replayer *replayer, struct owners *owners)
 {
+    if (!owners)
+        return;
     struct owner *owner = NULL;
     struct owner *next = NULL;
-    LL_FOREACH_SAFE (replayer->owners, owner, next)
-        if (owner->context == context)
-            forget(replayer, owner);
+    LL_FOREACH_SAFE (owners->list, owner, next)
+        forget(owner);
+    HASH_DELETE(hh, replayer->contexts, owners); // NOLINT(clang-analyzer-unix.Malloc)
+    free(owners);
 }
 
 static struct block **slot_of(struct replayer *replayer, const struct walk *walk)
@@ -227,12 +266,12 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
     else if (row->op == TRACE_FREE)
         free_block(replayer->blocks[walk->slot], row->bypass);
     else if (row->op == TRACE_RESET)
-        reset(replayer, row->context);
+        reset(replayer, find_owners(replayer, row->context));
 }
 
 void replayer_finish(struct replayer *replayer)
 {
-    while (replayer->owners)
-        forget(replayer, replayer->owners);
+    while (replayer->contexts)
+        reset(replayer, replayer->contexts);
     free(replayer->blocks);
 }

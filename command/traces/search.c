@@ -1,6 +1,10 @@
 #include "command/traces/search.h"
 
+#include "base/clock.h"
+
 #include <sys/param.h>
+
+#define NEGLIGIBLE_BYTES ((size_t)16 << 20)
 
 enum { HALVINGS = 6, STEPS_BETWEEN = 4 };
 
@@ -86,11 +90,11 @@ bool search_is_on_front(const struct search *search, const struct candidate *can
 {
     for (size_t i = 0; i < search->count; i++) {
         const struct candidate *other = &search->candidates[i];
-        bool is_as_good = other->driver_calls <= candidate->driver_calls &&
+        bool is_as_good = other->nanoseconds <= candidate->nanoseconds &&
                           other->peak <= candidate->peak &&
                           search_trades(search, other) <= search_trades(search, candidate);
         bool is_equal =
-            other->driver_calls == candidate->driver_calls && other->peak == candidate->peak;
+            other->nanoseconds == candidate->nanoseconds && other->peak == candidate->peak;
         if (is_as_good && (!is_equal || other < candidate))
             return false;
     }
@@ -103,22 +107,47 @@ static bool is_allowed(const struct search *search, const struct candidate *cand
     return fits(search, candidate) && (may_trade || !search_trades(search, candidate));
 }
 
+uint64_t search_least_time(const struct search *search, bool may_trade)
+{
+    uint64_t least = UINT64_MAX / 2;
+    for (const struct candidate *at = search->candidates; at < search->candidates + search->count;
+         at++)
+        if (is_allowed(search, at, may_trade))
+            least = MIN(least, at->nanoseconds);
+    return least;
+}
+
+/* A trace without times is taken for a run of a second. */
+uint64_t search_negligible_time(const struct search *search)
+{
+    return MAX(search->duration, (uint64_t)SECOND) / 100;
+}
+
+/* The candidate with the lowest peak among those that are allowed and take no longer. */
+static const struct candidate *leanest(const struct search *search, bool may_trade, uint64_t time)
+{
+    const struct candidate *best = NULL;
+    for (const struct candidate *at = search->candidates; at < search->candidates + search->count;
+         at++)
+        if (is_allowed(search, at, may_trade) && at->nanoseconds <= time &&
+            (!best || at->peak < best->peak ||
+             (at->peak == best->peak && at->nanoseconds < best->nanoseconds)))
+            best = at;
+    return best;
+}
+
 /* A trace is only a sample of the program, so small gains do not count. */
 const struct candidate *search_choose(const struct search *search, bool may_trade)
 {
     const struct candidate *given = search->candidates;
-    const struct candidate *end = given + search->count;
-    uint64_t fewest = UINT64_MAX / 2;
-    for (const struct candidate *at = given; at < end; at++)
-        if (is_allowed(search, at, may_trade))
-            fewest = MIN(fewest, at->driver_calls);
-
-    const struct candidate *best = NULL;
-    for (const struct candidate *at = given; at < end; at++) {
-        if (!is_allowed(search, at, may_trade) || at->driver_calls > fewest + fewest / 20)
-            continue;
-        if (!best || at->peak + (best == given ? best->peak / 10 : 0) < best->peak)
-            best = at;
-    }
-    return best;
+    uint64_t least = search_least_time(search, may_trade);
+    if (!fits(search, given))
+        return leanest(search, may_trade, least + least / 20);
+    uint64_t good_enough = least + MAX(least / 20, search_negligible_time(search));
+    if (given->nanoseconds > good_enough)
+        return leanest(search, may_trade, good_enough);
+    const struct candidate *lean =
+        leanest(search, may_trade, given->nanoseconds + given->nanoseconds / 20);
+    bool saves_memory = lean->peak + MAX(given->peak / 10, NEGLIGIBLE_BYTES) < given->peak;
+    return saves_memory ? lean : given;
 }

@@ -11,14 +11,14 @@ enum { CANDIDATE_LIMIT = 40 };
 struct candidate {
     enum family family;
     size_t size;
-    uint64_t driver_calls; /* over all GPUs */
-    size_t peak;           /* on the fullest */
+    uint64_t driver_calls, nanoseconds; /* over all GPUs; the time is an estimate */
+    size_t peak;                        /* on the fullest */
 };
 
 /* For a basic kind of memory and those that it bounds, which do not affect the others. */
 struct search {
     enum memory_kind kind;
-    uint64_t calls;
+    uint64_t calls, duration; /* the latter of the whole trace, or 0 if it has no times */
     size_t peak_stock, capacity, budget;
     size_t own_peak; /* of the basic kind alone, which is what an arena serves */
     bool capacity_is_assumed;
@@ -38,8 +38,14 @@ void search_apply(const struct search *search, const struct candidate *candidate
 /* Whether it gives up IPC, as splitting device memory does, where the given settings keep it. */
 bool search_trades(const struct search *search, const struct candidate *candidate);
 
-/* Whether no other is as good in calls, in memory and in what it trades. */
+/* Whether no other is as good in time, in memory and in what it trades. */
 bool search_is_on_front(const struct search *search, const struct candidate *candidate);
+
+/* Of the candidates that are within the budget. */
+uint64_t search_least_time(const struct search *search, bool may_trade);
+
+/* A gain of less than so many nanoseconds is not worth a setting, or any memory. */
+uint64_t search_negligible_time(const struct search *search);
 
 /* NULL if none is within the budget. */
 const struct candidate *search_choose(const struct search *search, bool may_trade);

@@ -1,18 +1,21 @@
 #include "command/traces/trace_reader.h"
 
 #include "base/clock.h"
+#include "command/traces/number.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* In the order of the enum. */
-#define OWN_COLUMNS "op|id|bytes|time_ns|kind|device|context|flags|bypass|held_bytes|shape"
-#define RMM_COLUMNS "action|pointer|size|time"
+#define OWN_COLUMNS "op|id|bytes|time_ns|thread|kind|device|context|flags|bypass|held_bytes|shape"
+#define RMM_COLUMNS "action|pointer|size|time|thread"
 
-#define RMM_ACTIONS "allocate|free|allocate failure"
-#define DIGITS "0123456789"
+#define RMM_ACTIONS "allocate|free|deallocate|allocate failure"
+enum { RMM_ALLOCATE, RMM_FREE, RMM_DEALLOCATE, RMM_FAILURE };
+
 #define DAY ((uint64_t)24 * 3600 * SECOND)
 
 /* A spreadsheet's title, or its "sep=;", has fewer cells than any row. */
@@ -29,6 +32,14 @@ static bool check_version(struct trace_reader *reader, const char *comment)
                         TRACE_VERSION, version);
 }
 
+/* Whether a fault in the column ends the reading. */
+static bool is_vital(const struct trace_reader *reader, int column)
+{
+    if (column == COLUMN_TIME || column == COLUMN_HELD)
+        return reader->wants_history;
+    return column != COLUMN_THREAD && column != COLUMN_SHAPE;
+}
+
 /* Returns a name that stands twice, or NULL. */
 static const char *find_columns(struct trace_reader *reader, const char *const *fields,
                                 const char *names)
@@ -37,10 +48,7 @@ static const char *find_columns(struct trace_reader *reader, const char *const *
     memset(reader->positions, -1, sizeof reader->positions);
     for (size_t i = 0; i < reader->field_count; i++) {
         int column = parse_word(fields[i], names);
-        if (column < 0 ||
-            (!reader->wants_history && (column == COLUMN_TIME || column == COLUMN_HELD)))
-            continue;
-        if (reader->positions[column] >= 0 && column == COLUMN_SHAPE)
+        if (column < 0 || (reader->positions[column] >= 0 && !is_vital(reader, column)))
             continue;
         if (reader->positions[column] >= 0)
             repeated = fields[i];
@@ -90,19 +98,47 @@ static bool read_header(struct trace_reader *reader, char *line)
     return !repeated || csv_complain(&reader->csv, "two columns are named %s", repeated);
 }
 
-/* An empty number is 0. */
-static bool read_number(struct trace_reader *reader, const char *name, const char *text,
-                        uint64_t most, uint64_t *number)
+struct limit {
+    enum trace_column column;
+    const char *name;
+    uint64_t most;
+};
+
+/* An empty number is 0. So is a bad one in a column that is not vital. */
+static bool read_number(struct trace_reader *reader, const char *const *values, struct limit limit,
+                        uint64_t *number)
 {
-    /* pandas writes 4096.0 in a column that has gaps. */
-    const char *rest = text + strspn(text, DIGITS);
-    if (rest > text && strcmp(rest, ".0") == 0)
-        rest = "";
-    errno = 0;
-    *number = *text ? strtoull(text, NULL, 10) : 0;
-    return (!*rest && errno == 0 && *number <= most) ||
-           csv_complain(&reader->csv, "%s \"%.40s\" is not a whole number from 0 to %" PRIu64, name,
-                        text, most);
+    const char *text = values[limit.column];
+    enum number_form form = number_read(text, reader->separator, number);
+    bool may_be_rounded = limit.column == COLUMN_TIME || limit.column == COLUMN_HELD;
+    if (*number <= limit.most &&
+        (form == NUMBER_EXACT || (form == NUMBER_ROUNDED && may_be_rounded)))
+        return true;
+    bool is_too_large = *number > limit.most;
+    *number = 0;
+    if (!is_vital(reader, limit.column))
+        return true;
+    if (form == NUMBER_ROUNDED && !is_too_large)
+        return csv_complain(
+            &reader->csv, "%s \"%.40s\" may have been rounded; save the column with all its digits",
+            limit.name, text);
+    if (form == NUMBER_AMBIGUOUS)
+        return csv_complain(
+            &reader->csv,
+            "%s \"%.40s\" may have thousands or decimals; save the column as plain digits",
+            limit.name, text);
+    return csv_complain(&reader->csv, "%s \"%.40s\" is not a whole number from 0 to %" PRIu64,
+                        limit.name, text, limit.most);
+}
+
+static void note_time(struct trace_reader *reader, uint64_t time, uint64_t tolerance)
+{
+    if (time + tolerance < reader->time && !reader->has_run_backwards) {
+        csv_warn(&reader->csv, "time runs backwards here, as after a sort by another column; the "
+                               "figures are of the rows in this order, so sort them by time");
+        reader->has_run_backwards = true;
+    }
+    reader->time = MAX(reader->time, time);
 }
 
 static bool read_words(struct trace_reader *reader, const char *const *values, int *op,
@@ -136,11 +172,7 @@ static bool read_shape(struct trace_reader *reader, const char *text, struct tra
 static bool read_own_row(struct trace_reader *reader, const char *const *values,
                          struct trace_row *row)
 {
-    static const struct {
-        enum trace_column column;
-        const char *name;
-        uint64_t most;
-    } limits[] = {
+    static const struct limit limits[] = {
         {COLUMN_ID, "id", UINT64_MAX},
         {COLUMN_BYTES, "bytes", SIZE_POOLABLE_MAX},
         {COLUMN_TIME, "time_ns", INT64_MAX},
@@ -156,8 +188,7 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
     if (!read_words(reader, values, &op, &kind))
         return false;
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
-        if (!read_number(reader, limits[i].name, values[limits[i].column], limits[i].most,
-                         &numbers[limits[i].column]))
+        if (!read_number(reader, values, limits[i], &numbers[limits[i].column]))
             return false;
     if (op <= TRACE_FREE && !*values[COLUMN_ID])
         return csv_complain(&reader->csv, "%s needs an id",
@@ -165,7 +196,8 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
     if (op == TRACE_ALLOC && numbers[COLUMN_BYTES] == 0)
         return csv_complain(&reader->csv, "an allocation needs a size in bytes");
 
-    reader->time = numbers[COLUMN_TIME];
+    if (numbers[COLUMN_TIME] > 0 || *values[COLUMN_TIME] == '0')
+        note_time(reader, numbers[COLUMN_TIME], 0);
     *row = (struct trace_row){
         .op = (enum trace_op)op,
         .memory = memory_of(kind, (int)numbers[COLUMN_DEVICE]),
@@ -186,21 +218,32 @@ static bool read_pointer(struct trace_reader *reader, const char *text, uint64_t
 }
 
 /* 14:21:19.998533, with no date. Early releases have a colon for the point. */
-static bool read_time_of_day(struct trace_reader *reader, const char *text)
+static bool parse_time_of_day(const char *text, uint64_t *time)
 {
     struct tm clock = {0};
     const char *rest = strptime(text, "%H:%M:%S", &clock);
-    uint64_t time = (uint64_t)((clock.tm_hour * 60 + clock.tm_min) * 60 + clock.tm_sec) * SECOND;
-    if (rest && *rest && strchr(".:", *rest))
+    *time = (uint64_t)((clock.tm_hour * 60 + clock.tm_min) * 60 + clock.tm_sec) * SECOND;
+    if (rest && *rest && strchr(".:,", *rest))
         for (uint64_t unit = SECOND / 10; *++rest >= '0' && *rest <= '9'; unit /= 10)
-            time += (uint64_t)(*rest - '0') * unit;
-    if (!rest || *rest)
-        return csv_complain(&reader->csv, "Time \"%.40s\" is not a time such as 14:21:19.998533",
-                            text);
-    /* Threads' rows can be slightly out of order, also around midnight. */
+            *time += (uint64_t)(*rest - '0') * unit;
+    return rest && !*rest;
+}
+
+/* A thread reads the clock before its turn at the log, so only its own rows must be in order. */
+static bool read_rmm_time(struct trace_reader *reader, const char *const *values)
+{
+    uint64_t time = 0;
+    if (!parse_time_of_day(values[COLUMN_TIME], &time))
+        return !is_vital(reader, COLUMN_TIME) ||
+               csv_complain(&reader->csv, "Time \"%.40s\" is not a time such as 14:21:19.998533",
+                            values[COLUMN_TIME]);
     uint64_t later_by = (time + DAY - reader->time % DAY) % DAY;
-    if (reader->time == 0 || later_by < DAY - 3600ULL * SECOND)
-        reader->time += later_by;
+    bool is_earlier = reader->time > 0 && later_by >= DAY - 3600ULL * SECOND;
+    uint64_t thread = strtoull(values[COLUMN_THREAD], NULL, 10);
+    time = is_earlier ? size_less(reader->time + later_by, DAY) : reader->time + later_by;
+    note_time(reader, time, thread == reader->latest_thread ? 0 : SECOND);
+    if (!is_earlier)
+        reader->latest_thread = thread;
     return true;
 }
 
@@ -211,17 +254,19 @@ static bool read_rmm_row(struct trace_reader *reader, const char *const *values,
     if (action < 0)
         return csv_complain(&reader->csv, "Action \"%.40s\" is not one of %s", values[COLUMN_OP],
                             RMM_ACTIONS);
-    *row = (struct trace_row){.op = action == TRACE_FREE ? TRACE_FREE : TRACE_ALLOC};
+    bool is_free = action == RMM_FREE || action == RMM_DEALLOCATE;
+    struct limit size = {COLUMN_BYTES, "Size",
+                         action == RMM_FAILURE ? UINT64_MAX : SIZE_POOLABLE_MAX};
+    *row = (struct trace_row){.op = is_free ? TRACE_FREE : TRACE_ALLOC};
     if (!read_pointer(reader, values[COLUMN_ID], &row->serial) ||
-        !read_number(reader, "Size", values[COLUMN_BYTES],
-                     action > TRACE_FREE ? UINT64_MAX : SIZE_POOLABLE_MAX, &row->bytes) ||
-        (trace_has(reader, COLUMN_TIME) && !read_time_of_day(reader, values[COLUMN_TIME])))
+        !read_number(reader, values, size, &row->bytes) ||
+        (trace_has(reader, COLUMN_TIME) && !read_rmm_time(reader, values)))
         return false;
-    if (action == TRACE_ALLOC && !*values[COLUMN_BYTES])
+    if (action == RMM_ALLOCATE && !*values[COLUMN_BYTES])
         return csv_complain(&reader->csv, "an allocation needs a Size");
     /* A failure, or an empty buffer, takes no memory. */
     bool is_nothing =
-        action > TRACE_FREE || row->serial == 0 || (*values[COLUMN_BYTES] && row->bytes == 0);
+        action == RMM_FAILURE || row->serial == 0 || (*values[COLUMN_BYTES] && row->bytes == 0);
     return !is_nothing;
 }
 

@@ -9,6 +9,7 @@ enum trace_column {
     COLUMN_ID,
     COLUMN_BYTES,
     COLUMN_TIME,
+    COLUMN_THREAD,
     COLUMN_KIND,
     COLUMN_DEVICE,
     COLUMN_CONTEXT,
@@ -22,13 +23,15 @@ enum trace_column {
 /* Set the first two fields and zero the rest. */
 struct trace_reader {
     struct csv csv;
-    bool wants_history; /* the times and what was held, which a spreadsheet may have rounded */
+    bool wants_history; /* so a bad time, or a bad figure of what was held, is an error */
 
     char separator; /* 0 before the header */
     bool is_rmm;
     size_t field_count;
     int positions[COLUMN_COUNT]; /* of each column among the fields, or -1 */
-    uint64_t time;               /* of the current row, in nanoseconds */
+    uint64_t time;               /* the latest so far, in nanoseconds */
+    uint64_t latest_thread;      /* which gave that time, in RMM's log */
+    bool has_run_backwards;
 };
 
 /* False at the end, or after a complaint. */

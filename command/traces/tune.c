@@ -2,12 +2,17 @@
 #include "command/common/command.h"
 #include "command/common/scratch.h"
 #include "command/traces/recommend.h"
+#include "pool/heap.h"
 
 #include <sys/param.h>
+
+/* A pass holds about so many blocks' records, or one replay's if that is more. */
+enum { RECORD_LIMIT = 500000, RECORDS_IN_A_CONTEXT = sizeof(struct heap) / sizeof(struct segment) };
 
 struct tuning {
     struct csv source;
     uint64_t events; /* of the first pass: a running job's trace grows */
+    size_t batch;    /* how many candidates share a pass */
     struct search searches[KIND_COUNT];
 };
 
@@ -30,13 +35,17 @@ static void conclude(struct attempt *attempt)
     replayer_finish(&attempt->replayer);
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
         candidate->driver_calls += replayer_driver_calls(&attempt->replayer, i);
+        candidate->nanoseconds += attempt->replayer.accounts[i].stats.driver_nanoseconds;
         candidate->peak = MAX(candidate->peak, attempt->replayer.joint_footprints[i].peak);
     }
 }
 
-static void learn_usage(struct tuning *tuning, const struct walk *walk)
+static void learn_usage(struct tuning *tuning, const struct walk *walk, uint64_t duration)
 {
     tuning->events = walk->events;
+    tuning->source.was_read_before = true;
+    tuning->batch =
+        1 + RECORD_LIMIT / (1 + walk->slot_count + RECORDS_IN_A_CONTEXT * walk->most_contexts);
     for (size_t i = 0; i < MEMORY_COUNT; i++) {
         const struct usage *usage = &walk->usage[i];
         if (usage->calls == 0 || kinds[usage->memory.kind].is_paged)
@@ -44,6 +53,7 @@ static void learn_usage(struct tuning *tuning, const struct walk *walk)
         struct memory bound = memory_bounding(usage->memory);
         struct search *search = &tuning->searches[bound.kind];
         search->calls += usage->calls;
+        search->duration = duration;
         search->peak_stock = MAX(search->peak_stock, walk->joint_stock[memory_number(bound)].peak);
         search->own_peak = MAX(search->own_peak, walk->usage[memory_number(bound)].stock.peak);
         search->capacity = MAX(search->capacity, usage->capacity);
@@ -62,32 +72,54 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
                          size_t count)
 {
     struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
-    while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
+    uint64_t start = 0;
+    while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk)) {
+        start = walk.events == 1 ? walk.reader.time : start;
         for (size_t i = 0; i < count; i++)
             if (concerns(&walk.row, attempts[i].kind))
                 replayer_event(&attempts[i].replayer, &walk);
+    }
     if (!tuning->events)
-        learn_usage(tuning, &walk);
+        learn_usage(tuning, &walk, walk.reader.time - start);
     return walk_finish(&walk);
 }
 
-/* All in one pass, since reading an event takes longer than replaying it. */
-static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
+static size_t count_new_candidates(const struct tuning *tuning)
 {
     size_t count = 0;
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         count += tuning->searches[kind].count - tuning->searches[kind].replayed;
-    struct attempt *attempts = must(calloc(count + 1, sizeof *attempts));
-    count = 0;
-    for (struct search *search = tuning->searches; search < tuning->searches + KIND_COUNT; search++)
-        while (search->replayed < search->count)
-            prepare(&attempts[count++], search, &search->candidates[search->replayed++]);
+    return count;
+}
+
+static bool replay_batch(struct tuning *tuning, const char *purpose, size_t count)
+{
+    struct attempt *attempts = must(calloc(count, sizeof *attempts));
+    struct search *search = tuning->searches;
+    for (size_t i = 0; i < count; i++) {
+        while (search->replayed == search->count)
+            search++;
+        prepare(&attempts[i], search, &search->candidates[search->replayed++]);
+    }
     long start = ftell(tuning->source.file);
-    bool replayed = count == 0 || walk_through(tuning, purpose, attempts, count);
+    bool replayed = walk_through(tuning, purpose, attempts, count);
     fseek(tuning->source.file, start, SEEK_SET);
     for (size_t i = 0; i < count; i++)
         conclude(&attempts[i]);
     free(attempts);
+    return replayed;
+}
+
+/* In as few passes as memory allows, since reading an event takes longer than replaying it. */
+static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
+{
+    bool replayed = true;
+    for (size_t left = 0; replayed && (left = count_new_candidates(tuning)) > 0;) {
+        char progress[80];
+        snprintf(progress, sizeof progress, "%s (%zu to go)", purpose, left);
+        replayed =
+            replay_batch(tuning, tuning->events ? progress : purpose, MIN(left, tuning->batch));
+    }
     return replayed;
 }
 
@@ -141,7 +173,7 @@ int verb_tune(const struct arguments *arguments)
     if (!settings.pooling) /* left from the recording */
         setenv("GPUPOOL_POOLING", "on", true);
     settings.pooling = true;
-    struct tuning tuning = {.source = {.file = file, .name = path}};
+    struct tuning tuning = {.source = {.file = file, .name = path}, .batch = KIND_COUNT};
     bool advised = search_all(&tuning, budgets) && recommend(tuning.searches, path);
     return advised ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -17,10 +17,17 @@
 enum { MILLION = 1000000 };
 
 struct walk_block {
-    uint64_t id, context;
+    uint64_t id;
+    struct walk_context *context;
     size_t bytes, slot;
     struct memory memory;
-    struct walk_block *next; /* while it is spare, and keeps only its slot */
+    struct walk_block *prev, *next; /* in its context; or spare, when it keeps only its slot */
+    UT_hash_handle hh;
+};
+
+struct walk_context {
+    uint64_t id;
+    struct walk_block *blocks;
     UT_hash_handle hh;
 };
 
@@ -60,6 +67,25 @@ static void count_stock(struct walk *walk, struct memory memory, size_t change)
         footprint_add(&walk->joint_stock[memory_number(memory_bounding(memory))], change);
 }
 
+static struct walk_context *find_context(const struct walk *walk, uint64_t id)
+{
+    struct walk_context *context = NULL;
+    HASH_FIND(hh, walk->contexts, &id, sizeof id, context);
+    return context;
+}
+
+static struct walk_context *open_context(struct walk *walk, uint64_t id)
+{
+    struct walk_context *context = find_context(walk, id);
+    if (context)
+        return context;
+    context = must(calloc(1, sizeof *context));
+    context->id = id;
+    HASH_ADD(hh, walk->contexts, id, sizeof id, context);
+    walk->most_contexts = MAX(walk->most_contexts, HASH_COUNT(walk->contexts));
+    return context;
+}
+
 static void add_block(struct walk *walk)
 {
     const struct trace_row *row = &walk->row;
@@ -69,9 +95,10 @@ static void add_block(struct walk *walk)
         LL_DELETE(walk->spare, block);
     else
         block = must(malloc(sizeof *block));
-    *block = (struct walk_block){row->serial, row->context, row->bytes, walk->slot,
-                                 .memory = row->memory};
+    *block = (struct walk_block){row->serial, open_context(walk, row->context), row->bytes,
+                                 walk->slot, .memory = row->memory};
     HASH_ADD(hh, walk->live, id, sizeof block->id, block);
+    DL_APPEND(block->context->blocks, block);
 
     struct usage *usage = usage_of(walk, row->memory, 0);
     usage->calls++;
@@ -85,24 +112,27 @@ static void remove_block(struct walk *walk, struct walk_block *block)
     usage->requested -= block->bytes;
     count_stock(walk, block->memory, -size_round(block->bytes));
     HASH_DELETE(hh, walk->live, block); // NOLINT(clang-analyzer-core.NullDereference)
+    DL_DELETE(block->context->blocks, block);
     LL_PREPEND(walk->spare, block);
 }
 
-static void remove_context(struct walk *walk, uint64_t context)
+/* `context` may be NULL. */
+static void remove_context(struct walk *walk, struct walk_context *context)
 {
-    struct walk_block *block = NULL;
-    struct walk_block *next = NULL;
-    HASH_ITER (hh, walk->live, block, next)
-        if (block->context == context)
-            remove_block(walk, block);
+    if (!context)
+        return;
+    while (context->blocks)
+        remove_block(walk, context->blocks);
+    HASH_DELETE(hh, walk->contexts, context); // NOLINT(clang-analyzer-unix.Malloc)
+    free(context);
 }
 
-static bool complain_of_block(struct walk *walk, const char *complaint)
+static bool complain_of_repeat(struct walk *walk)
 {
     struct csv *csv = &walk->reader.csv;
     if (walk->reader.is_rmm)
-        return csv_complain(csv, "block %#" PRIx64 " %s", walk->row.serial, complaint);
-    return csv_complain(csv, "block %" PRIu64 " %s", walk->row.serial, complaint);
+        return csv_complain(csv, "block %#" PRIx64 " is already allocated", walk->row.serial);
+    return csv_complain(csv, "block %" PRIu64 " is already allocated", walk->row.serial);
 }
 
 /* False if the row is no event. */
@@ -112,7 +142,7 @@ static bool follow_call(struct walk *walk)
     struct walk_block *block = NULL;
     HASH_FIND(hh, walk->live, &row->serial, sizeof row->serial, block);
     if (row->op == TRACE_ALLOC && block)
-        return complain_of_block(walk, "is already allocated");
+        return complain_of_repeat(walk);
     if (row->op == TRACE_ALLOC) {
         add_block(walk);
     } else if (block) {
@@ -121,11 +151,10 @@ static bool follow_call(struct walk *walk)
         walk->slot = block->slot;
         usage_of(walk, block->memory, 0)->calls++;
         remove_block(walk, block);
-    } else if (walk->reader.is_rmm) {
-        walk->strays++; /* its log can be turned on at any time */
-        return false;
     } else {
-        return complain_of_block(walk, "is freed, but is not allocated");
+        if (walk->strays++ == 0)
+            walk->first_stray_line = walk->reader.csv.line_number;
+        return false;
     }
     return true;
 }
@@ -137,16 +166,18 @@ bool walk_next(struct walk *walk)
         if (row->op == TRACE_MEMORY)
             usage_of(walk, row->memory, row->bytes);
         else if (row->op == TRACE_RESET)
-            remove_context(walk, row->context);
+            remove_context(walk, find_context(walk, row->context));
         else if (row->op != TRACE_RELEASE && !follow_call(walk))
             continue;
         if (++walk->events % MILLION == 0)
             show_progress(walk);
         return true;
     }
-    if (walk->strays > 0 && !walk->reader.csv.failed)
-        log_to_stderr("%s: ignoring %s of memory that the log does not allocate",
-                      walk->reader.csv.name, text_count(walk->strays, "free").chars);
+    if (walk->strays > 0 && !walk->reader.csv.failed && !walk->reader.csv.was_read_before)
+        log_to_stderr("%s: ignoring %s of memory that it does not allocate, from line %" PRIu64
+                      " on; if it starts in the middle of a run, the peaks leave that memory out",
+                      walk->reader.csv.name, text_count(walk->strays, "free").chars,
+                      walk->first_stray_line);
     return false;
 }
 
@@ -154,8 +185,8 @@ bool walk_finish(struct walk *walk)
 {
     if (walk->events >= MILLION && isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
-    while (walk->live)
-        remove_block(walk, walk->live);
+    while (walk->contexts)
+        remove_context(walk, walk->contexts);
     struct walk_block *block = NULL;
     struct walk_block *next = NULL;
     LL_FOREACH_SAFE (walk->spare, block, next)

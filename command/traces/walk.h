@@ -40,8 +40,9 @@ struct walk {
     struct footprint joint_stock[MEMORY_COUNT]; /* by memory_bounding(), less what is paged */
 
     struct walk_block *live, *spare;
-    size_t slot_count;
-    uint64_t strays;
+    struct walk_context *contexts;
+    size_t slot_count, most_contexts;
+    uint64_t strays, first_stray_line;
 };
 
 /* Takes "-" for standard input. NULL after a message. */

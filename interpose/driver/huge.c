@@ -9,9 +9,6 @@
 /* The driver's own is mapped into every context, whatever flags it was allocated with. */
 enum { REGISTER_FLAGS = CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_PORTABLE };
 
-/* Below this the driver's own way is as fast. */
-enum { LEAST_SIZE = 8 << 20 };
-
 bool huge_registering_pins(void)
 {
     return current_device_attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED) &&
@@ -22,7 +19,7 @@ bool huge_registering_pins(void)
 /* Programs pass the pointer from cudaMallocHost straight to their kernels. */
 static bool can_stand_in(const struct extent *extent)
 {
-    return !(extent->flags & CU_MEMHOSTALLOC_WRITECOMBINED) && extent->size >= LEAST_SIZE &&
+    return !(extent->flags & CU_MEMHOSTALLOC_WRITECOMBINED) && extent->size >= SIZE_HUGE_LEAST &&
            huge_registering_pins() && !current_device_attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) &&
            current_device_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
 }

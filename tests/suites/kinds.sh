@@ -98,7 +98,7 @@ a_budget_covers_the_kinds_of_a_gpu_together() {
 
 compare_counts_each_kind() {
     gpupool compare -n 2 "$steps" pair-array:1024 pair-array:1024 pair-async:8M &&
-        prints 'Without the pool, 6 calls' 'With it, 2 reached' 'Array: 0 B more' 'Stream-ordered: '
+        prints 'Without the pool, 6 calls' '1 came from the cache' 'Array: 0 B more' 'Stream-ordered: '
 }
 
 check each_kind_has_its_statistics

@@ -40,9 +40,57 @@ threads_and_resets_make_a_whole_trace() {
         [ "$(cut -d, -f2 "$trace" | sort -u | wc -l)" -gt 8 ]
 }
 
-a_killed_job_leaves_all_but_its_last_second() {
-    ! pooled GPUPOOL_TRACE="$trace" "$steps" device:1 device:2 sleep:1100 device:3 raise:9 &&
-        [ "$(grep -c ,alloc, "$trace")" -eq 3 ]
+a_sudden_end_loses_no_row() {
+    for end in raise:9 raise:11 _exit exec; do
+        pooled GPUPOOL_TRACE="$trace" "$steps" device:1 device:2 device:3 $end
+        [ "$(grep -c ,alloc, "$trace")" -eq 3 ] || return
+    done
+}
+
+# A process's start is known only to 10 ms.
+an_exec_keeps_the_earlier_trace() {
+    set -- sleep:30 device:1 exec device:2 exec device:3
+    pooled GPUPOOL_TRACE="$trace" "$steps" "$@" && says "before an exec.* is now .*/trace.csv.2$" &&
+        [ "$(grep -h ,alloc, "$trace.1" "$trace.2" "$trace" | cut -d, -f9 | xargs)" = '1 2 3' ] &&
+        pooled GPUPOOL_TRACE="$trace" "$steps" device:4 && lines 0 exec && [ ! -e "$trace.3" ] &&
+        [ "$(grep ,alloc, "$trace" | cut -d, -f9)" = 4 ]
+}
+
+# The shell holds the pipe open only until the program has it, so the reader sees the program's end.
+a_named_pipe_gets_every_row() {
+    mkfifo "$trace" && pooled GPUPOOL_TRACE="$trace" "$steps" device:1 &&
+        lines 1 'no process is reading the pipe' || return
+    exec 8<>"$trace"
+    cat "$trace" >"$scratch/copy" 8>&- &
+    # shellcheck disable=SC2046 # many steps
+    (exec 8>&- && pooled GPUPOOL_TRACE="$trace" "$steps" await:"$scratch/ready" device:1 await:"$scratch/go" free \
+        $(seq -f 'device:%g free' 2000)) &
+    echo >&8 && until [ -s "$scratch/copy" ]; do sleep 0.02; done
+    touch "$scratch/ready"
+    until grep -q ,alloc, "$scratch/copy"; do sleep 0.02; done
+    exec 8>&-
+    touch "$scratch/go" && wait && [ "$(grep -c ,free, "$scratch/copy")" -eq 2001 ]
+}
+
+a_host_that_takes_the_descriptor_is_left_alone() {
+    pooled GPUPOOL_TRACE="$trace" "$steps" device:1 reuse-descriptors:"$scratch/own" free &&
+        [ ! -s "$scratch/own" ] && lines 0 TRACE && grep -q ,free, "$trace"
+}
+
+a_trace_from_the_middle_of_a_run_is_read() {
+    sed 5d $sample >"$trace" && replay "$trace" && grep -Eq '^device 0 +3 ' "$out" &&
+        says 'ignoring 1 free of memory that it does not allocate, from line 7 on'
+}
+
+time_that_runs_backwards_gets_one_warning() {
+    log=tests/traces/rmm.csv
+    { head -n 2 $sample && tail -n +3 $sample | sort -s -t, -k3,3; } >"$trace" && replay "$trace" &&
+        lines 1 ':[0-9]+: time runs backwards' && stock "$build/gpupool" tune "$trace" &&
+        lines 1 'time runs backwards' &&
+        sed 3s/826442/826000/ $log >"$trace" && replay "$trace" && says ':3: time runs backwards' &&
+        sed '3s/826442/826000/; 3s/^651/652/' $log >"$trace" && replay "$trace" && lines 0 . &&
+        sed '2s/15:05:01/23:59:59/; s/15:05:01/00:00:00/' $log >"$trace" && replay "$trace" && lines 0 . &&
+        sed '5s/^[0-9]*/soon/; 6s/^[0-9]*//; $s/^[0-9]*/1.5E+11/' $sample >"$trace" && replay "$trace" && lines 0 .
 }
 
 late_frees_and_forks_are_traced_once() {
@@ -130,7 +178,8 @@ spreadsheets_change_nothing() {
     replay "$sample" && cp "$out" "$scratch/expected" || return
     for script in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/[^,]*/"&"/g' 's/$/\n,,/' \
         '/^#/s/$/,,,/' 's/,/, /g' 's/$/,more/' 's/4194304/&.0/' 's/,/|/g' '1s/^/My run\n/' \
-        's/.*/"&"/' '/^[^#]/s/$/,"a, b"/' '4s/^/# gpupool trace of mine\n/'; do
+        's/4194304/&.00/' 's/4194304/4.194304E+06/' 's/4194304/"4,194,304"/' 's/,/;/g; s/4194304/&,0/' \
+        's/,free,0x/,deallocate,0x/' 's/.*/"&"/' '/^[^#]/s/$/,"a, b"/' '4s/^/# gpupool trace of mine\n/'; do
         sed "$script" "$sample" >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" || return
     done
     tr '\n' '\r' <"$sample" >"$trace" && replay "$trace" && diff "$scratch/expected" "$out" &&
@@ -155,7 +204,9 @@ bad_traces_are_explained() {
         refused '3: op "\?x"' "$header\r\n\r" '\033x,device,1,1' &&
         refused '2: op "new" is not' $header new,device,1,1 &&
         refused '2: kind "host" is not' $header alloc,host,1,1 &&
-        refused '2: bytes "1.5E\+09" is not a whole' $header alloc,device,1,1.5E+09 &&
+        refused '2: bytes "1.5E\+09" may have been rounded' $header alloc,device,1,1.5E+09 &&
+        refused '2: bytes "800.000" may have thousands or decimals' $header alloc,device,1,800.000 &&
+        refused '2: bytes "1.5" is not a whole' $header alloc,device,1,1.5 &&
         refused '2: bytes "-1" is not' $header alloc,device,1,-1 &&
         refused '2: device "64" is not' $header,device alloc,device,1,1,64 &&
         refused '2: an allocation needs a size' $header alloc,device,1, &&
@@ -163,7 +214,6 @@ bad_traces_are_explained() {
         refused '2: the header has 4 fields, but this line has 3' $header alloc,device,1 &&
         refused '2: the header has 5 fields' $header,note 'alloc,device,1,"800,000"' &&
         refused '3: block 1 is already' $header alloc,device,1,1 alloc,pinned,1,1 &&
-        refused '2: block 7 is freed, but' $header free,device,7, &&
         ! replay "$scratch/missing" && says 'cannot read .*missing: No such' &&
         ! replay "$scratch" && says 'Is a directory' && ! replay && says ^Usage
 }
@@ -175,7 +225,12 @@ for setting in POOLING=on POOLING=off DEVICE_SPLIT=on DEVICE_ARENA=24M PINNED_AR
     check "replay predicts $setting" predicts GPUPOOL_$setting
 done
 check threads_and_resets_make_a_whole_trace
-check a_killed_job_leaves_all_but_its_last_second
+check a_sudden_end_loses_no_row
+check an_exec_keeps_the_earlier_trace
+check a_named_pipe_gets_every_row
+check a_host_that_takes_the_descriptor_is_left_alone
+check a_trace_from_the_middle_of_a_run_is_read
+check time_that_runs_backwards_gets_one_warning
 check late_frees_and_forks_are_traced_once
 check a_free_that_ends_after_its_context_is_replayed
 check a_bypass_allocates_nothing_ahead

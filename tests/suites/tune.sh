@@ -54,9 +54,45 @@ a_pipe_gives_the_same() {
 }
 
 a_bad_or_empty_trace_gives_no_advice() {
-    { write_cycles && echo free,device,9,; } >"$trace"
-    fails_with 1 tune "$trace" && lines 1 . && says ':602: block 9 is freed' && [ ! -s "$out" ] &&
+    { write_cycles && echo lose,device,9,; } >"$trace"
+    fails_with 1 tune "$trace" && lines 1 . && says ':602: op "lose"' && [ ! -s "$out" ] &&
         echo op,kind,id,bytes >"$trace" && fails_with 1 tune "$trace" && says 'nothing to tune'
+}
+
+# write_large SECONDS: a cache of twice the size saves a few calls, in a run of that length.
+write_large() {
+    awk -v seconds="$1" 'BEGIN { print "op,kind,id,bytes,time_ns"
+        for (i = 0; i < 6; i++) printf "alloc,device,1,%.0f,0\nfree,device,1,,0\n", (i % 2 ? 7 : 16) * 2 ^ 30
+        printf "release,device,,,%.0f\n", seconds * 1e9 }'
+}
+
+a_negligible_gain_changes_nothing() {
+    write_large 60 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
+        prints 'best as it is' 'No change is needed: .* about [1-9][0-9.]* ms' '^export .*=16384M$' &&
+        ! prints Instead && write_large 1 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
+        prints '^# Device memory: 2 driver calls' '^# That saves about [1-9][0-9.]* ms, and holds'
+}
+
+# The same calls take far longer for pinned memory.
+calls_are_weighed_by_their_cost() {
+    write_cycles | sed 's/device/pinned/' >"$trace" && gpupool tune --pinned-cache-limit=0 "$trace" &&
+        prints '^ +600 .* 32.0 +984 ms .*as now' &&
+        write_cycles >"$trace" && gpupool tune --device-cache-limit=0 "$trace" &&
+        prints '^ +600 .* 32.0 +24.7 ms .*as now'
+}
+
+# write_resets COUNT: beside as many live blocks in another context.
+write_resets() {
+    awk -v n="$1" 'BEGIN { print "op,kind,id,bytes,context"
+        for (i = 0; i < n; i++) print "alloc,device," i ",1000,0"
+        for (i = 1; i <= n; i++) print "alloc,device," n + i ",1000," i "\nreset,device,,," i }'
+}
+
+# If a reset walked the blocks of other contexts, this would outlast the runner's limit by hours.
+many_resets_and_blocks_fit_a_small_machine() {
+    write_resets 100000 >"$trace" || return
+    # shellcheck disable=SC3045 # dash has it too
+    (ulimit -v 160000 && "$build/gpupool" tune "$trace" >"$out") && prints ': 200000 calls'
 }
 
 # write_events MILLIONS: with ids that never repeat, and a hundred blocks live.
@@ -77,7 +113,7 @@ streams() {
 }
 
 check "the advice holds" advice_holds "$plain_advice" '' -- "$churn"
-check "the bolder advice holds" advice_holds "$bold_advice" '' -- "$churn"
+check "the bolder advice holds" advice_holds "$bold_advice" '--budget 110M' -- "$churn"
 check a_budget_is_kept_in_a_real_run
 check the_best_settings_within_the_budget_are_chosen
 check "the advice includes what was given" advice_holds "$plain_advice" \
@@ -85,6 +121,9 @@ check "the advice includes what was given" advice_holds "$plain_advice" \
 check what_is_set_already_can_be_undone
 check an_assumed_size_is_named_and_left_out_of_the_advice
 check no_budget_exceeds_the_card
+check a_negligible_gain_changes_nothing
+check calls_are_weighed_by_their_cost
+check many_resets_and_blocks_fit_a_small_machine
 check a_pipe_gives_the_same
 check a_bad_or_empty_trace_gives_no_advice
 check "ten million events stream through replay" streams 10 replay

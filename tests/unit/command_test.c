@@ -1,4 +1,5 @@
 #include "command/programs/noise.h"
+#include "command/traces/number.h"
 #include "report/timeline.h"
 #include "tests/unit/unit.h"
 
@@ -67,9 +68,63 @@ static void a_timeline_keeps_peaks_however_brief(void **state)
     assert_int_equal(timeline.peaks[1000].of[1], 5);
 }
 
+static void spreadsheets_numbers_are_read_or_named(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        char separator;
+        enum number_form form;
+        uint64_t value;
+    } cases[] = {
+        {"", ',', NUMBER_EXACT, 0},
+        {"800000.00", ',', NUMBER_EXACT, 800000},
+        {"800000.000", ';', NUMBER_EXACT, 800000},
+        {"800000,0", ';', NUMBER_EXACT, 800000},
+        {"800,00", ',', NUMBER_EXACT, 800},
+        {"0.000", ',', NUMBER_EXACT, 0},
+        {"8.00000E+05", ',', NUMBER_EXACT, 800000},
+        {"1,024e3", ';', NUMBER_EXACT, 1024},
+        {"800,000", ',', NUMBER_EXACT, 800000},
+        {"800,000.00", ';', NUMBER_EXACT, 800000},
+        {"4.194.304,0", ';', NUMBER_EXACT, 4194304},
+        {"41,94,304", '\t', NUMBER_EXACT, 4194304},
+        {"1.024", ';', NUMBER_EXACT, 1024},
+        {"800\xc2\xa0"
+         "000",
+         ';', NUMBER_EXACT, 800000},
+        {"800'000", ';', NUMBER_EXACT, 800000},
+        {"18446744073709551615", ',', NUMBER_EXACT, UINT64_MAX},
+        {"4.19430E+06", ',', NUMBER_ROUNDED, 4194300},
+        {"8E+05", ',', NUMBER_ROUNDED, 800000},
+        {"800,000", ';', NUMBER_AMBIGUOUS, 0},
+        {"800.000", ';', NUMBER_AMBIGUOUS, 0},
+        {"4.194", ',', NUMBER_AMBIGUOUS, 0},
+    };
+    static const char *const invalid[] = {"18446744073709551616",
+                                          "1E+30",
+                                          "1.5",
+                                          "1.2345E+02",
+                                          "1E-3",
+                                          "1E",
+                                          "-1",
+                                          "1,2,3",
+                                          "1,000,00",
+                                          "1 000 MB",
+                                          "0x10"};
+    uint64_t value = 0;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_int_equal(number_read(cases[i].text, cases[i].separator, &value), cases[i].form);
+        assert_int_equal(value, cases[i].value);
+    }
+    for (size_t i = 0; i < sizeof invalid / sizeof *invalid; i++)
+        assert_int_equal(number_read(invalid[i], ',', &value), NUMBER_INVALID);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spreadsheets_numbers_are_read_or_named),
         cmocka_unit_test(the_noise_is_welchs_interval),
         cmocka_unit_test(chance_rarely_passes_for_a_difference),
         cmocka_unit_test(a_timeline_keeps_peaks_however_brief),

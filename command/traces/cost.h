@@ -1,0 +1,7 @@
+/* How long the driver takes for a call, as estimated from docs/performance.md. */
+#pragma once
+
+#include "pool/heap.h"
+
+/* In nanoseconds. An allocation and a free each count as half of their pair. */
+uint64_t cost_of_call(const struct heap *heap, size_t bytes);
