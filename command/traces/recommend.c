@@ -98,17 +98,18 @@ static void print_gain(const struct search *search, const struct candidate *choi
 {
     const struct candidate *given = search->candidates;
     if (choice == given) {
-        printf("# No change is needed: the most that one would save is about %s.\n",
-               text_duration(given->nanoseconds - search_least_time(search, false)).chars);
+        uint64_t most = given->nanoseconds - search_least_time(search, false);
+        printf("# No change is needed: none would save %s%s.\n", most ? "more than " : "",
+               most ? text_duration(most).chars : "time");
         return;
     }
     bool is_faster = choice->nanoseconds <= given->nanoseconds;
     bool is_leaner = choice->peak <= given->peak;
-    printf("# That %s about %s, and holds %.1f MiB %s than now.\n", is_faster ? "saves" : "costs",
+    printf("# That %s about %s, and holds %s %s than now.\n", is_faster ? "saves" : "costs",
            text_duration(is_faster ? given->nanoseconds - choice->nanoseconds
                                    : choice->nanoseconds - given->nanoseconds)
                .chars,
-           mebibytes(is_leaner ? given->peak - choice->peak : choice->peak - given->peak),
+           text_size(is_leaner ? given->peak - choice->peak : choice->peak - given->peak).chars,
            is_leaner ? "less" : "more");
 }
 

@@ -68,7 +68,7 @@ write_large() {
 
 a_negligible_gain_changes_nothing() {
     write_large 60 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
-        prints 'best as it is' 'No change is needed: .* about [1-9][0-9.]* ms' '^export .*=16384M$' &&
+        prints 'best as it is' 'No change is needed: .* more than [1-9][0-9.]* ms' '^export .*=16384M$' &&
         ! prints Instead && write_large 1 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
         prints '^# Device memory: 2 driver calls' '^# That saves about [1-9][0-9.]* ms, and holds'
 }
