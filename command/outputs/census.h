@@ -9,7 +9,8 @@ struct entry {
     uint64_t key;
     uint64_t amount, amount_now; /* in the first round, and in the one under way */
     bool varies, was_absent;     /* in a later round */
-    uint64_t line, form;         /* for the caller to set */
+    bool is_precise;             /* this and the next two are the caller's */
+    uint64_t line, form;
     UT_hash_handle hh;
 };
 

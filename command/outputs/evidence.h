@@ -10,6 +10,13 @@ struct copies {
     size_t stock_count, pooled_count;
 };
 
+/* What may differ besides the words that vary without the pool. Each includes the one before. */
+enum leniency {
+    STRICT,
+    FORGIVES_TIMINGS,
+    FORGIVES_COARSE_FIGURES, /* such as 0.05 beside a figure that varies, in a table of timings */
+};
+
 struct difference {
     uint64_t place; /* the line, or a binary file's byte, from 1; or 0 if there is none */
     size_t run;     /* the first pooled run that has one */

@@ -18,19 +18,21 @@ static void judge_binary(const struct byte_survey *survey, struct judgement *jud
         judgement->outcome = INCONCLUSIVE;
 }
 
+/* Keeps the last difference that it finds, which is the one least easily explained. */
 static void judge_text(const struct copies *copies, struct judgement *judgement)
 {
     struct coverage *coverage = &judgement->coverage;
-    judgement->difference = lines_compare(copies, false, coverage);
-    struct difference real =
-        judgement->difference.place ? lines_compare(copies, true, coverage) : judgement->difference;
-    if (real.place) {
-        judgement->outcome = DIFFERENT;
-        judgement->difference = real;
-    } else if (coverage->words.compared == 0 || is_little(coverage->words) ||
-               is_little(coverage->numbers)) {
-        judgement->outcome = INCONCLUSIVE;
+    for (; judgement->leniency <= FORGIVES_COARSE_FIGURES; judgement->leniency++) {
+        struct difference difference = lines_compare(copies, judgement->leniency, coverage);
+        if (!difference.place)
+            break;
+        judgement->difference = difference;
     }
+    if (judgement->leniency > FORGIVES_COARSE_FIGURES)
+        judgement->outcome = DIFFERENT;
+    else if (judgement->leniency == FORGIVES_COARSE_FIGURES || coverage->words.compared == 0 ||
+             is_little(coverage->words) || is_little(coverage->numbers))
+        judgement->outcome = INCONCLUSIVE;
 }
 
 struct judgement judge(const struct copies *copies)

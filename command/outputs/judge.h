@@ -9,7 +9,8 @@ struct judgement {
     enum outcome outcome;
     bool is_identical, is_binary;
     struct coverage coverage;
-    struct difference difference; /* of text that is not DIFFERENT: one in timings alone, or none */
+    enum leniency leniency;       /* that text needed, unless it is DIFFERENT */
+    struct difference difference; /* which may have been forgiven */
 };
 
 /* The copies are at their starts. It needs two without the pool. */

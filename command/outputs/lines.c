@@ -184,10 +184,10 @@ static void check_run(struct survey *survey, size_t run, struct difference *diff
     difference->runs++;
 }
 
-struct difference lines_compare(const struct copies *copies, bool forgives_timings,
+struct difference lines_compare(const struct copies *copies, enum leniency leniency,
                                 struct coverage *coverage)
 {
-    struct survey survey = {copies, .masks.cover_timings = forgives_timings};
+    struct survey survey = {copies, .masks.leniency = leniency};
     masks_learn(&survey.masks, copies);
     find_steady_lines(&survey);
     learn_shape(&survey);

@@ -8,5 +8,5 @@
 #include "command/outputs/evidence.h"
 
 /* Fills in all of the coverage but its bytes. */
-struct difference lines_compare(const struct copies *copies, bool forgives_timings,
+struct difference lines_compare(const struct copies *copies, enum leniency leniency,
                                 struct coverage *coverage);

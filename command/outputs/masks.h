@@ -14,7 +14,7 @@
 
 /* Set the first field and zero the rest. */
 struct masks {
-    bool cover_timings; /* whether they vary or not */
+    enum leniency leniency;
     struct census vocabulary, whole_lines, varying_forms, columns;
 };
 

@@ -59,8 +59,9 @@ static bool is_label(const struct line *line, size_t index)
     for (size_t i = 0; i < sizeof stems / sizeof *stems; i++)
         if (strcasestr(word.chars, stems[i]))
             return true;
-    /* A lone s may be a variable, or the end of it's. */
-    return strlen(word.chars) > 1 && parse_word(word.chars, UNITS) >= 0;
+    /* A lone s is a unit in Lookups/s and in (s), but elsewhere may be a variable. */
+    bool is_clear = strlen(word.chars) > 1 || (index > 0 && is_one_of(line, index - 1, "/|(|["));
+    return is_clear && parse_word(word.chars, UNITS) >= 0;
 }
 
 /* A label belongs to the first number after it, and a comma ends its reach. */

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#define DIGITS "0123456789"
 #define OWN_PREFIX "gpupool: "
 
 static bool is_letter_or_digit(char character)
@@ -23,9 +24,20 @@ static bool is_part_of_number(const char *text, const char *at)
     return isdigit((unsigned char)at[is_exponent ? -2 : -1]);
 }
 
+/* The end of a number such as 3,629,159 that stands between blanks, as no CSV's fields do. */
+static const char *skip_thousands(const char *text, const char *start)
+{
+    const char *end = start + strspn(start, DIGITS);
+    if (start == text || !isspace((unsigned char)start[-1]) || end == start || end - start > 3)
+        return start;
+    while (*end == ',' && strspn(end + 1, DIGITS) == 3)
+        end += 4;
+    return *end == ',' && !isspace((unsigned char)end[1]) ? start : end;
+}
+
 static struct word word_at(const char *text, const char *start)
 {
-    const char *end = start;
+    const char *end = skip_thousands(text, start);
     while (is_letter_or_digit(*end) || is_part_of_number(text, end))
         end++;
     struct word word = {start, end > start ? (size_t)(end - start) : 1, .hash = 1,

@@ -55,7 +55,10 @@ static void print_words(const char *heading, const struct judgement *judgement)
     if (coverage->order_varies)
         SAY("", "The lines come in an order that varies without the pool too.");
     if (judgement->difference.place) {
-        SAY("", "What looks like a timing or an address may differ, as in line %" PRIu64 ":",
+        SAY("", "%s, as in line %" PRIu64 ":",
+            judgement->leniency == FORGIVES_TIMINGS
+                ? "What looks like a timing or an address may differ"
+                : "Figures of few digits differ beside others that vary anyway",
             judgement->difference.place);
         print_quotes(&judgement->difference);
     }

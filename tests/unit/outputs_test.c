@@ -65,6 +65,7 @@ static void timings_may_differ(void **state)
         {"ok 9.8it/s", "ok 10.1it/s"},
         {"Elapsed = 3.3e-01", "Elapsed = 3.4e-01"},
         {"kernel_time_ms: 3", "kernel_time_ms: 2"},
+        {"Lookups/s: 3,629,159", "Lookups/s: 937,820"},
         {"Solve (ms): 3", "Solve (ms): 2"},
         {"2026-12-31T23:59:59 ok", "2027-01-01T00:00:00 ok"},
         {"at 0x7f1200000000", "at 0x7f1200200000"},
@@ -90,6 +91,7 @@ static void results_beside_timings_may_not(void **state)
         {"hash 0x0123456789abcdef", "hash 0x0123456789abcdee"},
         {"x 1.5", "x -1.5"},
         {"1 23", "12 3"},
+        {"Lookups: 3,629,159", "Lookups: 3,629,158"},
     };
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
         assert_int_equal(outcome_of(pairs[i][0], pairs[i][0], pairs[i][1]), DIFFERENT);
@@ -107,6 +109,21 @@ static void little_compared_is_inconclusive(void **state)
                                 "1 on 8\n2 on 7\n3 on 9\n"),
                      INCONCLUSIVE);
     assert_int_equal(outcome_of("", "", "a"), DIFFERENT);
+}
+
+static void a_coarse_figure_in_a_noisy_row_proves_nothing(void **state)
+{
+    (void)state;
+    const char *first = "Copy 3215.7 0.00005 2.71828 64";
+    const char *second = "Copy 3301.2 0.00005 2.71828 64";
+    struct judgement judgement = judge_texts(first, second, "Copy 2582.2 0.01415 2.71828 64");
+    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 1);
+    assert_int_equal(outcome_of(first, second, "Copy 2582.2 0.00005 2.71829 64"), DIFFERENT);
+    assert_int_equal(outcome_of(first, second, "Copy 2582.2 0.00005 2.71828 65"), DIFFERENT);
+    assert_int_equal(outcome_of(first, second, "Copy 2582.2 nan 2.71828 64"), DIFFERENT);
+    assert_int_equal(
+        outcome_of("1798000000.1 loss 0.5", "1798000001.2 loss 0.5", "1798000002.3 loss 0.6"),
+        DIFFERENT);
 }
 
 enum { BINARY_SIZE = 1024 };
@@ -180,6 +197,7 @@ int main(void)
         cmocka_unit_test(timings_may_differ),
         cmocka_unit_test(results_beside_timings_may_not),
         cmocka_unit_test(little_compared_is_inconclusive),
+        cmocka_unit_test(a_coarse_figure_in_a_noisy_row_proves_nothing),
         cmocka_unit_test(a_binary_is_judged_by_how_much_it_varies),
         cmocka_unit_test(any_wrong_sum_in_a_noisy_log_is_found),
     };
