@@ -13,17 +13,28 @@ static struct module modules[MODULE_LIMIT];
 static size_t module_count;
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
+#define CAN_FIND_OBJECT true
+#else
+/* A library that is built for a glibc before 2.35, as the wheel's is, often runs with a later one.
+ */
+struct dl_find_object {
+    unsigned long long flags;
+    void *start, *end;
+    struct link_map *dlfo_link_map;
+    unsigned long long rest[8];
+};
+__attribute__((weak)) int _dl_find_object(void *address, struct dl_find_object *found);
+#define CAN_FIND_OBJECT (_dl_find_object != NULL)
+#endif
 
 /* Takes no lock: a thread that holds the loader's may be waiting for the one that allocates. */
-struct mapping mapping_at(uintptr_t address)
+static struct mapping find_object(uintptr_t address)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
         return (struct mapping){0};
     return (struct mapping){found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
 }
-
-#else /* before glibc 2.35 */
 
 struct search {
     uintptr_t address;
@@ -51,12 +62,12 @@ static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
 
 struct mapping mapping_at(uintptr_t address)
 {
+    if (CAN_FIND_OBJECT)
+        return find_object(address);
     struct search search = {.address = address};
     dl_iterate_phdr(note_if_spanning, &search);
     return search.found;
 }
-
-#endif
 
 static int read_counts(struct dl_phdr_info *info, size_t size, void *counts)
 {
