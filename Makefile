@@ -35,11 +35,18 @@ SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
 
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool
-CORE_OBJECTS := $(call rooms,base config pool report)
+# The build takes one reader of symbols. symbols.mk says which, and what it needs.
+READER_libbacktrace := $(call objects,report/places_libbacktrace.c)
+READER_addr2line := $(call objects,$(addprefix report/,places_addr2line.c addr2line.c elf_symbols.c tool.c))
+ifneq ($(filter-out clean dist uninstall wheel,$(or $(MAKECMDGOALS),all)),)
+-include $(BUILD)/symbols.mk
+endif
+CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),$(call rooms,base config pool report)) \
+	$(READER_$(READER))
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,report/profile interpose/*)
 VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
-CORE_LIBRARIES = -L$(DEPS)/lib -l:libbacktrace.a -lsupc++ -static-libgcc -Wl,--exclude-libs,ALL
+CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL
 VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean
@@ -59,7 +66,9 @@ $(COMMAND): $(call rooms,command) $(VERB_OBJECTS)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 $(BUILD)/obj/report/profile/page.o: $(wildcard report/profile/page/*)
 
-$(CORE_OBJECTS): | $(DEPS)/backtrace.found $(DEPS)/demangler.found
+$(READER_libbacktrace): $(BUILD)/symbols.mk
+$(READER_libbacktrace): COMPILE += $(foreach name,create_state pcinfo syminfo,\
+	$(if $(BACKTRACE_PREFIX),-Dbacktrace_$(name)=$(BACKTRACE_PREFIX)backtrace_$(name)))
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)
 # A counter that is stored alone and then loaded in a vector with its neighbour stalls the CPU.
@@ -75,9 +84,16 @@ $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
 $(BUILD)/obj/%.o: %.S
 	$(call step,AS) $(CC) -I. $(CPPFLAGS) -MMD -MP -c $< -o $@
 
+FIND = CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" LDFLAGS="$(LDFLAGS)" scripts/find-dependency
+
 $(DEPS)/%.found:
-	@CC="$(CC)" CPPFLAGS="$(CPPFLAGS)" LDFLAGS="$(LDFLAGS)" scripts/find-dependency $* $(DEPS)
+	@$(FIND) $* $(DEPS)
 	@touch $@
+
+# Not in DEPS, which builds with different compilers share.
+$(BUILD)/symbols.mk: scripts/find-dependency
+	@mkdir -p $(@D)
+	@choice=$$($(FIND) symbols $(DEPS)) && echo "$$choice" >$@
 
 clean:
 	rm -rf $(BUILD)

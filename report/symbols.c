@@ -3,105 +3,41 @@
 #include "config/options.h"
 #include "report/workspace.h"
 
-#include <backtrace.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
-
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
-/* libbacktrace knows the modules that were loaded when it started, and never frees what it read. */
-static _Atomic int readings_left = 8;
 
 struct lookup {
     struct frames frames;
     place_visitor *visit;
     void *data;
-    const struct frame *frame; /* the one being looked up, and what is known of it */
-    const char *symbol;
-    bool visited;
 };
-
-static void ignore_error(void *data, const char *message, int number)
-{
-    (void)data;
-    (void)message;
-    (void)number;
-}
-
-static struct backtrace_state *current_tables(void)
-{
-    static struct backtrace_state *tables;
-    static struct load_counts read_at;
-    struct load_counts now = module_load_counts();
-    if (tables && now.loads == read_at.loads && now.unloads == read_at.unloads)
-        return tables;
-    /* Old tables are right, if incomplete, until other code takes the place of theirs. */
-    if (readings_left <= 0)
-        return now.unloads == read_at.unloads ? tables : NULL;
-    readings_left--;
-    read_at = now;
-    return tables = backtrace_create_state(NULL, false, ignore_error, NULL);
-}
 
 void symbols_allow_one_more_reading(void)
 {
-    readings_left++;
+    places_allow_one_more_reading();
 }
 
-static void note_symbol(void *data, uintptr_t pc, const char *name, uintptr_t start, uintptr_t size)
-{
-    (void)pc;
-    (void)start;
-    (void)size;
-    ((struct lookup *)data)->symbol = name;
-}
-
-static int visit_place(void *data, uintptr_t pc, const char *file, int line, const char *function)
-{
-    (void)pc;
-    struct lookup *lookup = data;
-    const char *name = function ? function : lookup->symbol;
-    /* The demangler would also take a function called "f" for the type float. */
-    char *readable = name && strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, 0, 0, 0) : NULL;
-    lookup->visit(&(struct place){lookup->frame, readable ? readable : name, file, line},
-                  lookup->data);
-    free(readable);
-    lookup->visited = true;
-    return 0;
-}
-
-static void look_up_frames(struct lookup *lookup, struct backtrace_state *tables)
+static void look_up_frames(const struct lookup *lookup, struct tables *tables)
 {
     for (size_t i = 0; i < lookup->frames.count; i++) {
-        lookup->frame = &lookup->frames.items[i];
-        lookup->symbol = NULL;
-        lookup->visited = false;
-        if (frame_is_python(lookup->frame)) {
-            const struct module *code = lookup->frame->module;
-            lookup->visit(&(struct place){lookup->frame, code->python_function, code->path,
-                                          (int)lookup->frame->offset},
-                          lookup->data);
-            continue;
-        }
-        uintptr_t address = tables ? frame_address(lookup->frame) : 0;
-        if (address) {
-            backtrace_syminfo(tables, address, note_symbol, ignore_error, lookup);
-            backtrace_pcinfo(tables, address, visit_place, ignore_error, lookup);
-        }
-        if (!lookup->visited)
-            visit_place(lookup, address, NULL, 0, NULL);
+        const struct frame *frame = &lookup->frames.items[i];
+        const struct module *code = frame->module;
+        if (frame_is_python(frame))
+            lookup->visit(
+                &(struct place){frame, code->python_function, code->path, (int)frame->offset},
+                lookup->data);
+        else if (!tables || !places_visit(tables, frame, lookup->visit, lookup->data))
+            lookup->visit(&(struct place){.frame = frame}, lookup->data);
     }
 }
 
 static void look_up_in_current_tables(void *lookup)
 {
-    look_up_frames(lookup, current_tables());
+    look_up_frames(lookup, places_current_tables());
 }
 
 void symbols_visit(struct frames frames, place_visitor *visit, void *data)
 {
-    struct lookup lookup = {frames, visit, .data = data};
+    struct lookup lookup = {frames, visit, data};
     if (frames.count > 0 && !workspace_run(look_up_in_current_tables, &lookup))
         look_up_frames(&lookup, NULL);
 }

@@ -1,17 +1,9 @@
 /* From frames to functions, files and lines. Slow: only for what is about to be printed. */
 #pragma once
 
+#include "report/places.h"
 #include "report/runtime.h"
 #include "report/stack.h"
-
-/* A frame has one place, and one more for each function inlined there. */
-struct place {
-    const struct frame *frame;
-    const char *function, *file; /* NULL if not known; good only during the visit */
-    int line;
-};
-
-typedef void place_visitor(const struct place *place, void *data);
 
 void symbols_visit(struct frames frames, place_visitor *visit, void *data);
 

@@ -14,7 +14,8 @@ CHECK := $(call objects,tests/support/check.c)
 HARNESS := $(call objects,$(addprefix tests/contract/,main.c helpers.c importer.c)) $(SUPPORT)
 UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: test test-slow test-gpu sim-programs case-programs hook-programs gpu-programs fuzz-programs
+.PHONY: test test-slow test-gpu sim-programs case-programs hook-programs gpu-programs fuzz-programs \
+	symbols-programs
 
 # The suites build what they need. Those with the longest checks come first.
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
@@ -24,7 +25,7 @@ test:
 		faults leaks python automation kinds suppressions headers api command compare runner rooms released)
 
 test-slow:
-	+@$(RUN_SUITES) $(or $(SUITES),fuzz sanitizers install aarch64)
+	+@$(RUN_SUITES) $(or $(SUITES),symbols fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
 	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-lending gpu-modes gpu-programs \
@@ -73,6 +74,12 @@ $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
 $(T)/steps $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
+	$(LINK_PROGRAM)
+
+# The objects are here for their warnings, which a build with libbacktrace would never show.
+symbols-programs: sim-programs $(T)/symbols/parent $(READER_addr2line)
+$(call objects,tests/symbols/*.c): COMPILE += -O0 -g
+$(T)/symbols/parent: $(BUILD)/obj/tests/symbols/parent.o $(call objects,tests/runtime/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
 
 $(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)

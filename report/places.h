@@ -1,0 +1,25 @@
+/*
+ * What a module's symbols and debug information say about a native frame. A build has one reader of
+ * them: places_libbacktrace.c where the compiler has its libraries, or else places_addr2line.c.
+ */
+#pragma once
+
+#include "report/module.h"
+
+/* A frame has one place, and one more for each function inlined there. */
+struct place {
+    const struct frame *frame;
+    const char *function, *file; /* NULL if not known; good only during the visit */
+    int line;
+};
+
+typedef void place_visitor(const struct place *place, void *data);
+
+/* What the reader knows of the modules that are loaded now; NULL if nothing. In the workspace. */
+struct tables *places_current_tables(void);
+
+/* Visits the frame's places, innermost first; false if none is known. In the workspace. */
+bool places_visit(struct tables *tables, const struct frame *frame, place_visitor *visit,
+                  void *data);
+
+void places_allow_one_more_reading(void);
