@@ -1,6 +1,7 @@
 # make            the library and the command: build/libgpupool.so, build/gpupool
 # make install    into PREFIX (/usr/local), under DESTDIR if it is set; make uninstall undoes it
 # make dist       a tarball of the sources, in build/
+# make wheel      a manylinux_2_28 wheel and an sdist, in build/dist
 # make demo       a threaded workload without and with the pool
 # make test       the quick tests, which need no GPU
 # make test-slow  the sanitizers, the fuzzers and the other long tests that need none

@@ -1,9 +1,9 @@
-# The manual page, make install and uninstall, and make dist.
+# The manual page, make install and uninstall, make dist and make wheel.
 
 PREFIX ?= /usr/local
 LDCONFIG ?= ldconfig
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist wheel
 
 # The command finds the library in ../lib, so the layout is fixed and the whole can be moved.
 # Not every shell expands the tilde in PREFIX=~/.local.
@@ -39,3 +39,6 @@ dist:
 	@mkdir -p $(BUILD)
 	git ls-files -z | tar --null -T - --transform 's,^,$(RELEASE)/,' --owner=0 --group=0 \
 		--mode=go-w,a+rX --mtime=@$$(git log -1 --format=%ct) -I 'gzip -n' -cf $(BUILD)/$(RELEASE).tar.gz
+
+wheel:
+	@packaging/wheel/build-manylinux $(BUILD)/dist $(DEPS)

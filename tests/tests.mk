@@ -25,7 +25,7 @@ test:
 		faults leaks python automation kinds suppressions headers api command compare runner rooms released)
 
 test-slow:
-	+@$(RUN_SUITES) $(or $(SUITES),symbols fuzz sanitizers install aarch64)
+	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
 	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-lending gpu-modes gpu-programs \
