@@ -59,7 +59,34 @@ the_man_page_is_sound_and_has_every_setting() {
     done
 }
 
+# find_uthash [VARIABLE=value...]: apt-get fails, and curl writes a file that is not the release.
+find_uthash() {
+    mkdir "$scratch/bin" && ln -s /bin/false "$scratch/bin/apt-get" &&
+        printf '#!/bin/sh\necho other >uthash.tar.gz\n' >"$scratch/bin/curl" &&
+        chmod +x "$scratch/bin/curl" &&
+        stock PATH="$scratch/bin:$PATH" "$@" scripts/find-dependency uthash "$scratch/deps"
+}
+
+uthash_is_found_in_a_conda_environment() {
+    mkdir -p "$scratch/conda/include" &&
+        echo '#define HASH_NONFATAL_OOM 0' >"$scratch/conda/include/uthash.h" &&
+        touch "$scratch/conda/include/utlist.h" &&
+        find_uthash CONDA_PREFIX="$scratch/conda" CPPFLAGS=-nostdinc && lines 0 .
+}
+
+a_wrong_download_of_uthash_is_refused_with_advice() {
+    has_status 1 find_uthash CPPFLAGS=-nostdinc &&
+        says 'Cannot find or fetch uthash' 'uthash.tar.gz: FAILED' 'CPPFLAGS=-IFOLDER'
+}
+
+the_conda_recipe_has_the_headers_version() {
+    grep -qxF "  version: \"$("$build/gpupool" --version | cut -d' ' -f2)\"" packaging/conda/recipe.yaml
+}
+
 check from_the_tarball
 check from_a_clone
 check uninstall_removes_what_was_staged_and_no_more
 check the_man_page_is_sound_and_has_every_setting
+check uthash_is_found_in_a_conda_environment
+check a_wrong_download_of_uthash_is_refused_with_advice
+check the_conda_recipe_has_the_headers_version

@@ -1,0 +1,3 @@
+repo:
+  namespace: gpupool
+  api: v2.0
