@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #define CHANGED "another process has changed the file (put %p in its name)"
@@ -24,12 +26,27 @@ static bool is_open(const struct journal *journal, struct stat *now)
            is_same_file(now, &journal->file);
 }
 
+/*
+ * A host that closes the descriptor between a check and a write would get a low number back for its
+ * next file, and the line with it. A number near a large limit would make the kernel's table huge.
+ */
+static int move_out_of_the_way(int file)
+{
+    long limit = MIN(sysconf(_SC_OPEN_MAX), FD_SETSIZE);
+    int moved = file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, (int)(limit - limit / 16));
+    if (moved < 0)
+        return file;
+    close(file);
+    return moved;
+}
+
 static const char *open_file(struct journal *journal, const char *path, struct stat *now)
 {
     /* A process that is still writing to the old file then finds it gone. */
     if (!journal->has_begun && lstat(path, now) == 0 && S_ISREG(now->st_mode))
         unlink(path);
-    journal->descriptor = output_open(path, O_APPEND | (journal->has_begun ? 0 : O_TRUNC));
+    journal->descriptor =
+        move_out_of_the_way(output_open(path, O_APPEND | (journal->has_begun ? 0 : O_TRUNC)));
     if (journal->descriptor < 0 || fstat(journal->descriptor, now) != 0)
         return errno == ENXIO ? "no process is reading the pipe" : strerror(errno);
     bool was_replaced = journal->has_begun && !is_same_file(now, &journal->file);
@@ -63,11 +80,14 @@ static const char *prepare(struct journal *journal)
 
 const char *journal_write(struct journal *journal, const char *text, size_t length)
 {
-    const char *problem = prepare(journal);
-    if (problem)
-        return problem;
-    int error = journal->is_inherited ? output_append(journal->pattern, text, length)
+    int error = EBADF;
+    for (int tries = 0; error == EBADF && tries < 2; tries++) {
+        const char *problem = prepare(journal);
+        if (problem)
+            return problem;
+        error = journal->is_inherited ? output_append(journal->pattern, text, length)
                                       : output_write(journal->descriptor, text, length);
+    }
     journal->file.st_size += (off_t)length;
     return error ? strerror(error) : NULL;
 }

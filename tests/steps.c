@@ -13,7 +13,8 @@
  *   load:LIBRARY  gpu:N  reset  sleep:MS  cd:PATH  file-limit:SIZE  raise:SIGNAL  exit:STATUS
  *   refused-array                          expect the creation of an array to run out of memory
  *   exec                                   start again, with the steps that follow
- *   reuse-descriptors:PATH                 put that file on every descriptor from 3 to 63
+ *   reuse-descriptors:PATH                 put that file on every descriptor from 3 to 999
+ *   next-descriptor                        print the number that a new file gets
  *   misuse  _exit
  */
 #include "config/parse.h"
@@ -22,6 +23,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -79,7 +81,7 @@ static void expect_no_array(void)
 static void reuse_descriptors(const char *path)
 {
     int file = open(path, O_WRONLY | O_CREAT, S_IRWXU);
-    for (int number = STDERR_FILENO + 1; number < 64; number++)
+    for (int number = STDERR_FILENO + 1; number < 1000; number++)
         CHECK(dup2(file, number) == number);
 }
 
@@ -148,6 +150,8 @@ static void step(const char *name, const char *value)
         reuse_descriptors(value);
     else if (strcmp(name, "refused-array") == 0)
         expect_no_array();
+    else if (strcmp(name, "next-descriptor") == 0)
+        printf("%d\n", dup(STDERR_FILENO));
     else if (strcmp(name, "misuse") == 0)
         CHECK(cu.MemFree(1) != CUDA_SUCCESS);
     else if (strcmp(name, "_exit") == 0)
