@@ -24,7 +24,7 @@ const char *path_pattern_rank_variable(void)
         "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
         "FLUX_TASK_RANK",       "PALS_RANKID",         "SLURM_PROCID", "RANK",
     };
-    if (is_number(getenv("LOCAL_RANK")) && is_number(getenv("RANK")))
+    if (getenv("TORCHELASTIC_RUN_ID") && is_number(getenv("RANK")))
         return "RANK";
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (is_number(getenv(names[i])))

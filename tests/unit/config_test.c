@@ -207,6 +207,8 @@ static void the_innermost_launcher_gives_the_rank(void **state)
         assert_string_equal(path_pattern_rank(), rank);
     }
     setenv("LOCAL_RANK", "0", 1);
+    assert_string_equal(path_pattern_rank(), "5");
+    setenv("TORCHELASTIC_RUN_ID", "none", 1);
     assert_string_equal(path_pattern_rank(), "1");
 }
 
