@@ -28,7 +28,7 @@ struct plot {
     struct walk walk;
     struct replayer replayer;
     struct picture pictures[MEMORY_COUNT];
-    uint64_t start, time; /* in nanoseconds if the trace has times, and otherwise in events */
+    uint64_t time; /* in nanoseconds if the trace has times, and otherwise in events */
 };
 
 static void note_levels(struct plot *plot, size_t account, size_t recorded)
@@ -48,12 +48,9 @@ static void note_all_levels(struct plot *plot)
 
 static void advance_time(struct plot *plot)
 {
-    const struct walk *walk = &plot->walk;
-    uint64_t time = trace_has(&walk->reader, COLUMN_TIME) ? walk->reader.time : walk->events;
-    if (walk->events == 1)
-        plot->start = time;
-    if (time > plot->start + plot->time)
-        plot->time = time - plot->start;
+    const struct trace_reader *reader = &plot->walk.reader;
+    plot->time =
+        trace_has(reader, COLUMN_TIME) ? reader->time - reader->first_time : plot->walk.events - 1;
 }
 
 static void note_event(struct plot *plot)

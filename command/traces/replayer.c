@@ -232,7 +232,7 @@ static void reset(struct replayer *replayer, struct owners *owners)
     struct owner *next = NULL;
     LL_FOREACH_SAFE (owners->list, owner, next)
         forget(owner);
-    HASH_DELETE(hh, replayer->contexts, owners); // NOLINT(clang-analyzer-unix.Malloc)
+    HASH_DELETE(hh, replayer->contexts, owners);
     free(owners);
 }
 
@@ -272,6 +272,6 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
 void replayer_finish(struct replayer *replayer)
 {
     while (replayer->contexts)
-        reset(replayer, replayer->contexts);
+        reset(replayer, replayer->contexts); // NOLINT(clang-analyzer-unix.Malloc)
     free(replayer->blocks);
 }

@@ -104,6 +104,23 @@ struct limit {
     uint64_t most;
 };
 
+/* 512,000 is taken for thousands, which is wrong in a file that also has 4096,000. */
+static bool check_comma(struct trace_reader *reader, struct limit limit, const char *text,
+                        uint64_t number)
+{
+    const char *comma = strchr(text, ',');
+    if (!comma || comma != strrchr(text, ',') || strpbrk(text, ".Ee") ||
+        !is_vital(reader, limit.column))
+        return true;
+    bool is_decimal = number == strtoull(text, NULL, 10);
+    *(is_decimal ? &reader->comma_parts_decimals : &reader->comma_parts_thousands) = true;
+    return !reader->comma_parts_decimals || !reader->comma_parts_thousands ||
+           csv_complain(&reader->csv,
+                        "%s \"%.40s\" is unclear, as commas here seem to mark both thousands and "
+                        "decimals; save the column as plain digits",
+                        limit.name, text);
+}
+
 /* An empty number is 0. So is a bad one in a column that is not vital. */
 static bool read_number(struct trace_reader *reader, const char *const *values, struct limit limit,
                         uint64_t *number)
@@ -113,7 +130,7 @@ static bool read_number(struct trace_reader *reader, const char *const *values, 
     bool may_be_rounded = limit.column == COLUMN_TIME || limit.column == COLUMN_HELD;
     if (*number <= limit.most &&
         (form == NUMBER_EXACT || (form == NUMBER_ROUNDED && may_be_rounded)))
-        return true;
+        return check_comma(reader, limit, text, *number);
     bool is_too_large = *number > limit.most;
     *number = 0;
     if (!is_vital(reader, limit.column))
@@ -138,6 +155,8 @@ static void note_time(struct trace_reader *reader, uint64_t time, uint64_t toler
                                "figures are of the rows in this order, so sort them by time");
         reader->has_run_backwards = true;
     }
+    reader->first_time = reader->has_time ? reader->first_time : time;
+    reader->has_time = true;
     reader->time = MAX(reader->time, time);
 }
 

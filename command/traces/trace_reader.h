@@ -31,7 +31,9 @@ struct trace_reader {
     int positions[COLUMN_COUNT]; /* of each column among the fields, or -1 */
     uint64_t time;               /* the latest so far, in nanoseconds */
     uint64_t latest_thread;      /* which gave that time, in RMM's log */
-    bool has_run_backwards;
+    uint64_t first_time;
+    bool has_time, has_run_backwards;
+    bool comma_parts_thousands, comma_parts_decimals;
 };
 
 /* False at the end, or after a complaint. */

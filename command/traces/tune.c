@@ -2,12 +2,11 @@
 #include "command/common/command.h"
 #include "command/common/scratch.h"
 #include "command/traces/recommend.h"
-#include "pool/heap.h"
 
 #include <sys/param.h>
 
 /* A pass holds about so many blocks' records, or one replay's if that is more. */
-enum { RECORD_LIMIT = 500000, RECORDS_IN_A_CONTEXT = sizeof(struct heap) / sizeof(struct segment) };
+enum { RECORD_LIMIT = 500000, RECORDS_IN_A_CONTEXT = 100 };
 
 struct tuning {
     struct csv source;
@@ -40,7 +39,7 @@ static void conclude(struct attempt *attempt)
     }
 }
 
-static void learn_usage(struct tuning *tuning, const struct walk *walk, uint64_t duration)
+static void learn_usage(struct tuning *tuning, const struct walk *walk)
 {
     tuning->events = walk->events;
     tuning->source.was_read_before = true;
@@ -53,7 +52,7 @@ static void learn_usage(struct tuning *tuning, const struct walk *walk, uint64_t
         struct memory bound = memory_bounding(usage->memory);
         struct search *search = &tuning->searches[bound.kind];
         search->calls += usage->calls;
-        search->duration = duration;
+        search->duration = walk->reader.time - walk->reader.first_time;
         search->peak_stock = MAX(search->peak_stock, walk->joint_stock[memory_number(bound)].peak);
         search->own_peak = MAX(search->own_peak, walk->usage[memory_number(bound)].stock.peak);
         search->capacity = MAX(search->capacity, usage->capacity);
@@ -72,15 +71,12 @@ static bool walk_through(struct tuning *tuning, const char *purpose, struct atte
                          size_t count)
 {
     struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
-    uint64_t start = 0;
-    while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk)) {
-        start = walk.events == 1 ? walk.reader.time : start;
+    while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
         for (size_t i = 0; i < count; i++)
             if (concerns(&walk.row, attempts[i].kind))
                 replayer_event(&attempts[i].replayer, &walk);
-    }
     if (!tuning->events)
-        learn_usage(tuning, &walk, walk.reader.time - start);
+        learn_usage(tuning, &walk);
     return walk_finish(&walk);
 }
 

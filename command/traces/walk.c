@@ -123,7 +123,7 @@ static void remove_context(struct walk *walk, struct walk_context *context)
         return;
     while (context->blocks)
         remove_block(walk, context->blocks);
-    HASH_DELETE(hh, walk->contexts, context); // NOLINT(clang-analyzer-unix.Malloc)
+    HASH_DELETE(hh, walk->contexts, context);
     free(context);
 }
 
@@ -186,7 +186,7 @@ bool walk_finish(struct walk *walk)
     if (walk->events >= MILLION && isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
     while (walk->contexts)
-        remove_context(walk, walk->contexts);
+        remove_context(walk, walk->contexts); // NOLINT(clang-analyzer-unix.Malloc)
     struct walk_block *block = NULL;
     struct walk_block *next = NULL;
     LL_FOREACH_SAFE (walk->spare, block, next)

@@ -77,6 +77,11 @@ a_host_that_takes_the_descriptor_is_left_alone() {
         [ ! -s "$scratch/own" ] && lines 0 TRACE && grep -q ,free, "$trace"
 }
 
+the_trace_takes_no_low_descriptor() {
+    stock "$steps" device:1 next-descriptor && next=$(cat "$out") &&
+        pooled GPUPOOL_TRACE="$trace" "$steps" device:1 next-descriptor && [ "$(cat "$out")" = "${next:?}" ]
+}
+
 a_trace_from_the_middle_of_a_run_is_read() {
     sed 5d $sample >"$trace" && replay "$trace" && grep -Eq '^device 0 +3 ' "$out" &&
         says 'ignoring 1 free of memory that it does not allocate, from line 7 on'
@@ -206,6 +211,7 @@ bad_traces_are_explained() {
         refused '2: kind "host" is not' $header alloc,host,1,1 &&
         refused '2: bytes "1.5E\+09" may have been rounded' $header alloc,device,1,1.5E+09 &&
         refused '2: bytes "800.000" may have thousands or decimals' $header alloc,device,1,800.000 &&
+        refused '3: bytes "512,000" .* both' $header 'alloc,device,1,"4096,000"' 'alloc,device,2,"512,000"' &&
         refused '2: bytes "1.5" is not a whole' $header alloc,device,1,1.5 &&
         refused '2: bytes "-1" is not' $header alloc,device,1,-1 &&
         refused '2: device "64" is not' $header,device alloc,device,1,1,64 &&
@@ -229,6 +235,7 @@ check a_sudden_end_loses_no_row
 check an_exec_keeps_the_earlier_trace
 check a_named_pipe_gets_every_row
 check a_host_that_takes_the_descriptor_is_left_alone
+check the_trace_takes_no_low_descriptor
 check a_trace_from_the_middle_of_a_run_is_read
 check time_that_runs_backwards_gets_one_warning
 check late_frees_and_forks_are_traced_once

@@ -70,6 +70,9 @@ a_negligible_gain_changes_nothing() {
     write_large 60 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
         prints 'best as it is' 'No change is needed: .* more than [1-9][0-9.]* ms' '^export .*=16384M$' &&
         ! prints Instead && write_large 1 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
+        prints '^# Device memory: 2 driver calls' &&
+        sed -i '2s/0$//; 3,$s/,0$/,1798000000000000000/; $s/[0-9]*$/1798000001000000000/' "$trace" &&
+        gpupool tune --device-cache-limit=16G "$trace" &&
         prints '^# Device memory: 2 driver calls' '^# That saves about [1-9][0-9.]* ms, and holds'
 }
 
