@@ -17,8 +17,8 @@ struct entry *census_add(struct census *census, uint64_t key, uint64_t amount)
 {
     struct entry *entry = census_find(census, key);
     if (!entry && census->rounds == 0) {
-        entry = must(malloc(sizeof *entry));
-        *entry = (struct entry){.key = key};
+        entry = must(calloc(1, sizeof *entry));
+        entry->key = key;
         HASH_ADD(hh, census->entries, key, sizeof key, entry);
     }
     if (entry)

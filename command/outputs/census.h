@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/common/command.h"
+#include "command/outputs/figures.h"
 
 #include <uthash.h>
 
@@ -9,8 +10,12 @@ struct entry {
     uint64_t key;
     uint64_t amount, amount_now; /* in the first round, and in the one under way */
     bool varies, was_absent;     /* in a later round */
-    bool is_precise;             /* this and the next two are the caller's */
-    uint64_t line, form;
+    union {                      /* for the caller to set */
+        struct figures figures;  /* of a column */
+        struct {
+            uint64_t line, form;
+        }; /* of a line */
+    };
     UT_hash_handle hh;
 };
 

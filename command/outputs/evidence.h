@@ -14,7 +14,7 @@ struct copies {
 enum leniency {
     STRICT,
     FORGIVES_TIMINGS,
-    FORGIVES_COARSE_FIGURES, /* such as 0.05 beside a figure that varies, in a table of timings */
+    FORGIVES_DOUBTS, /* figures that may be timings or noise, but may be results */
 };
 
 struct difference {
@@ -30,6 +30,6 @@ struct share {
 
 /* These are of one run without the pool. Timings are neither words nor numbers here. */
 struct coverage {
-    struct share bytes, words, numbers;
+    struct share bytes, words, numbers, decimals;
     bool order_varies;
 };

@@ -18,20 +18,27 @@ static void judge_binary(const struct byte_survey *survey, struct judgement *jud
         judgement->outcome = INCONCLUSIVE;
 }
 
+/* Whole numbers alone are often only the steps and sizes beside the results. */
+static bool covers_little(const struct coverage *coverage)
+{
+    return coverage->words.compared == 0 || is_little(coverage->words) ||
+           is_little(coverage->numbers) ||
+           (coverage->decimals.all > 0 && coverage->decimals.compared == 0);
+}
+
 /* Keeps the last difference that it finds, which is the one least easily explained. */
 static void judge_text(const struct copies *copies, struct judgement *judgement)
 {
     struct coverage *coverage = &judgement->coverage;
-    for (; judgement->leniency <= FORGIVES_COARSE_FIGURES; judgement->leniency++) {
+    for (; judgement->leniency <= FORGIVES_DOUBTS; judgement->leniency++) {
         struct difference difference = lines_compare(copies, judgement->leniency, coverage);
         if (!difference.place)
             break;
         judgement->difference = difference;
     }
-    if (judgement->leniency > FORGIVES_COARSE_FIGURES)
+    if (judgement->leniency > FORGIVES_DOUBTS)
         judgement->outcome = DIFFERENT;
-    else if (judgement->leniency == FORGIVES_COARSE_FIGURES || coverage->words.compared == 0 ||
-             is_little(coverage->words) || is_little(coverage->numbers))
+    else if (judgement->leniency == FORGIVES_DOUBTS || covers_little(coverage))
         judgement->outcome = INCONCLUSIVE;
 }
 

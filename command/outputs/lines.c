@@ -20,7 +20,8 @@ struct survey {
     const struct copies *copies;
     struct masks masks;
     struct census lines;
-    struct shape shape; /* of the first of them */
+    struct census forms; /* that any of them has, in one round */
+    struct shape shape;  /* of the first of them */
     bool order_varies, length_varies;
 };
 
@@ -29,6 +30,7 @@ static void count_lines(struct survey *survey, FILE *file)
     struct line line = line_open(file);
     while (line_next(&line)) {
         struct entry *entry = census_add(&survey->lines, masks_apply(&survey->masks, &line), 1);
+        census_add(&survey->forms, line.form, 1);
         if (entry && !entry->line) {
             entry->line = line.number;
             entry->form = line.form;
@@ -93,6 +95,15 @@ static void add_to(struct share *share, bool is_compared)
     share->compared += is_compared;
 }
 
+static void count_word(struct coverage *coverage, const struct word *word, bool is_compared)
+{
+    add_to(&coverage->words, is_compared);
+    if (word->class == NUMBER)
+        add_to(&coverage->numbers, is_compared);
+    if (is_decimal(word))
+        add_to(&coverage->decimals, is_compared);
+}
+
 static void measure(const struct survey *survey, struct coverage *coverage)
 {
     *coverage = (struct coverage){coverage->bytes, .order_varies = survey->order_varies};
@@ -100,12 +111,9 @@ static void measure(const struct survey *survey, struct coverage *coverage)
     while (line_next(&line)) {
         bool is_steady = census_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
         timings_mark(&line);
-        for (const struct word *word = line.words; word < line.words + line.count; word++) {
-            if (word->class != SIGN && !word->is_timing)
-                add_to(&coverage->words, is_steady && !word->is_masked);
-            if (word->class == NUMBER && !word->is_timing)
-                add_to(&coverage->numbers, is_steady && !word->is_masked);
-        }
+        FOR_EACH_WORD (&line, word)
+            if (word->class != SIGN && word->timing == NO_TIMING)
+                count_word(coverage, word, is_steady && !word->is_masked);
     }
     line_close(&line);
 }
@@ -184,6 +192,25 @@ static void check_run(struct survey *survey, size_t run, struct difference *diff
     difference->runs++;
 }
 
+/* A line of a new form in every pooled run counts even where the number of lines varies. */
+static struct difference find_strange_lines(const struct survey *survey)
+{
+    struct difference difference = {.stock_text = "(no line like it)"};
+    for (size_t run = 0; run == difference.runs && run < survey->copies->pooled_count; run++) {
+        struct line line = line_open(survey->copies->pooled[run]);
+        while (run == difference.runs && line_next(&line)) {
+            masks_apply(&survey->masks, &line);
+            difference.runs += !census_find(&survey->forms, line.form);
+        }
+        if (run == 0) {
+            difference.place = line.number;
+            quote(&line, 0, difference.pooled_text, sizeof difference.pooled_text);
+        }
+        line_close(&line);
+    }
+    return difference.runs == survey->copies->pooled_count ? difference : (struct difference){0};
+}
+
 struct difference lines_compare(const struct copies *copies, enum leniency leniency,
                                 struct coverage *coverage)
 {
@@ -195,7 +222,10 @@ struct difference lines_compare(const struct copies *copies, enum leniency lenie
     struct difference difference = {0};
     for (size_t run = 0; run < copies->pooled_count; run++)
         check_run(&survey, run, &difference);
+    if (!difference.place && survey.length_varies)
+        difference = find_strange_lines(&survey);
     masks_free(&survey.masks);
     census_free(&survey.lines);
+    census_free(&survey.forms);
     return difference;
 }

@@ -15,6 +15,7 @@
 /* Set the first field and zero the rest. */
 struct masks {
     enum leniency leniency;
+    bool heeds_lost_lines; /* whole_lines then has, as its open round, all the pooled runs */
     struct census vocabulary, whole_lines, varying_forms, columns;
 };
 

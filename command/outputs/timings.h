@@ -6,5 +6,5 @@
 
 #include "command/outputs/words.h"
 
-/* Sets is_timing, also on a number's unit: 1.2 ms may become 900 us. */
+/* Sets each word's `timing`, also on a number's unit: 1.2 ms may become 900 us. */
 void timings_mark(struct line *line);

@@ -8,13 +8,15 @@
 /* A number is any word with a digit. A sign is one character of punctuation. */
 enum word_class { WORD, NUMBER, SIGN };
 
+enum timing { NO_TIMING, MAYBE_TIMING, TIMING };
+
 struct word {
     const char *start;
     size_t length;
     uint64_t hash;
     enum word_class class;
-    bool is_timing; /* for timings.h to set */
-    bool is_masked; /* for masks.h to set */
+    enum timing timing; /* for timings.h to set */
+    bool is_masked;     /* for masks.h to set */
 };
 
 struct line {
@@ -26,6 +28,9 @@ struct line {
     struct word *words;
     size_t count, text_capacity, word_capacity;
 };
+
+#define FOR_EACH_WORD(line, name) \
+    for (struct word * (name) = (line)->words; (name) < (line)->words + (line)->count; (name)++)
 
 /* Before the file's first line. */
 struct line line_open(FILE *file);

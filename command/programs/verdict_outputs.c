@@ -52,13 +52,15 @@ static void print_words(const char *heading, const struct judgement *judgement)
     if (coverage->numbers.all > 0)
         SAY("", "That includes %" PRIu64 " of its %s, timings apart.", coverage->numbers.compared,
             text_count(coverage->numbers.all, "number").chars);
+    if (coverage->decimals.all > 0 && coverage->decimals.compared == 0)
+        SAY("", "Every number with a decimal point varies.");
     if (coverage->order_varies)
         SAY("", "The lines come in an order that varies without the pool too.");
     if (judgement->difference.place) {
         SAY("", "%s, as in line %" PRIu64 ":",
             judgement->leniency == FORGIVES_TIMINGS
                 ? "What looks like a timing or an address may differ"
-                : "Figures of few digits differ beside others that vary anyway",
+                : "A figure differs that may be a result, a timing or noise",
             judgement->difference.place);
         print_quotes(&judgement->difference);
     }
@@ -111,8 +113,8 @@ void verdict_print_cause(const struct comparison *comparison)
     if (comparison->zeroing_mends) {
         print_unwritten_memory(comparison);
     } else {
-        SAY("Cause", "Unknown: GPUPOOL_FILL=zero does not mend it. The program may use freed");
-        SAY("", "memory or overflow a block (try gpupool check), or vary only now and then");
-        SAY("", "(try more --runs).");
+        SAY("Cause", "Unknown: GPUPOOL_FILL=zero does not mend it. Unless that is a timing, the");
+        SAY("", "program may use freed memory or overflow a block (try gpupool check), or");
+        SAY("", "vary only now and then (try more --runs).");
     }
 }

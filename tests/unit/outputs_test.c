@@ -66,6 +66,9 @@ static void timings_may_differ(void **state)
         {"Elapsed = 3.3e-01", "Elapsed = 3.4e-01"},
         {"kernel_time_ms: 3", "kernel_time_ms: 2"},
         {"Lookups/s: 3,629,159", "Lookups/s: 937,820"},
+        {"ok [00:03<00:00, 1.5s/it]", "ok [00:02<00:00, 1.2it/s]"},
+        {"real 0m0.3s", "real 0m0.2s"},
+        {"wall time = 0.31", "wall time = 0.32"},
         {"Solve (ms): 3", "Solve (ms): 2"},
         {"2026-12-31T23:59:59 ok", "2027-01-01T00:00:00 ok"},
         {"at 0x7f1200000000", "at 0x7f1200200000"},
@@ -91,6 +94,9 @@ static void results_beside_timings_may_not(void **state)
         {"hash 0x0123456789abcdef", "hash 0x0123456789abcdee"},
         {"x 1.5", "x -1.5"},
         {"1 23", "12 3"},
+        {"Runtime check failures: 0", "Runtime check failures: 17"},
+        {"Energy at final time: -1.25", "Energy at final time: -1.26"},
+        {"converged in 12 cycles", "converged in 500 cycles"},
         {"Lookups: 3,629,159", "Lookups: 3,629,158"},
     };
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
@@ -124,6 +130,51 @@ static void a_coarse_figure_in_a_noisy_row_proves_nothing(void **state)
     assert_int_equal(
         outcome_of("1798000000.1 loss 0.5", "1798000001.2 loss 0.5", "1798000002.3 loss 0.6"),
         DIFFERENT);
+}
+
+static void a_doubtful_timing_is_shown_before_a_plain_one(void **state)
+{
+    (void)state;
+    const char *stock = "Elapsed 0.02 s\nEnergy at final time: 1.25\n";
+    struct judgement judgement =
+        judge_texts(stock, stock, "Elapsed 0.01 s\nEnergy at final time: 7.5\n");
+    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 2);
+}
+
+static void noise_does_not_hide_a_wild_result(void **state)
+{
+    (void)state;
+    const char *first = "epoch 1/3 error 1.01e-07";
+    const char *second = "epoch 1/3 error 1.02e-07";
+    assert_int_equal(outcome_of(first, second, "epoch 1/3 error 9.03e-07"), INCONCLUSIVE);
+    assert_int_equal(outcome_of(first, second, "epoch 1/3 error nan"), DIFFERENT);
+    assert_int_equal(outcome_of(first, second, "epoch 1/3 error 3.4e+38"), DIFFERENT);
+}
+
+static void a_new_line_shows_among_lines_that_come_and_go(void **state)
+{
+    (void)state;
+    struct judgement judgement =
+        judge_texts("wait\nall done\n", "wait\nwait\nall done\n", "wait\nERROR at 5\nall done\n");
+    assert_true(judgement.outcome == DIFFERENT && judgement.difference.place == 2);
+    assert_string_equal(judgement.difference.pooled_text, "ERROR at 5");
+}
+
+/* A solver's first steps are exact, and its later ones noisy. */
+static void a_line_that_only_the_pool_loses_is_shown(void **state)
+{
+    (void)state;
+    FILE *files[4];
+    for (int run = 0; run < 4; run++) {
+        files[run] = tmpfile();
+        fprintf(files[run], "tolerance 0.5\nstep 1 %s\nstep 2 0.01%d\nstep 3 0.02%d\n",
+                run < 2 ? "0.1" : "99.1", run, run);
+        rewind(files[run]);
+    }
+    struct judgement judgement = judge(&(struct copies){files, files + 2, 2, 2});
+    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 2);
+    for (int run = 0; run < 4; run++)
+        fclose(files[run]);
 }
 
 enum { BINARY_SIZE = 1024 };
@@ -198,6 +249,10 @@ int main(void)
         cmocka_unit_test(results_beside_timings_may_not),
         cmocka_unit_test(little_compared_is_inconclusive),
         cmocka_unit_test(a_coarse_figure_in_a_noisy_row_proves_nothing),
+        cmocka_unit_test(a_doubtful_timing_is_shown_before_a_plain_one),
+        cmocka_unit_test(noise_does_not_hide_a_wild_result),
+        cmocka_unit_test(a_new_line_shows_among_lines_that_come_and_go),
+        cmocka_unit_test(a_line_that_only_the_pool_loses_is_shown),
         cmocka_unit_test(a_binary_is_judged_by_how_much_it_varies),
         cmocka_unit_test(any_wrong_sum_in_a_noisy_log_is_found),
     };
