@@ -62,7 +62,7 @@ static inline int gpupool_get_kind_stats(enum gpupool_kind kind, int device,
     void (*get)(int, int, struct gpupool_stats *, size_t) = NULL;
     memset(stats, 0, sizeof *stats);
     if (gpupool_find_("gpupool_export_kind_stats", &get))
-        get(kind, device, stats, sizeof *stats);
+        get((int)kind, device, stats, sizeof *stats);
     return get != NULL;
 }
 

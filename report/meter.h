@@ -29,10 +29,10 @@ extern _Thread_local enum memory_kind meter_kind;
 #define METERED(kind, direction, ...)                         \
     ({                                                        \
         uint64_t began = meter_is_on ? meter_begin(kind) : 0; \
-        __auto_type outcome = __VA_ARGS__;                    \
-        if (began && outcome == 0)                            \
+        __auto_type metered_result = __VA_ARGS__;             \
+        if (began && metered_result == 0)                     \
             meter_end(direction, began);                      \
-        outcome;                                              \
+        metered_result;                                       \
     })
 
 uint64_t meter_begin(enum memory_kind kind);

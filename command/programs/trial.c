@@ -138,7 +138,7 @@ double trial_run(struct trials *trials, enum way way, unsigned number)
         return -1;
     /* Looking takes time, and only the counted run is not timed. */
     int status = child_await(child, way == COUNTED ? &trials->lost : NULL);
-    double seconds = (double)(clock_nanoseconds() - start) / SECOND;
+    double seconds = (double)(clock_nanoseconds() - start) / (double)SECOND;
     if (child_interruption())
         return -1;
     if (status == 0)

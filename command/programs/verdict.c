@@ -59,7 +59,7 @@ void verdict_print(const struct comparison *comparison)
     print_time(&comparison->stock_time, &comparison->pooled_time);
     if (both_directions(comparison->counted.all_kinds.calls) > 0) {
         verdict_print_calls(&comparison->counted, pooled,
-                            (uint64_t)(comparison->stock_time.mean * SECOND));
+                            (uint64_t)(comparison->stock_time.mean * (double)SECOND));
         print_memory(pooled);
     }
     verdict_print_outputs(comparison);

@@ -108,7 +108,7 @@ void state_prepare(void)
 }
 
 /* A parent's records may be half changed, so cannot be freed. Leak checkers can see them here. */
-__attribute__((used)) static struct state inherited;
+__attribute__((used, unused)) static struct state inherited;
 
 void state_reset(void)
 {

@@ -217,7 +217,7 @@ bool profile_has_begun(void)
 }
 
 /* A parent's books may be half changed, so cannot be freed. Leak checkers can see them here. */
-__attribute__((used)) static struct books inherited;
+__attribute__((used, unused)) static struct books inherited;
 
 void profile_reset(void)
 {
