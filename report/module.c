@@ -15,13 +15,13 @@ static size_t module_count;
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
 #define CAN_FIND_OBJECT true
 #else
-/* A library that is built for a glibc before 2.35, as the wheel's is, often runs with a later one.
- */
+/* A build for a glibc before 2.35, such as the wheel, often runs with a later one. */
 struct dl_find_object {
     unsigned long long flags;
     void *start, *end;
     struct link_map *dlfo_link_map;
-    unsigned long long rest[8];
+    void *dlfo_eh_frame;
+    unsigned long long rest[7];
 };
 __attribute__((weak)) int _dl_find_object(void *address, struct dl_find_object *found);
 #define CAN_FIND_OBJECT (_dl_find_object != NULL)
@@ -33,7 +33,8 @@ static struct mapping find_object(uintptr_t address)
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
         return (struct mapping){0};
-    return (struct mapping){found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
+    const struct link_map *map = found.dlfo_link_map;
+    return (struct mapping){map->l_addr, map->l_name, found.dlfo_eh_frame};
 }
 
 struct search {
@@ -47,16 +48,20 @@ static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
     struct search *search = data;
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
+    const struct frame_index *index = NULL;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         if (part->p_type == PT_LOAD) {
             start = MIN(start, info->dlpi_addr + part->p_vaddr);
             end = MAX(end, info->dlpi_addr + part->p_vaddr + part->p_memsz);
+        } else if (part->p_type == PT_GNU_EH_FRAME) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            index = (const void *)(info->dlpi_addr + part->p_vaddr);
         }
     }
     bool spans = start <= search->address && search->address < end;
     if (spans)
-        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name};
+        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name, index};
     return spans;
 }
 

@@ -32,6 +32,7 @@ struct frames {
 struct mapping {
     uintptr_t base;
     const char *name; /* the loader's: empty for the program, NULL for no module */
+    const struct frame_index *frame_index; /* for the unwinder; NULL if there is none */
 };
 
 struct load_counts {

@@ -97,9 +97,9 @@ $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cu
 	$(call step,CC) $(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
 
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
-# The linker flag among the libraries would hide ASan's malloc from the C library.
+# --exclude-libs would hide ASan's malloc from the C library.
 $(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
-	$(LINK_PROGRAM) $(filter-out -Wl%,$(VERB_LIBRARIES)) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
+	$(LINK_PROGRAM) $(filter-out %ALL,$(VERB_LIBRARIES)) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
 fuzz-programs: $(addprefix $(T)/fuzz/,settings suppressions traces)
 
 $(T)/gpu/runtime-static: tests/gpu/runtime.cu

@@ -4,6 +4,7 @@
 
 #include <alloca.h>
 #include <execinfo.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unwind.h>
@@ -119,8 +120,37 @@ static void on_signal(int number)
     descend((uint64_t)number);
 }
 
+const void *__real__Unwind_Find_FDE(uintptr_t pc, uintptr_t bases[3]);
+const void *__wrap__Unwind_Find_FDE(uintptr_t pc, uintptr_t bases[3]);
+
+static bool is_described_alike(uintptr_t pc)
+{
+    uintptr_t ours[3] = {0};
+    uintptr_t theirs[3] = {0};
+    const void *description = __wrap__Unwind_Find_FDE(pc, ours);
+    CHECK(description == __real__Unwind_Find_FDE(pc, theirs));
+    CHECK(!description || ours[2] == theirs[2]);
+    return description != NULL;
+}
+
+/* Every address in a module's first 64 KiB of code, and a sample of the rest. */
+static int compare_descriptions(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++)
+        for (size_t i = 0; part->p_type == PT_LOAD && (part->p_flags & PF_X) && i < part->p_memsz;
+             i += i < 65536 ? 1 : 101)
+            *(size_t *)count += is_described_alike(info->dlpi_addr + part->p_vaddr + i);
+    return 0;
+}
+
 int main(void)
 {
+    size_t described = 0;
+    dl_iterate_phdr(compare_descriptions, &described);
+    CHECK(described > 65536 && !is_described_alike((uintptr_t)&described));
+
     wander(NULL);
     pthread_t thread = 0;
     OK(pthread_create(&thread, NULL, wander, NULL));

@@ -100,9 +100,8 @@ static void *hold_the_loader(void *unused)
 
 CASE(reporting_stacks_are_taken_while_the_loader_is_busy)
 {
-#ifndef DLFO_STRUCT_HAS_EH_DBASE
-    exit(EXIT_SKIPPED);
-#endif
+    if (!dlsym(RTLD_DEFAULT, "_dl_find_object"))
+        exit(EXIT_SKIPPED);
     work_while_awaited(hold_the_loader, allocate_and_free);
 }
 

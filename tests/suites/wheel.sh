@@ -90,3 +90,10 @@ check in_a_target_folder
 check it_exports_what_a_plain_build_does
 check it_needs_only_glibc_2_28
 check "the sdist" test -s "$folder/dist/$release.tar.gz"
+
+# The wheel's libgcc was built for an old glibc, and left to itself takes the loader's lock.
+python3 -m zipfile -e "$wheel" "$folder/files"
+library=$(echo "$folder"/files/*.data/scripts/libgpupool.so)
+for case in $(cases_of pooled | listed grep ^reporting_); do
+    check "$case" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
+done
