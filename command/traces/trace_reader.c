@@ -99,7 +99,7 @@ static bool read_header(struct trace_reader *reader, char *line)
 }
 
 struct limit {
-    enum trace_column column;
+    int column;
     const char *name;
     uint64_t most;
 };
