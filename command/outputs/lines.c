@@ -218,12 +218,13 @@ struct difference lines_compare(const struct copies *copies, enum leniency lenie
     masks_learn(&survey.masks, copies);
     find_steady_lines(&survey);
     learn_shape(&survey);
-    measure(&survey, coverage);
     struct difference difference = {0};
     for (size_t run = 0; run < copies->pooled_count; run++)
         check_run(&survey, run, &difference);
     if (!difference.place && survey.length_varies)
         difference = find_strange_lines(&survey);
+    if (!difference.place)
+        measure(&survey, coverage);
     masks_free(&survey.masks);
     census_free(&survey.lines);
     census_free(&survey.forms);

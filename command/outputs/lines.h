@@ -7,6 +7,6 @@
 
 #include "command/outputs/evidence.h"
 
-/* Fills in all of the coverage but its bytes. */
+/* If there is no difference, fills in all of the coverage but its bytes. */
 struct difference lines_compare(const struct copies *copies, enum leniency leniency,
                                 struct coverage *coverage);
