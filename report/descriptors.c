@@ -61,8 +61,7 @@ bool descriptor_is_original(int number)
 {
     const struct note *note = note_of(number);
     struct stat now;
-    return !note || (note->was_open && fstat(number, &now) == 0 &&
-                     now.st_dev == note->file.st_dev && now.st_ino == note->file.st_ino);
+    return !note || (note->was_open && fstat(number, &now) == 0 && is_same_file(&now, &note->file));
 }
 
 static int number_in(const char *path)

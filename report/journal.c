@@ -14,11 +14,6 @@
 
 #define CHANGED "another process has changed the file (put %p in its name)"
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* The host may have closed the descriptor, and got its number back for a file of its own. */
 static bool is_open(const struct journal *journal, struct stat *now)
 {

@@ -22,4 +22,5 @@ struct tables *places_current_tables(void);
 bool places_visit(struct tables *tables, const struct frame *frame, place_visitor *visit,
                   void *data);
 
+/* The report at exit may read the symbols afresh, however often others have. */
 void places_allow_one_more_reading(void);

@@ -1,5 +1,7 @@
 #include "report/python_code.h"
 
+#include "base/hash.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -117,21 +119,15 @@ static long line_in_entries(struct characters table, long line, long offset)
     return 0;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
-}
-
 static uint64_t mix_bytes(uint64_t hash, const uint8_t *data, size_t size)
 {
     size_t at = 0;
     for (; at + sizeof hash <= size; at += sizeof hash)
-        hash = mix(hash, PYTHON_FIELD(uint64_t, data, at));
+        hash = hash_append(hash, PYTHON_FIELD(uint64_t, data, at));
     uint64_t rest = 0;
     for (; at < size; at++)
         rest = rest << 8 | data[at];
-    return mix(hash, rest);
+    return hash_append(hash, rest);
 }
 
 /* New code often takes the address of freed code, so a recent frame is known by its contents too.
@@ -147,7 +143,8 @@ struct frame python_code_frame(const struct python_layout *layout, const void *c
     struct characters table = bytes_in(python_pointer(code, layout->code.line_table));
     long line = PYTHON_FIELD(int, code, layout->code.first_line);
 
-    uint64_t hash = mix(mix(mix((uintptr_t)code, table.count), (uint64_t)offset), (uint64_t)line);
+    uint64_t hash = hash_append(
+        hash_append(hash_append((uintptr_t)code, table.count), (uint64_t)offset), (uint64_t)line);
     hash = mix_bytes(hash, file.data, file.count * file.width);
     hash = mix_bytes(hash, name.data, name.count * name.width);
     hash = mix_bytes(hash, table.data, MIN(table.count, TABLE_HASHED));

@@ -11,11 +11,6 @@ struct lookup {
     void *data;
 };
 
-void symbols_allow_one_more_reading(void)
-{
-    places_allow_one_more_reading();
-}
-
 static void look_up_frames(const struct lookup *lookup, struct tables *tables)
 {
     for (size_t i = 0; i < lookup->frames.count; i++) {

@@ -24,6 +24,3 @@ struct runtime_call {
     size_t frames;
 };
 struct runtime_call symbols_runtime_call(const struct stack *stack);
-
-/* The report at exit may read the symbols afresh, however often others have. */
-void symbols_allow_one_more_reading(void);

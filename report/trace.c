@@ -71,7 +71,7 @@ static void put_row(const struct trace_row *row, uint64_t time)
     put(text);
 }
 
-/* The hooks are not cancellation points. */
+/* The hooks are not cancellation points. log_begin() would see to that, but allocates a buffer. */
 RARE void trace_add_row(const struct account *account, struct trace_row row)
 {
     if (writer.stopped)

@@ -1,6 +1,8 @@
 /* Reading text a line at a time, cut into words. Blanks only part words, since padding varies. */
 #pragma once
 
+#include "base/hash.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -38,10 +40,3 @@ struct line line_open(FILE *file);
 /* False at the end. It skips gpupool's own lines, which a script's 2>&1 mixes in. */
 bool line_next(struct line *line);
 void line_close(struct line *line);
-
-/* A digest of a sequence, which starts from any constant. */
-static inline uint64_t hash_append(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-    return hash ^ (hash >> 32);
-}

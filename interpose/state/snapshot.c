@@ -3,9 +3,9 @@
 #include "interpose/state/card_use.h"
 #include "interpose/state/unpooled.h"
 #include "report/meter.h"
+#include "report/places.h"
 #include "report/profile/files.h"
 #include "report/report.h"
-#include "report/symbols.h"
 
 /* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -70,7 +70,7 @@ static bool take_turn(bool at_exit)
     if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
         return false;
     if (at_exit)
-        symbols_allow_one_more_reading();
+        places_allow_one_more_reading();
     return true;
 }
 
