@@ -1,4 +1,4 @@
-"""Judges JSON reports for the released suite.
+"""Judges JSON reports for the released and automation suites.
 
 report.py shows REPORT EXPRESSION...
 report.py follows SCHEMA [--fills] REPORT...
@@ -76,7 +76,8 @@ def follows(schema_path, *paths):
 
 def shows(path, *expressions):
     report = read_report(path)
-    names = {**report, "M": 2**20, "first": next(iter(report.get("statistics", [])), None)}
+    first = next(iter(report.get("statistics", [])), None)
+    names = {**report, "r": report, "M": 2**20, "first": first}
     return [f"not true: {text}" for text in expressions if not eval(f"({text})", names)]
 
 

@@ -28,3 +28,10 @@ check_cases() {
         check "$case, $label" "$@" "$programs/$program" "$case"
     done
 }
+
+# The cases in which a report or a stack meets an awkward thread, with stacks on.
+check_reporting_cases() {
+    for case in $(cases_of pooled | listed grep '^reporting_'); do
+        check "$case, with stacks" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
+    done
+}

@@ -11,9 +11,7 @@ set_up() {
 # holds EXPRESSION...: each is true in Python of r, the JSON report, read strictly.
 holds() {
     command -v python3 >/dev/null || exit 77
-    python3 -c 'import json, sys
-r = json.load(open(sys.argv[1], encoding="utf-8"))
-sys.exit([e for e in sys.argv[2:] if not eval(e)] or None)' "$json" "$@"
+    python3 tests/released/report.py shows "$json" "$@"
 }
 
 other_kinds_have_keys_of_their_own() {

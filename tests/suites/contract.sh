@@ -70,9 +70,7 @@ check "an idle release during a capture" pooled GPUPOOL_IDLE_RELEASE=50ms \
 check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
     "$programs/pooled" a_context_is_not_destroyed_under_a_free
 
-for case in $(cases_of pooled | listed grep '^reporting_'); do
-    check "$case, with stacks" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
-done
+check_reporting_cases
 
 guards_of_a_dead_context_are_not_read() {
     checked pooled "$programs/pooled" a_context_may_end_behind_the_hooks && lines 0 overflow

@@ -168,9 +168,7 @@ thousands_of_frames_take_a_few_runs() {
 
 check a_hung_tool_is_killed_and_not_started_again
 check_faults "$programs/faults"
-for case in $(cases_of pooled | listed grep ^reporting_); do
-    check "$case" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
-done
+check_reporting_cases
 for habit in waits ignores-children closes-stdin closes-stdout; do
     check "a host that $habit" names_lines_if $habit
 done

@@ -59,8 +59,7 @@ in_a_target_folder() {
 it_needs_only_glibc_2_28() {
     stock "$root/deps/wheel-tools/bin/auditwheel" show "$wheel" &&
         tr '\n' ' ' <"$out" | grep -qE 'platform tag: +"manylinux_2_(17|2[0-8])_' &&
-        python3 -m zipfile -e "$wheel" "$scratch/files" &&
-        readelf -d "$scratch"/files/*.data/scripts/* >"$out" && ! grep -E 'RPATH|RUNPATH' "$out" &&
+        readelf -d "$unpacked"/* >"$out" && ! grep -E 'RPATH|RUNPATH' "$out" &&
         ! grep NEEDED "$out" | grep -vE '\[(libc|libm|libdl|libpthread|ld-linux.*)\.so'
 }
 
@@ -70,8 +69,8 @@ exports() {
 }
 
 it_exports_what_a_plain_build_does() {
-    python3 -m zipfile -e "$wheel" "$scratch/files" && exports "$library" >"$out" && [ -s "$out" ] &&
-        exports "$scratch"/files/*.data/scripts/libgpupool.so | diff "$out" -
+    exports "$library" >"$out" && [ -s "$out" ] &&
+        exports "$unpacked/libgpupool.so" | diff "$out" -
 }
 
 # The optimiser would take most of the time, and the wheel tests its work.
@@ -83,6 +82,8 @@ from_a_git_url() {
 
 run_make wheel BUILD="$folder" DEPS="$root/deps" >"$folder/log" 2>&1 ||
     { fail "make wheel" "$folder/log" && exit; }
+python3 -m zipfile -e "$wheel" "$folder/files"
+unpacked=$(echo "$folder"/files/*.data/scripts)
 check from_a_git_url
 check in_a_venv_and_out_again
 check for_one_user
@@ -92,8 +93,5 @@ check it_needs_only_glibc_2_28
 check "the sdist" test -s "$folder/dist/$release.tar.gz"
 
 # The wheel's libgcc was built for an old glibc, and left to itself takes the loader's lock.
-python3 -m zipfile -e "$wheel" "$folder/files"
-library=$(echo "$folder"/files/*.data/scripts/libgpupool.so)
-for case in $(cases_of pooled | listed grep ^reporting_); do
-    check "$case" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
-done
+library=$unpacked/libgpupool.so
+check_reporting_cases
