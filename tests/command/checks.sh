@@ -29,14 +29,16 @@ each_rank_has_its_pool() {
 
 # advice_holds PICK TUNE-OPTIONS -- PROGRAM...: with the lines that the sed script PICK takes from
 # tune's output pasted into a shell, a real run makes the predicted driver calls, to within 5%.
-# As tune says, that is without ageing.
+# As tune says, that is without ageing. The trace's times are cut, because a saving that is
+# negligible in a slow run would change the advice.
 advice_holds() {
     pick=$1 options=$2
     shift 3
+    gpupool run --trace="$scratch/timed.csv" -- "$@" || return
+    cut -d, -f2- "$scratch/timed.csv" >"$scratch/tuned.csv"
     # shellcheck disable=SC2086 # several words, or none
-    gpupool run --trace="$scratch/tuned.csv" -- "$@" && gpupool tune $options "$scratch/tuned.csv" ||
-        return
-    sed -n "$pick" "$out" >"$scratch/advice"
+    gpupool tune $options "$scratch/tuned.csv" || return
+    sed -n "$pick" "$out" | tee "$scratch/advice"
     predicted=$(sed -n 's/^#.*: \([0-9]*\) driver calls*,.*/\1/p' "$scratch/advice" | paste -sd+)
     # shellcheck source=/dev/null
     . "$scratch/advice" && gpupool run --idle-release=never -- "$@" || return

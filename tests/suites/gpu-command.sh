@@ -54,7 +54,7 @@ check "PyTorch pools for itself" with_module torch little_to_gain PyTorch \
     python3 -c 'import torch; [torch.ones(9 << 20, device="cuda").sum() for _ in range(9)]'
 
 check "tune, a budget" advice_holds "$plain_advice" '--budget 110M' -- "$programs/traces/churn"
-check "tune, an arena" advice_holds "$bold_advice" '--budget 110M' -- "$programs/traces/churn"
+check "tune, without IPC" advice_holds "$bold_advice" '--budget 110M' -- "$programs/traces/churn"
 check "tune, cuBLAS" advice_holds "$plain_advice" '' -- "$programs/gpu/libraries"
 check "tune, CuPy" with_module cupy advice_holds "$plain_advice" '--budget 38M' -- \
     python3 tests/gpu/frameworks.py cupy_arrays
