@@ -19,6 +19,7 @@ MODES = {
     "stacks": {"GPUPOOL_STACKS": "16"},
     "profile": PROFILE,
     "profile, own allocator": PROFILE,
+    "trace": {"GPUPOOL_TRACE": f"{tempfile.gettempdir()}/gpupool-bench.csv"},
     "any size": {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
@@ -92,7 +93,7 @@ def jobs(build: Path) -> dict[str, Job]:
         **{name: Job(under(["stock", "gpupool"], bench / "kinds", name)) for name in KINDS},
         "managed": Job(under(["stock", "gpupool", "any size"], bench / "kinds", "managed")),
         "share": Job(under(["gpupool"], costs, "share")),
-        "stacks": Job(under(["stock", "gpupool", "stacks", "profile"], costs, "deep")),
+        "stacks": Job(under(["stock", "gpupool", "stacks", "profile", "trace"], costs, "deep")),
         "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
