@@ -24,6 +24,9 @@ static void print_totals(const struct kind_reading *counted, const struct kind_r
         share);
     SAY("", "With it, they took %s: the pool removed %s.",
         text_duration(both_directions(pooled->nanoseconds)).chars, removed(counted, pooled).chars);
+    if (both_directions(pooled->calls) != both_directions(counted->calls))
+        SAY("", "That run made %s, so the difference is not the pool's alone.",
+            text_count(both_directions(pooled->calls), "call").chars);
 }
 
 static void print_table(const struct kind_reading *counted, const struct kind_reading *pooled)

@@ -40,6 +40,13 @@ the_verdict_has_time_calls_memory_and_output() {
         [ "$(xargs <"$scratch/runs")" = 'pooled stock pooled pooled stock' ] && leaves_no_files
 }
 
+# The first run counts the calls without the pool.
+runs_that_make_other_calls_are_named() {
+    compare 0 "'$programs/steps' device:1M free \$([ \$run != 1 ] || echo device:1M free)" &&
+        prints 'Without the pool, 12 calls' "That run made 10 calls, so the difference is not the pool's" &&
+        compare 0 : && ! grep 'That run made' "$out"
+}
+
 a_difference_is_shown_and_kept() {
     compare 1 'echo same; echo $run; [ $run = 4 ] && echo wrong || echo right' &&
         prints 'DIFFERENT.* Line 3 is:' 'without: right' 'with: +wrong' &&
@@ -171,6 +178,7 @@ it_says_why_the_pool_cannot_help() {
 }
 
 check the_verdict_has_time_calls_memory_and_output
+check runs_that_make_other_calls_are_named
 check a_difference_is_shown_and_kept
 check what_varies_anyway_is_no_difference
 check a_timing_is_shown_and_forgiven
