@@ -1,6 +1,6 @@
 #include "pool/kind.h"
 
-const struct kind kinds[ALL_KIND_COUNT] = {
+const struct kind kinds[REPORTED_KIND_COUNT] = {
     /* Device blocks stay whole, as IPC and RDMA partners expect. */
     [MEMORY_DEVICE] = {"device", "Device", "cudaMalloc", "cudaFree", "GPUPOOL_DEVICE",
                        offsetof(struct options, device), ORIGIN_DEVICE, CARVE_NEVER,
@@ -25,6 +25,8 @@ const struct kind kinds[ALL_KIND_COUNT] = {
                                .is_kept_by_driver = true, .is_on_gpu = true},
     [MEMORY_VIRTUAL] = {"virtual", "Virtual", .is_on_gpu = true},
     [MEMORY_REGISTERED] = {"registered", "Registered", .is_on_gpu = false},
+    [MEMORY_GRAPH] = {"graph", "Graph", .is_on_gpu = true},
+    [MEMORY_IMPORTED] = {"imported", "Imported", .is_on_gpu = true},
 };
 
 enum memory_kind kind_named(const char *name)

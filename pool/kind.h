@@ -14,7 +14,10 @@ enum memory_kind {
     KIND_COUNT, /* of those with pools and accounts. The rest are only in reports and profiles. */
     MEMORY_VIRTUAL = KIND_COUNT,
     MEMORY_REGISTERED,
-    ALL_KIND_COUNT
+    ALL_KIND_COUNT, /* of those in profiles. The rest are only in leak reports. */
+    MEMORY_GRAPH = ALL_KIND_COUNT,
+    MEMORY_IMPORTED,
+    REPORTED_KIND_COUNT
 };
 #define KIND_NAMES "device, pinned, managed, array or stream-ordered"
 
@@ -45,7 +48,7 @@ extern const struct kind {
     bool has_flags;         /* of an allocation, each combination of which gets a heap */
     bool has_ipc;           /* which exports a whole segment, and so cannot serve a carved block */
     bool frees_in_stream;   /* where a release waits for no kernel */
-} kinds[ALL_KIND_COUNT];
+} kinds[REPORTED_KIND_COUNT];
 
 /* The pooled kind of that name in any case, or KIND_COUNT. */
 enum memory_kind kind_named(const char *name);

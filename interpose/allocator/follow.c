@@ -13,8 +13,11 @@ void follow_allocation(struct followed block, const struct site *site)
     bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();
     const struct context *context = has_context ? lifetime_learn(id) : NULL;
-    unpooled_add(facts, context && !block.outlives_context ? context->id : NO_CONTEXT,
-                 block.nanoseconds);
+    if (block.counts_references && unpooled_is_live(block.name))
+        unpooled_retain(block.name);
+    else
+        unpooled_add(facts, context && !block.outlives_context ? context->id : NO_CONTEXT,
+                     block.nanoseconds);
     state_unlock();
     facts_release(&facts);
 }

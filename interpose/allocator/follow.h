@@ -10,6 +10,7 @@ struct followed {
     struct memory memory;
     uint64_t nanoseconds; /* that its allocation took */
     bool outlives_context;
+    bool counts_references; /* a call that gives the same name again needs a free of its own */
 };
 
 /* After the program's call at `site` has made the block. */

@@ -2,6 +2,7 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/follow.h"
+#include "interpose/allocator/graphs.h"
 #include "interpose/allocator/keeper.h"
 #include "interpose/allocator/retention.h"
 #include "interpose/allocator/room.h"
@@ -13,7 +14,7 @@ struct arrival {
     uint64_t address, nanoseconds;
     size_t size;
     context_id context;
-    CUmemoryPool pool; /* NULL for a graph's memory, which is the graph's to free */
+    CUmemoryPool pool; /* NULL for a graph's memory, which only a launch allocates */
     struct memory memory;
     cuuint64_t reserved; /* by the pool, just afterwards */
     struct stack *stack;
@@ -107,6 +108,8 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
         follow_allocation((struct followed){address, size, arrival.memory, arrival.nanoseconds,
                                             .outlives_context = true},
                           site);
+    if (!arrival.pool)
+        graphs_note_capture(address, site);
     if (!is_ours)
         return;
     arrival.stack = stack_of_allocation(site);

@@ -3,6 +3,7 @@
 #include "interpose/allocator/follow.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/shortage.h"
+#include "interpose/checks/misuse.h"
 #include "interpose/driver/huge.h"
 #include "interpose/driver/populate.h"
 #include "report/profile/profile.h"
@@ -50,10 +51,12 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
     return result;
 }
 
-CUresult registering_end(void *start)
+CUresult registering_end(void *start, const struct site *site)
 {
-    if (query_is_registered_by_pool((uintptr_t)start))
-        return CUDA_ERROR_INVALID_VALUE;
+    uint64_t address = (uintptr_t)start;
     uint64_t moment = follow_moment();
-    return follow_free((uintptr_t)start, moment, driver.cuMemHostUnregister(start));
+    CUresult result = query_is_registered_by_pool(address)
+                          ? CUDA_ERROR_INVALID_VALUE
+                          : follow_free(address, moment, driver.cuMemHostUnregister(start));
+    return misuse_if_refused(result, "cudaHostUnregister", address, site);
 }

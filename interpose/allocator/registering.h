@@ -8,4 +8,4 @@
 #include "report/unwind.h"
 
 CUresult registering_begin(void *start, size_t size, unsigned flags, const struct site *site);
-CUresult registering_end(void *start);
+CUresult registering_end(void *start, const struct site *site);

@@ -44,3 +44,19 @@ void misuse_of_free(const char *call, uint64_t address, const struct block *bloc
     stack_release(incident.stack);
     facts_release(&incident.block);
 }
+
+/* Programs do try such calls on memory of their own, to learn whether it was registered. */
+CUresult misuse_if_refused(CUresult result, const char *call, uint64_t address,
+                           const struct site *site)
+{
+    bool is_refused =
+        result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    if (!is_refused || !state_enter())
+        return result;
+    const struct block *block = index_block_containing(&state.index, address);
+    if (block && block->state == BLOCK_LIVE)
+        misuse_of_free(call, address, block, site);
+    else
+        state_unlock();
+    return result;
+}

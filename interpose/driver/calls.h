@@ -3,65 +3,74 @@
 
 #include "interpose/driver/stream_calls.h"
 
-/* Hooked by hand: these make, describe or end pooled memory and streams, or forbid a wait. */
-#define HOOKED_CALLS(X)              \
-    HOOKED_TWINS(TWINS, X)           \
-    X(cuGetProcAddress)              \
-    X(cuGetProcAddress_v2)           \
-    X(cuMemAlloc_v2)                 \
-    X(cuMemAllocPitch_v2)            \
-    X(cuMemAllocHost_v2)             \
-    X(cuMemHostAlloc)                \
-    X(cuMemFree_v2)                  \
-    X(cuMemFreeHost)                 \
-    X(cuMemHostRegister_v2)          \
-    X(cuMemHostUnregister)           \
-    X(cuMemGetAddressRange_v2)       \
-    X(cuMemHostGetFlags)             \
-    X(cuMemHostGetDevicePointer_v2)  \
-    X(cuPointerGetAttribute)         \
-    X(cuPointerGetAttributes)        \
-    X(cuPointerSetAttribute)         \
-    X(cuIpcGetMemHandle)             \
-    X(cuMemGetHandleForAddressRange) \
-    X(cuStreamCreate)                \
-    X(cuStreamCreateWithPriority)    \
-    X(cuStreamDestroy)               \
-    X(cuStreamDestroy_v2)            \
-    X(cuCtxGetCurrent)               \
-    X(cuCtxSetFlags)                 \
-    X(cuCtxDestroy)                  \
-    X(cuCtxDestroy_v2)               \
-    X(cuCtxDetach)                   \
-    X(cuGreenCtxCreate)              \
-    X(cuGreenCtxDestroy)             \
-    X(cuDevicePrimaryCtxRetain)      \
-    X(cuDevicePrimaryCtxSetFlags)    \
-    X(cuDevicePrimaryCtxSetFlags_v2) \
-    X(cuDevicePrimaryCtxReset)       \
-    X(cuDevicePrimaryCtxReset_v2)    \
-    X(cuDevicePrimaryCtxRelease)     \
-    X(cuDevicePrimaryCtxRelease_v2)  \
-    X(cuCtxEnablePeerAccess)         \
-    X(cuCtxDisablePeerAccess)        \
-    X(cuMemGetInfo_v2)               \
-    X(cuMemAllocManaged)             \
-    X(cuMemAdvise)                   \
-    X(cuMemAdvise_v2)                \
-    X(cuArrayCreate_v2)              \
-    X(cuArray3DCreate_v2)            \
-    X(cuArrayDestroy)                \
-    X(cuMipmappedArrayCreate)        \
-    X(cuMipmappedArrayDestroy)       \
-    X(cuMemCreate)                   \
-    X(cuMemRetainAllocationHandle)   \
-    X(cuMemRelease)                  \
-    X(cuMemMap)                      \
-    X(cuMemUnmap)                    \
-    X(cuMemPoolGetAttribute)         \
-    X(cuMemPoolTrimTo)               \
-    X(cuMemPoolSetAttribute)         \
-    X(cuIpcOpenMemHandle)            \
+/* Hooked by hand: these make, describe or end recorded memory and streams, or forbid a wait. */
+#define HOOKED_CALLS(X)               \
+    HOOKED_TWINS(TWINS, X)            \
+    X(cuGetProcAddress)               \
+    X(cuGetProcAddress_v2)            \
+    X(cuMemAlloc_v2)                  \
+    X(cuMemAllocPitch_v2)             \
+    X(cuMemAllocHost_v2)              \
+    X(cuMemHostAlloc)                 \
+    X(cuMemFree_v2)                   \
+    X(cuMemFreeHost)                  \
+    X(cuMemHostRegister_v2)           \
+    X(cuMemHostUnregister)            \
+    X(cuMemGetAddressRange_v2)        \
+    X(cuMemHostGetFlags)              \
+    X(cuMemHostGetDevicePointer_v2)   \
+    X(cuPointerGetAttribute)          \
+    X(cuPointerGetAttributes)         \
+    X(cuPointerSetAttribute)          \
+    X(cuIpcGetMemHandle)              \
+    X(cuMemGetHandleForAddressRange)  \
+    X(cuStreamCreate)                 \
+    X(cuStreamCreateWithPriority)     \
+    X(cuStreamDestroy)                \
+    X(cuStreamDestroy_v2)             \
+    X(cuCtxGetCurrent)                \
+    X(cuCtxSetFlags)                  \
+    X(cuCtxDestroy)                   \
+    X(cuCtxDestroy_v2)                \
+    X(cuCtxDetach)                    \
+    X(cuGreenCtxCreate)               \
+    X(cuGreenCtxDestroy)              \
+    X(cuDevicePrimaryCtxRetain)       \
+    X(cuDevicePrimaryCtxSetFlags)     \
+    X(cuDevicePrimaryCtxSetFlags_v2)  \
+    X(cuDevicePrimaryCtxReset)        \
+    X(cuDevicePrimaryCtxReset_v2)     \
+    X(cuDevicePrimaryCtxRelease)      \
+    X(cuDevicePrimaryCtxRelease_v2)   \
+    X(cuCtxEnablePeerAccess)          \
+    X(cuCtxDisablePeerAccess)         \
+    X(cuMemGetInfo_v2)                \
+    X(cuMemAllocManaged)              \
+    X(cuMemAdvise)                    \
+    X(cuMemAdvise_v2)                 \
+    X(cuArrayCreate_v2)               \
+    X(cuArray3DCreate_v2)             \
+    X(cuArrayDestroy)                 \
+    X(cuMipmappedArrayCreate)         \
+    X(cuMipmappedArrayDestroy)        \
+    X(cuMemCreate)                    \
+    X(cuMemRetainAllocationHandle)    \
+    X(cuMemRelease)                   \
+    X(cuMemMap)                       \
+    X(cuMemUnmap)                     \
+    X(cuMemPoolGetAttribute)          \
+    X(cuMemPoolTrimTo)                \
+    X(cuMemPoolSetAttribute)          \
+    X(cuGraphInstantiate)             \
+    X(cuGraphInstantiate_v2)          \
+    X(cuGraphInstantiateWithFlags)    \
+    X(cuGraphExecUpdate)              \
+    X(cuGraphExecUpdate_v2)           \
+    X(cuGraphExecDestroy)             \
+    X(cuMemImportFromShareableHandle) \
+    X(cuMemPoolImportPointer)         \
+    X(cuIpcCloseMemHandle)            \
+    X(cuIpcOpenMemHandle)             \
     X(cuIpcOpenMemHandle_v2)
 
 /* Those of them that have a twin, in which a NULL stream is the calling thread's own. */
@@ -74,6 +83,8 @@
     EACH(X, cuMemDiscardBatchAsync)            \
     EACH(X, cuMemDiscardAndPrefetchBatchAsync) \
     EACH(X, cuMemFreeAsync)                    \
+    EACH(X, cuGraphInstantiateWithParams)      \
+    EACH(X, cuGraphLaunch)                     \
     EACH(X, cuStreamBeginCapture)              \
     EACH(X, cuStreamBeginCapture_v2)           \
     EACH(X, cuStreamBeginCaptureToGraph)       \
@@ -102,12 +113,10 @@
     X(cuMemPoolCreate)                                      \
     X(cuMemPoolSetAccess)                                   \
     X(cuMemPoolImportFromShareableHandle)                   \
-    X(cuMemPoolImportPointer)                               \
     X(cuMemPoolExportToShareableHandle)                     \
     X(cuMemPoolExportPointer)                               \
     X(cuMemAddressReserve)                                  \
     X(cuMemSetAccess)                                       \
-    X(cuMemImportFromShareableHandle)                       \
     TWINS(X, cuMemMapArrayAsync)                            \
     X(cuMulticastCreate)                                    \
     X(cuMulticastAddDevice)                                 \
@@ -172,12 +181,7 @@
     X(cuLaunch)                                             \
     X(cuLaunchGrid)                                         \
     X(cuLaunchGridAsync)                                    \
-    X(cuGraphInstantiate)                                   \
-    X(cuGraphInstantiate_v2)                                \
-    X(cuGraphInstantiateWithFlags)                          \
-    TWINS(X, cuGraphInstantiateWithParams)                  \
     TWINS(X, cuGraphUpload)                                 \
-    TWINS(X, cuGraphLaunch)                                 \
     X(cuGraphAddNode)                                       \
     X(cuGraphAddNode_v2)                                    \
     X(cuGraphAddNode_v3)                                    \
@@ -191,35 +195,38 @@
     X(cuGraphExecKernelNodeSetParams)                       \
     X(cuGraphExecKernelNodeSetParams_v2)                    \
     X(cuGraphExecNodeSetParams)                             \
-    X(cuGraphExecUpdate)                                    \
-    X(cuGraphExecUpdate_v2)                                 \
     X(cuGraphConditionalHandleCreate)
 
 /* Called by the library itself, with their types. A retried call may be here too. */
-#define PLAIN_CALLS(X)            \
-    X(cuCtxFromGreenCtx)          \
-    X(cuCtxGetDevice)             \
-    X(cuCtxGetFlags)              \
-    X(cuCtxGetId)                 \
-    X(cuCtxPopCurrent_v2)         \
-    X(cuCtxPushCurrent_v2)        \
-    X(cuCtxRecordEvent)           \
-    X(cuCtxSynchronize)           \
-    X(cuDeviceGetAttribute)       \
-    X(cuDeviceGetDefaultMemPool)  \
-    X(cuDeviceGetUuid_v2)         \
-    X(cuDevicePrimaryCtxGetState) \
-    X(cuDeviceTotalMem_v2)        \
-    X(cuEventCreate)              \
-    X(cuEventDestroy_v2)          \
-    X(cuEventQuery)               \
-    X(cuEventSynchronize)         \
-    X(cuLaunchHostFunc)           \
-    X(cuMemcpyAsync)              \
-    X(cuMemsetD8Async)            \
-    X(cuStreamGetCtx)             \
-    X(cuStreamGetGreenCtx)        \
-    X(cuStreamIsCapturing)        \
-    X(cuStreamQuery)              \
-    X(cuStreamSynchronize)        \
+#define PLAIN_CALLS(X)               \
+    X(cuCtxFromGreenCtx)             \
+    X(cuCtxGetDevice)                \
+    X(cuCtxGetFlags)                 \
+    X(cuCtxGetId)                    \
+    X(cuCtxPopCurrent_v2)            \
+    X(cuCtxPushCurrent_v2)           \
+    X(cuCtxRecordEvent)              \
+    X(cuCtxSynchronize)              \
+    X(cuDeviceGetAttribute)          \
+    X(cuDeviceGetDefaultMemPool)     \
+    X(cuDeviceGetUuid_v2)            \
+    X(cuDevicePrimaryCtxGetState)    \
+    X(cuDeviceTotalMem_v2)           \
+    X(cuEventCreate)                 \
+    X(cuEventDestroy_v2)             \
+    X(cuEventQuery)                  \
+    X(cuEventSynchronize)            \
+    X(cuGraphChildGraphNodeGetGraph) \
+    X(cuGraphGetNodes)               \
+    X(cuGraphMemAllocNodeGetParams)  \
+    X(cuGraphMemFreeNodeGetParams)   \
+    X(cuGraphNodeGetType)            \
+    X(cuLaunchHostFunc)              \
+    X(cuMemcpyAsync)                 \
+    X(cuMemsetD8Async)               \
+    X(cuStreamGetCtx)                \
+    X(cuStreamGetGreenCtx)           \
+    X(cuStreamIsCapturing)           \
+    X(cuStreamQuery)                 \
+    X(cuStreamSynchronize)           \
     X(cuThreadExchangeStreamCaptureMode)

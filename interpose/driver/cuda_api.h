@@ -14,6 +14,8 @@
 #undef cuDevicePrimaryCtxReset
 #undef cuDevicePrimaryCtxSetFlags
 #undef cuGetProcAddress
+#undef cuGraphExecUpdate
+#undef cuGraphInstantiate
 #undef cuIpcOpenMemHandle
 #undef cuMemAdvise
 #undef cuMemPrefetchAsync
@@ -27,6 +29,11 @@ __typeof__(cuDevicePrimaryCtxSetFlags_v2) cuDevicePrimaryCtxSetFlags;
 __typeof__(cuIpcOpenMemHandle_v2) cuIpcOpenMemHandle;
 __typeof__(cuStreamDestroy_v2) cuStreamDestroy;
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
+CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphNode *culprit,
+                           CUgraphExecUpdateResult *verdict);
+CUresult cuGraphInstantiate(CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log,
+                            size_t log_size);
+__typeof__(cuGraphInstantiate) cuGraphInstantiate_v2;
 CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device);
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, CUstream stream);
 CUresult cuStreamBeginCapture(CUstream stream);

@@ -2,6 +2,7 @@
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/free_figure.h"
+#include "interpose/allocator/graphs.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/registering.h"
 #include "interpose/allocator/shortage.h"
@@ -11,6 +12,13 @@ enum {
     PINNED_FLAGS =
         CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED
 };
+
+static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address, CUstream stream,
+                           const struct site *site)
+{
+    return graphs_capture_free(address, stream) ? WITH_ROOM(call(address, stream))
+                                                : free_in_stream(address, stream, call, site);
+}
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
@@ -35,10 +43,10 @@ FREE_HOOK(MEMORY_DEVICE, cuMemFree_v2, (CUdeviceptr address),
 FREE_HOOK(MEMORY_PINNED, cuMemFreeHost, (void *pointer),
      free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
 FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
-     free_in_stream(address, stream, driver.cuMemFreeAsync, CALL_SITE))
+     free_async(driver.cuMemFreeAsync, address, stream, CALL_SITE))
 FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
-     free_in_stream(address, stream ?: CU_STREAM_PER_THREAD, driver.cuMemFreeAsync_ptsz, CALL_SITE))
-FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start), registering_end(start))
+     free_async(driver.cuMemFreeAsync_ptsz, address, stream ?: CU_STREAM_PER_THREAD, CALL_SITE))
+FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start), registering_end(start, CALL_SITE))
 
 HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),
@@ -62,9 +70,3 @@ HOOK(cuMemGetHandleForAddressRange,
                                           flags))
 HOOK(cuIpcGetMemHandle, (CUipcMemHandle *handle, CUdeviceptr address),
      query_ipc_handle(handle, address))
-
-/* These two take the handle by value, which retry.c cannot forward. */
-HOOK(cuIpcOpenMemHandle, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
-     WITH_ROOM(driver.cuIpcOpenMemHandle(out, handle, flags)))
-HOOK(cuIpcOpenMemHandle_v2, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
-     WITH_ROOM(driver.cuIpcOpenMemHandle_v2(out, handle, flags)))

@@ -72,7 +72,8 @@ void unpooled_add(struct block_facts facts, context_id context, uint64_t nanosec
     if (!block)
         return;
     facts_retain(facts);
-    profile_note_allocation(&block->facts, nanoseconds);
+    if (facts.memory.kind < ALL_KIND_COUNT)
+        profile_note_allocation(&block->facts, nanoseconds);
 }
 
 void unpooled_adopt(const struct heap *heap)
@@ -100,11 +101,16 @@ void unpooled_retain(uint64_t name)
         block->references++;
 }
 
-/* Imported memory has no record, but its mapping may lie between others that one call unmaps. */
+/* A multicast object has no record, but its mapping may lie between others that one call unmaps. */
 void unpooled_map(uint64_t name, uint64_t address, size_t size)
 {
-    if (insert((struct unpooled){{address, .size = size}, NO_CONTEXT, .mapped = name}))
-        unpooled_retain(name);
+    if (!insert((struct unpooled){{address, .size = size}, NO_CONTEXT, .mapped = name}))
+        return;
+    struct unpooled *block = find_block(name);
+    if (!block)
+        return;
+    block->references++;
+    block->facts.size = block->facts.size ?: size; /* an imported handle comes without one */
 }
 
 void unpooled_unmap(uint64_t address, size_t size, uint64_t moment)

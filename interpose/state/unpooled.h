@@ -1,7 +1,7 @@
 /*
- * The blocks that are in no pool's records: virtual and registered memory, odd arrays, and the
- * stream-ordered memory of the program's own pools. Only reports and profiles use them. The
- * driver's pointer or handle for a block is its name here. Needs the lock.
+ * The blocks that are in no pool's records: virtual, registered, imported and graph memory, odd
+ * arrays, and the stream-ordered memory of the program's own pools. Only reports and profiles use
+ * them. The driver's pointer or handle for a block is its name here. Needs the lock.
  */
 #pragma once
 

@@ -12,16 +12,22 @@ leaks_unless_freed() {
         ends_with 7 GPUPOOL_EXITCODE=7 "$@" leave
 }
 
-# Virtual and stream-ordered memory belong to no context.
+# Virtual, stream-ordered and graph memory belong to no context.
 a_reset_sweeps() {
     set -- "$programs/leaks/kinds" "$1" reset
     case $2 in
-    *mapp* | *handle | virtual* | stream* | in_a_*) fails_with 1 check "$@" && lines 0 swept ;;
+    *mapp* | *handle | virtual* | stream* | in_a_* | graph*) fails_with 1 check "$@" && lines 0 swept ;;
     *) gpupool check "$@" && lines 1 swept && fails_with 1 check --swept=fail "$@" ;;
     esac
 }
 
+a_graphs_leak_names_the_captured_call() {
+    fails_with 1 check "$programs/leaks/kinds" graph_that_is_launched leave &&
+        says '#0 capture_allocation .*kinds.c:'
+}
+
 check_leaks() {
+    check a_graphs_leak_names_the_captured_call
     for way in $(cases_of leaks/kinds); do
         check "$way" leaks_unless_freed "$way"
         check "$way, reset" a_reset_sweeps "$way"

@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-struct CUgraph_st {
-    struct job *jobs;
-};
-
 static _Thread_local CUstreamCaptureMode thread_mode;
 
 static CUresult invalidate(CUstream stream)
@@ -127,8 +123,7 @@ EXPORT CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
     } else if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED) {
         result = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     } else {
-        *graph = malloc(sizeof **graph);
-        (*graph)->jobs = stream->captured;
+        *graph = sim_graph_of(stream->captured);
         stream->captured = NULL;
     }
     sim_abandon_capture(stream);
@@ -144,36 +139,5 @@ EXPORT CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *stat
 {
     ENTER(NEEDS_CONTEXT);
     *status = sim_stream(stream)->capture;
-    return CUDA_SUCCESS;
-}
-
-/* The executable graph is the graph itself, and so must be destroyed before it. */
-EXPORT CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
-                                            unsigned long long flags)
-{
-    ENTER(NEEDS_CONTEXT);
-    *executable = (CUgraphExec)graph;
-    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
-{
-    ENTER(NEEDS_CONTEXT);
-    const struct job *job = NULL;
-    LL_FOREACH (((CUgraph)executable)->jobs, job)
-        sim_submit(stream, *job);
-    return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuGraphExecDestroy(CUgraphExec executable)
-{
-    return executable ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-EXPORT CUresult cuGraphDestroy(CUgraph graph)
-{
-    ENTER(NEEDS_INIT);
-    free_jobs(graph->jobs);
-    free(graph);
     return CUDA_SUCCESS;
 }

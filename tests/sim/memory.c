@@ -49,6 +49,11 @@ static CUresult free_after_wait(uint64_t address, bool pinned)
     return result;
 }
 
+static bool free_outside_arena(uint64_t address)
+{
+    return sim_free_graph_memory(address) || sim_free_pool_import(address);
+}
+
 EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
 {
     ENTER(NEEDS_CONTEXT);
@@ -86,7 +91,7 @@ EXPORT CUresult cuMemAllocHost_v2(void **pointer, size_t size)
 EXPORT CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER(NEEDS_HEALTHY_CONTEXT_IF_ANY);
-    return free_after_wait(address, false);
+    return free_outside_arena(address) ? CUDA_SUCCESS : free_after_wait(address, false);
 }
 
 EXPORT CUresult cuMemFreeHost(void *pointer)
@@ -139,8 +144,12 @@ EXPORT CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
         return CUDA_ERROR_NOT_SUPPORTED;
     if (!address)
         return CUDA_SUCCESS;
+    if (sim_stream(stream)->capture)
+        return sim_capture_free(stream, address);
+    if (free_outside_arena(address))
+        return CUDA_SUCCESS;
     const struct allocation *allocation = find_to_free(address, false);
-    if (!allocation || sim_stream(stream)->capture)
+    if (!allocation)
         return CUDA_ERROR_INVALID_VALUE;
     if (allocation->type == MANAGED)
         return CUDA_ERROR_NOT_SUPPORTED;

@@ -1,17 +1,5 @@
-/* Questions about a pointer, and sharing it with another process. */
+/* Questions about a pointer. */
 #include "tests/sim/sim.h"
-
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-struct ipc_handle {
-    pid_t process;
-    int file;
-    uint64_t offset, size, buffer_id;
-};
 
 static void get_known(const struct allocation *allocation, CUpointer_attribute attribute,
                       void *data, uint64_t address)
@@ -93,12 +81,12 @@ EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdevic
 {
     ENTER(NEEDS_CONTEXT);
     const struct allocation *allocation = sim_find(address);
-    if (!allocation)
+    if (!allocation && !sim_size_of_import(address))
         return CUDA_ERROR_NOT_FOUND;
     if (base)
-        *base = allocation->address;
+        *base = allocation ? allocation->address : address;
     if (size)
-        *size = allocation->size;
+        *size = allocation ? allocation->size : sim_size_of_import(address);
     return CUDA_SUCCESS;
 }
 
@@ -120,33 +108,4 @@ EXPORT CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer
         return CUDA_ERROR_INVALID_VALUE;
     *address = (uintptr_t)pointer;
     return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
-{
-    ENTER(NEEDS_CONTEXT);
-    struct allocation *allocation = sim_find(address);
-    if (!handle || !allocation || allocation->type != DEVICE)
-        return CUDA_ERROR_INVALID_VALUE;
-    struct ipc_handle contents = {getpid(), 0, 0, allocation->size, allocation->buffer_id};
-    sim_export(allocation, &contents.file, &contents.offset);
-    memset(handle, 0, sizeof *handle);
-    memcpy(handle, &contents, sizeof contents);
-    return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags)
-{
-    ENTER(NEEDS_CONTEXT);
-    (void)flags;
-    struct ipc_handle contents;
-    memcpy(&contents, &handle, sizeof contents);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", contents.process, contents.file);
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    char *start =
-        mmap(NULL, contents.offset + contents.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    *address = (uintptr_t)start + contents.offset;
-    return start == MAP_FAILED ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }

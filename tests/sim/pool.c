@@ -70,10 +70,12 @@ EXPORT CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmem
                                         CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
+    if (sim_stream(stream)->capture)
+        return sim_capture_allocation(stream, size, address);
     size_t footprint = roundup(size, size <= MIB ? 512 : 2 * MIB);
     release(pool, &pool->kept, release(pool, &pool->unseen, footprint));
     CUresult result = sim_allocate_for_program(STREAM_ORDERED, size, address);
-    if (result != CUDA_SUCCESS || sim_stream(stream)->capture)
+    if (result != CUDA_SUCCESS)
         return result;
     sim_find(*address)->pool = pool;
     pool->used += footprint;

@@ -111,6 +111,16 @@ CUresult sim_invalidate_captures(CUcontext context);
 void sim_abandon_capture(CUstream stream);
 extern CUstream sim_streams;
 
+/* graph.c */
+CUgraph sim_graph_of(struct job *jobs);
+CUresult sim_capture_allocation(CUstream stream, size_t size, CUdeviceptr *address);
+CUresult sim_capture_free(CUstream stream, CUdeviceptr address);
+bool sim_free_graph_memory(CUdeviceptr address); /* false if none is live there */
+
+/* import.c */
+size_t sim_size_of_import(CUdeviceptr address); /* 0 if none starts there */
+bool sim_free_pool_import(CUdeviceptr address);
+
 /* memory.c */
 CUresult sim_allocate_for_program(enum allocation_type type, size_t size, CUdeviceptr *address);
 CUresult sim_wait_for_free(CUcontext owner);

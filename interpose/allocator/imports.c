@@ -1,0 +1,55 @@
+#include "interpose/allocator/imports.h"
+
+#include "interpose/allocator/follow.h"
+#include "interpose/checks/misuse.h"
+
+static struct memory current_memory(void)
+{
+    CUdevice device = 0;
+    return memory_of(MEMORY_IMPORTED, driver.cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : 0);
+}
+
+static size_t size_at(CUdeviceptr address)
+{
+    size_t size = 0;
+    driver.cuMemGetAddressRange_v2(NULL, &size, address);
+    return size;
+}
+
+/* A handle that is opened again gives the same address, and must be closed as often. */
+CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site)
+{
+    if (result == CUDA_SUCCESS)
+        follow_allocation((struct followed){*address, size_at(*address), current_memory(),
+                                            .counts_references = true},
+                          site);
+    return result;
+}
+
+CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
+                                 const struct site *site)
+{
+    if (result == CUDA_SUCCESS)
+        follow_allocation((struct followed){*address, size_at(*address), current_memory(),
+                                            .outlives_context = true},
+                          site);
+    return result;
+}
+
+/* The driver does not tell a handle's size, which shows when the program maps it. */
+CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle *handle,
+                             const struct site *site)
+{
+    if (result == CUDA_SUCCESS)
+        follow_allocation((struct followed){*handle, 0, current_memory(), .outlives_context = true,
+                                            .counts_references = true},
+                          site);
+    return result;
+}
+
+CUresult imports_close_mapping(CUdeviceptr address, const struct site *site)
+{
+    uint64_t moment = follow_moment();
+    CUresult result = follow_free(address, moment, driver.cuIpcCloseMemHandle(address));
+    return misuse_if_refused(result, "cudaIpcCloseMemHandle", address, site);
+}

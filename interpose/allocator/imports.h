@@ -1,0 +1,17 @@
+/*
+ * Another process's memory, which stays allocated for as long as this process holds on to it. It
+ * is followed for leak reports. Call these without the lock.
+ */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+#include "report/unwind.h"
+
+/* These three return `result`, which is that of the program's call at `site`. */
+CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site);
+CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
+                                 const struct site *site);
+CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle *handle,
+                             const struct site *site);
+
+CUresult imports_close_mapping(CUdeviceptr address, const struct site *site);

@@ -1,0 +1,21 @@
+/* The hooks that import another process's memory, and close it. */
+#include "interpose/allocator/imports.h"
+#include "interpose/allocator/shortage.h"
+#include "interpose/hooks/bind.h"
+
+/* The formatter would take a pointer parameter for a product. */
+/* clang-format off */
+HOOK(cuIpcOpenMemHandle, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+     imports_note_mapping(WITH_ROOM(driver.cuIpcOpenMemHandle(out, handle, flags)), out, CALL_SITE))
+HOOK(cuIpcOpenMemHandle_v2, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+     imports_note_mapping(WITH_ROOM(driver.cuIpcOpenMemHandle_v2(out, handle, flags)), out,
+                          CALL_SITE))
+HOOK(cuIpcCloseMemHandle, (CUdeviceptr address), imports_close_mapping(address, CALL_SITE))
+
+HOOK(cuMemPoolImportPointer, (CUdeviceptr *out, CUmemoryPool pool, CUmemPoolPtrExportData *data),
+     imports_note_pool_block(WITH_ROOM(driver.cuMemPoolImportPointer(out, pool, data)), out,
+                             CALL_SITE))
+HOOK(cuMemImportFromShareableHandle,
+     (CUmemGenericAllocationHandle *out, void *shared, CUmemAllocationHandleType type),
+     imports_note_handle(WITH_ROOM(driver.cuMemImportFromShareableHandle(out, shared, type)), out,
+                         CALL_SITE))
