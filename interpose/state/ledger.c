@@ -150,6 +150,15 @@ void ledger_note_loss(const struct heap *heap, enum fate fate)
             note_lost_block(heap->account, block, fate);
 }
 
+void ledger_note_free_of_survivor(const struct block_facts *facts)
+{
+    struct stats *stats = &state_account(facts->memory)->stats;
+    stats->lost_blocks--;
+    stats->lost_bytes -= facts->size;
+    stack_retain(facts->allocated);
+    ledger_note_free(facts, FREED_AFTER_RESET);
+}
+
 const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
 {
     ASSERT_LOCKED();

@@ -34,6 +34,9 @@ void ledger_note_free(const struct block_facts *facts, enum freeing how);
 /* Counts and remembers the blocks of a heap that is about to be forgotten. FATE_LIVE lists none. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);
 
+/* Corrects those counts for a block that has outlived its context. Its stack is borrowed. */
+void ledger_note_free_of_survivor(const struct block_facts *facts);
+
 /* Keeps for the report a block that was live when its context went. */
 void ledger_list_lost(const struct block_facts *facts, enum fate fate);
 

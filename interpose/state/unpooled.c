@@ -13,6 +13,7 @@ struct unpooled {
     context_id context;
     unsigned references;
     bool is_possibly_freed;
+    bool is_adopted; /* from a heap, whose account has counted it as lost */
     uint64_t mapped; /* the name of a mapping's block */
     UT_hash_handle hh;
 };
@@ -34,7 +35,10 @@ static struct unpooled *find_block(uint64_t name)
 static void discard(struct unpooled *record)
 {
     state.unpooled_ends++;
-    profile_note_free(record->facts.serial);
+    if (record->is_adopted)
+        ledger_note_free_of_survivor(&record->facts);
+    else
+        profile_note_free(record->facts.serial);
     facts_release(&record->facts);
     HASH_DELETE(hh, state.unpooled, record); // NOLINT(clang-analyzer-unix.Malloc)
     free(record);
@@ -82,7 +86,7 @@ void unpooled_adopt(const struct heap *heap)
         if (block_heap(block) != heap || block->state != BLOCK_LIVE)
             continue;
         struct block_facts facts = ledger_facts_of(block, NULL);
-        if (insert((struct unpooled){facts, NO_CONTEXT, .references = 1}))
+        if (insert((struct unpooled){facts, NO_CONTEXT, .references = 1, .is_adopted = true}))
             facts_retain(facts);
     }
 }

@@ -26,8 +26,15 @@ a_graphs_leak_names_the_captured_call() {
         says '#0 capture_allocation .*kinds.c:'
 }
 
+a_block_that_is_freed_after_its_context_counts_as_freed() {
+    set -- "$programs/leaks/kinds" stream_ordered_across_contexts
+    pooled "$@" free && says 'stream-ordered 0: 1 allocation, .* 1 free$' 'everything was freed' &&
+        pooled "$@" leave && says ' 0 frees$' 'never freed: 4 MiB in 1 block$'
+}
+
 check_leaks() {
     check a_graphs_leak_names_the_captured_call
+    check a_block_that_is_freed_after_its_context_counts_as_freed
     for way in $(cases_of leaks/kinds); do
         check "$way" leaks_unless_freed "$way"
         check "$way, reset" a_reset_sweeps "$way"
