@@ -6,7 +6,8 @@
 #include "report/suppress.h"
 
 struct report {
-    bool at_exit;
+    bool at_exit, has_allocated;
+    unsigned gaps;                  /* see outcome.h */
     const struct account *memories; /* copies, of those that were used */
     size_t memory_count;
     struct stream_stats streams;

@@ -1,7 +1,7 @@
 #include "report/incident.h"
 
-#include "report/fault_mark.h"
 #include "report/log.h"
+#include "report/outcome.h"
 #include "report/stack_text.h"
 #include "report/symbols.h"
 #include "report/text.h"
@@ -138,7 +138,7 @@ bool incident_report(const struct incident *incident,
 {
     if (incident_is_misuse(incident)) {
         misuses++;
-        fault_mark_set();
+        outcome_note_fault();
     }
     if (counted(incident))
         return false;

@@ -1,6 +1,7 @@
 #include "report/meter.h"
 
 #include "config/launched.h"
+#include "report/outcome.h"
 #include "report/output.h"
 
 #include <stdlib.h>
@@ -55,7 +56,8 @@ void meter_write(const struct report *report)
         add_account(&reading.kinds[report->memories[i].memory.kind], &report->memories[i]);
     snprintf(reading.advice, sizeof reading.advice, "%s", report->advice ?: "");
     snprintf(reading.suggestion, sizeof reading.suggestion, "%s", report->suggestion ?: "");
-    output_replace(pattern, (const char *)&reading, sizeof reading);
+    if (output_replace(pattern, (const char *)&reading, sizeof reading) != 0)
+        outcome_note_gap(GAP_NO_READING);
 }
 
 void meter_reset(void)

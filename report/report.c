@@ -3,6 +3,7 @@
 #include "config/path_pattern.h"
 #include "report/advice.h"
 #include "report/log.h"
+#include "report/outcome.h"
 #include "report/report_json.h"
 #include "report/text.h"
 
@@ -94,6 +95,14 @@ static void print_summary(const struct report *report)
                     shows_where ? "" : "; set GPUPOOL_STACKS=16 to see where");
 }
 
+/* Only where they decide the exit status. */
+static void print_gaps(unsigned gaps)
+{
+    for (enum gap gap = 0; settings.exit_code && gap < GAP_COUNT; gap++)
+        if (gaps & 1U << gap)
+            log_warning("this process was not fully checked: %s", outcome_cause(gap));
+}
+
 static void print_statistics(const struct report *report)
 {
     for (size_t i = 0; i < report->memory_count; i++)
@@ -128,6 +137,7 @@ static void print(const struct report *report)
         print_suppressions(report->suppressions);
     }
     print_repeats(&report->incidents);
+    print_gaps(report->gaps);
     print_summary(report);
 }
 

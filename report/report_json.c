@@ -2,6 +2,7 @@
 
 #include "config/path_pattern.h"
 #include "report/log.h"
+#include "report/outcome.h"
 #include "report/output.h"
 #include "report/symbols.h"
 #include "report/text.h"
@@ -176,6 +177,15 @@ static void put_incidents(struct json *json, const char *key, const struct incid
     json_close(json, ']');
 }
 
+static void put_gaps(struct json *json, unsigned gaps)
+{
+    json_open(json, "not_checked", '[');
+    for (enum gap gap = 0; gap < GAP_COUNT; gap++)
+        if (gaps & 1U << gap)
+            json_string(json, NULL, outcome_cause(gap));
+    json_close(json, ']');
+}
+
 static void put_report(struct json *json, const struct report *report)
 {
     json_open(json, NULL, '{');
@@ -208,6 +218,7 @@ static void put_report(struct json *json, const struct report *report)
     put_incidents(json, "misuses", &report->incidents, true, ALL_KINDS);
     put_incidents(json, "out_of_memory", &report->incidents, false, BASIC_KINDS);
     put_incidents(json, "more_out_of_memory", &report->incidents, false, OTHER_KINDS);
+    put_gaps(json, report->gaps);
     json_boolean(json, "complete", !report->groups.incomplete && report->incidents.unlisted == 0);
     json_close(json, '}');
 }

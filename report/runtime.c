@@ -32,6 +32,14 @@ static bool is_entry_point(const char *function)
         "cudaMallocMipmappedArray",
         "cudaFreeArray",
         "cudaFreeMipmappedArray",
+        "cudaGraphInstantiate",
+        "cudaGraphInstantiateWithFlags",
+        "cudaGraphInstantiateWithParams",
+        "cudaGraphInstantiateWithParams_ptsz",
+        "cudaGraphExecUpdate",
+        "cudaIpcOpenMemHandle",
+        "cudaIpcCloseMemHandle",
+        "cudaMemPoolImportPointer",
     };
     /* A template's name comes with its return type, and a C++ name with its parameters. */
     if (starts_with(function, "cudaError "))
@@ -54,7 +62,8 @@ enum purpose runtime_purpose_of(const char *function)
 {
     if (!function || !starts_with(function, "cuda") || !isupper(function[strlen("cuda")]))
         return CALL_UNKNOWN;
-    return starts_with(function, "cudaFree") || starts_with(function, "cudaHostUnregister")
+    return starts_with(function, "cudaFree") || starts_with(function, "cudaHostUnregister") ||
+                   starts_with(function, "cudaIpcCloseMemHandle")
                ? CALL_FREES
                : CALL_FREES_NOTHING;
 }

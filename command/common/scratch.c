@@ -1,6 +1,7 @@
 #include "command/common/scratch.h"
 
 #include "command/common/command.h"
+#include "report/output.h"
 #include "report/text.h"
 
 #include <errno.h>
@@ -38,6 +39,27 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 void scratch_remove_folder(const char *path)
 {
     nftw(path, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
+}
+
+bool scratch_write(const char *path, const void *data, size_t size)
+{
+    int file = output_open(path, O_TRUNC);
+    int error = file < 0 ? errno : output_write(file, data, size);
+    if (file >= 0 && close(file) != 0 && !error)
+        error = errno;
+    if (error)
+        log_to_stderr("cannot write in %s (set TMPDIR): %s", parent(), strerror(error));
+    return !error;
+}
+
+bool scratch_has_room(const char *folder)
+{
+    static const char block[BUFSIZ];
+    char path[PATH_MAX + 8];
+    snprintf(path, sizeof path, "%s/room", folder);
+    bool has_room = scratch_write(path, block, sizeof block);
+    unlink(path);
+    return has_room;
 }
 
 static FILE *open_nameless(void)

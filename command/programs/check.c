@@ -2,9 +2,9 @@
 #include "command/common/command.h"
 #include "command/common/scratch.h"
 #include "command/programs/child.h"
+#include "command/programs/outcome_file.h"
 #include "command/programs/preload.h"
 #include "command/programs/program.h"
-#include "config/launched.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -31,11 +31,22 @@ static bool turn_checks_on(void)
     return true;
 }
 
-/* Of a program that ended with status 0. */
-static int judge(const char *name, bool has_faults, const struct lost_preload *lost)
+static void print_gaps(const struct run_outcome *outcome)
 {
-    if (has_faults && settings.exit_code) {
-        log_to_stderr("%s ended with status 0, but CUDA memory was leaked or misused", name);
+    for (size_t i = 0; i < outcome->gap_count && i < GAPS_SHOWN; i++)
+        log_to_stderr("not checked: %s", outcome->gaps[i]);
+    if (outcome->gap_count > GAPS_SHOWN)
+        log_to_stderr("not checked: %zu more", outcome->gap_count - GAPS_SHOWN);
+}
+
+/* Of a program that ended with status 0. */
+static int judge(const char *name, const struct run_outcome *outcome,
+                 const struct lost_preload *lost)
+{
+    if ((outcome->has_fault || outcome->gap_count > 0) && settings.exit_code) {
+        log_to_stderr("%s ended with status 0, but %s", name,
+                      outcome->has_fault ? "CUDA memory was leaked or misused"
+                                         : "was not fully checked");
         return (int)settings.exit_code;
     }
     if (!*lost->name)
@@ -45,28 +56,38 @@ static int judge(const char *name, bool has_faults, const struct lost_preload *l
     return EXIT_CANNOT_PRELOAD;
 }
 
-int verb_check(const struct arguments *arguments)
+/* Returns a wait status. */
+static int run_and_judge(char **command, const char *folder)
 {
-    char **command = arguments->operands;
-    char folder[PATH_MAX];
-    char mark[PATH_MAX + 8];
-    if (!turn_checks_on())
-        return EXIT_USAGE;
-    if (!program_takes_preload(command[0]) || !preload_add() || !scratch_make_folder(folder))
-        return EXIT_CANNOT_PRELOAD;
-    snprintf(mark, sizeof mark, "%s/fault", folder);
-    setenv(FAULT_MARK_VARIABLE, mark, true);
-
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/outcomes", folder);
+    if (!outcome_file_create(path))
+        return W_EXITCODE(EXIT_CANNOT_PRELOAD, 0);
     child_relay_signals();
     pid_t child = child_fork();
     if (child == 0)
         _exit(program_launch(command));
     struct lost_preload lost = {0};
     int status = child > 0 ? child_await(child, &lost) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
-    bool has_faults = access(mark, F_OK) == 0;
+    if (!WIFEXITED(status))
+        return status;
+    struct run_outcome outcome = outcome_file_read(path);
+    print_gaps(&outcome);
+    return status ?: W_EXITCODE(judge(command[0], &outcome, &lost), 0);
+}
+
+int verb_check(const struct arguments *arguments)
+{
+    char **command = arguments->operands;
+    char folder[PATH_MAX];
+    if (!turn_checks_on())
+        return EXIT_USAGE;
+    if (!program_takes_preload(command[0]) || !preload_add() || !scratch_make_folder(folder))
+        return EXIT_CANNOT_PRELOAD;
+    int status = run_and_judge(command, folder);
     scratch_remove_folder(folder);
     if (WIFEXITED(status))
-        return WEXITSTATUS(status) ?: judge(command[0], has_faults, &lost);
+        return WEXITSTATUS(status);
     child_end_by_signal(WTERMSIG(status));
     return 128 + WTERMSIG(status);
 }

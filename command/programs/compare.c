@@ -87,7 +87,7 @@ static bool compare(struct comparison *comparison)
     if (run_and_collect(comparison, COUNTED, 0) < 0)
         return false;
     comparison->counted = tally_of(comparison, COUNTED, 0);
-    if (comparison->counted.processes == 0) {
+    if (comparison->counted.processes == 0 && comparison->trials.unmeasured.gap_count == 0) {
         trial_show_errors(&comparison->trials, COUNTED, 0);
         return takes_preload && verdict_explain_silence(comparison);
     }
@@ -102,7 +102,8 @@ static bool compare(struct comparison *comparison)
         try_zeroing(comparison);
     if (!child_interruption())
         verdict_print(comparison);
-    return comparison->wrong_runs == 0 && !*comparison->trials.lost.name;
+    return comparison->wrong_runs == 0 && !*comparison->trials.lost.name &&
+           comparison->trials.unmeasured.gap_count == 0;
 }
 
 int verb_compare(const struct arguments *arguments)

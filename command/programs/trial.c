@@ -130,6 +130,9 @@ void trial_show_errors(const struct trials *trials, enum way way, unsigned numbe
 
 double trial_run(struct trials *trials, enum way way, unsigned number)
 {
+    struct path outcomes = trial_path(trials, way, number, "outcomes");
+    if (!outcome_file_create(outcomes.chars))
+        return -1;
     uint64_t start = clock_nanoseconds();
     pid_t child = child_fork();
     if (child == 0)
@@ -139,8 +142,10 @@ double trial_run(struct trials *trials, enum way way, unsigned number)
     /* Looking takes time, and only the counted run is not timed. */
     int status = child_await(child, way == COUNTED ? &trials->lost : NULL);
     double seconds = (double)(clock_nanoseconds() - start) / (double)SECOND;
-    if (child_interruption())
+    if (child_interruption() || !scratch_has_room(trials->folder))
         return -1;
+    if (status == 0 && (way == COUNTED || way == POOLED) && trials->unmeasured.gap_count == 0)
+        trials->unmeasured = outcome_file_read(outcomes.chars);
     if (status == 0)
         return seconds;
     trial_show_errors(trials, way, number);

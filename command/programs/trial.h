@@ -3,6 +3,7 @@
 
 #include "command/common/command.h"
 #include "command/programs/lost_preload.h"
+#include "command/programs/outcome_file.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -16,7 +17,8 @@ struct trials {
     char folder[PATH_MAX];
     int input;
     off_t input_start;
-    struct lost_preload lost; /* of the counted run */
+    struct lost_preload lost;      /* of the counted run */
+    struct run_outcome unmeasured; /* of the first counted or pooled run that had a gap */
 };
 
 struct path {
@@ -32,7 +34,7 @@ void trials_end(const struct trials *trials, bool keep_files);
 /* Returns the seconds that it took; or -1 if it failed, after a message, or was interrupted. */
 double trial_run(struct trials *trials, enum way way, unsigned number);
 
-/* `suffix` is "out", "err", or "reports" for the folder of the processes' readings. */
+/* `suffix` is "out", "err", "outcomes", or "reports" for the folder of the processes' readings. */
 struct path trial_path(const struct trials *trials, enum way way, unsigned number,
                        const char *suffix);
 

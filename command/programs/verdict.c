@@ -53,6 +53,16 @@ static void print_memory(const struct tally *pooled)
         SAY("", "Calls, their time and memory are sums over %zu processes.", pooled->processes);
 }
 
+static void print_gaps(const struct run_outcome *outcome)
+{
+    if (outcome->gap_count > 0)
+        SAY("Unmeasured", "The calls and the memory of these processes may be missing:");
+    for (size_t i = 0; i < outcome->gap_count && i < GAPS_SHOWN; i++)
+        SAY("", "  %s.", outcome->gaps[i]);
+    if (outcome->gap_count > GAPS_SHOWN)
+        SAY("", "  And %zu more.", outcome->gap_count - GAPS_SHOWN);
+}
+
 void verdict_print(const struct comparison *comparison)
 {
     const struct tally *pooled = &comparison->pooled;
@@ -62,6 +72,7 @@ void verdict_print(const struct comparison *comparison)
                             (uint64_t)(comparison->stock_time.mean * (double)SECOND));
         print_memory(pooled);
     }
+    print_gaps(&comparison->trials.unmeasured);
     verdict_print_outputs(comparison);
     if (comparison->wrong_runs > 0)
         verdict_print_cause(comparison);
@@ -86,7 +97,7 @@ bool verdict_explain_silence(const struct comparison *comparison)
             unhooked);
     else
         puts("The program made no CUDA allocation that gpupool saw, so the pool cannot help.\n"
-             "If it does make some, it may end by _exit(), which leaves no report, or run on\n"
-             "another host or in a container, where it needs `gpupool run` of its own.");
+             "If it does make some, it may run on another host or in a container, where it\n"
+             "needs `gpupool run` of its own.");
     return !*unhooked;
 }

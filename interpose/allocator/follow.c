@@ -2,11 +2,14 @@
 
 #include "interpose/state/lifetime.h"
 #include "interpose/state/unpooled.h"
+#include "report/outcome.h"
 
 void follow_allocation(struct followed block, const struct site *site)
 {
-    if (state_is_interrupted() || (unsigned)block.memory.device >= DEVICE_LIMIT)
+    if (state_is_interrupted() || (unsigned)block.memory.device >= DEVICE_LIMIT) {
+        outcome_note_gap(GAP_UNRECORDED);
         return;
+    }
     struct block_facts facts = {block.name, .size = block.size, block.memory,
                                 stack_of_allocation(site)};
     context_id id = NO_CONTEXT;

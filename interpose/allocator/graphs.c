@@ -4,6 +4,7 @@
 #include "interpose/driver/graph_memory.h"
 #include "interpose/state/gate.h"
 #include "interpose/state/unpooled.h"
+#include "report/outcome.h"
 
 #include <stdlib.h>
 
@@ -127,26 +128,27 @@ static bool add(CUgraphExec handle, struct graph_effects effects, struct stack *
 }
 
 /* Any older record of the handle goes: a reset destroys executables without a call for each. */
-static void record(CUgraphExec handle, CUgraph graph, const struct site *site)
+static bool record(CUgraphExec handle, CUgraph graph, const struct site *site)
 {
     if (state_is_interrupted())
-        return;
+        return false;
     struct graph_effects effects;
-    graph_memory_read(graph, &effects);
+    bool is_known = graph_memory_read(graph, &effects);
     struct stack *stack = effects.count > 0 ? stack_of_allocation(site) : NULL;
     state_lock();
     forget(handle, last_number);
     if (effects.count > 0)
-        add(handle, effects, stack);
+        is_known = add(handle, effects, stack);
     state_unlock();
     stack_release(stack);
+    return is_known;
 }
 
 CUresult graphs_note_instantiation(CUresult result, const CUgraphExec *executable, CUgraph graph,
                                    const struct site *site)
 {
-    if (result == CUDA_SUCCESS)
-        record(*executable, graph, site);
+    if (result == CUDA_SUCCESS && !record(*executable, graph, site))
+        outcome_note_gap(GAP_UNRECORDED);
     return result;
 }
 
@@ -158,8 +160,8 @@ CUresult graphs_note_update(CUresult result, CUgraphExec executable, CUgraph gra
         return result;
     bool is_recorded = find(executable) != NULL;
     state_unlock();
-    if (is_recorded)
-        record(executable, graph, site);
+    if (is_recorded && !record(executable, graph, site))
+        outcome_note_gap(GAP_UNRECORDED);
     return result;
 }
 

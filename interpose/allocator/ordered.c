@@ -9,6 +9,7 @@
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
 #include "pool/policy.h"
+#include "report/outcome.h"
 
 struct arrival {
     uint64_t address, nanoseconds;
@@ -67,22 +68,25 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
                                size_less(account->budget.in_drivers_pool, arrival->size));
     struct block *block =
         policy_add_miss(heap, arrival->address, arrival->size, arrival->size, 0, true);
-    if (!block)
+    if (!block) {
+        outcome_note_gap(GAP_UNRECORDED);
         return;
+    }
     block->segment->origin = ORIGIN_STREAM_ORDERED;
     block->note = stack_retain(arrival->stack);
     ledger_note_allocation(block, is_hit ? SERVED_FROM_CACHE : SERVED_BY_DRIVER,
                            arrival->nanoseconds);
 }
 
-static void record(const struct arrival *arrival)
+/* False if the context can have no records now. */
+static bool record(const struct arrival *arrival)
 {
     state_lock();
     closing_await_range(arrival->address, arrival->size);
     struct context *context = lifetime_learn(arrival->context);
     if (!context || state.exiting || state.stopped) {
         state_unlock();
-        return;
+        return false;
     }
     struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
     add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
@@ -90,6 +94,7 @@ static void record(const struct arrival *arrival)
         room_measure(account, arrival->context);
     retention_keep(account, account->budget.used);
     keeper_watch(account);
+    return true;
 }
 
 FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
@@ -97,24 +102,28 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
 {
     struct arrival arrival = {address, clock_nanoseconds() - start, .size = size};
     state.counted[COUNTED_STREAM_ORDERED]++;
-    if (!address || !size || state_is_interrupted())
+    if (!address || !size)
         return;
+    if (state_is_interrupted()) {
+        outcome_note_gap(GAP_UNRECORDED);
+        return;
+    }
     /* Even reading a pool's attribute would invalidate a capture. */
     CUstreamCaptureMode mode = current_relax_capture();
     ask_for_source(&arrival);
     bool is_ours = ask_if_kept(&arrival);
     current_restore_capture(mode);
-    if (!is_ours && arrival.pool)
+    if (is_ours) {
+        arrival.stack = stack_of_allocation(site);
+        is_ours = record(&arrival);
+        stack_release(arrival.stack);
+    }
+    if (!arrival.pool)
+        graphs_note_capture(address, site);
+    else if (!is_ours)
         follow_allocation((struct followed){address, size, arrival.memory, arrival.nanoseconds,
                                             .outlives_context = true},
                           site);
-    if (!arrival.pool)
-        graphs_note_capture(address, site);
-    if (!is_ours)
-        return;
-    arrival.stack = stack_of_allocation(site);
-    record(&arrival);
-    stack_release(arrival.stack);
 }
 
 void ordered_note_free(const struct block_facts *facts, enum freeing how)

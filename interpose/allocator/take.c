@@ -14,6 +14,7 @@
 #include "interpose/state/lifetime.h"
 #include "interpose/state/notice.h"
 #include "pool/policy.h"
+#include "report/outcome.h"
 #include "report/profile/profile.h"
 
 struct miss {
@@ -144,10 +145,13 @@ static CUresult take_new(struct request *request, const struct miss *miss, size_
     struct extent extent = {*address, size, miss->origin, request->flags, request->shape};
     CUresult result = backend_allocate(miss->account, &extent);
     *address = extent.address;
-    /* Without a record the block is simply the driver's, and its free will be forwarded. */
-    if (result != CUDA_SUCCESS || !miss->account || record(request, miss, extent) ||
-        !sources[extent.origin].unmap)
+    if (result != CUDA_SUCCESS || (miss->account && record(request, miss, extent)))
         return result;
+    /* Without a record the block is simply the driver's, and its free will be forwarded. */
+    if (!sources[extent.origin].unmap) {
+        outcome_note_gap(GAP_UNRECORDED);
+        return result;
+    }
     backend_free(miss->account, extent); /* but the driver cannot free this one */
     return CUDA_ERROR_OUT_OF_MEMORY;
 }

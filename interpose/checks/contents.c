@@ -1,6 +1,7 @@
 #include "interpose/checks/contents.h"
 
 #include "interpose/state/claim.h"
+#include "report/outcome.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,9 +54,19 @@ CUresult contents_write_new(struct pattern pattern)
     return result;
 }
 
+/* Memory that is going with its context or with the driver is inspected by whoever ends that. */
+static bool access_memory(struct context *owner, CUresult (*work)(void *), void *data)
+{
+    CUresult result = claim_run(owner, CLAIM_USE, work, data);
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_CONTEXT_IS_DESTROYED &&
+        result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_DEINITIALIZED)
+        outcome_note_gap(GAP_UNREADABLE);
+    return result == CUDA_SUCCESS;
+}
+
 bool contents_write(struct context *owner, struct pattern pattern)
 {
-    return claim_run(owner, CLAIM_USE, write_pattern, &pattern) == CUDA_SUCCESS;
+    return access_memory(owner, write_pattern, &pattern);
 }
 
 /* `bytes` is what the pattern's memory holds, from `offset` on. */
@@ -99,7 +110,7 @@ uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
 {
     struct search search = {.pattern = pattern};
     if (!state.has_stuck_thread) /* a teardown would no longer wait for the search */
-        claim_run(owner, CLAIM_USE, search_pattern, &search);
+        access_memory(owner, search_pattern, &search);
     return search.damage;
 }
 

@@ -2,6 +2,7 @@
 
 #include "interpose/checks/contents.h"
 #include "interpose/state/ledger.h"
+#include "report/outcome.h"
 
 #include <stdlib.h>
 
@@ -58,8 +59,10 @@ void guard_check_all(const struct context *context)
 {
     size_t count = 0;
     uint64_t *addresses = calloc(state.index.block_count + 1, sizeof *addresses);
-    if (!addresses)
+    if (!addresses) {
+        outcome_note_gap(GAP_NOT_INSPECTED);
         return;
+    }
     FOR_EACH_BLOCK (&state.index, block)
         if (block_heap(block)->context == context)
             addresses[count++] = block->address;

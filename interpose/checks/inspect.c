@@ -6,8 +6,10 @@
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
 #include "report/log.h"
+#include "report/outcome.h"
 
-enum { PATIENCE_SECONDS = 1 };
+/* Giving up fails a run whose status is a verdict, and a shared GPU can be slow for a while. */
+enum { PATIENCE_SECONDS = 1, PATIENCE_FOR_VERDICT_SECONDS = 5 };
 
 void inspect_context(const struct context *context)
 {
@@ -35,7 +37,8 @@ static bool ends_without_sticking(pthread_t thread)
 {
     for (;;) {
         uint64_t seen = contents_comparisons;
-        struct timespec deadline = deadline_in(PATIENCE_SECONDS);
+        struct timespec deadline =
+            deadline_in(settings.exit_code ? PATIENCE_FOR_VERDICT_SECONDS : PATIENCE_SECONDS);
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
             return true;
         if (contents_comparisons == seen)
@@ -61,7 +64,12 @@ static void leave_behind(pthread_t thread)
 void inspect_at_exit(void)
 {
     pthread_t thread = 0;
-    bool is_wanted = settings.guard || amount_is_set(settings.quarantine);
-    if (is_wanted && thread_start_own(inspect_all, NULL, &thread) && !ends_without_sticking(thread))
+    if (!settings.guard && !amount_is_set(settings.quarantine))
+        return;
+    bool has_started = thread_start_own(inspect_all, NULL, &thread);
+    if (has_started && ends_without_sticking(thread))
+        return;
+    outcome_note_gap(GAP_NOT_INSPECTED);
+    if (has_started)
         leave_behind(thread);
 }

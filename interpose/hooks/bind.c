@@ -3,6 +3,7 @@
 #include "interpose/hooks/loader.h"
 #include "interpose/hooks/process.h"
 #include "report/log.h"
+#include "report/outcome.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -47,9 +48,11 @@ static void look_up(void *library, struct binding *binding)
 /* A whole block of the driver's comes to no harm if its free gets round the hooks. */
 static void keep_only_the_reports(void)
 {
-    if (settings.pooling)
-        log_warning("a profiler or the driver is loaded in front of gpupool, and calls can get "
-                    "round it; using GPUPOOL_POOLING=off");
+    if (!settings.pooling)
+        return;
+    log_warning("a profiler or the driver is loaded in front of gpupool, and calls can get "
+                "round it; using GPUPOOL_POOLING=off");
+    outcome_note_gap(GAP_BYPASSED);
     settings.pooling = false;
 }
 

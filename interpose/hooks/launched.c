@@ -3,6 +3,7 @@
 #include "interpose/hooks/bind.h"
 #include "interpose/state/snapshot.h"
 #include "report/log.h"
+#include "report/outcome.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static long page_faults_of_children(void)
 static void explain_silence(void *unused)
 {
     (void)unused;
-    if (!is_launched() || !snapshot_has_no_allocation())
+    if (!is_launched() || outcome_gaps || !snapshot_has_no_allocation())
         return;
     const char *name = program_invocation_short_name;
     if (page_faults_of_children() != faults_at_start)

@@ -8,11 +8,11 @@
 #include "interpose/state/lifetime.h"
 #include "interpose/state/snapshot.h"
 #include "report/descriptors.h"
-#include "report/fault_mark.h"
 #include "report/framework.h"
 #include "report/incident.h"
 #include "report/log.h"
 #include "report/meter.h"
+#include "report/outcome.h"
 #include "report/profile/files.h"
 #include "report/suppress.h"
 #include "report/trace.h"
@@ -41,11 +41,9 @@ static void report_at_exit(int status, void *unused)
     if (!driver_is_bound)
         return;
     notice_leave();
-    bool has_faults = snapshot_report(true);
-    if (has_faults)
-        fault_mark_set();
+    bool has_failed = snapshot_report(true);
     /* glibc lets a handler call exit(): the other handlers still run, and streams are flushed. */
-    if (has_faults && settings.exit_code && (status & 0xff) == 0)
+    if (has_failed && settings.exit_code && (status & 0xff) == 0)
         exit((int)settings.exit_code); // NOLINT(cert-env32-c)
 }
 
@@ -58,6 +56,7 @@ static void in_child(void)
     snapshot_reset();
     trace_reset();
     meter_reset();
+    outcome_reset();
     profile_reset();
 }
 
@@ -76,7 +75,7 @@ static void start(void)
     descriptors_remember();
     if (settings.help)
         options_print_help(log_to_stderr);
-    fault_mark_remember();
+    outcome_open();
     meter_configure();
     profile_files_remember_parent();
 }

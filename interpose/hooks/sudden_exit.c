@@ -1,8 +1,10 @@
-/* Forked workers end with _exit(), which runs no handler that could write their profile. */
+/* Forked workers end with _exit(), which runs no handler that could report on them. */
 #include "base/thread.h"
+#include "interpose/allocator/exiting.h"
 #include "interpose/driver/cuda_api.h"
 #include "interpose/hooks/loader.h"
 #include "interpose/state/snapshot.h"
+#include "report/outcome.h"
 #include "report/profile/profile.h"
 
 #include <stdlib.h>
@@ -25,11 +27,20 @@ static void *write_profile(void *unused)
     return unused;
 }
 
+static void *check_and_report(void *unused)
+{
+    exiting_begin();
+    snapshot_report(true);
+    return unused;
+}
+
 /* A watchdog calls this just when the process is stuck, so the exit must not depend on any lock. */
 EXPORT void _exit(int status)
 {
-    if (profile_has_begun() && !unwind_finds_signal())
-        thread_run_within(PATIENCE_SECONDS, write_profile, NULL);
+    /* A process that gives up was cut short, and its report would pass for that of a whole run. */
+    bool is_awaited = status == 0 && outcome_is_awaited();
+    if ((is_awaited || profile_has_begun()) && !unwind_finds_signal())
+        thread_run_within(PATIENCE_SECONDS, is_awaited ? check_and_report : write_profile, NULL);
     if (next_exit)
         next_exit(status);
     for (;;)

@@ -1,6 +1,7 @@
 #include "interpose/state/ledger.h"
 
 #include "report/meter.h"
+#include "report/outcome.h"
 #include "report/profile/profile.h"
 
 #include <stdlib.h>
@@ -81,6 +82,7 @@ void ledger_note_allocation(const struct block *block, enum serving how, uint64_
     ASSERT_LOCKED();
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
+    outcome_begin();
     account->stats.allocations++;
     account->stats.hits += how == SERVED_FROM_CACHE;
     if (how != SERVED_FROM_CACHE)
@@ -126,6 +128,8 @@ void ledger_list_lost(const struct block_facts *facts, enum fate fate)
     if (ledger)
         groups_add(&ledger->lost,
                    ledger->lost.count < LOST_GROUP_LIMIT ? group_of_block(fate, facts) : nameless);
+    else
+        outcome_note_gap(GAP_UNRECORDED);
 }
 
 static void note_lost_block(struct account *account, const struct block *block, enum fate fate)

@@ -3,6 +3,8 @@
 #include "interpose/state/card_use.h"
 #include "interpose/state/unpooled.h"
 #include "report/meter.h"
+#include "report/outcome.h"
+#include "report/output.h"
 #include "report/places.h"
 #include "report/profile/files.h"
 #include "report/report.h"
@@ -31,6 +33,19 @@ bool snapshot_has_no_allocation(void)
     return none;
 }
 
+static void find_gaps(const struct report *report)
+{
+    ASSERT_LOCKED();
+    if (state.stopped)
+        outcome_note_gap(GAP_BYPASSED);
+    if (report->groups.incomplete && report->at_exit)
+        outcome_note_gap(GAP_UNRECORDED);
+    /* The exit handler that inspects the blocks gives up on the lock, as a report does. */
+    if (report->at_exit && state.contexts && !state.exiting)
+        outcome_note_gap(GAP_NOT_INSPECTED);
+}
+
+/* False if the lock cannot be had. */
 static bool take(struct report *report)
 {
     static struct account memories[MEMORY_COUNT];
@@ -43,14 +58,22 @@ static bool take(struct report *report)
     report->streams = state.stream_stats;
     for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
         report->counted[kind] = state.counted[kind];
-    bool allocated = has_allocated();
+    report->has_allocated = has_allocated();
     enum fate fate = report->at_exit ? FATE_LEAKED : FATE_LIVE;
     ledger_list_unfreed(&report->groups, fate);
     unpooled_list(&report->groups, fate);
+    find_gaps(report);
     state_unlock();
     report->incidents = incidents_so_far();
-    /* A launcher or a forked child has nothing to say, and must not replace another's JSON. */
-    return allocated || report->streams.creations > 0 || report->incidents.count > 0;
+    report->gaps = outcome_lasting_gaps();
+    return true;
+}
+
+/* A launcher or a forked child has nothing to say, and must not replace another's JSON. */
+static bool is_worth_writing(const struct report *report)
+{
+    return report->has_allocated || report->streams.creations > 0 || report->incidents.count > 0 ||
+           (report->gaps && settings.exit_code);
 }
 
 static void write_profile(bool at_exit, bool with_summary)
@@ -83,25 +106,51 @@ void snapshot_profile(bool at_exit)
     pthread_mutex_unlock(&lock);
 }
 
+/* False if the records cannot be read. */
+static bool write_report(struct report *report)
+{
+    if (!take_turn(report->at_exit))
+        return false;
+    write_profile(report->at_exit, true);
+    bool is_taken = finished || take(report);
+    if (!finished && is_taken && is_worth_writing(report)) {
+        report_write(report);
+        if (report->at_exit && meter_is_on)
+            meter_write(report);
+    }
+    finished |= report->at_exit;
+    pthread_mutex_unlock(&lock);
+    return is_taken;
+}
+
+/* A signal handler may be exiting on top of malloc(), which the log needs. */
+static void note_missing_report(void)
+{
+    static const char line[] = "gpupool: not checked: the exit interrupted a CUDA call\n";
+    outcome_note_gap(GAP_NO_REPORT);
+    if (settings.exit_code && settings.verbosity >= VERBOSITY_WARNINGS)
+        output_to_stderr(line, sizeof line - 1);
+}
+
+static bool conclude(bool is_reported, bool has_faults)
+{
+    if (!is_reported && outcome_has_begun())
+        note_missing_report();
+    if (has_faults)
+        outcome_note_fault();
+    outcome_finish();
+    return has_faults || outcome_lasting_gaps();
+}
+
 bool snapshot_report(bool at_exit)
 {
     struct report report = {.at_exit = at_exit};
     if (!at_exit)
         card_use_measure();
-    if (!take_turn(at_exit))
-        return false;
-    write_profile(at_exit, true);
-    bool taken = !finished && take(&report);
-    if (taken)
-        report_write(&report);
-    if (taken && at_exit && meter_is_on)
-        meter_write(&report);
-    finished |= at_exit;
-    pthread_mutex_unlock(&lock);
-
-    bool has_faults = taken && report_has_faults(&report);
+    bool is_reported = write_report(&report);
+    bool has_faults = report_has_faults(&report);
     groups_clear(&report.groups);
-    return has_faults;
+    return at_exit ? conclude(is_reported, has_faults) : has_faults;
 }
 
 void snapshot_reset(void)

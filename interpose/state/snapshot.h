@@ -3,7 +3,10 @@
 
 #include <stdbool.h>
 
-/* Without the lock. Writes a report and any profile. True if there is a leak or misuse. */
+/*
+ * Without the lock. Writes a report and any profile. True if there is a leak or misuse; or, at
+ * exit, if something was not checked.
+ */
 bool snapshot_report(bool at_exit);
 
 /* Without the lock. Writes only the profile, for a process that may never get to its report. */

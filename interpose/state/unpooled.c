@@ -1,5 +1,6 @@
 #include "interpose/state/unpooled.h"
 
+#include "report/outcome.h"
 #include "report/profile/profile.h"
 
 #include <stdlib.h>
@@ -58,14 +59,16 @@ static const struct unpooled *insert(struct unpooled fresh)
     struct unpooled *record = find(fresh.facts.address);
     if (record)
         end(record);
+    outcome_begin();
     record = malloc(sizeof *record);
-    if (!record)
-        return NULL;
-    *record = fresh;
-    record->facts.serial = fresh.facts.serial ?: ++state.index.last_serial;
-    HASH_ADD(hh, state.unpooled, facts.address, sizeof(uint64_t), record);
-    if (record->hh.tbl)
+    if (record) {
+        *record = fresh;
+        record->facts.serial = fresh.facts.serial ?: ++state.index.last_serial;
+        HASH_ADD(hh, state.unpooled, facts.address, sizeof(uint64_t), record);
+    }
+    if (record && record->hh.tbl)
         return record;
+    outcome_note_gap(GAP_UNRECORDED);
     free(record);
     return NULL;
 }

@@ -84,6 +84,38 @@ a_wrong_kind_of_free_names_the_right_call() {
         says 'wrong kind of free: cudaFree\(.*\): block #1 \(4 KiB, pinned\) needs cudaFreeHost$'
 }
 
+# gpupool itself registers the larger block, which the driver would then unregister.
+unregistering_pinned_memory_is_a_wrong_kind_of_free() {
+    source=tests/faults/unregister.c
+    for size in 1 16; do
+        ends_with 42 GPUPOOL_STACKS=16 GPUPOOL_EXITCODE=42 "$faults/unregister" $size &&
+            names 'allocated at' ALLOCATED && names 'freed at' FREED && says \
+            "wrong kind of free: cudaHostUnregister\(.*\($size MiB, pinned\) needs cudaFreeHost$" || return
+    done
+}
+
+checking() {
+    stock "$build/gpupool" check "$@"
+}
+
+check_runs_its_checks_at_a_sudden_exit() {
+    source=tests/faults/ending.c
+    checking "$faults/ending" _exit free && lines 0 'not checked' &&
+        has_status 1 checking "$faults/ending" _exit leave && names 'leak: pinned' ALLOCATED &&
+        has_status 1 checking "$faults/ending" _exit write && says 'write after free: byte 0 ' &&
+        pooled "$faults/ending" _exit leave && lines 0 .
+}
+
+check_fails_a_process_that_skips_its_exit_handlers() {
+    checking "$faults/ending" return free || return
+    for how in exit_group quick_exit exec signal; do
+        # shellcheck disable=SC2016 # for the inner shell
+        has_status 1 checking sh -c '"$0" "$1" free; true' "$faults/ending" $how &&
+            lines 1 '^gpupool: not checked: ending \(process [0-9]+\): it ended without its exit' &&
+            says 'sh ended with status 0, but was not fully checked$' || return
+    done
+}
+
 out_of_memory_names_the_holders() {
     source=tests/faults/out_of_memory.c
     pooled GPUPOOL_STACKS=4 GPUPOOL_EXITCODE=42 "$faults/out_of_memory" &&
@@ -212,6 +244,9 @@ check_faults() {
     check the_quarantine_catches_a_free_after_reuse
     check an_interior_free_names_block_and_offset
     check a_wrong_kind_of_free_names_the_right_call
+    check unregistering_pinned_memory_is_a_wrong_kind_of_free
+    check check_runs_its_checks_at_a_sudden_exit
+    check check_fails_a_process_that_skips_its_exit_handlers
     check out_of_memory_names_the_holders
     check guards_are_checked_on_free_and_at_exit
     check poison_shows_in_uninitialised_memory

@@ -122,6 +122,62 @@ no_script_turns_a_fault_into_a_pass() {
         ! stock GPUPOOL_EXITCODE=yes "$build/gpupool" check true && says 'EXITCODE="yes" is not'
 }
 
+# is_not_checked CAUSE COMMAND...: even where a script ignores the status.
+is_not_checked() {
+    cause=$1
+    shift
+    fails_with 1 check sh -c '"$@"; true' sh "$@" && says "^gpupool: not checked: .*: $cause" &&
+        lines 0 'leaked or misused'
+}
+
+checks_that_time_out_fail() {
+    is_not_checked 'the last checks .* did not finish' \
+        env SIM_STUCK=cuMemcpyAsync GPUPOOL_GUARD=0 "$steps" device:1M free
+}
+
+memory_that_cannot_be_read_fails() {
+    is_not_checked 'the driver refused access' \
+        env SIM_FAIL=cuMemcpyAsync,719,1 "$steps" device:1M free &&
+        ends_with 9 SIM_FAIL=cuMemcpyAsync,719,1 GPUPOOL_GUARD=8 GPUPOOL_EXITCODE=9 \
+            GPUPOOL_JSON=/dev/stdout "$steps" device:1M free &&
+        says 'this process was not fully checked: the driver refused' &&
+        grep -A1 '"not_checked"' "$out" | grep -q 'the driver refused'
+}
+
+calls_that_go_unseen_fail() {
+    is_not_checked 'some of its calls can get round' env SIM_NEW_CAPTURE_ABI=1 "$steps" &&
+        is_not_checked 'some of its calls can get round' sh -c \
+            'LD_PRELOAD=$0:$LD_PRELOAD exec "$@"' "$programs/hooks/stand_in.so" "$steps" &&
+        is_not_checked 'gpupool could not record' \
+            env SIM_FAIL=cuGraphGetNodes,999,1 "$programs/leaks/kinds" graph_that_is_launched leave &&
+        use_build "$build" sim-11.8 && is_not_checked 'gpupool could not record' "$steps" device:1
+}
+
+# The first free allocates the large table of recent frees, under the lock.
+an_exit_on_top_of_the_lock_fails() {
+    ${CC:-cc} -shared -fPIC tests/command/exit_in_calloc.c -o "$scratch/exit.so" || return
+    set -- sh -c 'LD_PRELOAD=$0:$LD_PRELOAD exec "$@"' "$scratch/exit.so" "$steps" device:1 free
+    is_not_checked 'it exited in the middle of a CUDA call' env GPUPOOL_QUARANTINE=0 "$@" &&
+        ends_with 9 GPUPOOL_EXITCODE=9 "$@" && says 'not checked' && pooled "$@" && lines 0 .
+}
+
+a_process_that_outlives_the_program_fails() {
+    fails_with 1 check --report-signal=40 --json="$scratch/report" sh -c '
+        "$0" device:1 free raise:40 await:"$1/end" &
+        until [ -e "$1/report" ]; do sleep 0.01; done' "$steps" "$scratch"
+    status=$?
+    touch "$scratch/end"
+    [ $status -eq 0 ] && says 'not checked: steps .*: it outlived the program$'
+}
+
+check_needs_its_file() {
+    export TMPDIR="$scratch/temporary"
+    mkdir "$TMPDIR" && has_status 125 stock prlimit --fsize=2000 "$build/gpupool" check echo ran &&
+        says 'cannot write in .*temporary \(set TMPDIR\): File too large$' && [ ! -s "$out" ] &&
+        fails_with 1 check sh -c 'rm -r "$TMPDIR"/*; "$0" device:1; true' "$steps" &&
+        says 'sees only the exit status of steps' 'not checked: .* was removed' && rmdir "$TMPDIR"
+}
+
 check_passes_on_input_and_signals_and_leaves_no_files() {
     export TMPDIR="$scratch/temporary"
     mkdir "$TMPDIR" && [ "$(echo input | "$build/gpupool" check cat)" = input ] &&
@@ -183,6 +239,12 @@ check a_program_with_address_sanitizer_starts
 check ctrl_c_reaches_a_checked_program
 check check_fails_on_every_fault
 check no_script_turns_a_fault_into_a_pass
+check checks_that_time_out_fail
+check memory_that_cannot_be_read_fails
+check calls_that_go_unseen_fail
+check an_exit_on_top_of_the_lock_fails
+check a_process_that_outlives_the_program_fails
+check check_needs_its_file
 check check_passes_on_input_and_signals_and_leaves_no_files
 check a_program_without_allocations_is_told_so
 check other_kinds_of_memory_are_named

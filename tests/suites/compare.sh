@@ -142,6 +142,28 @@ a_process_without_the_preload_fails_it() {
         prints '^Note +The preload did not take in steps'
 }
 
+a_full_disk_fails_it() {
+    fresh_folder
+    has_status 1 stock prlimit --fsize=2000 "$build/gpupool" compare "$programs/steps" device:1 &&
+        says 'cannot write in .* \(set TMPDIR\): File too large$' && [ ! -s "$out" ] &&
+        compare 1 '[ $run != 5 ] || prlimit --pid $PPID --fsize=2000' && says 'run 5 of' 'too large$' &&
+        [ ! -s "$out" ] && leaves_no_files
+}
+
+# is_unmeasured CAUSE COMMAND...: its time and its output are still compared.
+is_unmeasured() {
+    cause=$1
+    shift
+    fails_with 1 compare -n 2 "$@" && prints '^Time ' '^Unmeasured ' "\): $cause" '^Output ' &&
+        ! grep 'no CUDA allocation' "$out"
+}
+
+a_process_that_leaves_no_reading_fails_it() {
+    is_unmeasured 'it could not write its measurements' "$programs/steps" device:1 file-limit:100 &&
+        is_unmeasured 'it ended without its exit handlers' "$programs/faults/ending" exit_group free &&
+        gpupool compare -n 2 "$programs/faults/ending" _exit free && prints ' 2 calls '
+}
+
 processes_are_added_up() {
     compare 0 "'$programs/steps' device:2M free" && prints ' 10 calls ' 'sums over 2 processes'
 }
@@ -191,6 +213,8 @@ check a_failed_run_ends_it
 check every_run_gets_the_whole_input
 check a_signal_reaches_the_program_and_ends_it
 check a_process_without_the_preload_fails_it
+check a_full_disk_fails_it
+check a_process_that_leaves_no_reading_fails_it
 check processes_are_added_up
 check every_kind_has_its_calls_and_a_reason
 check the_users_own_report_is_still_written
