@@ -26,6 +26,7 @@ CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const
     return result;
 }
 
+/* A block that is imported again gives the same address, and is freed only once. */
 CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
                                  const struct site *site)
 {
@@ -41,8 +42,7 @@ CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle
                              const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        follow_allocation((struct followed){*handle, 0, current_memory(), .outlives_context = true,
-                                            .counts_references = true},
+        follow_allocation((struct followed){*handle, 0, current_memory(), .outlives_context = true},
                           site);
     return result;
 }

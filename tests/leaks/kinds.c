@@ -335,7 +335,8 @@ static void in_a_pool_of_another_process(void)
     CUdeviceptr block = 0;
     OK(cu.MemPoolImportFromShareableHandle(&pool, host_pointer((uint64_t)exported.pool),
                                            BY_DESCRIPTOR, 0));
-    OK(cu.MemPoolImportPointer(&block, pool, &exported.pool_block));
+    for (int i = 0; i < 2; i++) /* which takes only one free */
+        OK(cu.MemPoolImportPointer(&block, pool, &exported.pool_block));
     OK(frees && cu.MemFree(block));
 }
 

@@ -90,7 +90,7 @@ static CUresult import_block(const void *exported, bool is_from_pool, CUdevicept
     import = import ?: map(handle, is_from_pool);
     if (!import)
         return CUDA_ERROR_INVALID_VALUE;
-    import->references++;
+    import->references = is_from_pool ? 1 : import->references + 1;
     *address = import->address;
     return CUDA_SUCCESS;
 }
