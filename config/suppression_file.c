@@ -82,13 +82,18 @@ static char *take_line(char **text)
     return line + strspn(line, BLANKS);
 }
 
-static const char *pattern_in(const char *line)
+static const char *pattern_in(const char *line, enum suppression_type *type)
 {
-    if (strncmp(line, "leak:", strlen("leak:")) != 0)
-        return NULL;
-    line += strlen("leak:");
-    line += strspn(line, BLANKS);
-    return *line ? line : NULL;
+    static const char *const prefixes[SUPPRESSION_TYPE_COUNT] = {
+        [SUPPRESS_LEAK] = "leak:", [SUPPRESS_MISUSE] = "misuse:"};
+    for (*type = 0; *type < SUPPRESSION_TYPE_COUNT; ++*type) {
+        size_t length = strlen(prefixes[*type]);
+        if (strncmp(line, prefixes[*type], length) == 0) {
+            line += length + strspn(line + length, BLANKS);
+            return *line ? line : NULL;
+        }
+    }
+    return NULL;
 }
 
 static void parse(const char *path, char *text, pattern_taker *take, options_printer *warn)
@@ -98,17 +103,18 @@ static void parse(const char *path, char *text, pattern_taker *take, options_pri
     size_t bad_count = 0;
     for (size_t number = 1; *text; number++) {
         const char *line = take_line(&text);
-        const char *pattern = pattern_in(line);
+        enum suppression_type type = SUPPRESS_LEAK;
+        const char *pattern = pattern_in(line, &type);
         if (pattern) {
-            take(pattern);
+            take(type, pattern);
         } else if (*line && *line != '#' && bad_count++ == 0) {
             first_bad = line;
             first_number = number;
         }
     }
     if (first_bad)
-        warn("GPUPOOL_SUPPRESSIONS: %.500s:%zu: \"%.200s\" is not leak:PATTERN; ignoring %zu such "
-             "line%s",
+        warn("GPUPOOL_SUPPRESSIONS: %.500s:%zu: \"%.200s\" is not leak:PATTERN or "
+             "misuse:PATTERN; ignoring %zu such line%s",
              path, first_number, first_bad, bad_count, bad_count == 1 ? "" : "s");
 }
 

@@ -1,11 +1,13 @@
-/* Files of "leak:pattern" lines, in LeakSanitizer's format. */
+/* Files of "leak:pattern" and "misuse:pattern" lines, in LeakSanitizer's format. */
 #pragma once
 
 #include "config/options.h"
 
 enum { SUPPRESSION_FILE_MAX = 1 << 20 };
 
-typedef void pattern_taker(const char *pattern);
+enum suppression_type { SUPPRESS_LEAK, SUPPRESS_MISUSE, SUPPRESSION_TYPE_COUNT };
+
+typedef void pattern_taker(enum suppression_type type, const char *pattern);
 
 /* Hands over each pattern, for the length of the call. What cannot be read gets one warning. */
 void suppression_file_read(const char *path, pattern_taker *take, options_printer *warn);

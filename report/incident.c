@@ -3,6 +3,7 @@
 #include "report/log.h"
 #include "report/outcome.h"
 #include "report/stack_text.h"
+#include "report/suppress.h"
 #include "report/symbols.h"
 #include "report/text.h"
 
@@ -137,6 +138,9 @@ bool incident_report(const struct incident *incident,
                      void (*find_holders)(struct memory memory, struct groups *holders))
 {
     if (incident_is_misuse(incident)) {
+        /* A bad call is its caller's fault, whoever allocated the block. */
+        if (suppress_misuse(incident->call ? incident->stack : incident->block.allocated))
+            return false;
         misuses++;
         outcome_note_fault();
     }
@@ -164,4 +168,5 @@ void incidents_forget(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     listed_count = 0;
     misuses = unlisted = 0;
+    suppress_forget_misuses();
 }

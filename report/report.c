@@ -32,6 +32,14 @@ static void print_suppressions(const struct suppression *suppression)
                      suppression->pattern);
 }
 
+static void print_suppressed_misuses(void)
+{
+    for (const struct suppression *at = suppress_misuse_patterns(); at; at = at->next)
+        if (at->misuses > 0)
+            log_line(VERBOSITY_STATS, "suppressed: %s by misuse:%s",
+                     text_count(at->misuses, "misuse").chars, at->pattern);
+}
+
 static void print_repeats(const struct incidents *incidents)
 {
     for (size_t i = 0; i < incidents->count; i++) {
@@ -136,6 +144,7 @@ static void print(const struct report *report)
         print_blocks(&report->groups);
         print_suppressions(report->suppressions);
     }
+    print_suppressed_misuses();
     print_repeats(&report->incidents);
     print_gaps(report->gaps);
     print_summary(report);

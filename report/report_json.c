@@ -132,6 +132,18 @@ static void put_suppression(struct json *json, const struct suppression *suppres
     json_close(json, '}');
 }
 
+static void put_misuse_suppressions(struct json *json)
+{
+    json_open(json, "misuse_suppressions", '[');
+    for (const struct suppression *at = suppress_misuse_patterns(); at; at = at->next) {
+        json_open(json, NULL, '{');
+        json_string(json, "pattern", at->pattern);
+        json_number(json, "count", at->misuses);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void put_block(struct json *json, const struct block_facts *block)
 {
     if (!block->serial) {
@@ -214,6 +226,7 @@ static void put_report(struct json *json, const struct report *report)
     for (const struct suppression *at = report->suppressions; at; at = at->next)
         put_suppression(json, at);
     json_close(json, ']');
+    put_misuse_suppressions(json);
     json_number(json, "misuse_count", report->incidents.misuses);
     put_incidents(json, "misuses", &report->incidents, true, ALL_KINDS);
     put_incidents(json, "out_of_memory", &report->incidents, false, BASIC_KINDS);

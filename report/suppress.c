@@ -10,16 +10,20 @@
 #include <string.h>
 #include <utlist.h>
 
-static struct suppression *suppressions;
+static struct suppression *lists[SUPPRESSION_TYPE_COUNT];
 
-static void add_pattern(const char *pattern)
+struct search {
+    struct suppression *list, *found;
+};
+
+static void add_pattern(enum suppression_type type, const char *pattern)
 {
     size_t size = strlen(pattern) + 1;
     struct suppression *suppression = calloc(1, sizeof *suppression + size);
     if (!suppression)
         return;
     suppression->pattern = memcpy(suppression + 1, pattern, size);
-    DL_APPEND(suppressions, suppression);
+    DL_APPEND(lists[type], suppression);
 }
 
 void suppress_configure(void)
@@ -38,19 +42,19 @@ static bool matches(const struct suppression *suppression, const char *text)
 
 static void find_first_match(const struct place *place, void *data)
 {
-    struct suppression **found = data;
+    struct search *search = data;
     const char *module = place->frame->module ? place->frame->module->path : NULL;
-    for (struct suppression *at = suppressions; at && !*found; at = at->next)
+    for (struct suppression *at = search->list; at && !search->found; at = at->next)
         if (matches(at, place->function) || matches(at, place->file) || matches(at, module))
-            *found = at;
+            search->found = at;
 }
 
-static struct suppression *suppression_for(const struct group *group)
+static struct suppression *suppression_for(enum suppression_type type, const struct stack *stack)
 {
-    struct suppression *found = NULL;
-    if (suppressions)
-        symbols_visit_shown(symbols_from_caller(group->stack), find_first_match, &found);
-    return found;
+    struct search search = {.list = lists[type]};
+    if (search.list)
+        symbols_visit_shown(symbols_from_caller(stack), find_first_match, &search);
+    return search.found;
 }
 
 static void excuse_if_cached(struct group *group)
@@ -63,11 +67,11 @@ static void excuse_if_cached(struct group *group)
 const struct suppression *suppress(struct groups *groups)
 {
     struct suppression *suppression = NULL;
-    DL_FOREACH (suppressions, suppression)
+    DL_FOREACH (lists[SUPPRESS_LEAK], suppression)
         suppression->matched = (struct total){0};
     for (size_t i = 0; i < groups->count; i++) {
         struct group *group = &groups->items[i];
-        suppression = suppression_for(group);
+        suppression = suppression_for(SUPPRESS_LEAK, group->stack);
         if (suppression) {
             suppression->matched.blocks += group->blocks;
             suppression->matched.bytes += group->bytes;
@@ -75,5 +79,24 @@ const struct suppression *suppress(struct groups *groups)
         }
         excuse_if_cached(group);
     }
-    return suppressions;
+    return lists[SUPPRESS_LEAK];
+}
+
+bool suppress_misuse(const struct stack *stack)
+{
+    struct suppression *suppression = suppression_for(SUPPRESS_MISUSE, stack);
+    if (suppression)
+        suppression->misuses++;
+    return suppression != NULL;
+}
+
+const struct suppression *suppress_misuse_patterns(void)
+{
+    return lists[SUPPRESS_MISUSE];
+}
+
+void suppress_forget_misuses(void)
+{
+    for (struct suppression *at = lists[SUPPRESS_MISUSE]; at; at = at->next)
+        at->misuses = 0;
 }

@@ -4,6 +4,7 @@
 PLUGIN_ENTRY void leak(void) __asm__("_ZN5image6Buffer4growEm");
 PLUGIN_ENTRY void keep(void);
 PLUGIN_ENTRY void handleCreate(void);
+PLUGIN_ENTRY void freeAfterReset(void);
 
 static void *kept;
 
@@ -33,4 +34,12 @@ void handleCreate(void)
 {
     void *block = NULL;
     OK(cudaMalloc(&block, 4096));
+}
+
+void freeAfterReset(void)
+{
+    keep();
+    OK(cudaDeviceReset());
+    REFUSED(cudaFree(kept));
+    kept = NULL;
 }

@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void check_pattern(const char *pattern)
+static void check_pattern(enum suppression_type type, const char *pattern)
 {
     static const char text[] = "aab::make_table(aba)";
-    assert(*pattern && !strpbrk(pattern, "\r\n"));
+    assert(type < SUPPRESSION_TYPE_COUNT && *pattern && !strpbrk(pattern, "\r\n"));
     bool matches = suppression_matches(pattern, text);
     bool at_start = *pattern == '^';
     size_t length = strcspn(pattern + at_start, "$");

@@ -55,7 +55,7 @@ files_read_the_same_however_they_were_saved() {
 bad_lines_get_one_warning_and_the_rest_apply() {
     printf '# one\r\nrace:main\r\nleak:\r\nleak:make_table\r\n' >"$file"
     leak_with "$file"
-    lines 1 SUPPRESSIONS && says ':2: "race:main" is not leak:PATTERN; ignoring 2 such lines$' \
+    lines 1 SUPPRESSIONS && says ':2: "race:main" is not leak:PATTERN or misuse:PATTERN; ignoring 2 such' \
         'summary: .* 2 blocks'
 }
 
@@ -72,9 +72,41 @@ unreadable_and_absurd_files_are_refused() {
         is_refused "$scratch/missing" 'No such file or directory'
 }
 
+# checked_with RULE STATUS COMMAND...
+checked_with() {
+    echo "$1" >"$file"
+    expected=$2
+    shift 2
+    has_status "$expected" stock "$build/gpupool" check --suppressions="$file" "$@"
+}
+
+a_librarys_misuse_can_be_suppressed() {
+    cp "$programs/faults/plugin.so" "$scratch/libvendor.so"
+    set -- "$programs/faults/host" freeAfterReset stay "$scratch/libvendor.so"
+    checked_with leak:libvendor 1 "$@" && says 'stale free' && checked_with misuse:other 1 "$@" &&
+        checked_with misuse:libvendor 0 --json="$scratch/json" "$@" && lines 0 'stale|summary' &&
+        says 'suppressed: 1 misuse by misuse:libvendor$' && grep -q '"misuse_count": 0' "$scratch/json" &&
+        grep -A3 '"misuse_suppressions"' "$scratch/json" | grep -q '"count": 1$'
+}
+
+a_misuse_pattern_covers_repeats_and_writes_but_no_leak() {
+    checked_with misuse:main 0 "$programs/faults/double_free" && says 'suppressed: 1000 misuses' &&
+        checked_with misuse:write_after_free.c 0 "$programs/faults/write_after_free" &&
+        checked_with misuse:main 1 "$programs/faults/leak" &&
+        checked_with misuse:cudaFree 1 "$programs/faults/double_free"
+}
+
+a_bad_call_is_not_blamed_on_the_blocks_origin() {
+    set -- "$programs/faults/host" freeAfterReset stay "$programs/faults/plugin.so"
+    checked_with 'misuse:^keep$' 1 "$@" && says '#0 keep ' && checked_with misuse:freeAfterReset 0 "$@"
+}
+
 check patterns_match_as_in_leak_sanitizer
 check files_and_modules_match_too
 check each_pattern_has_its_count
 check files_read_the_same_however_they_were_saved
 check bad_lines_get_one_warning_and_the_rest_apply
 check unreadable_and_absurd_files_are_refused
+check a_librarys_misuse_can_be_suppressed
+check a_misuse_pattern_covers_repeats_and_writes_but_no_leak
+check a_bad_call_is_not_blamed_on_the_blocks_origin
