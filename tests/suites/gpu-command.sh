@@ -14,6 +14,13 @@ check_finds_what_a_kernel_wrote() {
         fails_with 1 check "$bugs" use-after-free && says 'write after free: '
 }
 
+# pytorch_passes_check JOB [VARIABLE=value...]
+pytorch_passes_check() {
+    job=$1
+    shift
+    gpupool check env "$@" python3 tests/gpu/frameworks.py "$job" && lines 0 'not .*checked|leak:'
+}
+
 # sanitize TOOL [BUG]
 sanitize() {
     stock compute-sanitizer --tool "$1" --error-exitcode 9 "$build/gpupool" run --pooling=off -- \
@@ -44,6 +51,10 @@ check_cases api pooled pooled
 check each_rank_has_its_pool
 check compare_sees_the_same_output
 check check_finds_what_a_kernel_wrote
+check "PyTorch's forked loaders" with_module torch pytorch_passes_check torch_training
+check "PyTorch's graphs" with_module torch pytorch_passes_check torch_graphs
+check "PyTorch's graphs that allocate" with_module torch pytorch_passes_check torch_graphs \
+    PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync
 check other_kinds_of_memory_are_named
 check a_lost_preload_is_named
 check compute_sanitizer_sees_every_bug_with_pooling_off
