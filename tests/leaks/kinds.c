@@ -187,7 +187,7 @@ static void graph_that_frees_its_own(void)
 {
     CUdeviceptr block = 0;
     CUstream stream = begin_capture();
-    OK(cu.MemAllocAsync(&block, SIZE / 2, stream) || cu.MemFreeAsync(block, stream));
+    OK(cu.MemAllocAsync(&block, 2 * SIZE, stream) || cu.MemFreeAsync(block, stream));
     OK(cu.MemAllocAsync(&block, SIZE, stream));
     OK(frees && cu.MemFreeAsync(block, stream));
     launch_and_destroy(instantiate(end_capture(stream), 0), 1);

@@ -22,10 +22,11 @@ static struct reservation {
     struct reservation *next;
 } * reservations;
 
-/* These nodes have no function to run. Their arguments are a type and an address or a graph. */
-static struct job node_of(CUgraphNodeType type, uint64_t subject)
+/* These nodes have no function to run. Their arguments are a type, an address or a graph, and a
+ * size. */
+static struct job node_of(CUgraphNodeType type, uint64_t subject, size_t size)
 {
-    return (struct job){.arguments = {type, subject}};
+    return (struct job){.arguments = {type, subject, size}};
 }
 
 static CUgraphNodeType type_of(const struct job *node)
@@ -49,18 +50,31 @@ static CUdeviceptr reserve(size_t size, int device)
     return reservation->address;
 }
 
+/* An address that the capture has just freed is used again, if it is large enough. */
+static CUdeviceptr reserve_in_capture(CUstream stream, size_t size)
+{
+    const struct job *last = stream->captured;
+    while (last && last->next)
+        last = last->next;
+    const struct reservation *freed = last && type_of(last) == CU_GRAPH_NODE_TYPE_MEM_FREE
+                                          ? reservation_at(last->arguments[1])
+                                          : NULL;
+    return freed && !freed->is_live && freed->size >= size ? freed->address
+                                                           : reserve(size, sim_current()->device);
+}
+
 CUresult sim_capture_allocation(CUstream stream, size_t size, CUdeviceptr *address)
 {
     if (!address || size == 0)
         return CUDA_ERROR_INVALID_VALUE;
-    *address = reserve(size, sim_current()->device);
-    return sim_submit(stream, node_of(CU_GRAPH_NODE_TYPE_MEM_ALLOC, *address));
+    *address = reserve_in_capture(sim_stream(stream), size);
+    return sim_submit(stream, node_of(CU_GRAPH_NODE_TYPE_MEM_ALLOC, *address, size));
 }
 
 CUresult sim_capture_free(CUstream stream, CUdeviceptr address)
 {
     return reservation_at(address)
-               ? sim_submit(stream, node_of(CU_GRAPH_NODE_TYPE_MEM_FREE, address))
+               ? sim_submit(stream, node_of(CU_GRAPH_NODE_TYPE_MEM_FREE, address, 0))
                : CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -135,7 +149,7 @@ EXPORT CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgrap
             reserve(wanted->alloc.bytesize, wanted->alloc.poolProps.location.id);
     else
         return CUDA_ERROR_NOT_SUPPORTED;
-    *node = append(graph, node_of(wanted->type, subject));
+    *node = append(graph, node_of(wanted->type, subject, wanted->alloc.bytesize));
     return CUDA_SUCCESS;
 }
 
@@ -176,7 +190,7 @@ EXPORT CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NO
     const struct reservation *reservation = reservation_at(((struct job *)node)->arguments[1]);
     *out = (CUDA_MEM_ALLOC_NODE_PARAMS){
         .poolProps.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = reservation->device},
-        .bytesize = reservation->size,
+        .bytesize = ((struct job *)node)->arguments[2],
         .dptr = reservation->address};
     return CUDA_SUCCESS;
 }
