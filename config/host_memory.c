@@ -1,85 +1,108 @@
 #include "config/host_memory.h"
 
-#include <stdarg.h>
-#include <stdint.h>
+#include "base/kernel_text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-/* Closed on exec, and not a point where the thread can be cancelled in the middle of a hook. */
-#define READ_MODE "rec"
+/* What each version of cgroups calls its files, and the page cache's lines in memory.stat. */
+static const struct names {
+    const char *hierarchy, *limit, *usage, *active, *inactive;
+} version_1 = {"/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file ",
+               "total_inactive_file "},
+  version_2 = {"", "memory.max", "memory.current", "active_file ", "inactive_file "};
 
-/* The path is built on the heap, as the host may have made this thread's stack small. */
-__attribute__((format(printf, 1, 2))) static FILE *open_path(const char *format, ...)
+/* Gives a bound from the files of one cgroup, or NO_FIGURE. */
+typedef size_t bound_of(const char *folder, const struct names *names);
+
+/* Paths are built on the heap, as the host may have made this thread's stack small. */
+static size_t read_figure(const char *folder, const char *name, const char *key, const char *other)
 {
-    va_list parts;
     char *path = NULL;
-    va_start(parts, format);
-    int length = vasprintf(&path, format, parts);
-    va_end(parts);
-    if (length < 0)
-        return NULL;
-    FILE *file = fopen(path, READ_MODE);
+    if (asprintf(&path, "%s/%s", folder, name) < 0)
+        return NO_FIGURE;
+    size_t figure = kernel_text_sum(path, key, other);
     free(path);
-    return file;
+    return figure;
 }
 
-/* Closes the file. */
-static size_t read_limit(FILE *file)
+static size_t limit_of(const char *folder, const struct names *names)
 {
-    if (!file)
-        return SIZE_MAX;
-    char text[32];
-    size_t limit = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
-    fclose(file);
-    return limit ? limit : SIZE_MAX; /* "max" reads as 0 */
+    return read_figure(folder, names->limit, "", NULL) ?: NO_FIGURE;
+}
+
+static size_t available_in(const char *folder, const struct names *names)
+{
+    size_t limit = limit_of(folder, names);
+    size_t usage = limit == NO_FIGURE ? NO_FIGURE : read_figure(folder, names->usage, "", NULL);
+    if (usage == NO_FIGURE)
+        return limit;
+    size_t page_cache = read_figure(folder, "memory.stat", names->active, names->inactive);
+    usage -= page_cache == NO_FIGURE ? 0 : MIN(page_cache, usage);
+    return limit - MIN(usage, limit);
 }
 
 /* Any ancestor may set the limit, and a container sees only the last levels of its path. */
-static size_t tightest_limit(const char *root, const char *hierarchy, char *group, const char *name)
+static size_t tightest_in_ancestors(const char *root, const struct names *names, const char *group,
+                                    bound_of *read)
 {
-    size_t limit = SIZE_MAX;
-    for (;;) {
-        size_t here =
-            read_limit(open_path("%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, name));
-        limit = MIN(limit, here);
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            return limit;
+    char *folder = NULL;
+    int length = asprintf(&folder, "%s/sys/fs/cgroup%s%s", root, names->hierarchy, group);
+    if (length < 0)
+        return NO_FIGURE;
+    char *levels = folder + length - strlen(group);
+    size_t bound = read(folder, names);
+    for (char *slash = NULL; (slash = strrchr(levels, '/'));) {
         *slash = '\0';
+        size_t here = read(folder, names);
+        bound = MIN(bound, here);
     }
+    free(folder);
+    return bound;
 }
 
 /* A line reads "0::/group" for cgroup v2, and "7:memory:/group" for v1. */
-static size_t limit_for_line(const char *root, char *line)
+static size_t bound_for_line(const char *root, char *line, bound_of *read)
 {
     line[strcspn(line, "\n")] = '\0';
     char *rest = line;
     strsep(&rest, ":");
     const char *controllers = strsep(&rest, ":");
-    if (!rest)
-        return SIZE_MAX;
-    if (!*controllers)
-        return tightest_limit(root, "", rest, "memory.max");
-    if (strstr(controllers, "memory"))
-        return tightest_limit(root, "/memory", rest, "memory.limit_in_bytes");
-    return SIZE_MAX;
+    if (!rest || (*controllers && !strstr(controllers, "memory")))
+        return NO_FIGURE;
+    return tightest_in_ancestors(root, *controllers ? &version_1 : &version_2, rest, read);
+}
+
+static size_t within_cgroups(const char *root, size_t bound, bound_of *read)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/proc/self/cgroup", root) < 0)
+        return bound;
+    FILE *groups = fopen(path, "rec"); /* closed on exec, and no cancellation point */
+    free(path);
+    if (!groups)
+        return bound;
+    char *line = NULL;
+    for (size_t length = 0; getline(&line, &length, groups) > 0;) {
+        size_t here = bound_for_line(root, line, read);
+        bound = MIN(bound, here);
+    }
+    free(line);
+    fclose(groups);
+    return bound;
 }
 
 size_t host_memory_size(const char *root)
 {
     size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    FILE *groups = open_path("%s/proc/self/cgroup", root);
-    if (!groups)
-        return size;
-    char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, groups) > 0;) {
-        size_t limit = limit_for_line(root, line);
-        size = MIN(size, limit);
-    }
-    free(line);
-    fclose(groups);
-    return size;
+    return within_cgroups(root, size, limit_of);
+}
+
+size_t host_memory_available(const char *root)
+{
+    size_t kibibytes = read_figure(root, "proc/meminfo", "MemAvailable:", NULL);
+    return within_cgroups(root, kibibytes == NO_FIGURE ? NO_FIGURE : kibibytes << 10, available_in);
 }

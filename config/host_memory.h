@@ -1,7 +1,10 @@
-/* How much host memory this process may use. */
+/* The host's memory, as far as the process's cgroups let it have that. `root` is "" outside tests.
+ */
 #pragma once
 
 #include <stddef.h>
 
-/* The machine's RAM, or the tightest cgroup limit on this process. `root` is "" outside tests. */
 size_t host_memory_size(const char *root);
+
+/* What could be allocated now without swapping, page cache included. SIZE_MAX if it is unknown. */
+size_t host_memory_available(const char *root);

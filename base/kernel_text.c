@@ -1,0 +1,35 @@
+#include "base/kernel_text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t figure_after(const char *line, const char *key)
+{
+    if (!key || strncmp(line, key, strlen(key)) != 0)
+        return NO_FIGURE;
+    char *end = NULL;
+    size_t figure = strtoul(line + strlen(key), &end, 10);
+    return end == line + strlen(key) ? NO_FIGURE : figure;
+}
+
+size_t kernel_text_sum(const char *path, const char *key, const char *other_key)
+{
+    int saved_errno = errno;
+    FILE *file = fopen(path, "rec"); /* closed on exec, and no cancellation point */
+    size_t sum = NO_FIGURE;
+    char *line = NULL;
+    for (size_t length = 0; file && getline(&line, &length, file) > 0;) {
+        size_t figure = figure_after(line, key);
+        if (figure == NO_FIGURE)
+            figure = figure_after(line, other_key);
+        if (figure != NO_FIGURE)
+            sum = sum == NO_FIGURE ? figure : sum + figure;
+    }
+    free(line);
+    if (file)
+        fclose(file);
+    errno = saved_errno;
+    return sum;
+}
