@@ -25,7 +25,10 @@ static void take_parts(struct job *job)
 static void *help(void *data)
 {
     struct job *job = data;
-    if (sched_setaffinity(0, sizeof job->cpus, &job->cpus) == 0)
+    cpu_set_t inherited;
+    bool is_nearby = sched_getaffinity(0, sizeof inherited, &inherited) == 0 &&
+                     CPU_EQUAL(&inherited, &job->cpus);
+    if (is_nearby || sched_setaffinity(0, sizeof job->cpus, &job->cpus) == 0)
         take_parts(job);
     return NULL;
 }

@@ -82,11 +82,10 @@ bool lock_take_within(struct lock *lock, int seconds)
 
 void lock_sleep(struct lock *lock)
 {
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancellation = thread_defer_cancellation();
     pthread_cond_wait(&lock->woken,
                       &lock->mutex); // NOLINT(*-spuriously-wake-up-functions,cert-con*)
-    pthread_setcancelstate(cancel_state, NULL);
+    thread_restore_cancellation(cancellation);
 }
 
 void lock_wake_all(struct lock *lock)

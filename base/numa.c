@@ -16,7 +16,7 @@ enum { WEIGHTED_INTERLEAVE = 6 }; /* of Linux 6.9, which older headers lack */
 
 /* Threads that read the map at once write the same values, so none has to wait for another. */
 static atomic_uchar node_of_cpu[CPU_SETSIZE];
-static atomic_bool has_map;
+static atomic_bool has_map, has_several_nodes;
 
 RARE static void read_map(void)
 {
@@ -29,6 +29,8 @@ RARE static void read_map(void)
         if (cpu < CPU_SETSIZE)
             node_of_cpu[cpu] = (unsigned char)node;
     }
+    globfree(&links);
+    has_several_nodes = glob(NODES "[1-9]*", GLOB_NOSORT, NULL, &links) == 0;
     globfree(&links);
     has_map = true;
 }
@@ -55,7 +57,10 @@ bool numa_nearby_cpus(cpu_set_t *cpus)
 bool numa_interleaves(void)
 {
     int mode = MPOL_DEFAULT;
-    syscall(SYS_get_mempolicy, &mode, NULL, 0L, NULL, 0L);
+    if (!has_map)
+        read_map();
+    if (has_several_nodes)
+        syscall(SYS_get_mempolicy, &mode, NULL, 0L, NULL, 0L);
     mode &= ~MPOL_MODE_FLAGS;
     return mode == MPOL_INTERLEAVE || mode == WEIGHTED_INTERLEAVE;
 }

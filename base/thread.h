@@ -8,6 +8,26 @@
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable);
 void thread_await(pthread_t thread);
 
+/* A detached thread that has neither its creator's real-time priority nor its single core.
+ * The caller must have asked sandbox_has_tightened(). */
+bool thread_start_in_background(void *(*run)(void *));
+
+/* Call it at load, before the program can bind its threads to cores. */
+void thread_remember_cpus(void);
+
+/* Returns what to pass to the second. */
+static inline int thread_defer_cancellation(void)
+{
+    int earlier = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &earlier);
+    return earlier;
+}
+
+static inline void thread_restore_cancellation(int earlier)
+{
+    pthread_setcancelstate(earlier, NULL);
+}
+
 /* False if no thread could start, or it took too long. It is then left running, with `argument`. */
 bool thread_run_within(int seconds, void *(*run)(void *), void *argument);
 
