@@ -36,7 +36,8 @@ static void set_limits(struct account *account)
     budget->cache_limit =
         MIN(cache_limit_of(account, kind), cache_limit_of(account, kind_bounded_by(kind)));
     /* With at most this much lost inside live blocks, what fits in 98% of a card still fits. */
-    budget->slack_limit = capacity / 100;
+    budget->slack_limit = kinds[kind].is_on_gpu ? capacity / 100 : BUDGET_FLOOR / 2;
+    budget->card = kinds[kind].is_on_gpu ? capacity : 0;
 
     size_t wanted = largest_wanted(account);
     size_t arena = wanted ? amount_of(options->arena, capacity) : 0;
@@ -61,8 +62,8 @@ static void set_rules(struct account *account)
     account->is_stocked = account->arena || account->options->prealloc.length > 0;
     account->is_auto = account->options->cache_limit.is_auto && !account->is_stocked;
     account->ages = account->is_auto && account->settings->idle_release.is_auto;
-    account->budget.minds_room =
-        account->is_auto && kind->is_on_gpu && (kind->is_basic || account->max_pooled > 0);
+    account->budget.must_earn = account->is_auto;
+    account->budget.minds_room = account->is_auto && (kind->is_basic || account->max_pooled > 0);
     account->budget.room = account->capacity;
 }
 
@@ -86,6 +87,5 @@ void account_join(struct account *device, struct account *other)
         return;
     other->budget.partner = device->budget.partner ?: &device->budget;
     device->budget.partner = &other->budget;
-    other->budget.minds_room |= is_host;
     device->budget.joint_limit = other->budget.joint_limit = device->budget.cache_limit;
 }

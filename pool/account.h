@@ -5,8 +5,8 @@
 
 struct stats {
     uint64_t allocations, hits, frees;
-    uint64_t too_small;     /* those of the allocations that are below the least size to pool */
-    uint64_t small_refills; /* those of the too small that followed a free, and so might have hit */
+    uint64_t too_small;  /* those of the allocations that are below the least size to pool */
+    uint64_t repeats;    /* those of the too small and too large that a cache would have served */
     uint64_t too_large;  /* those of the allocations that the other settings keep out of the pool */
     uint64_t late_frees; /* those of the frees that came after the driver had shut down */
     uint64_t driver_allocations, driver_frees, driver_nanoseconds;
@@ -33,8 +33,6 @@ struct account {
     bool is_in_use;  /* for a kind that is not basic: it has had an allocation */
     size_t room_made_for;    /* of a paged kind's bytes in use, when the caches were last emptied */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
-    size_t freed_unchecked;  /* bytes since a free last looked whether that is due */
-    struct loan *loan;       /* where other processes see the cache; or NULL */
     struct budget budget;
     struct stats stats;
     struct quarantined *quarantine; /* oldest first */

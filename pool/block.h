@@ -50,7 +50,6 @@ struct segment {
     unsigned busy_blocks; /* those that are neither cached nor retired */
     bool single_use : 1;  /* has one live block, and is never cached */
     bool kept : 1;        /* is not offered for trimming */
-    bool was_reused : 1;  /* lately: see review.h */
     bool has_shape : 1;   /* its address is a handle, and spans no memory */
     uint8_t origin;       /* an enum origin, which the caller sets */
     uint8_t tag;          /* the caller's to use */

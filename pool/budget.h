@@ -9,25 +9,30 @@
 /* What a program may keep cached however little it uses. */
 #define BUDGET_FLOOR ((size_t)64 << 20)
 
-/* The most slack that counts as free memory. No allocation can have it, so it must stay small. */
-#define BUDGET_COUNTED_SLACK ((size_t)64 << 20)
-
 struct budget {
     size_t cache_limit;
-    size_t slack_limit;
-    unsigned watched_fits; /* so many more loose fits must stay within the counted slack */
+    size_t slack_limit;    /* for a process that has the card to itself */
+    size_t card;           /* the size of the GPU's memory; 0 for the host's */
+    unsigned watched_fits; /* so many more loose fits of a large block are refused */
     size_t reserved;       /* held because the settings ask for it, and so not waste */
     size_t kept;           /* in segments that are never trimmed, and so outside both bounds */
     size_t kept_cached;
+
+    /* See demand.h. */
+    bool must_earn, cannot_earn;
+    size_t earned;
+    uint64_t lifetime; /* of a cached segment, in nanoseconds; 0 if time does not count */
 
     bool minds_room;        /* the cache takes at most half of what would be free without it */
     size_t room;            /* what the pools could hold before memory ran out, as last measured */
     struct budget *partner; /* the next in a ring of those in the same room, or NULL */
     size_t joint_limit;     /* for their caches together */
-    bool is_lent;           /* other processes may count on the cache */
+    bool is_lent;           /* other processes may ask for the cache */
+    bool returns_at_once;   /* releasing it waits for no kernel */
 
     size_t held;            /* bytes in segments, and the next */
     size_t in_drivers_pool; /* bytes that the driver caches on gpupool's behalf */
+    size_t idle;            /* bytes in segments that have no busy block */
     size_t used;            /* bytes in blocks that have an owner */
     size_t withheld;        /* bytes in blocks that have none, but are not cached */
     size_t pending;         /* the part of `withheld` that is waiting for the GPU */
@@ -41,7 +46,7 @@ struct budget {
     size_t page_bytes;         /* in the pages that the segments are on */
     size_t live_page_bytes;    /* the part of that with a live block on it */
     size_t leaving_page_bytes; /* no longer in `page_bytes`, and not yet free */
-    size_t large_slack;        /* the part of `slack` in blocks that share no page */
+    bool shares_pages;         /* false where the addresses are made up */
 
     uint64_t clock; /* orders segments by their last use, across pools */
 };
@@ -63,6 +68,12 @@ static inline size_t budget_returnable(const struct budget *budget)
 static inline bool budget_has_cache(const struct budget *budget)
 {
     return budget->held > budget->used || budget->leaving_page_bytes > 0;
+}
+
+/* Whether anything could go back to the driver, now or once the GPU has caught up. */
+static inline bool budget_has_idle(const struct budget *budget)
+{
+    return budget->idle > 0 || budget->in_drivers_pool > 0 || budget->pending > 0;
 }
 
 static inline size_t size_less(size_t whole, size_t part)
@@ -91,6 +102,21 @@ static inline size_t budget_held_jointly(const struct budget *budget)
     return budget->held + budget_partners(budget).held;
 }
 
+/*
+ * The processes on a card divide the slack that one would be allowed, without having to know of
+ * each other. With its plain share of what is in use, each newcomer would still add to the sum
+ * unboundedly.
+ */
+static inline size_t budget_slack_limit(const struct budget *budget)
+{
+    enum { LEAST_PART = 20, CONTEXT_PART = 50 }; /* the second is for the process's own context */
+    size_t own = budget_held_jointly(budget) + 1;
+    size_t others = size_less(budget->card - budget->card / CONTEXT_PART, budget->room);
+    double share = (double)own / (double)(own + others);
+    return MAX((size_t)((double)budget->slack_limit * share * share),
+               budget->slack_limit / LEAST_PART);
+}
+
 /* Whether the caches take at most half of what would be free without them and `taken` bytes. */
 static inline bool budget_leaves_room(const struct budget *budget, size_t taken)
 {
@@ -115,11 +141,38 @@ static inline bool budget_has_room(const struct budget *budget, size_t size)
 }
 
 /* The largest cache for which budget_has_room() would hold. */
-static inline size_t budget_allowance(const struct budget *budget)
+static inline size_t budget_most_cached(const struct budget *budget)
 {
     struct partners others = budget_partners(budget);
     size_t spare = size_less(budget->room, budget->used + others.held + others.cached);
     return MIN(budget_limit(budget), budget->minds_room ? spare / 2 : SIZE_MAX);
+}
+
+static inline size_t budget_earned_limit(const struct budget *budget)
+{
+    return budget->must_earn ? BUDGET_FLOOR + budget->earned + budget->reserved : SIZE_MAX;
+}
+
+/*
+ * What the earned limit applies to, after a free of `size` bytes that leaves `pages` bytes of pages
+ * with no live block. A few small blocks can keep many pages, of which some always have gaps.
+ */
+static inline size_t budget_speculative_with(const struct budget *budget, size_t size, size_t pages)
+{
+    size_t in_pages =
+        size_less(budget_returnable(budget) + pages, budget->withheld + BUDGET_FLOOR / 2);
+    return MAX(budget->idle + budget->in_drivers_pool + size, in_pages);
+}
+
+static inline size_t budget_speculative(const struct budget *budget)
+{
+    return budget_speculative_with(budget, 0, 0);
+}
+
+/* The most that may be cached now, by every rule. */
+static inline size_t budget_allowance(const struct budget *budget)
+{
+    return MIN(budget_most_cached(budget), budget_earned_limit(budget));
 }
 
 static inline void budget_set_in_drivers_pool(struct budget *budget, size_t bytes)
@@ -130,10 +183,11 @@ static inline void budget_set_in_drivers_pool(struct budget *budget, size_t byte
     budget->peak_held = MAX(budget->peak_held, budget->held);
 }
 
-/* By how much the cache is above its limit. */
+/* By how much the cache is above its limits. */
 static inline size_t budget_excess(const struct budget *budget)
 {
-    return size_less(budget_cached(budget), budget_limit(budget));
+    return MAX(size_less(budget_cached(budget), budget_limit(budget)),
+               size_less(budget_speculative(budget), budget_earned_limit(budget)));
 }
 
 /* The second bound, on all that is used or cached, keeps a small program small on a large card. */
@@ -144,5 +198,6 @@ static inline size_t budget_bound(const struct budget *budget)
 
 static inline bool budget_exceeded(const struct budget *budget)
 {
-    return !budget_has_room(budget, 0) || budget->held - budget->withheld > budget_bound(budget);
+    return !budget_has_room(budget, 0) || budget->held - budget->withheld > budget_bound(budget) ||
+           budget_speculative(budget) > budget_earned_limit(budget);
 }

@@ -1,6 +1,7 @@
 #include "pool/heap.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct modes modes_of(const struct account *account)
 {
@@ -14,6 +15,15 @@ static struct modes modes_of(const struct account *account)
         .defers = with->free == FREE_DEFER && !with->guard && !amount_is_set(with->quarantine),
         .quarantine = kind->is_basic ? amount_of(with->quarantine, account->capacity) : 0,
     };
+}
+
+/* Programs give pinned blocks to O_DIRECT and to mprotect(), so a guard moves none within its page.
+ */
+static size_t padding_of(const struct account *account)
+{
+    const struct kind *kind = &kinds[account->memory.kind];
+    size_t guard = kind->is_basic ? account->settings->guard : 0;
+    return kind->is_on_gpu ? guard : roundup(guard, (size_t)getpagesize());
 }
 
 void heap_open(struct heap *first, struct account *account, struct context *context,
@@ -31,7 +41,7 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     pool->carving =
         account->arena || account->options->split ? CARVE_ANY : heap_kind(first)->carving;
     pool->has_shapes = heap_kind(first)->has_shapes;
-    pool->padding = heap_kind(first)->is_basic ? account->settings->guard : 0;
+    pool->padding = padding_of(account);
     pool->growth = account->growth;
 }
 
@@ -62,7 +72,7 @@ void heap_forget(struct heap *heap)
 {
     heap->account->budget.reserved -= heap->reserved;
     pool_forget_all(&heap->pool);
-    review_forget(&heap->review);
+    demand_forget(&heap->demand);
 }
 
 void heap_free_others(struct heap *first)

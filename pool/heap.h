@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pool/account.h"
-#include "pool/review.h"
+#include "pool/demand.h"
 
 /* What the settings mean for a heap, worked out as it opens. */
 struct modes {
@@ -17,7 +17,7 @@ struct heap {
     struct account *account;
     struct context *context; /* NULL in a replay */
     struct modes modes;
-    struct review review;
+    struct demand demand;
     unsigned flags, node;
     struct heap *first, *next; /* of the context's heaps of this kind. The first has 0 for both. */
     size_t reserved;           /* its part of the budget's reserved bytes */

@@ -8,7 +8,7 @@ const struct kind kinds[REPORTED_KIND_COUNT] = {
                        .has_ipc = true, .frees_in_stream = true},
     /* Pinning costs by the byte. */
     [MEMORY_PINNED] = {"pinned", "Pinned", "cudaMallocHost", "cudaFreeHost", "GPUPOOL_PINNED",
-                       offsetof(struct options, pinned), ORIGIN_PINNED, CARVE_ALIKE,
+                       offsetof(struct options, pinned), ORIGIN_PINNED, CARVE_SMALL,
                        .cache_percent = 5, MEMORY_PINNED, .is_basic = true, .has_flags = true},
     /* These two go back only while the GPU is idle, and so keep less. */
     [MEMORY_MANAGED] = {"managed", "Managed", "cudaMallocManaged", "cudaFree", "GPUPOOL_MANAGED",

@@ -14,7 +14,7 @@ static struct pages *page_in_use(const struct index *index, const struct budget 
 bool pages_join(struct segment *segment, const struct index *index, struct budget *budget)
 {
     /* A handle does not tell which page it is on, so a small one counts as just its own bytes. */
-    bool is_packed = size_is_small(segment->size) && !segment->has_shape;
+    bool is_packed = budget->shares_pages && size_is_small(segment->size) && !segment->has_shape;
     struct pages *pages = is_packed ? page_in_use(index, budget, segment->first.address) : NULL;
     if (!pages) {
         pages = malloc(sizeof *pages);

@@ -7,12 +7,13 @@ enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
 static size_t with_room_to_grow(const struct heap *heap, size_t size)
 {
     const struct budget *budget = heap->pool.budget;
-    if (!heap->review.was_ever_futile || !size_is_small(size) || heap->pool.has_shapes)
+    if (!heap->demand.ghosts || !size_is_small(size) || heap->pool.has_shapes)
         return size;
     size_t step = ((size_t)1 << (63 - __builtin_clzl(size))) / HEADROOM_SHARE;
     size_t larger = roundup(size, step);
-    return budget->slack + (larger - size) <= MIN(HEADROOM_LIMIT, budget->slack_limit) ? larger
-                                                                                       : size;
+    return budget->slack + (larger - size) <= MIN(HEADROOM_LIMIT, budget_slack_limit(budget))
+               ? larger
+               : size;
 }
 
 struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
@@ -25,32 +26,59 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
     return (struct plan){padded, padded, .single_use = true};
 }
 
+struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
+{
+    struct goal goal = {GOAL_MAKE_WAY, .incoming = plan.best_size};
+    if (size > SIZE_POOLABLE_MAX)
+        return goal;
+    struct budget *budget = heap->pool.budget;
+    struct repeat repeat =
+        demand_recall(&heap->demand, &heap->pool, pool_block_size(&heap->pool, size));
+    if (plan.single_use)
+        heap->account->stats.repeats += repeat.size > 0;
+    if (plan.single_use || !repeat.size || plan.best_size > budget_most_cached(budget) ||
+        demand_earn(budget, plan.best_size))
+        return goal;
+    if (policy_evicts_on_misses(heap) && plan.best_size <= budget_allowance(budget))
+        goal.displaced = (struct repeat){plan.best_size, repeat.idle_since};
+    return goal;
+}
+
 struct block *policy_add_miss(struct heap *heap, uint64_t address, size_t size, size_t requested,
                               uint64_t shape, bool single_use)
 {
-    bool is_reviewed = !single_use && !heap->account->is_stocked;
-    bool has_returned = is_reviewed && review_miss(&heap->review, &heap->pool,
-                                                   pool_block_size(&heap->pool, requested));
     struct block *block = pool_add_live(&heap->pool, address, size, requested, single_use);
-    if (block)
-        block->segment->was_reused = has_returned;
     if (block && heap->pool.has_shapes)
         block->segment->shape[0] = shape;
     return block;
 }
 
-void policy_note_free_to_driver(const struct block *block, bool bypass)
+void policy_note_free_to_driver(struct heap *heap, size_t size)
 {
-    struct review *review = &block_heap(block)->review;
-    if (!bypass && !block->segment->single_use && review_turns_away(review, block->segment))
-        review_remember(review, block->segment);
+    demand_remember(&heap->demand, heap->pool.budget, size_round(size));
 }
 
-bool policy_is_full_for(const struct block *block)
+void policy_note_release(const struct segment *segment, const struct goal *goal)
 {
-    const struct budget *budget = block->segment->pool->budget;
-    return budget_exceeded(budget) ||
-           !budget_has_room(budget, block->segment->kept ? 0 : block->size);
+    struct heap *heap = heap_of(segment);
+    if (segment->idle_since == STALE)
+        demand_forfeit(heap->pool.budget, segment->size);
+    else if (goal->aim == GOAL_TRIM)
+        demand_remember(&heap->demand, heap->pool.budget, segment->size);
+}
+
+void policy_note_ordered_allocation(struct heap *heap, size_t size)
+{
+    if (size > heap->pool.budget->in_drivers_pool)
+        demand_note_shortfall(&heap->demand, heap->pool.budget, size);
+}
+
+void policy_note_ordered_free(struct heap *heap, size_t size)
+{
+    const struct budget *budget = heap->pool.budget;
+    size_t overflow = size_less(budget->in_drivers_pool + size, budget_earned_limit(budget));
+    if (overflow > 0)
+        demand_note_overflow(&heap->demand, budget, size);
 }
 
 static struct segment *oldest_idle(struct heap *first, size_t least)
@@ -93,13 +121,39 @@ static bool must_trim(struct heap *first, struct goal *goal)
     return takes_stale;
 }
 
+/* Whether a miss of `incoming` bytes would leave too little room, or go beyond the bound. */
+static bool is_crowded(const struct heap *heap, size_t incoming)
+{
+    const struct budget *budget = heap->pool.budget;
+    size_t new_peak = size_less(budget->used - budget->slack + incoming, budget->peak_used);
+    return (budget->minds_room && !budget_leaves_room(budget, incoming)) ||
+           (policy_evicts_on_misses(heap) &&
+            budget->held + incoming > budget_bound(budget) + 2 * new_peak);
+}
+
+bool policy_is_in_the_way(const struct heap *heap, const struct goal *goal)
+{
+    return heap_kind(heap)->frees_in_stream &&
+           (goal->displaced.size > 0 || is_crowded(heap, goal->incoming));
+}
+
+/* A segment that is older than a ghost would have gone in its place, had the cache evicted then. */
+static struct segment *next_in_the_way(struct heap *first, struct goal *goal)
+{
+    struct segment *oldest = policy_is_in_the_way(first, goal) ? oldest_idle(first, 0) : NULL;
+    if (!oldest || is_crowded(first, goal->incoming))
+        return oldest;
+    goal->displaced.size = size_less(goal->displaced.size, oldest->size);
+    return oldest->idle_since <= goal->displaced.idle_since ? oldest : NULL;
+}
+
 struct segment *policy_next_to_release(struct heap *first, struct goal *goal)
 {
     if (goal->aim == GOAL_EMPTY)
         return any_idle(first);
-    bool must_shrink = goal->aim == GOAL_TRIM ? must_trim(first, goal)
-                                              : policy_is_in_the_way(first, goal->incoming);
-    return must_shrink ? oldest_idle(first, 0) : NULL;
+    if (goal->aim == GOAL_MAKE_WAY)
+        return next_in_the_way(first, goal);
+    return must_trim(first, goal) ? oldest_idle(first, 0) : NULL;
 }
 
 /* Choosing one that undoes the excess so far keeps the cache within one segment of its limit. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pool/heap.h"
+#include "pool/pages.h"
 
 static inline bool policy_pools(const struct heap *heap, size_t size, bool bypass)
 {
@@ -47,18 +48,38 @@ static inline bool policy_has_stale(struct heap *first)
     return false;
 }
 
+/* Whether caching the block would leave the budget exceeded. */
+static inline bool policy_is_full_for(const struct block *block)
+{
+    const struct budget *budget = block->segment->pool->budget;
+    const struct pages *pages = block->segment->pages;
+    size_t freed_pages = pages->live_blocks == 1 ? pages->size : 0;
+    return budget_exceeded(budget) ||
+           !budget_has_room(budget, block->segment->kept ? 0 : block->size) ||
+           budget_speculative_with(budget, block->size, freed_pages) > budget_earned_limit(budget);
+}
+
 /*
- * Whether a freed block is not worth a place in the cache. While segments are stale it takes that
- * way all the same, as a plain free would leave them behind.
+ * Whether a free leaves eviction to later misses, which is possible where a release waits for no
+ * kernel. Such a release takes more than twice the stack that the driver's free does.
  */
+static inline bool policy_evicts_on_misses(const struct heap *heap)
+{
+    return heap->pool.budget->must_earn && heap_kind(heap)->frees_in_stream &&
+           heap->pool.carving == CARVE_NEVER && !heap->modes.defers && !heap->modes.quarantine;
+}
+
+/* Whether the cache has no place for a freed block. */
 static inline bool policy_declines(const struct block *block)
 {
     const struct heap *heap = block_heap(block);
     const struct budget *budget = heap->pool.budget;
+    if (policy_evicts_on_misses(heap))
+        return policy_is_full_for(block);
     /* A block above half of what it leaves free would push out all others, and then itself. */
-    bool is_too_large = budget->minds_room && budget->used + block->size > budget->room;
-    return (is_too_large || review_turns_away(&heap->review, block->segment)) &&
-           !heap->modes.defers && !heap->modes.quarantine && !policy_has_stale(heap->first);
+    bool is_too_large = block->size > budget_earned_limit(budget) ||
+                        (budget->minds_room && budget->used + block->size > budget->room);
+    return is_too_large && !heap->modes.defers && !heap->modes.quarantine;
 }
 
 /* Otherwise a freed block stays in the pool. */
@@ -68,33 +89,15 @@ static inline bool policy_frees_to_driver(const struct block *block, bool bypass
            block_fills_segment(block);
 }
 
-/* Call this before such a block's segment leaves the pool. */
-void policy_note_free_to_driver(const struct block *block, bool bypass);
+/* Once the driver has taken such a block, unless the call had to bypass the pool. */
+void policy_note_free_to_driver(struct heap *heap, size_t size);
 
-/* pool_give(), for a free. A segment that the review turns away is stale at once. */
-static inline void policy_give(struct block *block)
-{
-    struct segment *segment = block->segment;
-    struct review *review = &heap_of(segment)->review;
-    bool is_turned_away = review_turns_away(review, segment) && block_fills_segment(block);
-    pool_give(block);
-    if (is_turned_away)
-        review_expire(review, segment);
-}
-
-/* Whether caching the block would leave the budget exceeded. */
-bool policy_is_full_for(const struct block *block);
+/* Before a block of the driver's own pool is counted as in use, or as kept. */
+void policy_note_ordered_allocation(struct heap *heap, size_t size);
+void policy_note_ordered_free(struct heap *heap, size_t size);
 
 /* Whether any idle segment is not stale. */
 bool policy_has_fresh(struct heap *first);
-
-/* Whether the cache would leave too little room beside a miss of `incoming` bytes. */
-static inline bool policy_is_in_the_way(const struct heap *heap, size_t incoming)
-{
-    const struct budget *budget = heap->pool.budget;
-    return budget->minds_room && heap_kind(heap)->frees_in_stream &&
-           !budget_leaves_room(budget, incoming);
-}
 
 /* Expires the segments that have been idle since `then`, on the budget's clock. */
 void policy_age(struct heap *first, uint64_t then);
@@ -102,9 +105,16 @@ void policy_age(struct heap *first, uint64_t then);
 /* What a run of releases is for. */
 struct goal {
     enum { GOAL_TRIM, GOAL_MAKE_WAY, GOAL_EMPTY } aim;
-    size_t stale_quota; /* a trim meets the budget, and then releases so many stale segments */
-    size_t incoming;    /* the bytes of the miss to make way for */
+    size_t stale_quota;      /* a trim meets the budget, and then releases so many stale segments */
+    size_t incoming;         /* the bytes of the miss to make way for */
+    struct repeat displaced; /* the place that the miss is to have, in a cache that cannot grow */
 };
+
+/* Counts a miss of `size` bytes, before the driver is asked. Returns how to make way for it. */
+struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan);
+
+/* Whether such a goal may call for any release. */
+bool policy_is_in_the_way(const struct heap *heap, const struct goal *goal);
 
 /* Thousands of segments can turn stale at once, and one free must not stall for them all. */
 #define GOAL_OF_A_FREE ((struct goal){GOAL_TRIM, .stale_quota = 16})
@@ -112,6 +122,9 @@ struct goal {
 /* Each chooses an idle segment, or NULL: the next for a goal; the best if only one may go. */
 struct segment *policy_next_to_release(struct heap *first, struct goal *goal);
 struct segment *policy_only_one_to_trim(struct heap *first);
+
+/* Before a chosen segment leaves the pool. */
+void policy_note_release(const struct segment *segment, const struct goal *goal);
 
 static inline bool policy_allocates_ahead(const struct heap *heap, bool bypass)
 {

@@ -25,18 +25,10 @@ size_t pool_slack_of(const struct block *block)
     return size_less(block->size, pool_block_size(block->segment->pool, block->requested));
 }
 
-/* `change` wraps round for a refund. */
-static void count_slack(struct budget *budget, const struct block *block, size_t change)
-{
-    budget->slack += change;
-    budget->large_slack += size_is_small(block->size) ? 0 : change;
-}
-
 static void charge(struct budget *budget, const struct block *block, size_t slack)
 {
     budget->used += block->size;
-    if (slack > 0)
-        count_slack(budget, block, slack);
+    budget->slack += slack;
     pages_add_live_block(block->segment->pages, budget);
     budget->requested += block->requested;
     budget->live_blocks++;
@@ -51,10 +43,8 @@ static void refund(struct budget *budget, const struct block *block)
         budget->pending -= block->state == BLOCK_PENDING ? block->size : 0;
         return;
     }
-    size_t slack = pool_slack_of(block);
     budget->used -= block->size;
-    if (slack > 0)
-        count_slack(budget, block, -slack);
+    budget->slack -= pool_slack_of(block);
     pages_remove_live_block(block->segment->pages, budget);
     budget->requested -= block->requested;
     budget->live_blocks--;
@@ -95,13 +85,16 @@ static void list_if_idle(struct segment *segment)
     if (segment->busy_blocks > 0)
         return;
     DL_APPEND(segment->pool->idle, segment);
+    segment->pool->budget->idle += segment->size;
     segment->idle_since = ++segment->pool->budget->clock;
 }
 
 static void unlist_if_idle(struct segment *segment)
 {
-    if (segment->busy_blocks == 0)
-        DL_DELETE(segment->pool->idle, segment);
+    if (segment->busy_blocks > 0)
+        return;
+    DL_DELETE(segment->pool->idle, segment);
+    segment->pool->budget->idle -= segment->size;
 }
 
 /* Returns a new block for what lies beyond `size`, or NULL if there is no memory for its record. */
@@ -134,11 +127,16 @@ static void absorb_right(struct block *block)
     free(right);
 }
 
+static bool carves(const struct pool *pool, size_t size)
+{
+    return pool->carving == CARVE_ANY || (pool->carving == CARVE_SMALL && size_is_small(size));
+}
+
 /* Takes a block that is not shelved. If it cannot be split, it just stays larger. */
 static struct block *make_live(struct block *block, size_t requested, size_t size)
 {
     struct pool *pool = block->segment->pool;
-    bool has_rest = pool->carving && !block->segment->single_use && block->size > size;
+    bool has_rest = carves(pool, size) && !block->segment->single_use && block->size > size;
     struct block *rest = has_rest ? split(block, size) : NULL;
     if (rest)
         shelve(rest);
@@ -153,12 +151,20 @@ static struct block *make_live(struct block *block, size_t requested, size_t siz
 }
 
 /* Slack inside a live block is waste that emptying the cache cannot undo. */
-static bool affords_slack(struct budget *budget, size_t slack)
+static size_t slack_left(const struct pool *pool, size_t size)
 {
-    bool is_watched = budget->watched_fits > 0;
-    budget->watched_fits -= is_watched;
-    return budget->slack + slack <= budget->slack_limit &&
-           (!is_watched || budget->large_slack + slack <= BUDGET_COUNTED_SLACK);
+    const struct budget *budget = pool->budget;
+    size_t left = size_less(budget_slack_limit(budget), budget->slack);
+    if (pool->carving == CARVE_SMALL)
+        return MAX(left, size / 4);
+    return budget->watched_fits > 0 && !size_is_small(size) ? 0 : left;
+}
+
+RARE static bool spend_slack(struct pool *pool, size_t size, size_t slack)
+{
+    bool is_affordable = slack <= slack_left(pool, size);
+    pool->budget->watched_fits -= pool->budget->watched_fits > 0;
+    return is_affordable;
 }
 
 static struct block *take(struct pool *pool, struct block *found, size_t requested)
@@ -166,8 +172,8 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     size_t size = pool_block_size(pool, requested);
     if (!found)
         return NULL;
-    size_t slack = pool->carving ? 0 : found->size - size;
-    if (slack > 0 && !affords_slack(pool->budget, slack))
+    size_t slack = carves(pool, size) ? 0 : found->size - size;
+    if (slack > 0 && !spend_slack(pool, size, slack))
         return NULL;
 
     unshelve(found);
@@ -178,8 +184,6 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     if (!block)
         return NULL;
     unlist_if_idle(block->segment);
-    block->segment->was_reused = true;
-    pool->reused += size;
     return make_live(block, requested, size);
 }
 
@@ -190,6 +194,12 @@ static size_t largest_segment_for(const struct pool *pool, size_t size)
     if (pool->carving == CARVE_ANY)
         return SIZE_MAX;
     return size_is_small(size) ? SIZE_PAGE : 4 * size;
+}
+
+size_t pool_largest_fit(const struct pool *pool, size_t size)
+{
+    size_t largest = pool->has_shapes ? size : largest_segment_for(pool, size);
+    return carves(pool, size) ? largest : MIN(largest, size + slack_left(pool, size));
 }
 
 struct block *pool_take(struct pool *pool, size_t requested)
@@ -345,13 +355,6 @@ void pool_keep(struct segment *segment)
     segment->kept = true;
     segment->pool->budget->kept += segment->size;
     segment->pool->budget->kept_cached += segment->size;
-}
-
-void pool_expire(struct segment *segment)
-{
-    DL_DELETE(segment->pool->idle, segment);
-    DL_PREPEND(segment->pool->idle, segment);
-    segment->idle_since = STALE;
 }
 
 struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other)

@@ -12,7 +12,7 @@
 
 enum carving {
     CARVE_NEVER, /* segments are handed out whole */
-    CARVE_ALIKE, /* from a segment of like size, as one live block keeps all of it */
+    CARVE_SMALL, /* small blocks share a page, as the driver's do; the others are whole */
     CARVE_ANY,   /* from any segment: the fewest driver calls, and the least to give back */
 };
 
@@ -28,7 +28,6 @@ struct pool {
     struct segment *idle;  /* with no busy block, oldest first */
     struct block *pending; /* oldest first */
     size_t segment_count;
-    size_t reused; /* bytes that hits have taken, until the caller resets the count */
     struct bins bins;
 };
 
@@ -40,6 +39,9 @@ struct block *pool_take_shaped(struct pool *pool, size_t requested, uint64_t sha
 
 /* The same as pool_take(), however badly it fits: for when the driver has nothing left. */
 struct block *pool_take_any(struct pool *pool, size_t requested);
+
+/* The largest idle segment that pool_take() would use now for a block of `size` bytes. */
+size_t pool_largest_fit(const struct pool *pool, size_t size);
 
 /* Takes a block from its owner, but keeps it from others until pool_give(). */
 void pool_withhold(struct block *block);
@@ -73,9 +75,6 @@ struct block *pool_add_live(struct pool *pool, uint64_t address, size_t size, si
 
 /* Exempts an idle segment from trimming and from the budget. */
 void pool_keep(struct segment *segment);
-
-/* Makes an idle segment stale, and so older than all that are not. */
-void pool_expire(struct segment *segment);
 
 /* The pool's oldest idle segment of `least` bytes or more; `other` if that is older; or NULL. */
 struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other);

@@ -6,6 +6,8 @@
     "the program registers host memory (cudaHostRegister), which cannot be reused, and gets " \
     "faster only where it is large and untouched"
 
+#define WHEN_FASTER ", which is faster unless both the CPU and the GPU touch them"
+
 /* Pinning this much from huge pages saves some 0.1 s, with no reuse at all. */
 enum { NOTABLE_PINNING = 256 << 20 };
 
@@ -66,15 +68,40 @@ const char *advice_for(const struct report *report)
            "its own pool";
 }
 
-/* A fresh managed block costs 0.1 ms or more, so fewer than these are not worth a setting. */
-enum { NOTABLE_COUNT = 100 };
+/* Reuse of these kinds has its risks, and so must save 50 ms or more. */
+static bool would_gain(const struct account *account)
+{
+    /* An array takes 60 µs to create and destroy, and a managed block 500 µs in page faults. */
+    return account->stats.repeats >= (kinds[account->memory.kind].is_paged ? 100 : 800);
+}
+
+static const char *advice_for_kind(const struct account *account)
+{
+    const struct amount *limit = &account->options->cache_limit;
+    bool is_off = !limit->is_auto && !amount_is_set(*limit);
+    bool is_mostly_small = account->stats.too_small > account->stats.allocations / 2;
+    if (account->memory.kind == MEMORY_ARRAY && is_off)
+        return "equal arrays come and go; GPUPOOL_ARRAY_CACHE_LIMIT=auto reuses them";
+    if (account->memory.kind != MEMORY_MANAGED)
+        return NULL;
+    if (is_off && is_mostly_small)
+        return "small managed blocks come and go; GPUPOOL_MANAGED_CACHE_LIMIT=auto with "
+               "GPUPOOL_MANAGED_MIN_SIZE=0 reuses them" WHEN_FASTER;
+    if (is_off)
+        return "managed blocks come and go; GPUPOOL_MANAGED_CACHE_LIMIT=auto reuses "
+               "them" WHEN_FASTER;
+    return is_mostly_small ? "small managed blocks come and go; GPUPOOL_MANAGED_MIN_SIZE=0 reuses "
+                             "them" WHEN_FASTER
+                           : NULL;
+}
 
 const char *advice_to_gain_more(const struct report *report)
 {
-    for (size_t i = 0; report->at_exit && i < report->memory_count; i++) {
-        if (report->memories[i].stats.small_refills >= NOTABLE_COUNT)
-            return "small managed blocks come and go; GPUPOOL_MANAGED_MIN_SIZE=0 reuses them, "
-                   "which is faster unless both the CPU and the GPU touch them";
+    bool could_reuse = report->at_exit && settings.pooling && settings.fill == FILL_NONE;
+    for (size_t i = 0; could_reuse && i < report->memory_count; i++) {
+        const char *advice = advice_for_kind(&report->memories[i]);
+        if (advice && would_gain(&report->memories[i]))
+            return advice;
     }
     return NULL;
 }

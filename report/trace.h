@@ -20,12 +20,19 @@ struct trace_row {
     bool bypass; /* no setting would have kept this call from the driver */
 };
 
-/* One thread at a time, in the order of events. The row's memory and `held` are the account's. */
+/* Queues a row, in the order of events. The row's memory and `held` are the account's. */
 void trace_add_row(const struct account *account, struct trace_row row);
 
 /* Takes the row's fields. A function would have every hit build a row, even with no trace. */
 #define TRACE(account, ...) \
     (settings.trace[0] ? trace_add_row(account, (struct trace_row){__VA_ARGS__}) : (void)0)
+
+/* Without the pools' lock, and with cancellation deferred. Returns when the caller's rows are out.
+ */
+void trace_flush(void);
+
+/* Writes what is queued, unless another thread is writing. Only a regular file cannot block. */
+void trace_flush_others(bool may_block);
 
 /* In the child of a fork. */
 void trace_reset(void);

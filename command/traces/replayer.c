@@ -68,8 +68,10 @@ static void driver_free(struct segment *segment)
 
 static void shrink(struct heap *first, struct goal goal)
 {
-    for (struct segment *segment = NULL; (segment = policy_next_to_release(first, &goal));)
+    for (struct segment *segment = NULL; (segment = policy_next_to_release(first, &goal));) {
+        policy_note_release(segment, &goal);
         driver_free(segment);
+    }
 }
 
 static void open_account(struct replayer *replayer, struct memory memory, size_t capacity)
@@ -156,6 +158,7 @@ static struct block *allocate_from_drivers_pool(struct owner *owner, size_t requ
     struct account *account = owner->first.account;
     size_t size = size_round(requested);
     size_t kept = account->budget.in_drivers_pool;
+    policy_note_ordered_allocation(&owner->first, size);
     keep_in_drivers_pool(owner, size_less(kept, size));
     account->stats.hits += size <= kept;
     uint64_t address = size <= kept ? place(owner, size) : driver_allocate(owner, size);
@@ -167,6 +170,7 @@ static void free_to_drivers_pool(struct block *block)
     struct owner *owner = owner_of(block_heap(block));
     struct account *account = owner->first.account;
     size_t unused = account->budget.in_drivers_pool + block->size;
+    policy_note_ordered_free(&owner->first, block->size);
     count_held(owner, -block->size);
     pool_forget(block->segment);
     size_t allowance = account_allowance(account);
@@ -191,7 +195,7 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
         return block;
     struct plan plan = policy_plan_miss(heap, row->bytes, row->bypass);
     if (!row->bypass)
-        shrink(heap->first, (struct goal){GOAL_MAKE_WAY, .incoming = plan.best_size});
+        shrink(heap->first, policy_note_miss(heap, row->bytes, plan));
     uint64_t address = driver_allocate(owner, plan.best_size);
     return must(
         policy_add_miss(heap, address, plan.best_size, row->bytes, row->shape, plan.single_use));
@@ -205,11 +209,12 @@ static void free_block(struct block *block, bool bypass)
         return;
     }
     if (policy_frees_to_driver(block, bypass)) {
-        policy_note_free_to_driver(block, bypass);
+        if (!bypass)
+            policy_note_free_to_driver(block_heap(block), block->size);
         driver_free(block->segment);
         return;
     }
-    policy_give(block);
+    pool_give(block);
     shrink(first, GOAL_OF_A_FREE);
 }
 

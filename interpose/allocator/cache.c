@@ -16,8 +16,8 @@ struct shrinking {
     context_id id;
     const struct account *account;
     struct goal goal;
-    bool may_wait, never_waits; /* with neither, a plain free is made if the GPU looks idle */
-    bool is_in_a_free;          /* of the program's, which is allowed to hold up launches */
+    bool may_wait;     /* without it, a plain free is made only if the GPU is idle */
+    bool is_in_a_free; /* of the program's, which is allowed to hold up launches */
     bool ends_at_exit;
     bool released, was_too_busy;
 };
@@ -25,8 +25,7 @@ struct shrinking {
 static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    if (!first || (job->never_waits && release_waits(first) && !gate_covers(heap_kind(first))) ||
-        closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
+    if (!first || closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
         return NULL;
     return policy_next_to_release(first, &job->goal);
 }
@@ -43,8 +42,10 @@ static struct batch next_batch(struct shrinking *job)
         segment = job->was_too_busy ? NULL : choose(job);
     }
     struct batch batch = {0};
-    for (; segment; segment = waits || batch.count == BATCH_LIMIT ? NULL : choose(job))
+    for (; segment; segment = waits || batch.count == BATCH_LIMIT ? NULL : choose(job)) {
+        policy_note_release(segment, &job->goal);
         release_add(&batch, segment);
+    }
     return batch;
 }
 
@@ -66,7 +67,7 @@ static bool release_next_behind_gate(struct shrinking *job)
     if (!choose(&trial))
         return false;
     bool is_shut = gate_shut();
-    bool is_clear = is_shut && !wait_is_needed_for_peers(job->id);
+    bool is_clear = is_shut && !wait_is_needed_for_others(job->id, job->account->memory.kind);
     bool may_have_more = is_clear && release_next(job);
     job->was_too_busy |= !is_clear;
     if (is_shut)
@@ -74,14 +75,17 @@ static bool release_next_behind_gate(struct shrinking *job)
     return may_have_more;
 }
 
-RARE static void shrink(struct shrinking *job)
+static bool needs_gate(const struct shrinking *job)
 {
     const struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    bool needs_gate =
-        first && gate_covers(heap_kind(first)) && !job->may_wait && !job->is_in_a_free;
+    return first && release_waits(first) && !job->may_wait && !job->is_in_a_free;
+}
+
+RARE static void shrink(struct shrinking *job)
+{
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
     for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--)
-        if (!(needs_gate ? release_next_behind_gate(job) : release_next(job)))
+        if (!(needs_gate(job) ? release_next_behind_gate(job) : release_next(job)))
             return;
 }
 
@@ -94,7 +98,7 @@ RARE void cache_trim(const struct account *account, context_id id)
 
 void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal)
 {
-    shrink(&(struct shrinking){id, account, goal, .never_waits = true, .ends_at_exit = true});
+    shrink(&(struct shrinking){id, account, goal, .ends_at_exit = true});
 }
 
 bool cache_is_full_for(const struct block *block)
@@ -121,8 +125,10 @@ RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_tri
     struct segment *surplus =
         !*may_trim && release_waits(heap) ? cache_choose_for_wait(heap) : NULL;
     struct batch batch = {0};
-    if (surplus)
+    if (surplus) {
+        policy_note_release(surplus, &GOAL_OF_A_FREE);
         release_add(&batch, surplus);
+    }
     return surplus && release_batch(&batch) == CUDA_SUCCESS ? CUDA_SUCCESS
                                                             : wait_for_heap(heap, NO_CONTEXT);
 }
@@ -165,7 +171,6 @@ static void empty_part(struct emptying *emptying, context_id id, enum memory_kin
                             account,
                             {.aim = GOAL_EMPTY},
                             .may_wait = emptying->waits_for >> kind & 1,
-                            .never_waits = emptying->is_for_neighbour,
                             .ends_at_exit = emptying->ends_at_exit};
     bool may_await_others = job.may_wait || !release_waits(heap);
     /* What a closing context has cached is about to be free. */
@@ -193,14 +198,29 @@ void cache_empty(struct emptying *emptying)
     state_unlock();
 }
 
+/* What lies in an arena or a split segment serves the process's own allocations at once. */
+bool cache_is_countable(const struct account *account)
+{
+    return account->budget.returns_at_once ||
+           (account->settings && (account->arena || account->options->split));
+}
+
+/* The host's cache has a partner only where it lies in an integrated GPU's memory. */
+static void empty_if_uncountable(const struct account *account)
+{
+    bool is_on_card = kinds[account->memory.kind].is_on_gpu || account->budget.partner;
+    if (is_on_card && account->budget.idle > 0 && !account->is_stocked &&
+        !cache_is_countable(account))
+        FOR_EACH_CONTEXT_ID (id)
+            cache_shrink_without_waiting(account, id, (struct goal){.aim = GOAL_EMPTY});
+}
+
 void cache_empty_uncountable(CUdevice device)
 {
     if (!state_enter())
         return;
     retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
-    const struct account *managed = state_account(memory_of(MEMORY_MANAGED, device));
-    if (budget_has_cache(&managed->budget))
-        FOR_EACH_CONTEXT_ID (id)
-            cache_shrink_without_waiting(managed, id, (struct goal){.aim = GOAL_EMPTY});
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+        empty_if_uncountable(state_account(memory_of(kind, device)));
     state_unlock();
 }

@@ -10,7 +10,7 @@
 /* These five need the lock. This one may drop it, to meet the budget at one context's cost. */
 void cache_trim(const struct account *account, context_id id);
 
-/* The same for any goal, outside a free. It leaves alone memory whose release would wait. */
+/* The same for any goal, outside a free. A plain free is made only if the GPU is idle. */
 void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal);
 
 /* Whether caching the block would call for a release that waits. */
@@ -30,9 +30,9 @@ const struct account *cache_current_account(void);
 
 struct emptying {
     const struct account *account; /* with those that compete with it; NULL for all */
-    unsigned waits_for;    /* a bit for each kind of memory that is worth a wait for kernels */
-    bool spares_host;      /* memory, whose release can catch a kernel that is just starting */
-    bool is_for_neighbour; /* no such risk is taken for any memory */
+    unsigned waits_for; /* a bit for each kind of memory that is worth a wait for kernels */
+    bool spares_host;   /* memory, which is slow to release and frees none of a GPU's */
+    bool is_for_neighbour;
     bool ends_at_exit;
 
     /* cache_empty() sets these. */
@@ -43,8 +43,11 @@ struct emptying {
 /* Without the lock. Empties the cache, with what is quarantined or pending. */
 void cache_empty(struct emptying *emptying);
 
+/* With the lock held. Whether an allocation can have the cache without waiting for a kernel. */
+bool cache_is_countable(const struct account *account);
+
 /*
- * Without the lock. Returns the caches of which there is no telling how much of the GPU they take:
- * managed memory may be on the host, and the stream-ordered pool's may lie between live blocks.
+ * Without the lock. Returns the caches on a GPU that cannot count as free, as far as that takes no
+ * wait. The stream-ordered pool's is among them, since it may lie between live blocks.
  */
 void cache_empty_uncountable(CUdevice device);

@@ -1,7 +1,7 @@
 /*
  * The CUDA runtime frees its own state at exit, and a thread that is running inside it then can
  * crash. Without the pool a thread that allocates is nearly always asleep in the driver instead.
- * So that it is no worse off with the pool, it sleeps once here, for longer than most exits take.
+ * So that it is no worse off with the pool, it sleeps here until most exits would be over.
  */
 #include "interpose/allocator/exiting.h"
 
@@ -12,25 +12,28 @@
 
 enum { PAUSE_NANOSECONDS = 20000000 };
 
-static _Thread_local bool may_run_on;
+static _Thread_local bool is_exiting_thread;
+static _Atomic uint64_t pause_ends; /* one time for all, or stopping threads in turn would add up */
 
 void exiting_give_way(void)
 {
-    if (!atomic_load_explicit(&state.exiting, memory_order_relaxed) || may_run_on)
+    if (!atomic_load_explicit(&state.exiting, memory_order_relaxed) || is_exiting_thread)
         return;
-    may_run_on = true;
-    thread_sleep(PAUSE_NANOSECONDS);
+    uint64_t now = clock_nanoseconds();
+    if (now < pause_ends)
+        thread_sleep((long)(pause_ends - now));
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */
 void exiting_begin(void)
 {
-    may_run_on = true;
+    is_exiting_thread = true;
     card_use_measure();
     if (!state_is_interrupted())
         keeper_repay_loans();
     if (!state_enter_or_give_up())
         return;
+    pause_ends = clock_nanoseconds() + PAUSE_NANOSECONDS;
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();

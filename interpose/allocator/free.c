@@ -14,6 +14,7 @@
 #include "interpose/allocator/view.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/misuse.h"
+#include "interpose/driver/page_state.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
@@ -98,7 +99,8 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     bool is_retained = kinds[account->memory.kind].is_kept_by_driver;
     bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
     struct block_facts facts = ledger_facts_of(block, call->stack);
-    policy_note_free_to_driver(block, bypass);
+    struct heap *heap = heap_of(segment);
+    size_t size = block->size;
     pool_detach(segment);
     slow_call_begin(NULL);
     CUresult result = call->async || is_retained ? forward(call, facts.address)
@@ -111,6 +113,10 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     }
     pool_discard(segment);
     enum freeing how = !context_find(id) ? FREED_AFTER_RESET : bypass ? FREED_PAST_CACHE : FREED;
+    if (how == FREED && is_retained)
+        policy_note_ordered_free(heap, size);
+    else if (how == FREED)
+        policy_note_free_to_driver(heap, size);
     if (is_retained) {
         ordered_note_free(&facts, how);
         return result;
@@ -126,7 +132,7 @@ RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     state_unlock();
-    struct shortage shortage = {MEMORY_DEVICE, CU_DEVICE_INVALID, 0, 0};
+    struct shortage shortage = {.kind = MEMORY_DEVICE, .device = CU_DEVICE_INVALID};
     while (shortage_relieve(&shortage, result)) {
         state_lock();
         closing_await_range(call->address, 1);
@@ -167,10 +173,13 @@ static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
     const struct account *account = block_heap(block)->account;
     bool defers = may_defer(block);
+    uint64_t activity = state.activity;
     CUresult result = defers || call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
+    bool overlaps = state.activity != activity;
     if (block && result == CUDA_SUCCESS)
         recycle(block, call->stack, defers ? FREED_DEFERRED : FREED, defers || call->may_trim);
-    keeper_watch(account);
+    /* Frees that overlap can each have found a place for their block. */
+    keeper_watch_or_rouse(account, overlaps && budget_exceeded(&account->budget));
     return result;
 }
 
@@ -195,10 +204,33 @@ RARE static struct block *check_guard(struct free_call *call)
     return closing_await_block(call->address);
 }
 
+/* The block is marked meanwhile, so that a second free cannot give it another owner. */
+static struct block *reset_pages(const struct free_call *call, struct block *block)
+{
+    uint64_t serial = block->serial;
+    size_t size = block->size;
+    block->state = BLOCK_FREEING;
+    slow_call_begin(NULL);
+    page_state_reset(call->address, size);
+    slow_call_end(NULL);
+    block = state_find_again(call->address, serial);
+    if (block)
+        block->state = BLOCK_LIVE;
+    return closing_await_block(call->address);
+}
+
+static bool may_have_page_state(const struct free_call *call, const struct block *block)
+{
+    return !heap_kind(block_heap(block))->is_on_gpu && !is_misuse(call, block) &&
+           !block->segment->single_use && page_state_could_be_set(block->address, block->size);
+}
+
 static CUresult dispose(struct free_call *call, CUresult error)
 {
     state_lock();
     struct block *block = closing_await_block(call->address);
+    if (block && may_have_page_state(call, block))
+        block = reset_pages(call, block);
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
         block = check_guard(call);
     /* The driver knows its own pool's blocks better than the records do. */

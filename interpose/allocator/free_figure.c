@@ -10,13 +10,14 @@
 /* A program that has asked for the figure may be measuring its next allocations by it. */
 enum { WATCHED_FITS = 256 };
 
-/* What the driver counts as used, and would not without the pool. */
+/* What the driver counts as used, although an allocation could have it at once. */
 static size_t surplus_of(const struct account *account)
 {
     const struct budget *budget = &account->budget;
-    if (account->settings && (account->arena || account->options->split))
-        return budget->held - budget->used;
-    return budget_returnable(budget) + MIN(budget->large_slack, BUDGET_COUNTED_SLACK);
+    if (!cache_is_countable(account))
+        return 0;
+    return account->arena || account->options->split ? budget->held - budget->used
+                                                     : budget_returnable(budget);
 }
 
 static struct credit own_credit(CUdevice device, bool is_integrated)
@@ -26,10 +27,10 @@ static struct credit own_credit(CUdevice device, bool is_integrated)
         return credit;
     struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
     account->budget.watched_fits = WATCHED_FITS;
-    credit.bytes = surplus_of(account) + surplus_of(state_account(memory_of(MEMORY_ARRAY, device)));
+    credit.bytes = surplus_of(account);
     if (is_integrated)
         credit.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
-    credit.settles_at = state.notice ? state.notice->settles_at : 0;
+    credit.settles_at = state.notice->settles_at;
     state_unlock();
     return credit;
 }

@@ -1,27 +1,22 @@
 #include "interpose/allocator/keeper.h"
 
+#include "base/sandbox.h"
 #include "base/thread.h"
 #include "interpose/allocator/cache.h"
+#include "interpose/allocator/room.h"
 #include "report/log.h"
+#include "report/trace.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static enum watch watch_needed(const struct timer *timer)
-{
-    if (timer_is_needed(timer))
-        return WATCH_TIME;
-    FOR_EACH_ACCOUNT (account)
-        if (account->loan && budget_has_cache(&account->budget) && !state.main_thread_has_ended)
-            return WATCH_REQUESTS;
-    return WATCH_NONE;
-}
-
 /* An exiting process leaves the request open, so that the neighbour waits for its end. */
-static void answer(const struct account *account)
+static void answer(int device)
 {
-    struct loan *loan = account->loan;
-    if (!loan || !loan->asked_at)
+    const struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
+    struct loan *loan = notice_loan_on(device);
+    if (!account->budget.is_lent || !loan->asked_at)
         return;
     state_unlock();
     cache_empty(
@@ -31,35 +26,62 @@ static void answer(const struct account *account)
         loan->asked_at = 0;
 }
 
-static void trim(const struct account *account)
+static void trim(struct account *account)
 {
-    FOR_EACH_CONTEXT_ID (id)
+    FOR_EACH_CONTEXT_ID (id) {
+        if (budget_has_idle(&account->budget) && room_is_due(account))
+            room_measure(account, id);
         cache_shrink_without_waiting(account, id,
                                      (struct goal){GOAL_TRIM, .stale_quota = SIZE_MAX});
+    }
 }
 
-/* The watch is lowered only at a tick, or a loop of pairs would start a thread for each. */
+/* A checkpointed process has nothing on the GPU to offer, and some calls would crash it. */
 static void work(struct timer *timer)
 {
-    if (state.watch == WATCH_REQUESTS)
-        state.watch = WATCH_TIME;
-    bool has_ticked = timer_tick(timer);
-    FOR_EACH_ACCOUNT (account) {
-        if (account->settings) {
-            answer(account);
-            trim(account);
-        }
+    if (room_is_checkpointed()) {
+        notice_withdraw();
+        timer_postpone(timer);
+        return;
     }
-    if (has_ticked)
-        state.watch = watch_needed(timer);
+    notice_post();
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        answer(device);
+    timer_tick(timer);
+    FOR_EACH_ACCOUNT (account)
+        if (account->settings)
+            trim(account);
 }
 
-/* Neighbours must not count on what no keeper will return. */
-static void withdraw_loans(void)
+static void sleep_until(uint64_t time, uint32_t heard)
 {
-    FOR_EACH_ACCOUNT (account)
-        if (budget_has_cache(&account->budget))
-            notice_withdraw(account);
+    struct notice *notice = state.notice;
+    notice_note_progress(false);
+    state_unlock();
+    trace_flush_others(false);
+    board_sleep(notice, heard, time);
+    notice->is_working = true;
+    state_lock();
+    notice_note_progress(true);
+}
+
+static void ignore(const struct posting *posting, void *unused)
+{
+    (void)posting;
+    (void)unused;
+}
+
+/* It sleeps at least once, or a loop of pairs would start a thread for each. */
+static void keep_while_needed(struct timer *timer)
+{
+    for (bool has_slept = false; !state.exiting; has_slept = true) {
+        uint32_t heard = state.notice->bell;
+        work(timer);
+        if (has_slept && !timer_is_needed(timer))
+            return;
+        if (!state.exiting)
+            sleep_until(timer->next_tick, heard);
+    }
 }
 
 static void *keep(void *unused)
@@ -68,46 +90,66 @@ static void *keep(void *unused)
     this_thread.is_keeper = true;
     state.keeper = (pid_t)syscall(SYS_gettid);
     state.keeper_is_starting = false;
-    for (state_lock(); !state.exiting; state_lock()) {
-        uint32_t heard = state.notice->bell;
-        work(&timer);
-        if (state.watch == WATCH_NONE) {
-            withdraw_loans();
-            break;
-        }
-        if (state.watch == WATCH_REQUESTS)
-            timer_pause(&timer);
-        state_unlock();
-        board_sleep(state.notice, heard, timer.next_tick);
-    }
+    notice_visit_neighbours(ignore, NULL); /* which removes what killed processes have left */
+    state_lock();
+    do {
+        keep_while_needed(&timer);
+        if (!state.exiting)
+            notice_withdraw();
+    } while (!state.exiting && timer_is_needed(&timer));
+    state.keeper_runs = state.exiting;
     state_unlock();
+    trace_flush_others(false);
     return unused;
 }
 
+/* The notice comes first: a neighbour may allocate as soon as the free has returned. */
 static bool start(void)
 {
+    slow_call_begin(NULL);
+    bool is_confined = sandbox_has_tightened();
+    slow_call_end(NULL);
+    if (is_confined)
+        return false;
+    notice_post();
     state.keeper_is_starting = true;
-    bool started = thread_start_own(keep, NULL, NULL);
-    if (!started)
+    slow_call_begin(NULL);
+    bool has_started = thread_start_in_background(keep);
+    slow_call_end(NULL);
+    if (!has_started)
         state.keeper_is_starting = false;
-    return started;
+    return has_started;
 }
 
-/* If there can be no thread, the watch stays raised, so that no later free tries again. */
+/* What nothing would return with age, the cache must not earn. */
+static void do_without(void)
+{
+    notice_withdraw();
+    FOR_EACH_ACCOUNT (account) {
+        account->budget.earned = 0;
+        account->budget.cannot_earn = true;
+    }
+    slow_call_begin(NULL);
+    log_warning("cannot start a thread; the cache stays small, does not age, and is not shared");
+    bool may_trim = !driver_is_in_callback();
+    slow_call_end(NULL);
+    FOR_EACH_ACCOUNT (account)
+        if (may_trim && account->settings && budget_exceeded(&account->budget))
+            trim(account);
+}
+
+/* If there can be no thread, it still counts as running, so that no later free tries again. */
 RARE void keeper_rouse(void)
 {
-    bool runs = state.watch != WATCH_NONE;
-    state.watch = WATCH_TIME;
-    state_unlock();
+    int saved_errno = errno;
+    bool runs = state.keeper_runs;
+    state.keeper_runs = true;
     if (runs)
         board_ring(state.notice);
-    if (runs || state.exiting || start())
-        return;
-    log_warning("cannot start a thread; the cache does not age, and is not shared");
-    if (state_enter_or_give_up()) { /* this may be a stream callback */
-        withdraw_loans();
-        state_unlock();
-    }
+    else if (!state.exiting && !start())
+        do_without();
+    state_unlock();
+    errno = saved_errno;
 }
 
 static void note_end_of_main_thread(void *unused)
@@ -116,7 +158,7 @@ static void note_end_of_main_thread(void *unused)
     if (!state_enter())
         return;
     state.main_thread_has_ended = true;
-    if (state.watch != WATCH_NONE)
+    if (state.keeper_runs)
         keeper_rouse();
     else
         state_unlock();
@@ -150,15 +192,26 @@ void keeper_prepare_for_fork(void)
     await_briefly(is_starting);
 }
 
+static bool has_large_loan(void)
+{
+    if (!state_enter_or_give_up())
+        return false;
+    bool has_one = notice_has_large_loan();
+    state_unlock();
+    return has_one;
+}
+
 /* The exit handlers can take any time, and no request can be answered once the driver is down. */
 void keeper_repay_loans(void)
 {
-    if (!notice_has_loan() || !notice_has_neighbours())
+    if (this_thread.is_keeper || !has_large_loan())
         return;
-    for (size_t i = 0; i < DEVICE_LIMIT; i++)
-        if (state.notice->gpus[i].loan.bytes > 0)
-            board_ask(state.notice, &state.notice->gpus[i].loan);
-    await_briefly(notice_has_loan);
+    state_lock();
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        if (notice_loan_on(device)->bytes > 0)
+            board_ask(state.notice, notice_loan_on(device));
+    state_unlock();
+    await_briefly(has_large_loan);
 }
 
 /* The keeper is detached, because no one could join it in a process that calls _exit(). */
@@ -170,9 +223,11 @@ static bool exists(void)
 /* A thread that has used the driver runs the driver's code as it ends, and so must end first. */
 void keeper_dismiss(void)
 {
+    await_briefly(is_starting);
     /* It is the keeper that runs the exit handlers, if it was the process's last thread. */
-    if (!state.keeper || this_thread.is_keeper)
+    if (!state.keeper || this_thread.is_keeper || !state_enter_or_give_up())
         return;
     board_ring(state.notice);
+    state_unlock();
     await_briefly(exists);
 }

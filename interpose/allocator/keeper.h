@@ -1,5 +1,5 @@
 /*
- * The thread that returns memory between the program's calls: with age, when the GPU fills up,
+ * The thread that returns memory between the program's calls: with age, when memory fills up,
  * after GPUPOOL_IDLE_RELEASE, and when a neighbour asks. It runs only while something is cached.
  */
 #pragma once
@@ -7,22 +7,22 @@
 #include "interpose/allocator/timer.h"
 #include "interpose/state/notice.h"
 
-/* These two are entered with the lock held, and drop it. This one has the keeper trim at once. */
+/* These three are entered with the lock held, and drop it. This one has the keeper trim at once. */
 void keeper_rouse(void);
 
-static inline enum watch keeper_watch_for(const struct account *account)
-{
-    return timer_covers(account) ? WATCH_TIME : account->loan ? WATCH_REQUESTS : WATCH_NONE;
-}
-
 /* After adding to the account's cache. */
-static inline void keeper_watch(const struct account *account)
+static inline void keeper_watch_or_rouse(const struct account *account, bool must_trim)
 {
     notice_update(account);
-    if (state.watch == WATCH_TIME || state.watch >= keeper_watch_for(account))
-        state_unlock();
-    else
+    if (must_trim || (!state.keeper_runs && timer_covers(account)))
         keeper_rouse();
+    else
+        state_unlock();
+}
+
+static inline void keeper_watch(const struct account *account)
+{
+    keeper_watch_or_rouse(account, false);
 }
 
 /* Call it on the main thread, after whose end the keeper stays only for what it has to time. */
@@ -31,8 +31,8 @@ void keeper_follow_main_thread(void);
 /* Waits briefly if the keeper has been created and does not run yet. */
 void keeper_prepare_for_fork(void);
 
-/* Without the lock, as exit begins. Has the device caches returned, if there are neighbours. */
+/* Without the lock, as exit begins. Has a large device cache returned, for the neighbours' sake. */
 void keeper_repay_loans(void);
 
-/* Without the lock, once the process is exiting: the driver is about to shut down. */
+/* Without the lock. Waits briefly for a keeper to end that has nothing left to do. */
 void keeper_dismiss(void);

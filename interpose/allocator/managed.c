@@ -26,7 +26,7 @@ RARE void managed_make_room(struct account *account, size_t size)
         wanted <= available)
         return;
     cache_empty(&(struct emptying){.account = account});
-    neighbours_ask(gpu_set_of(account->memory.device));
+    neighbours_await(gpu_set_of(account->memory.device));
     state_lock();
     account->room_made_for = account->budget.requested;
     state_unlock();

@@ -5,20 +5,25 @@
 #include "interpose/driver/gpu.h"
 #include "interpose/state/notice.h"
 
+#include <string.h>
+
+/*
+ * A request is given up, by every process and until the neighbour answers it, once its keeper has
+ * shown no sign of life for so long. One that is at work can be held up in the driver, as by a
+ * module load that waits for a kernel; but that kernel may be waiting for this process.
+ */
+#define PATIENCE ((uint64_t)SECOND)
+#define PATIENCE_WITH_WORK (30 * (uint64_t)SECOND)
+
 enum {
-    /* After this long a request is given up, by every process, until the neighbour answers it. */
-    PATIENCE = SECOND,
-    /* The caller tries again meanwhile, as other answers may have been enough. */
     ROUND = 150 * MILLISECOND,
     POLL = MILLISECOND / 10,
-    /* The longest that a count may overlook a new neighbour. */
-    ALONE_LIMIT = 20 * MILLISECOND,
 };
 
 struct inquiry {
     CUuuid uuid;
     void (*visit)(struct inquiry *, const struct posting *, struct loan *);
-    bool has_neighbours;
+    enum answer answer;
     uint64_t deadline; /* for waiting */
     size_t capacity;   /* for counting */
     struct credit *credit;
@@ -27,25 +32,36 @@ struct inquiry {
 static void visit_loans(const struct posting *posting, void *data)
 {
     struct inquiry *inquiry = data;
-    struct loan *loan = board_loan_on(posting->notice, &inquiry->uuid);
-    if (!loan)
-        return;
-    inquiry->has_neighbours = true;
-    inquiry->visit(inquiry, posting, loan);
+    for (size_t i = 0; i < NOTICE_GPUS; i++) {
+        if (memcmp(&posting->notice->gpus[i].uuid, &inquiry->uuid, sizeof inquiry->uuid) == 0) {
+            inquiry->answer = MAX(inquiry->answer, ANSWER_GIVEN);
+            inquiry->visit(inquiry, posting, &posting->notice->gpus[i].loan);
+            return;
+        }
+    }
 }
 
 static void inquire(struct inquiry *inquiry, gpu_set gpus)
 {
     FOR_EACH_GPU (gpus, device) {
         inquiry->uuid = gpu_uuid(device);
-        notice_visit_neighbours(visit_loans, inquiry);
+        if (memcmp(&inquiry->uuid, &(CUuuid){0}, sizeof inquiry->uuid) != 0)
+            notice_visit_neighbours(visit_loans, inquiry);
     }
 }
 
-/* A time in the future is overdue too, since the difference wraps round. */
-static bool is_overdue(uint64_t asked_at)
+/* A time in the future is long past too, since the difference wraps round. */
+static bool has_passed(uint64_t since, uint64_t duration)
 {
-    return asked_at && clock_read(BOARD_CLOCK) - asked_at > PATIENCE;
+    return clock_read(BOARD_CLOCK) - since > duration;
+}
+
+static bool is_overdue(const struct posting *posting, uint64_t asked_at)
+{
+    const struct notice *notice = posting->notice;
+    bool is_at_work = notice->is_working && !posting->has_ended &&
+                      !has_passed(notice->seen_at, PATIENCE_WITH_WORK);
+    return !is_at_work && has_passed(asked_at, PATIENCE);
 }
 
 static void ask(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
@@ -59,46 +75,51 @@ static void ask(struct inquiry *inquiry, const struct posting *posting, struct l
 static void await_answer(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
 {
     uint64_t asked_at = loan->asked_at;
-    while (asked_at && loan->asked_at == asked_at && loan->bytes > 0 && !is_overdue(asked_at) &&
-           !board_owner_is_gone(posting) && clock_nanoseconds() < inquiry->deadline)
+    while (asked_at && loan->asked_at == asked_at && loan->bytes > 0 &&
+           !is_overdue(posting, asked_at) && !board_owner_is_gone(posting)) {
+        if (clock_nanoseconds() >= inquiry->deadline) {
+            inquiry->answer = ANSWER_PENDING;
+            return;
+        }
         thread_sleep(POLL);
-    /* A keeper that has ended meanwhile would find the request when it next starts. */
-    if (loan->bytes == 0)
-        atomic_compare_exchange_strong(&loan->asked_at, &asked_at, 0);
+    }
 }
 
 /* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
-bool neighbours_ask(gpu_set gpus)
+static enum answer await_answers(gpu_set gpus)
+{
+    struct inquiry inquiry = {.visit = await_answer, .deadline = clock_nanoseconds() + ROUND};
+    inquire(&inquiry, gpus);
+    return MAX(inquiry.answer, ANSWER_GIVEN);
+}
+
+enum answer neighbours_ask(gpu_set gpus)
 {
     struct inquiry inquiry = {.visit = ask};
     inquire(&inquiry, gpus);
-    if (!inquiry.has_neighbours)
-        return false;
-    inquiry.visit = await_answer;
-    inquiry.deadline = clock_nanoseconds() + ROUND;
-    inquire(&inquiry, gpus);
-    return true;
+    return inquiry.answer == ANSWER_NONE ? ANSWER_NONE : await_answers(gpus);
 }
 
+void neighbours_await(gpu_set gpus)
+{
+    for (enum answer answer = neighbours_ask(gpus); answer == ANSWER_PENDING;)
+        answer = await_answers(gpus);
+}
+
+/* A keeper that is stopped, or held up in the driver, can return nothing at once. */
 static void count(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
 {
-    uint64_t bytes = loan->bytes;
+    uint64_t bytes = loan->ready_bytes;
     uint64_t settles_at = posting->notice->settles_at;
-    if (posting->notice->ended_at || is_overdue(loan->asked_at) || bytes > inquiry->capacity)
+    if (posting->has_ended || has_passed(posting->notice->seen_at, PATIENCE) ||
+        bytes > inquiry->capacity)
         return;
     inquiry->credit->bytes += bytes;
     inquiry->credit->settles_at = MAX(inquiry->credit->settles_at, settles_at);
 }
 
-/* Each notice on the machine costs more than the driver's query, and most are of other GPUs. */
 void neighbours_count(CUdevice device, size_t capacity, struct credit *credit)
 {
-    static _Atomic uint64_t alone_until[DEVICE_LIMIT];
-    uint64_t start = clock_nanoseconds();
-    if (start < alone_until[device])
-        return;
-    struct inquiry inquiry = {.visit = count, .capacity = capacity, .credit = credit};
-    inquire(&inquiry, gpu_set_of(device));
-    if (!inquiry.has_neighbours)
-        alone_until[device] = clock_next_due(start, ALONE_LIMIT);
+    inquire(&(struct inquiry){.visit = count, .capacity = capacity, .credit = credit},
+            gpu_set_of(device));
 }

@@ -15,13 +15,24 @@ static inline gpu_set gpu_set_of(CUdevice device)
     for (CUdevice name = 0; (name) < DEVICE_LIMIT; (name)++) \
         if ((set)&gpu_set_of(name))
 
-/* Asks for their caches on those GPUs, and waits a moment. False if there are no neighbours. */
-bool neighbours_ask(gpu_set gpus);
+#define EVERY_GPU (~(gpu_set)0)
+
+enum answer {
+    ANSWER_NONE,    /* no neighbour has a cache there */
+    ANSWER_GIVEN,   /* or given up on */
+    ANSWER_PENDING, /* the caller can try again meanwhile, as other answers may have been enough */
+};
+
+/* Asks for their caches on those GPUs, and waits a moment. */
+enum answer neighbours_ask(gpu_set gpus);
+
+/* Asks, and waits until no answer is pending: for a call that cannot be repeated. */
+void neighbours_await(gpu_set gpus);
 
 struct credit {
     size_t bytes;
     uint64_t settles_at; /* the latest of the notices' */
 };
 
-/* Adds what neighbours_ask() would bring on one GPU, which has `capacity` bytes. */
+/* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */
 void neighbours_count(CUdevice device, size_t capacity, struct credit *credit);

@@ -64,6 +64,7 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
     account->stats.driver_allocations += !is_hit;
     account->stats.driver_nanoseconds += is_hit ? 0 : arrival->nanoseconds;
     lifetime_note_use(account);
+    policy_note_ordered_allocation(heap, arrival->size);
     budget_set_in_drivers_pool(&account->budget,
                                size_less(account->budget.in_drivers_pool, arrival->size));
     struct block *block =

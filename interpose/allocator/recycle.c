@@ -2,7 +2,7 @@
 
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
-#include "interpose/allocator/room.h"
+#include "interpose/allocator/release.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/forks.h"
 
@@ -10,9 +10,9 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
-    bool has_stale = policy_has_stale(heap->first);
+    bool trims = may_trim && !(policy_evicts_on_misses(heap) && !release_waits(heap));
+    bool has_stale = trims && policy_has_stale(heap->first);
     context_id id = heap->context->id;
-    size_t size = block->size;
     struct block_facts facts = ledger_facts_of(block, freed);
     ledger_note_free(&facts, how);
     if (how == FREED_DEFERRED)
@@ -22,9 +22,7 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
     else if (forks_have_shared(block))
         pool_retire(block);
     else if (!heap->modes.quarantine || !quarantine_admit(block, &facts))
-        policy_give(block);
-    if (may_trim && room_is_due_after_free(account, size))
-        room_measure(account, id);
-    if (may_trim && (has_stale || budget_exceeded(&account->budget)))
+        pool_give(block);
+    if (trims && (has_stale || budget_exceeded(&account->budget)))
         cache_trim(account, id);
 }

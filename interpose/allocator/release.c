@@ -2,6 +2,7 @@
 
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
+#include "interpose/state/gate.h"
 #include "interpose/state/notice.h"
 #include "report/trace.h"
 
@@ -13,25 +14,42 @@ struct release {
     struct segment *next; /* the first that has not been freed */
 };
 
+/* A library beneath the pool, such as a quota's, may credit a block only to the matching free. */
+static bool allocates_from_the_driver(void)
+{
+    return driver.cuMemAlloc_v2 == driver_exports.cuMemAlloc_v2 &&
+           driver.cuMemFree_v2 == driver_exports.cuMemFree_v2;
+}
+
 static CUresult open_stream(void *stream)
 {
-    return current_device_attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+    return allocates_from_the_driver() &&
+                   current_device_attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
                ? driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING)
                : CUDA_ERROR_NOT_SUPPORTED;
 }
 
-void release_prepare(struct context *context)
+static void set_route(struct context *context, enum route route)
 {
-    if (context->route != ROUTE_UNKNOWN)
+    struct account *account = context->heaps[MEMORY_DEVICE].account;
+    context->route = route;
+    account->budget.returns_at_once = route == ROUTE_STREAM;
+    notice_update(account);
+    if (route != ROUTE_STREAM)
+        gate_install();
+}
+
+void release_prepare(struct context *context, enum memory_kind kind)
+{
+    if (!kinds[kind].frees_in_stream)
+        gate_install();
+    if (!kinds[kind].frees_in_stream || context->route != ROUTE_UNKNOWN)
         return;
     context->route = ROUTE_OPENING;
     CUresult result = claim_run(context, CLAIM_USE, open_stream, &context->release_stream);
-    if (result == CUDA_SUCCESS)
-        context->route = ROUTE_STREAM;
-    else
-        context->route = result == CUDA_ERROR_NOT_SUPPORTED ? ROUTE_WAITING : ROUTE_UNKNOWN;
-    if (result == CUDA_SUCCESS)
-        notice_offer(context->heaps[MEMORY_DEVICE].account);
+    set_route(context, result == CUDA_SUCCESS               ? ROUTE_STREAM
+                       : result == CUDA_ERROR_NOT_SUPPORTED ? ROUTE_WAITING
+                                                            : ROUTE_UNKNOWN);
 }
 
 void release_add(struct batch *batch, struct segment *segment)
@@ -48,6 +66,7 @@ void release_add(struct batch *batch, struct segment *segment)
 static CUresult free_segments(void *data)
 {
     struct release *release = data;
+    const struct segment *first = release->next;
     CUresult result = CUDA_SUCCESS;
     while (release->next && result == CUDA_SUCCESS) {
         struct extent extent = extent_of(release->next);
@@ -56,7 +75,8 @@ static CUresult free_segments(void *data)
         if (result == CUDA_SUCCESS)
             release->next = release->next->next;
     }
-    if (release->stream)
+    /* In a checkpointed process, synchronising a stream crashes. */
+    if (release->stream && release->next != first)
         backend_finish_frees(release->account, release->stream);
     return result;
 }
@@ -78,10 +98,10 @@ RARE CUresult release_batch(const struct batch *batch)
 
     /* Records of memory that has gone with its context would hide the address's next use. */
     bool is_gone = result == CUDA_ERROR_CONTEXT_IS_DESTROYED || !context_find(context->id);
-    if (result != CUDA_SUCCESS && release.stream)
+    if (result != CUDA_SUCCESS && release.stream && is_gone)
         context->route = ROUTE_WAITING;
-    if (result != CUDA_SUCCESS && release.stream && !is_gone)
-        notice_withdraw(account);
+    else if (result != CUDA_SUCCESS && release.stream)
+        set_route(context, ROUTE_WAITING);
     bool was_refused = false;
     struct segment *segment = NULL;
     struct segment *next = NULL;

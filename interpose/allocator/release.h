@@ -7,8 +7,14 @@
 
 #include "interpose/state/context.h"
 
-/* Opens the context's stream. Call it before caching device memory: a full card has no room. */
-void release_prepare(struct context *context);
+/* Before such memory is cached. Opens the context's stream, for which a full card has no room. */
+void release_prepare(struct context *context, enum memory_kind kind);
+
+static inline bool release_is_prepared(const struct heap *heap)
+{
+    return heap_kind(heap)->frees_in_stream ? heap->context->route != ROUTE_UNKNOWN
+                                            : state.has_gate;
+}
 
 static inline bool release_waits(const struct heap *heap)
 {

@@ -146,8 +146,10 @@ void retention_tick(struct account *account)
     struct retention *retention = retention_of(account);
     size_t needed = needed_lately(retention);
     size_t threshold = MIN(most_to_hold(account), account->ages ? needed : SIZE_MAX);
-    if (threshold < retention->threshold)
-        set_threshold(account, threshold, true);
+    if (threshold >= retention->threshold)
+        return;
+    demand_forfeit(&account->budget, retention->threshold - threshold);
+    set_threshold(account, threshold, true);
 }
 
 bool retention_end(struct account *account)

@@ -39,30 +39,39 @@ static bool has_integrated(gpu_set gpus)
     return false;
 }
 
-/* Programs try sizes and launches that are bound to fail, and those must not wait for kernels. */
-static bool arrays_could_help(const struct shortage *shortage, CUresult result)
+static size_t cached_on(int device)
+{
+    size_t cached = 0;
+    state_lock();
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
+        const struct budget *budget = &state_account(memory_of(kind, device))->budget;
+        cached += budget->card ? size_less(budget->page_bytes, budget->used) : 0;
+    }
+    state_unlock();
+    return roundup(cached, SIZE_PAGE);
+}
+
+static bool could_fit(const struct shortage *shortage)
 {
     const struct account *current = cache_current_account();
     size_t vacant = 0;
     size_t total = 0;
-    if (result != CUDA_ERROR_OUT_OF_MEMORY || !kinds[shortage->kind].is_on_gpu)
-        return false;
-    if (!current || (names_a_gpu(shortage) && shortage->device != current->memory.device) ||
-        driver.cuMemGetInfo_v2(&vacant, &total) != CUDA_SUCCESS)
-        return true;
-    state_lock();
-    const struct budget *arrays =
-        &state_account(memory_of(MEMORY_ARRAY, current->memory.device))->budget;
-    size_t cached = roundup(arrays->held - arrays->used, SIZE_PAGE);
-    state_unlock();
-    return shortage->size <= vacant + cached;
+    return !current || (names_a_gpu(shortage) && shortage->device != current->memory.device) ||
+           driver.cuMemGetInfo_v2(&vacant, &total) != CUDA_SUCCESS ||
+           shortage->size <= vacant + cached_on(current->memory.device);
 }
 
-/* A bit for each kind of memory that is worth a wait. Paged memory is not: the driver evicts it. */
+/*
+ * A bit for each kind of memory that is worth a wait. Programs try sizes and launches that are
+ * bound to fail, and those must not wait for kernels. Paged memory is evicted by the driver.
+ */
 static unsigned worth_a_wait(const struct shortage *shortage, CUresult result)
 {
-    return 1U << kind_bounded_by(shortage->kind) |
-           (arrays_could_help(shortage, result) ? 1U << MEMORY_ARRAY : 0);
+    if (!kinds[shortage->kind].is_on_gpu)
+        return 1U << MEMORY_PINNED;
+    if (result != CUDA_ERROR_OUT_OF_MEMORY)
+        return 1U << MEMORY_DEVICE;
+    return could_fit(shortage) ? 1U << MEMORY_DEVICE | 1U << MEMORY_ARRAY : 0;
 }
 
 static bool empty_own_cache(const struct shortage *shortage, CUresult result, bool is_one_memory)
@@ -88,9 +97,13 @@ bool shortage_relieve(struct shortage *shortage, CUresult result)
     gpu_set gpus = gpus_of(shortage);
     bool is_one_memory = has_integrated(gpus);
     bool may_help = empty_own_cache(shortage, result, is_one_memory);
-    if (!may_help || shortage->attempts > 1)
-        may_help |= neighbours_ask(gpus);
+    enum answer answer = !may_help || shortage->attempts > 1 ? neighbours_ask(gpus) : ANSWER_NONE;
+    /* A neighbour that is still at work has its own time limit. */
+    shortage->attempts -= answer == ANSWER_PENDING && shortage->attempts > 1;
     room_doubt_all();
-    /* Even with nothing to release, another thread may have emptied the cache since the failure. */
-    return may_help || shortage->attempts == 1;
+    /* Even with nothing to release, another thread or process may have done so since the failure.
+     */
+    bool was_in_vain = shortage->was_in_vain;
+    shortage->was_in_vain = !may_help && answer == ANSWER_NONE;
+    return !was_in_vain || !shortage->was_in_vain;
 }

@@ -11,6 +11,7 @@ struct shortage {
     CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
     size_t size;     /* 0 if the call does not say how much it needs */
     int attempts;
+    bool was_in_vain; /* the last attempt to make room */
 };
 
 /* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */
@@ -22,7 +23,7 @@ bool shortage_relieve(struct shortage *shortage, CUresult result);
 #define WITH_ROOM_FOR(kind, device, size, call)                                  \
     ({                                                                           \
         CUresult outcome = CUDA_SUCCESS;                                         \
-        struct shortage shortage = {kind, device, size, 0};                      \
+        struct shortage shortage = {kind, device, size, .attempts = 0};          \
         do                                                                       \
             outcome = (call);                                                    \
         while (outcome != CUDA_SUCCESS && shortage_relieve(&shortage, outcome)); \

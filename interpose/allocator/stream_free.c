@@ -43,10 +43,8 @@ static void stream_arrives(void *data)
     const struct heap *heap = arrive(handover);
     if (!heap)
         state_unlock();
-    else if (budget_exceeded(&heap->account->budget))
-        keeper_rouse();
     else
-        keeper_watch(heap->account);
+        keeper_watch_or_rouse(heap->account, budget_exceeded(&heap->account->budget));
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */

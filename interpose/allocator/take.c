@@ -22,9 +22,10 @@ struct miss {
     struct plan plan;
     enum origin origin;
     bool bypass;
-    bool needs_stream; /* for releasing what will be cached */
-    bool needs_way;    /* the cache may have to shrink first */
-    bool is_shared;    /* the new memory would serve other threads' misses too */
+    struct goal way;
+    bool needs_route; /* for releasing what will be cached */
+    bool needs_way;   /* the cache may have to shrink first */
+    bool is_shared;   /* the new memory would serve other threads' misses too */
 };
 
 static struct heap *learn_heap(const struct request *request)
@@ -62,7 +63,7 @@ static bool could_fit(const struct request *request, const struct account *accou
 }
 
 /* `heap` is NULL if the pool cannot keep track of the block. */
-RARE static struct miss miss_in(const struct heap *heap, const struct request *request)
+RARE static struct miss miss_in(struct heap *heap, const struct request *request, bool is_new)
 {
     const struct kind *kind = &kinds[request->kind];
     struct miss miss = {.plan.least_size = request->size, .origin = kind->origin};
@@ -73,29 +74,29 @@ RARE static struct miss miss_in(const struct heap *heap, const struct request *r
     miss.plan = policy_plan_miss(heap, request->size, miss.bypass);
     if (!miss.bypass && could_fit(request, miss.account))
         miss.origin = heap->modes.origin;
-    miss.needs_stream = kind->frees_in_stream && heap->account->max_pooled > 0 &&
-                        heap->context->route == ROUTE_UNKNOWN && !miss.bypass;
+    if (is_new && !miss.bypass)
+        miss.way = policy_note_miss(heap, request->size, miss.plan);
+    miss.needs_route = heap->account->max_pooled > 0 && !release_is_prepared(heap) && !miss.bypass;
     /* Paged memory takes no room until it is touched: see managed.h. */
-    miss.needs_way =
-        !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
-        (room_is_due(miss.account) || policy_is_in_the_way(heap, miss.plan.best_size) ||
-         policy_would_spill(miss.account, miss.plan.least_size));
+    miss.needs_way = !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
+                     (room_is_due(miss.account) || policy_is_in_the_way(heap, &miss.way) ||
+                      policy_would_spill(miss.account, miss.plan.least_size));
     miss.is_shared = policy_allocates_ahead(heap, miss.bypass) ||
                      (!miss.plan.single_use && heap->pool.carving == CARVE_ANY);
     return miss;
 }
 
-static bool take_cached(struct request *request, bool may_poll, uint64_t *address,
-                        struct miss *miss)
+/* `is_new` is false for the second look of one request. */
+static bool take_cached(struct request *request, bool is_new, uint64_t *address, struct miss *miss)
 {
     size_t size = request->size;
     if (request->context == NO_CONTEXT || !state_enter()) {
-        *miss = miss_in(NULL, request);
+        *miss = miss_in(NULL, request, is_new);
         return false;
     }
     struct heap *heap = find_heap(request);
     struct block *block = is_pooled(heap, size) ? policy_take(heap, size, request->shape) : NULL;
-    if (!block && may_poll && is_pooled(heap, size) && defer_should_poll(heap, size)) {
+    if (!block && is_new && is_pooled(heap, size) && defer_should_poll(heap, size)) {
         defer_poll(request->context);
         heap = find_heap(request);
         block = is_pooled(heap, size) ? policy_take(heap, size, request->shape) : NULL;
@@ -103,7 +104,7 @@ static bool take_cached(struct request *request, bool may_poll, uint64_t *addres
     if (block)
         *address = hand_over(request, block, SERVED_FROM_CACHE);
     else
-        *miss = miss_in(heap, request);
+        *miss = miss_in(heap, request, is_new);
     state_unlock();
     return block != NULL;
 }
@@ -160,7 +161,7 @@ static struct shortage shortage_of(const struct request *request, const struct m
 {
     return (struct shortage){request->kind,
                              miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
-                             request->size, 0};
+                             .size = request->size};
 }
 
 /* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
@@ -170,8 +171,7 @@ static void make_way(const struct request *request, const struct miss *miss)
     state_lock();
     if (room_is_due(miss->account))
         room_measure(miss->account, request->context);
-    cache_shrink_without_waiting(miss->account, request->context,
-                                 (struct goal){GOAL_MAKE_WAY, .incoming = miss->plan.best_size});
+    cache_shrink_without_waiting(miss->account, request->context, miss->way);
     bool would_spill = policy_would_spill(miss->account, miss->plan.least_size);
     state_unlock();
     struct shortage shortage = shortage_of(request, miss);
@@ -198,12 +198,12 @@ static CUresult take_new_or_leftover(struct request *request, const struct miss 
     }
 }
 
-static void open_stream(const struct request *request)
+static void prepare_route(const struct request *request)
 {
     state_lock();
     struct context *context = closing_await_context(request->context);
     if (context)
-        release_prepare(context);
+        release_prepare(context, request->kind);
     state_unlock();
 }
 
@@ -220,8 +220,8 @@ static void allocate_ahead(const struct request *request)
 RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint64_t *address)
 {
     static _Thread_local bool is_growing; /* a library beneath the pool may allocate meanwhile */
-    if (miss->needs_stream)
-        open_stream(request);
+    if (miss->needs_route)
+        prepare_route(request);
     if (miss->needs_way)
         make_way(request, miss);
     if (!miss->is_shared || is_growing)

@@ -3,12 +3,11 @@
 #include "interpose/allocator/cache.h"
 #include "interpose/allocator/defer.h"
 #include "interpose/allocator/retention.h"
-#include "interpose/allocator/room.h"
 #include "pool/policy.h"
 
 #include <utlist.h>
 
-enum { TICK = SECOND / TICKS_TO_AGE, TICKS_IN_IDLE_TIME = 4 };
+enum { TICKS_IN_IDLE_TIME = 4 };
 
 static bool has_segment_to_age(void)
 {
@@ -20,24 +19,13 @@ static bool has_segment_to_age(void)
     return false;
 }
 
-/* What might never come to an end must not outlast the main thread. */
-static bool needs_polling(const struct account *account)
-{
-    const struct budget *budget = &account->budget;
-    bool has_room_to_watch = budget->minds_room && account->loan && budget_returnable(budget) > 0;
-    /* These kinds go back at a later tick, if they are stale and the GPU is busy. */
-    bool may_linger = !kinds[account->memory.kind].is_basic && budget_has_cache(budget) &&
-                      (account->ages || budget_exceeded(budget));
-    return !state.main_thread_has_ended &&
-           (has_room_to_watch || may_linger || (account->ages && budget->pending));
-}
-
+/* A busy GPU or a neighbour may never take the cache, and so must not outlast the main thread. */
 bool timer_is_needed(const struct timer *timer)
 {
     bool awaits_idleness = settings.idle_release.nanoseconds &&
                            (!timer->has_emptied || timer->activity != state.activity);
     FOR_EACH_ACCOUNT (account)
-        if (needs_polling(account) || (awaits_idleness && budget_has_cache(&account->budget)))
+        if (timer_covers(account) && (awaits_idleness || !state.main_thread_has_ended))
             return true;
     return has_segment_to_age();
 }
@@ -53,8 +41,6 @@ static void tick_heaps(const struct timer *timer, context_id id, enum memory_kin
         policy_age(&context->heaps[kind], clocks[timer->ticks % TICKS_TO_AGE]);
         defer_settle(id, account, false);
     }
-    if (budget_has_cache(&account->budget) && room_is_due(account))
-        room_measure(account, id);
 }
 
 static void release_if_idle(struct timer *timer, uint64_t now)
@@ -75,34 +61,35 @@ static void release_if_idle(struct timer *timer, uint64_t now)
     timer->has_emptied = !emptying.was_too_busy || state.stopped;
 }
 
-static void schedule(struct timer *timer)
+void timer_postpone(struct timer *timer)
 {
-    FOR_EACH_ACCOUNT (account)
-        timer->clocks[account - state.accounts][timer->ticks % TICKS_TO_AGE] =
-            account->budget.clock;
-    timer->ticks++;
     uint64_t idle_time = settings.idle_release.nanoseconds;
     uint64_t step = idle_time ? MIN(idle_time / TICKS_IN_IDLE_TIME, TICK) : TICK;
     timer->next_tick = clock_nanoseconds() + step;
 }
 
-bool timer_tick(struct timer *timer)
+static void age(const struct timer *timer)
+{
+    FOR_EACH_CONTEXT_ID (id)
+        for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+            tick_heaps(timer, id, kind);
+    FOR_EACH_ACCOUNT (account)
+        if (account->is_in_use && kinds[account->memory.kind].is_kept_by_driver && !state.exiting)
+            retention_tick(account);
+}
+
+void timer_tick(struct timer *timer)
 {
     uint64_t now = clock_nanoseconds();
     if (now < timer->next_tick)
-        return false;
-    bool was_running = timer->next_tick > 0;
-    if (!was_running)
-        timer->quiet_since = 0;
-    FOR_EACH_CONTEXT_ID (id)
-        for (enum memory_kind kind = 0; was_running && kind < KIND_COUNT; kind++)
-            tick_heaps(timer, id, kind);
-    FOR_EACH_ACCOUNT (account)
-        if (was_running && account->is_in_use && kinds[account->memory.kind].is_kept_by_driver &&
-            !state.exiting)
-            retention_tick(account);
+        return;
+    if (timer->ticks > 0)
+        age(timer);
     if (settings.idle_release.nanoseconds)
         release_if_idle(timer, now);
-    schedule(timer);
-    return was_running;
+    FOR_EACH_ACCOUNT (account)
+        timer->clocks[account - state.accounts][timer->ticks % TICKS_TO_AGE] =
+            account->budget.clock;
+    timer->ticks++;
+    timer_postpone(timer);
 }

@@ -6,9 +6,9 @@
 
 #include "interpose/state/state.h"
 
-/* A zeroed timer is paused. */
+/* Zero it. */
 struct timer {
-    uint64_t next_tick; /* on clock_nanoseconds(); 0 while it is paused */
+    uint64_t next_tick; /* on clock_nanoseconds() */
     uint64_t ticks;
     uint64_t clocks[MEMORY_COUNT][TICKS_TO_AGE]; /* each budget's, at the last few ticks */
 
@@ -17,19 +17,20 @@ struct timer {
     bool has_emptied; /* since the last activity */
 };
 
-/* Whether time alone can make the account's cache go back. */
+/* Whether the account has a cache that time, or another process, can make go back. */
 static inline bool timer_covers(const struct account *account)
 {
-    return account->ages || account->budget.minds_room || settings.idle_release.nanoseconds;
+    const struct budget *budget = &account->budget;
+    if (budget->is_lent && settings.sharing && budget_has_cache(budget))
+        return true;
+    return budget_has_idle(budget) && (budget->minds_room || settings.idle_release.nanoseconds);
 }
 
 /* Whether a later tick could return anything. */
 bool timer_is_needed(const struct timer *timer);
 
-/* Makes a tick if one is due, and says so. It may drop the lock. A paused timer starts. */
-bool timer_tick(struct timer *timer);
+/* Makes a tick if one is due. It may drop the lock. */
+void timer_tick(struct timer *timer);
 
-static inline void timer_pause(struct timer *timer)
-{
-    timer->next_tick = 0;
-}
+/* Puts the next tick off by a step. */
+void timer_postpone(struct timer *timer);

@@ -69,6 +69,8 @@
     X(cuGraphExecDestroy)             \
     X(cuMemImportFromShareableHandle) \
     X(cuMemPoolImportPointer)         \
+    X(cuCheckpointProcessLock)        \
+    X(cuCheckpointProcessRestore)     \
     X(cuIpcCloseMemHandle)            \
     X(cuIpcOpenMemHandle)             \
     X(cuIpcOpenMemHandle_v2)

@@ -39,6 +39,14 @@ CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device, C
 CUresult cuStreamBeginCapture(CUstream stream);
 
 /* A library that is built with an older header must still hook these on a newer driver. */
+#if CUDA_VERSION < 12080
+typedef struct {
+    unsigned timeoutMs;
+} CUcheckpointLockArgs;
+typedef struct CUcheckpointRestoreArgs_st CUcheckpointRestoreArgs;
+CUresult cuCheckpointProcessLock(int process, CUcheckpointLockArgs *arguments);
+CUresult cuCheckpointProcessRestore(int process, CUcheckpointRestoreArgs *arguments);
+#endif
 #if CUDA_VERSION < 13020
 typedef struct CUstreamCigCaptureParams_st CUstreamCigCaptureParams;
 #endif

@@ -1,6 +1,7 @@
 /* What the functions of gpupool.h look up. Compiled programs hold these names and signatures. */
 #include "include/gpupool.h"
 #include "interpose/allocator/cache.h"
+#include "interpose/hooks/bind.h"
 #include "interpose/state/snapshot.h"
 
 #include <sys/param.h>
@@ -55,11 +56,10 @@ void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size)
 /* In a callback the driver would refuse each free. */
 void gpupool_export_trim(void)
 {
-    int cancellation = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int cancellation = thread_defer_cancellation();
     if (driver_is_bound && !driver_is_in_callback())
         cache_empty(&(struct emptying){.waits_for = ~0U, .ends_at_exit = true});
-    pthread_setcancelstate(cancellation, NULL);
+    hook_finish(cancellation);
 }
 
 void gpupool_export_report(void)

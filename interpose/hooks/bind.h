@@ -1,16 +1,36 @@
 /* Finding the driver's functions, which comes before any hook's work. */
 #pragma once
 
+#include "base/thread.h"
 #include "interpose/driver/driver.h"
+#include "interpose/state/state.h"
 #include "report/meter.h"
+#include "report/trace.h"
 
 /* Defines an exported function of the driver's, whose result is the last argument. */
-#define HOOK(name, parameters, ...) \
-    EXPORT CUresult name parameters \
-    {                               \
-        bind_driver();              \
-        return __VA_ARGS__;         \
+#define BARE_HOOK(name, parameters, ...) \
+    EXPORT CUresult name parameters      \
+    {                                    \
+        bind_driver();                   \
+        return __VA_ARGS__;              \
     }
+
+/* For any hook that can take the lock: a thread that is cancelled in it would leave claims behind.
+ */
+#define HOOK(name, parameters, ...)                               \
+    BARE_HOOK(name, parameters, ({                                \
+                  int cancellation = thread_defer_cancellation(); \
+                  CUresult hook_result = __VA_ARGS__;             \
+                  hook_finish(cancellation);                      \
+                  hook_result;                                    \
+              }))
+
+static inline void hook_finish(int cancellation)
+{
+    if (settings.trace[0] && !state_is_interrupted())
+        trace_flush();
+    thread_restore_cancellation(cancellation);
+}
 
 /* For a call that allocates or frees that kind of memory. */
 #define ALLOCATION_HOOK(kind, name, parameters, ...) \

@@ -26,7 +26,7 @@ HOOK(cuGreenCtxCreate,
          WITH_ROOM_IN(MEMORY_DEVICE, device, driver.cuGreenCtxCreate(out, resources, device, flags)),
          device, NULL))
 
-HOOK(cuCtxGetCurrent, (CUcontext *out), LATE_IF_FAILED(driver.cuCtxGetCurrent(out)))
+BARE_HOOK(cuCtxGetCurrent, (CUcontext *out), LATE_IF_FAILED(driver.cuCtxGetCurrent(out)))
 HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags),
      peers_note_access(WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags)), owner, true))
 HOOK(cuCtxDisablePeerAccess, (CUcontext owner),

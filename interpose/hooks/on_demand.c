@@ -9,7 +9,8 @@
 #include <signal.h>
 
 static sem_t requests;
-static bool listening;
+static bool listening, was_disowned;
+static struct sigaction earlier;
 
 static void request_report(int number)
 {
@@ -42,11 +43,23 @@ void on_demand_listen(void)
     }
     sem_init(&requests, 0, 0);
     action = (struct sigaction){.sa_handler = request_report, .sa_flags = SA_RESTART};
-    listening = sigaction(settings.report_signal, &action, NULL) == 0;
+    listening = sigaction(settings.report_signal, &action, &earlier) == 0;
+}
+
+void on_demand_disown(void)
+{
+    struct sigaction action;
+    was_disowned |= listening;
+    if (listening && sigaction(settings.report_signal, NULL, &action) == 0 &&
+        action.sa_handler == request_report)
+        sigaction(settings.report_signal, &earlier, NULL);
+    listening = false;
 }
 
 void on_demand_start_answering(void)
 {
+    if (was_disowned)
+        on_demand_listen();
     if (listening && !thread_start_own(answer, NULL, NULL))
         log_warning("GPUPOOL_REPORT_SIGNAL: cannot start a thread; the signal is ignored");
 }

@@ -1,5 +1,7 @@
 #include "interpose/hooks/process.h"
 
+#include "base/sandbox.h"
+#include "base/thread.h"
 #include "config/path_pattern.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/allocator/keeper.h"
@@ -41,6 +43,7 @@ static void report_at_exit(int status, void *unused)
     if (!driver_is_bound)
         return;
     notice_leave();
+    trace_flush_others(true);
     bool has_failed = snapshot_report(true);
     /* glibc lets a handler call exit(): the other handlers still run, and streams are flushed. */
     if (has_failed && settings.exit_code && (status & 0xff) == 0)
@@ -49,9 +52,13 @@ static void report_at_exit(int status, void *unused)
 
 static void in_child(void)
 {
+    keeper_follow_main_thread();
+    /* Writing to the state would copy its pages, in every fork of a process that has no CUDA. */
+    if (!driver_is_bound)
+        return;
+    on_demand_disown();
     notice_disown();
     state_reset();
-    keeper_follow_main_thread();
     incidents_forget();
     snapshot_reset();
     trace_reset();
@@ -66,6 +73,7 @@ static void start(void)
     path_pattern_remember_directory();
     pthread_atfork(keeper_prepare_for_fork, NULL, in_child);
     forks_watch();
+    thread_remember_cpus();
     keeper_follow_main_thread();
     workspace_prepare_for_forks();
     /* Unlike atexit(), not tied to this library: it runs after every library's destructors. */
@@ -91,6 +99,7 @@ void process_configure(const struct interpreter *python)
 {
     start_once();
     state_prepare();
+    sandbox_remember();
     options_read(&settings, environment(), NULL);
     descriptors_remember();
 

@@ -52,9 +52,11 @@ static void note_success(untyped_call *const *call, const uintptr_t *words)
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
 {
-    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), 0, 0};
+    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), .size = 0};
+    int cancellation = thread_defer_cancellation();
     while (shortage_relieve(&shortage, result))
         result = forward(*call, words);
+    hook_finish(cancellation);
     return result;
 }
 

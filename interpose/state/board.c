@@ -1,124 +1,126 @@
 #include "interpose/state/board.h"
 
 #include "base/clock.h"
+#include "report/output.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/shm.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAGIC 0x316c6f6f70757067U /* "gpupool1" */
+#define MAGIC 0x326c6f6f70757067U /* "gpupool2" */
 
-enum { OWNER_ONLY = 0600, PERMISSIONS = 0777 };
-
-/* The driver takes a process's memory back only some time after the process has lost its notice. */
+/* The driver takes a process's memory back only some time after the process has lost its lock. */
 #define TEARDOWN_TIME (5 * (uint64_t)SECOND)
 
-/*
- * Attaching and detaching go straight to the kernel. UCX patches glibc's shmat() and shmdt(), and
- * its patches use a table that its destructor has freed before the last visit to the board.
- */
-static struct notice *attach(int id)
+/* The owner's lock lasts as long as its mapping, and so tells in any container whether it lives. */
+#define WHOLE_FILE ((struct flock){.l_type = F_WRLCK})
+
+static struct notice *map(int file)
 {
-    long address = syscall(SYS_shmat, id, NULL, 0);
-    return address == -1 ? NULL : host_pointer((uint64_t)address);
+    void *start = mmap(NULL, sizeof(struct notice), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* The file is written, and not just extended: on a full /dev/shm a store would raise SIGBUS. */
+static bool fill(int file)
+{
+    static const struct notice blank = {.magic = MAGIC};
+    return fcntl(file, F_OFD_SETLK, &WHOLE_FILE) == 0 &&
+           output_write(file, (const char *)&blank, sizeof blank) == 0;
 }
 
 bool board_post(struct posting *posting)
 {
-    int id = shmget(IPC_PRIVATE, sizeof(struct notice), OWNER_ONLY);
-    if (id < 0)
+    *posting = (struct posting){.owner = getpid()};
+    snprintf(posting->path, sizeof posting->path, BOARD_FOLDER "/" BOARD_PREFIX "%d.XXXXXX",
+             posting->owner);
+    int file = mkostemp(posting->path, O_CLOEXEC);
+    if (file < 0)
         return false;
-    *posting = (struct posting){attach(id), id, getpid()};
-    if (posting->notice)
-        posting->notice->magic = MAGIC;
-    else
+    posting->notice = fill(file) ? map(file) : NULL;
+    if (!posting->notice)
         board_remove(posting);
+    close(file);
     return posting->notice != NULL;
 }
 
-void board_detach(const struct posting *posting)
+void board_unmap(const struct posting *posting)
 {
-    syscall(SYS_shmdt, posting->notice);
+    munmap(posting->notice, sizeof *posting->notice);
 }
 
 void board_remove(const struct posting *posting)
 {
-    shmctl(posting->id, IPC_RMID, NULL);
+    unlink(posting->path);
 }
 
 bool board_owner_is_gone(const struct posting *posting)
 {
-    return posting->owner > 0 && kill(posting->owner, 0) != 0 && errno == ESRCH;
+    return posting->has_ended &&
+           (posting->owner <= 0 || (kill(posting->owner, 0) != 0 && errno == ESRCH) ||
+            clock_read(BOARD_CLOCK) - posting->notice->seen_at > TEARDOWN_TIME);
 }
 
-/* A segment can be given away, so its creator counts as well as its owner. */
-static bool could_be_notice(const struct shmid_ds *status, uid_t user)
+/* Another user could truncate a file under the mapping, if it were theirs or open to them. */
+static bool could_be_notice(const struct stat *status)
 {
-    return status->shm_segsz == sizeof(struct notice) && status->shm_perm.cuid == user &&
-           status->shm_perm.uid == user && (status->shm_perm.mode & PERMISSIONS) == OWNER_ONLY;
+    return S_ISREG(status->st_mode) && status->st_size == sizeof(struct notice) &&
+           status->st_uid == geteuid() && !(status->st_mode & (S_IRWXG | S_IRWXO));
 }
 
-/* The owner's PID does not tell: it outlasts an exec, and means nothing in another container. */
-static void note_if_ended(const struct posting *posting)
+bool board_shows(const struct posting *posting)
 {
-    struct shmid_ds status;
-    if (shmctl(posting->id, IPC_STAT, &status) == 0 && status.shm_nattch == 1)
-        atomic_compare_exchange_strong(&posting->notice->ended_at, &(uint64_t){0},
-                                       clock_read(BOARD_CLOCK));
+    struct stat status;
+    return lstat(posting->path, &status) == 0 && status.st_uid == geteuid();
 }
 
-static bool is_stale(const struct posting *posting)
+static bool open_posting(struct posting *posting)
 {
-    uint64_t ended_at = posting->notice->ended_at;
-    return board_owner_is_gone(posting) ||
-           (ended_at && clock_read(BOARD_CLOCK) - ended_at > TEARDOWN_TIME);
+    int file = open(posting->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (file < 0)
+        return false;
+    struct stat status;
+    struct flock lock = WHOLE_FILE;
+    posting->notice = fstat(file, &status) == 0 && could_be_notice(&status) ? map(file) : NULL;
+    posting->has_ended = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    close(file);
+    return posting->notice != NULL;
 }
 
-static void visit_one(int id, const struct shmid_ds *status,
-                      void (*visit)(const struct posting *, void *), void *data)
+static void visit_one(const char *name, const char *own, board_visitor *visit, void *data)
 {
-    struct posting posting = {attach(id), id, status->shm_cpid};
-    if (!posting.notice)
+    struct posting posting = {.owner = (pid_t)strtol(name + strlen(BOARD_PREFIX), NULL, 10)};
+    int length = snprintf(posting.path, sizeof posting.path, BOARD_FOLDER "/%s", name);
+    if (length >= (int)sizeof posting.path || strcmp(posting.path, own) == 0 ||
+        !open_posting(&posting))
         return;
-    if (posting.notice->magic == MAGIC) {
-        if (status->shm_nattch == 0)
-            note_if_ended(&posting);
-        if (is_stale(&posting))
-            board_remove(&posting);
-        else
-            visit(&posting, data);
-    }
-    board_detach(&posting);
+    if (posting.notice->magic == MAGIC && board_owner_is_gone(&posting))
+        board_remove(&posting);
+    else if (posting.notice->magic == MAGIC)
+        visit(&posting, data);
+    board_unmap(&posting);
 }
 
-/* gVisor has no table of segments: `used_ids` is its highest ID, and it takes IDs for places. */
-void board_visit(const struct posting *own, void (*visit)(const struct posting *, void *),
-                 void *data)
+void board_visit(const char *own, board_visitor *visit, void *data)
 {
-    struct shm_info table = {0};
-    int highest = shmctl(0, SHM_INFO, (struct shmid_ds *)&table);
-    uid_t user = geteuid();
-    for (int place = MAX(highest, table.used_ids); place >= 0; place--) {
-        struct shmid_ds status;
-        int id = shmctl(place, SHM_STAT, &status);
-        id = id ?: place;
-        if (id >= 0 && !(own && id == own->id) && could_be_notice(&status, user))
-            visit_one(id, &status, visit, data);
-    }
-}
-
-struct loan *board_loan_on(struct notice *notice, const CUuuid *uuid)
-{
-    bool is_known = memcmp(uuid, &(CUuuid){0}, sizeof *uuid) != 0;
-    for (size_t i = 0; is_known && i < NOTICE_GPUS; i++)
-        if (memcmp(&notice->gpus[i].uuid, uuid, sizeof *uuid) == 0)
-            return &notice->gpus[i].loan;
-    return NULL;
+    int saved_errno = errno;
+    DIR *folder = opendir(BOARD_FOLDER);
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
+        if (strncmp(entry->d_name, BOARD_PREFIX, strlen(BOARD_PREFIX)) == 0)
+            visit_one(entry->d_name, own, visit, data);
+    if (folder)
+        closedir(folder);
+    errno = saved_errno;
 }
 
 void board_ring(struct notice *notice)
@@ -136,6 +138,6 @@ void board_ask(struct notice *notice, struct loan *loan)
 void board_sleep(struct notice *notice, uint32_t heard, uint64_t until)
 {
     struct timespec deadline = {(time_t)(until / SECOND), (long)(until % SECOND)};
-    syscall(SYS_futex, &notice->bell, FUTEX_WAIT_BITSET, heard, until ? &deadline : NULL, NULL,
+    syscall(SYS_futex, &notice->bell, FUTEX_WAIT_BITSET, heard, &deadline, NULL,
             FUTEX_BITSET_MATCH_ANY);
 }

@@ -1,5 +1,5 @@
 /*
- * The driver's release of an array or of managed memory waits for kernels, and holds back launches
+ * The driver's plain free waits for kernels, and holds back launches
  * meanwhile. Were it to catch a kernel that waits for a later launch, the program would hang. So
  * outside the program's own frees, such a release shuts the gate that the program's work passes
  * through, and goes ahead only if it then finds the GPU idle. None of these needs the lock.
@@ -8,12 +8,8 @@
 
 #include "interpose/state/state.h"
 
-static inline bool gate_covers(const struct kind *kind)
-{
-    return !kind->is_basic && !kind->is_kept_by_driver;
-}
-
-/* Call it before such memory is first cached. Until then a launch does not touch the gate. */
+/* Call it before memory that needs a plain free is cached. Until then a launch does not touch the
+ * gate. */
 static inline void gate_install(void)
 {
     state.has_gate = true;

@@ -69,12 +69,10 @@ struct block_facts ledger_facts_of(const struct block *block, struct stack *free
 static void count_miss(struct account *account, size_t size)
 {
     struct stats *stats = &account->stats;
-    if (size > account->max_pooled) {
-        stats->too_large++;
-    } else if (size < account->min_pooled) {
+    if (size < account->min_pooled)
         stats->too_small++;
-        stats->small_refills += stats->small_refills + stats->hits < stats->frees;
-    }
+    else if (size > account->max_pooled)
+        stats->too_large++;
 }
 
 void ledger_note_allocation(const struct block *block, enum serving how, uint64_t nanoseconds)

@@ -5,7 +5,6 @@
 #include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
-#include "interpose/state/gate.h"
 #include "interpose/state/ledger.h"
 #include "interpose/state/notice.h"
 #include "interpose/state/primary.h"
@@ -64,8 +63,14 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     if (kinds[kind].is_paged && !owner->pages_on_demand)
         account->max_pooled = 0;
     /* Without context events the GPU never looks idle, so these kinds could never go back. */
-    if (gate_covers(&kinds[kind]) && !driver_exports.cuCtxRecordEvent)
+    if (!kinds[kind].is_basic && !kinds[kind].is_kept_by_driver && !driver_exports.cuCtxRecordEvent)
         account->max_pooled = 0;
+    account->budget.lifetime = account->ages ? SECOND + TICK : 0;
+    account->budget.shares_pages = true;
+    account->budget.returns_at_once = kinds[kind].is_kept_by_driver;
+    /* An arena or blocks allocated ahead are the user's reservation, which nothing would restore.
+     */
+    account->budget.is_lent = kind == MEMORY_DEVICE && !account->is_stocked;
     if (kinds[kind].is_basic)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     return account;
@@ -79,12 +84,10 @@ void lifetime_note_use(struct account *account)
         return;
     account->is_in_use = true;
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
-    account_join(state_account(memory_of(MEMORY_DEVICE, account->memory.device)), account);
-    if (account->max_pooled > 0 && gate_covers(kind))
-        gate_install();
+    struct account *device = state_account(memory_of(MEMORY_DEVICE, account->memory.device));
+    account_join(device, account);
     /* A neighbour needs no answer to get paged memory, which the driver evicts. */
-    if (account->max_pooled > 0 && !kind->is_paged)
-        notice_offer(account);
+    account->budget.is_lent = device->budget.is_lent && account->budget.partner && !kind->is_paged;
 }
 
 static struct context *add_context(const struct owner *owner)

@@ -9,43 +9,13 @@
 
 _Static_assert((int)DEVICE_LIMIT <= NOTICE_GPUS, "a notice has a place for each GPU");
 
-/* The posting does not change once `state.notice` is set. */
-static const struct posting *own_posting(void)
+void notice_visit_neighbours(board_visitor *visit, void *data)
 {
-    return state.notice && state.posting.notice ? &state.posting : NULL;
-}
-
-void notice_visit_neighbours(void (*visit)(const struct posting *, void *), void *data)
-{
-    if (settings.sharing)
-        board_visit(own_posting(), visit, data);
-}
-
-static void ignore(const struct posting *posting, void *unused)
-{
-    (void)posting;
-    (void)unused;
-}
-
-static void post(void)
-{
-    /* Processes that were killed have left their notices, which a visit removes. */
-    notice_visit_neighbours(ignore, NULL);
-    struct posting posting = {0};
-    if (settings.sharing && !board_post(&posting))
-        log_line(VERBOSITY_DEBUG, "no System V shared memory (%s); the cache is not shared",
-                 strerror(errno));
-    state_lock();
-    bool is_first = !state.notice;
-    if (is_first) {
-        state.posting = posting;
-        state.notice = posting.notice ?: &state.private_notice;
-    }
+    if (!settings.sharing || !state_enter())
+        return;
+    struct posting own = state.posting;
     state_unlock();
-    if (!is_first && posting.notice) {
-        board_remove(&posting);
-        board_detach(&posting);
-    }
+    board_visit(own.path, visit, data);
 }
 
 void notice_add_gpu(CUdevice device)
@@ -53,51 +23,65 @@ void notice_add_gpu(CUdevice device)
     if (device < 0 || device >= DEVICE_LIMIT || state_is_interrupted())
         return;
     state.gpus_in_use |= (uint64_t)1 << device;
-    if (!state.notice)
-        post();
     CUuuid uuid = gpu_uuid(device);
     state_lock();
-    if (!board_loan_on(state.notice, &uuid))
-        state.notice->gpus[device].uuid = uuid;
+    state.private_notice.gpus[device].uuid = state.notice->gpus[device].uuid = uuid;
     state_unlock();
 }
 
-/* An arena or blocks allocated ahead are the user's reservation, which nothing would restore. */
-void notice_offer(struct account *account)
+/* A neighbour that has the old notice mapped is not to wait for its answer. */
+static void retire(const struct posting *old)
 {
-    ASSERT_LOCKED();
-    if (!account->is_stocked)
-        account->loan = &state.notice->gpus[account->memory.device].loan;
-    account->budget.is_lent = account->loan != NULL;
-    notice_update(account);
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        old->notice->gpus[device].loan.bytes = old->notice->gpus[device].loan.ready_bytes = 0;
+    slow_call_begin(NULL);
+    board_remove(old);
+    board_unmap(old);
+    slow_call_end(NULL);
 }
 
-void notice_withdraw(struct account *account)
+/* A zeroed posting stands for the private notice. */
+static void change_to(struct posting posting)
 {
-    ASSERT_LOCKED();
-    account->budget.is_lent = false;
-    notice_update(account);
-    account->loan = NULL;
+    struct posting old = state.posting;
+    state.posting = posting;
+    state.notice = posting.notice ?: &state.private_notice;
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        state.notice->gpus[device].uuid = state.private_notice.gpus[device].uuid;
+    FOR_EACH_ACCOUNT (account)
+        notice_update(account);
+    notice_note_progress(true);
+    if (old.notice)
+        retire(&old);
 }
 
-static void find_neighbour(const struct posting *other, void *found)
+void notice_post(void)
 {
-    for (size_t i = 0; i < DEVICE_LIMIT && !other->notice->ended_at; i++)
-        *(bool *)found |= board_loan_on(other->notice, &state.notice->gpus[i].uuid) != NULL;
+    if (!settings.sharing)
+        return;
+    struct posting posting = state.posting;
+    slow_call_begin(NULL);
+    bool is_needed = !posting.notice || !board_shows(&posting);
+    bool is_posted = is_needed && board_post(&posting);
+    if (is_needed && !is_posted && !this_thread.is_keeper)
+        log_line(VERBOSITY_DEBUG, "cannot write to " BOARD_FOLDER " (%s); the cache is not shared",
+                 strerror(errno));
+    slow_call_end(NULL);
+    if (is_posted)
+        change_to(posting);
 }
 
-bool notice_has_neighbours(void)
+void notice_withdraw(void)
 {
-    bool found = false;
-    if (own_posting())
-        notice_visit_neighbours(find_neighbour, &found);
-    return found;
+    if (state.posting.notice)
+        change_to((struct posting){0});
 }
 
-bool notice_has_loan(void)
+/* Less than the floor is small beside the context, which a neighbour has to wait for anyway. */
+bool notice_has_large_loan(void)
 {
-    for (size_t i = 0; state.notice && i < DEVICE_LIMIT; i++)
-        if (state.notice->gpus[i].loan.bytes > 0)
+    for (int device = 0; state.posting.notice && device < DEVICE_LIMIT; device++)
+        if (notice_loan_on(device)->ready_bytes > BUDGET_FLOOR)
             return true;
     return false;
 }
@@ -105,13 +89,17 @@ bool notice_has_loan(void)
 /* A cache that is left is free only when the process is gone. The notice says to wait for that. */
 void notice_leave(void)
 {
-    const struct posting *own = own_posting();
-    if (own && own->owner == getpid() && !(notice_has_neighbours() && notice_has_loan()))
-        board_remove(own);
+    if (!state_enter_or_give_up())
+        return;
+    struct posting own = state.posting;
+    bool is_awaited = notice_has_large_loan();
+    state_unlock();
+    if (own.notice && own.owner == getpid() && !is_awaited)
+        board_remove(&own);
 }
 
 void notice_disown(void)
 {
-    if (own_posting())
-        board_detach(&state.posting);
+    if (state.posting.notice)
+        board_unmap(&state.posting);
 }

@@ -102,6 +102,7 @@ void state_stop_pooling(const char *reason, const char *detail)
 
 void state_prepare(void)
 {
+    state.notice = &state.private_notice;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         for (int device = 0; device < DEVICE_LIMIT; device++)
             state_account((struct memory){kind, device})->memory = (struct memory){kind, device};

@@ -6,17 +6,15 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/lock.h"
 #include "interpose/state/board.h"
 #include "report/stats.h"
 
 #include <assert.h>
 
-/* What the keeper's thread is doing: see allocator/keeper.h. Each includes the one before. */
-enum watch { WATCH_NONE, WATCH_REQUESTS, WATCH_TIME };
-
 /* Of the keeper's ticks, so many make the second after which cached memory is old. */
-enum { TICKS_TO_AGE = 4 };
+enum { TICKS_TO_AGE = 4, TICK = SECOND / TICKS_TO_AGE };
 
 /* What a GPU's default stream-ordered pool has been told to keep: see allocator/retention.h. */
 struct retention {
@@ -62,10 +60,10 @@ struct state {
     bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
     uint64_t activity;     /* allocations and frees so far */
 
-    struct notice *_Atomic notice; /* set before an account opens, to one of the next two */
+    struct notice *notice; /* one of the next two, which only the keeper may use without the lock */
     struct posting posting;
     struct notice private_notice;
-    enum watch watch;
+    bool keeper_runs;
     _Atomic pid_t keeper; /* the thread ID of the last to have started, or 0 */
     atomic_bool keeper_is_starting;
     bool main_thread_has_ended;

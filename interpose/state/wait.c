@@ -198,11 +198,21 @@ bool wait_is_needed(struct context *context)
     return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
 }
 
-bool wait_is_needed_for_peers(context_id id)
+static bool is_needed_for_peers(context_id id)
 {
     const struct context *context = NULL;
     for (size_t i = 0; (context = context_find(id)) && i < context->peer_count; i++)
         if (wait_is_needed(context->peers[i]))
+            return true;
+    return false;
+}
+
+bool wait_is_needed_for_others(context_id id, enum memory_kind kind)
+{
+    if (kinds[kind].is_on_gpu)
+        return is_needed_for_peers(id);
+    FOR_EACH_CONTEXT_ID (other)
+        if (other != id && wait_is_needed(context_find(other)))
             return true;
     return false;
 }

@@ -19,5 +19,5 @@ CUresult wait_without_events(struct context *context);
 /* Whether a plain free might wait now. On a driver without context events, it always might. */
 bool wait_is_needed(struct context *context);
 
-/* The same for the work of any context that has access to this one's memory. */
-bool wait_is_needed_for_peers(context_id id);
+/* The same for the work of any other context that can reach this one's memory of a kind. */
+bool wait_is_needed_for_others(context_id id, enum memory_kind kind);

@@ -3,23 +3,27 @@
 
 #include <stdlib.h>
 
-/* Fills the card, then frees a fifth of it. With the pool, the driver is left with nothing. */
+/* Fills the card, then frees a fifth of it. The pool keeps that only if it is used twice. */
 static size_t free_a_fifth_of_a_full_card(void)
 {
     enum { COUNT = 8 };
     size_t size = available() / 5 / COUNT / (2 * MIB) * (2 * MIB);
     CUdeviceptr blocks[COUNT];
-    for (int i = 0; i < COUNT; i++)
-        blocks[i] = allocate(ON_DEVICE, size);
-    fill_the_card();
-    for (int i = 0; i < COUNT; i++)
-        OK(cu.MemFree(blocks[i]));
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < COUNT; i++)
+            blocks[i] = allocate(ON_DEVICE, size);
+        if (round > 0)
+            fill_the_card();
+        for (int i = 0; i < COUNT; i++)
+            OK(cu.MemFree(blocks[i]));
+    }
     return size * COUNT;
 }
 
 CASE(freed_memory_counts_as_free)
 {
     size_t before = available();
+    OK(cu.MemFree(allocate(ON_DEVICE, 128 * MIB)));
     CUdeviceptr block = allocate(ON_DEVICE, 128 * MIB);
     CHECK(available() <= before - 128 * MIB);
     OK(cu.MemFree(block));
@@ -54,12 +58,14 @@ CASE(the_free_figure_moves_by_what_was_asked_for)
 CASE(what_is_reported_as_free_can_be_allocated)
 {
     size_t unit = available() / 1000 / (2 * MIB) * (2 * MIB) + 2 * MIB;
-    OK(cu.MemFree(allocate(ON_DEVICE, available() / 5)));
+    size_t fifth = available() / 5;
+    for (int round = 0; round < 2; round++)
+        OK(cu.MemFree(allocate(ON_DEVICE, fifth)));
     for (int i = 0; i < 600; i++) {
         OK(cu.MemFree(allocate(ON_DEVICE, i % 60 ? 8192 : 3 * unit)));
         allocate(ON_DEVICE, i % 60 ? 5000 : 2 * unit);
     }
-    allocate(ON_DEVICE, available() - 80 * MIB);
+    allocate(ON_DEVICE, available() - 16 * MIB);
 }
 
 CASE(freed_memory_serves_a_larger_allocation)

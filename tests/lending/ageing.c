@@ -2,6 +2,7 @@
 #include "tests/lending/lending.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -54,14 +55,37 @@ CASE(deferred_frees_age_too)
     AWAIT(cached(ON_DEVICE) == 0);
 }
 
-CASE(old_pinned_memory_goes_only_in_a_free)
+CASE(pinned_memory_ages_without_a_further_call)
 {
-    CUdeviceptr block = allocate(ON_HOST, 2 * MIB);
+    allocate(ON_HOST, 1000);
+    cache(ON_HOST, 128 * MIB);
+    CHECK(cached(ON_HOST) > 64 * MIB);
+    AWAIT(cached(ON_HOST) < 2 * MIB);
+}
+
+CASE(old_pinned_memory_stays_until_the_gpu_is_idle)
+{
+    struct hold hold = hold_prepare();
+    cache(ON_HOST, 32 * MIB);
+    hold_until_released(&hold);
+    usleep(BEYOND_AGE_MICROSECONDS);
+    CHECK(cached(ON_HOST) >= 32 * MIB && !hold_has_ended(&hold));
+    hold_release(&hold);
+    AWAIT(cached(ON_HOST) < 2 * MIB);
+}
+
+CASE(old_pinned_memory_stays_until_every_gpu_is_idle)
+{
+    skip_without_second_device();
+    gpu_use(1);
+    struct hold hold = hold_prepare();
+    hold_until_released(&hold);
+    OK(cu.CtxSetCurrent(primary));
     cache(ON_HOST, 32 * MIB);
     usleep(BEYOND_AGE_MICROSECONDS);
-    CHECK_EQUAL(cached(ON_HOST), 32 * MIB);
-    OK(try_free(ON_HOST, block));
-    AWAIT((OK(try_free(ON_HOST, allocate(ON_HOST, 1000))), cached(ON_HOST) == 2 * MIB));
+    CHECK(cached(ON_HOST) >= 32 * MIB);
+    hold_release(&hold);
+    AWAIT(cached(ON_HOST) < 2 * MIB);
 }
 
 CASE(the_figure_stands_still_while_the_cache_goes_back)
@@ -74,6 +98,28 @@ CASE(the_figure_stands_still_while_the_cache_goes_back)
         CHECK_EQUAL(available(), before);
     }
     CHECK_EQUAL(available(), before);
+}
+
+static void *fill_the_pipe(void *unused)
+{
+    OK(cu.CtxSetCurrent(primary));
+    for (;;)
+        OK(cu.MemFree(allocate(ON_DEVICE, 512)));
+    return unused;
+}
+
+CASE(a_stalled_trace_holds_up_only_the_thread_that_writes)
+{
+    int ends[2];
+    char setting[64];
+    OK(pipe(ends));
+    snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
+    use_settings(setting);
+    alarm(60);
+    cache(ON_DEVICE, 32 * MIB);
+    thread_start(fill_the_pipe, NULL);
+    AWAIT(cached(ON_DEVICE) < MIB);
+    _exit(0);
 }
 
 static int thread_count(void)
@@ -91,7 +137,9 @@ CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
     for (int round = 0; round < 2; round++) {
         cache(ON_DEVICE, 32 * MIB);
         int with_keeper = thread_count();
+        CHECK(maps_a_notice(getpid()));
         AWAIT(cached(ON_DEVICE) == 0 && thread_count() < with_keeper);
+        CHECK(!maps_a_notice(getpid()) && !notice_of(getpid()));
     }
 }
 

@@ -1,4 +1,4 @@
-/* A fork straight after the free that starts the pool's thread. */
+/* What a fork costs and waits for. */
 #include "tests/lending/lending.h"
 
 #include "base/clock.h"
@@ -6,8 +6,23 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Before main() loads the driver. */
+__attribute__((constructor)) static void count_faults_of_a_fork(void)
+{
+    if (!getenv("TEST_COUNTS_FAULTS_OF_A_FORK"))
+        return;
+    struct rusage usage;
+    fork_and_join();
+    OK(getrusage(RUSAGE_CHILDREN, &usage));
+    printf("%ld\n", usage.ru_minflt);
+    exit(0);
+}
 
 static bool delays_next_start;
 static void *(*delayed)(void *);

@@ -1,9 +1,16 @@
 #include "include/gpupool.h"
+#include "interpose/state/board.h"
 #include "tests/lending/lending.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/shm.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *unhooked(const char *name)
 {
@@ -27,7 +34,7 @@ size_t cached(enum kind kind)
     return stats.held_bytes - stats.in_use_bytes;
 }
 
-void cache(enum kind kind, size_t size)
+void cycle_blocks(enum kind kind, size_t size)
 {
     enum { COUNT = 8 };
     CUdeviceptr blocks[COUNT];
@@ -35,6 +42,14 @@ void cache(enum kind kind, size_t size)
         blocks[i] = allocate(kind, size / COUNT);
     for (int i = 0; i < COUNT; i++)
         OK(try_free(kind, blocks[i]));
+}
+
+/* On a crowded machine, two rounds can be too far apart to count. */
+void cache(enum kind kind, size_t size)
+{
+    cycle_blocks(kind, size);
+    for (int round = 0; round < 3 && cached(kind) < size; round++)
+        cycle_blocks(kind, size);
 }
 
 size_t a_fifth(void)
@@ -48,27 +63,38 @@ void skip_on_a_real_gpu(void)
         exit(EXIT_SKIPPED);
 }
 
-int notice_of(pid_t process)
+const char *notice_of(pid_t process)
 {
-    struct shm_info table;
-    for (int place = shmctl(0, SHM_INFO, (struct shmid_ds *)&table); place >= 0; place--) {
-        struct shmid_ds status;
-        int id = shmctl(place, SHM_STAT, &status);
-        if (id >= 0 && status.shm_cpid == process)
-            return id;
-    }
-    return -1;
+    static char path[PATH_MAX];
+    glob_t found;
+    snprintf(path, sizeof path, BOARD_FOLDER "/" BOARD_PREFIX "%d.*", process);
+    if (glob(path, 0, NULL, &found) != 0)
+        return NULL;
+    snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return path;
 }
 
-bool has_notice(pid_t process)
+struct notice *map_notice_of(pid_t process)
 {
-    struct shmid_ds status;
-    return shmctl(notice_of(process), IPC_STAT, &status) == 0 && !(status.shm_perm.mode & SHM_DEST);
-}
-
-struct notice *attach_notice_of(pid_t process)
-{
-    struct notice *notice = shmat(notice_of(process), NULL, 0);
-    CHECK((intptr_t)notice != -1);
+    const char *path = notice_of(process);
+    CHECK(path);
+    int file = open(path, O_RDWR);
+    struct notice *notice = mmap(NULL, sizeof *notice, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(notice != MAP_FAILED);
+    OK(close(file));
     return notice;
+}
+
+bool maps_a_notice(pid_t process)
+{
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "/proc/%d/maps", process);
+    FILE *maps = fopen(line, "r");
+    CHECK(maps);
+    bool is_found = false;
+    while (fgets(line, sizeof line, maps))
+        is_found |= strstr(line, BOARD_FOLDER "/" BOARD_PREFIX) || strstr(line, "/SYSV");
+    OK(fclose(maps));
+    return is_found;
 }

@@ -2,10 +2,18 @@
 #include "include/gpupool.h"
 #include "tests/lending/lending.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A whole chunk of the real driver's stream-ordered pool, and within 5% of the simulated card. */
 #define SIZE (32 * MIB)
+
+/* Before main() makes the context. A case's own settings come later, and so win. */
+__attribute__((constructor)) static void opt_in(void)
+{
+    OK(setenv("GPUPOOL_ARRAY_CACHE_LIMIT", "auto", 0) ||
+       setenv("GPUPOOL_MANAGED_CACHE_LIMIT", "auto", 0));
+}
 
 #define FOR_EACH_OTHER_KIND(kind)                                                              \
     for (enum gpupool_kind kind = GPUPOOL_KIND_MANAGED; (kind) <= GPUPOOL_KIND_STREAM_ORDERED; \
@@ -81,6 +89,37 @@ static void check_nothing_is_kept(const char *settings)
         CHECK(stats_of(kind).allocations == 3 && stats_of(kind).hits == 0 && kept(kind) == 0);
 }
 
+CASE(arrays_and_managed_memory_are_not_kept_by_default)
+{
+    use_settings("GPUPOOL_ARRAY_CACHE_LIMIT= GPUPOOL_MANAGED_CACHE_LIMIT=");
+    cycle_each();
+    cycle_each();
+    CHECK(kept(GPUPOOL_KIND_ARRAY) == 0 && kept(GPUPOOL_KIND_MANAGED) == 0);
+    CHECK_EQUAL(stats_of(GPUPOOL_KIND_STREAM_ORDERED).frees, 2);
+}
+
+CASE(stream_ordered_memory_is_kept_from_its_second_use)
+{
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
+    size_t before = vacant_after_first_use();
+    cycle_in_stream(6 * SIZE, NULL);
+    CHECK(before - vacant() <= 2 * SIZE);
+    cycle_in_stream(6 * SIZE, NULL);
+    CHECK_EQUAL(before - vacant(), 6 * SIZE);
+}
+
+CASE(cached_arrays_do_not_count_as_free_while_the_gpu_is_busy)
+{
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
+    struct hold hold = hold_prepare();
+    cycle(GPUPOOL_KIND_ARRAY, SIZE);
+    hold_until_released(&hold);
+    size_t busy = available();
+    CHECK(busy == vacant() && kept(GPUPOOL_KIND_ARRAY) == SIZE);
+    hold_release(&hold);
+    CHECK_EQUAL(available(), busy + SIZE);
+}
+
 CASE(each_kind_can_be_switched_off)
 {
     check_nothing_is_kept("GPUPOOL_MANAGED_CACHE_LIMIT=0 GPUPOOL_ARRAY_CACHE_LIMIT=off "
@@ -140,6 +179,7 @@ CASE(stream_ordered_memory_leaves_half_of_what_is_free)
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
     cycle_in_stream(6 * SIZE, NULL);
+    cycle_in_stream(6 * SIZE, NULL);
     OK(cu.MemCreate(&handle, (vacant() / (2 * MIB) - 2) * (2 * MIB), &properties, 0));
     AWAIT(vacant() >= 3 * SIZE);
     CHECK(kept(GPUPOOL_KIND_STREAM_ORDERED) >= SIZE);
@@ -155,6 +195,7 @@ CASE(each_kind_goes_back_with_age)
 CASE(stream_ordered_memory_ages_while_a_part_is_reused)
 {
     size_t before = vacant_after_first_use();
+    cycle_in_stream(7 * SIZE, NULL);
     cycle_in_stream(7 * SIZE, NULL);
     AWAIT((cycle_in_stream(SIZE, NULL), before - vacant() <= 3 * SIZE));
     CHECK(stats_of(GPUPOOL_KIND_STREAM_ORDERED).hits > 0);
@@ -340,7 +381,7 @@ CASE(a_neighbour_serves_from_its_arrays_and_its_stream_ordered_pool)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start(NULL);
     neighbour_do(neighbour, CACHE_OTHER_KINDS, SIZE);
-    CHECK_EQUAL(available(), vacant() + 2 * SIZE);
+    CHECK_EQUAL(available(), vacant() + SIZE); /* the array may have to wait for a kernel */
     allocate(ON_DEVICE, vacant() / (2 * MIB) * (2 * MIB) + SIZE * 3 / 2);
 }
 

@@ -17,6 +17,9 @@ size_t vacant(void);
 size_t cached(enum kind kind);
 
 /* Allocates `size` bytes in eight blocks and frees them. */
+void cycle_blocks(enum kind kind, size_t size);
+
+/* Repeats that, for the cache to earn the size. */
 void cache(enum kind kind, size_t size);
 
 /* A fifth of what is vacant, in eight times a whole number of pages. */
@@ -48,9 +51,12 @@ enum order {
     COUNT_DEVICE,      /* as cached() */
     COUNT_PINNED,
     TAKE,       /* allocates and keeps device memory */
+    LEAVE_ONLY, /* takes all but so much of what is vacant */
+    TRIM,
     RUN_KERNEL, /* until the process ends */
     CHURN,      /* the stress test's loop, with this seed */
     RESET,
+    BECOME_NOBODY,
     END_MAIN_THREAD, /* another thread takes the orders from then on */
     EXEC,            /* a program that only waits; there is no answer */
     EXIT,            /* nor is there to this one */
@@ -61,13 +67,16 @@ size_t neighbour_answer(struct neighbour neighbour);
 size_t neighbour_do(struct neighbour neighbour, enum order order, size_t size);
 void neighbour_reap(struct neighbour neighbour);
 
-/* The ID of a process's notice, or -1. A removed notice keeps its ID while it is attached. */
-int notice_of(pid_t process);
+/* The path of a process's notice, until the next call; or NULL. */
+const char *notice_of(pid_t process);
 
-/* False once the notice is removed, even if a process of another check is visiting it. */
-bool has_notice(pid_t process);
+struct notice *map_notice_of(pid_t process);
+bool maps_a_notice(pid_t process);
 
-struct notice *attach_notice_of(pid_t process);
+enum { NOBODY = 65534 };
+
+/* With a seccomp filter, whose `action` is one of SECCOMP_RET_*. */
+void forbid_system_call(unsigned number, unsigned action);
 
 /* stress.c */
 size_t churn(uint64_t seed);

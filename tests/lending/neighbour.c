@@ -1,8 +1,8 @@
 /* The other process of a case: this program again, taking orders through its standard input. */
+#include "include/gpupool.h"
 #include "tests/lending/lending.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <spawn.h>
@@ -10,23 +10,23 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOBODY = 65534, VARIABLE_LIMIT = 1000 };
+enum { VARIABLE_LIMIT = 1000 };
 
 struct message {
     size_t order, size;
 };
 
-static void refuse_system_call(unsigned number)
+void forbid_system_call(unsigned number, unsigned action)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
@@ -47,10 +47,6 @@ __attribute__((constructor)) static void confine(void)
     }
     if (getenv("TEST_EXITS_SLOWLY"))
         OK(atexit(await_end_of_orders));
-    if (getenv("TEST_WITHOUT_SHARED_MEMORY")) {
-        refuse_system_call(SYS_shmget);
-        refuse_system_call(SYS_shmctl);
-    }
 }
 
 static size_t obey(struct message message)
@@ -70,6 +66,11 @@ static size_t obey(struct message message)
         return cached(ON_HOST);
     case TAKE:
         return cu.MemAlloc(&block, message.size);
+    case LEAVE_ONLY:
+        return allocate(ON_DEVICE, vacant() - message.size);
+    case TRIM:
+        gpupool_trim();
+        return 0;
     case RUN_KERNEL: {
         struct hold hold = hold_prepare();
         hold_until_released(&hold);
@@ -79,6 +80,8 @@ static size_t obey(struct message message)
         return churn(message.size);
     case RESET:
         return cu.DevicePrimaryCtxReset(0);
+    case BECOME_NOBODY:
+        return (size_t)setuid(NOBODY);
     case EXEC:
         return (size_t)execlp("cat", "cat", NULL);
     case EXIT:
@@ -92,6 +95,8 @@ static void *serve(void *unused)
 {
     struct message message;
     OK(cu.CtxSetCurrent(primary));
+    if (getenv("TEST_WITHOUT_SHARED_MEMORY"))
+        OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}));
     while (read(STDIN_FILENO, &message, sizeof message) == sizeof message) {
         size_t answer = obey(message);
         CHECK_EQUAL(write(STDIN_FILENO, &answer, sizeof answer), sizeof answer);

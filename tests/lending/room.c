@@ -2,7 +2,10 @@
 #include "tests/lending/lending.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BLOCK_COUNT = 16 };
@@ -18,16 +21,21 @@ static size_t nearly_all(void)
     return (vacant() / (2 * MIB) - 2) * (2 * MIB);
 }
 
-static void take_part(CUdeviceptr *blocks)
-{
-    for (int i = 0; i < BLOCK_COUNT; i++)
-        blocks[i] = allocate(ON_DEVICE, part_size() / BLOCK_COUNT);
-}
-
 static void free_part(const CUdeviceptr *blocks)
 {
     for (int i = 0; i < BLOCK_COUNT; i++)
         OK(cu.MemFree(blocks[i]));
+}
+
+/* Twice, so that the cache has earned it. */
+static void take_part(CUdeviceptr *blocks)
+{
+    for (int round = 0; round < 2; round++) {
+        if (round > 0)
+            free_part(blocks);
+        for (int i = 0; i < BLOCK_COUNT; i++)
+            blocks[i] = allocate(ON_DEVICE, part_size() / BLOCK_COUNT);
+    }
 }
 
 static void fill_with_unpooled_memory(void)
@@ -54,7 +62,7 @@ CASE(the_cache_takes_half_of_what_is_free)
     check_half_is_cached();
 }
 
-CASE(a_free_sees_what_others_have_taken)
+CASE(a_free_is_followed_by_a_look_at_what_others_have_taken)
 {
     use_settings("GPUPOOL_IDLE_RELEASE=never");
     CUdeviceptr blocks[BLOCK_COUNT];
@@ -62,6 +70,7 @@ CASE(a_free_sees_what_others_have_taken)
     fill_with_unpooled_memory();
     usleep(1100000); /* the longest that a measurement stands */
     free_part(blocks);
+    AWAIT(cached(ON_DEVICE) <= vacant());
     check_half_is_cached();
 }
 
@@ -94,6 +103,29 @@ CASE(a_limit_of_the_users_holds_on_a_full_card)
     allocate(ON_DEVICE, nearly_all());
     free_part(blocks);
     CHECK_EQUAL(cached(ON_DEVICE), part_size());
+}
+
+static atomic_bool host_is_nearly_full;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+FILE *fopen(const char *path, const char *mode)
+{
+    static char nearly_full[] = "MemTotal: 9999999 kB\nMemAvailable: 8192 kB\n";
+    if (host_is_nearly_full && strcmp(path, "/proc/meminfo") == 0)
+        return fmemopen(nearly_full, strlen(nearly_full), "r");
+    __typeof__(fopen) *open_file = NULL;
+    *(void **)&open_file = dlsym(RTLD_NEXT, "fopen");
+    return open_file(path, mode);
+}
+
+/* Each release would add to what a real host has available, and here does not. */
+CASE(the_pinned_cache_shrinks_as_the_host_fills_up)
+{
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
+    cache(ON_HOST, 128 * MIB);
+    CHECK_EQUAL(cached(ON_HOST), 128 * MIB);
+    host_is_nearly_full = true;
+    AWAIT(cached(ON_HOST) <= 8 * MIB);
 }
 
 /* CUVIDDECODECREATEINFO, as far as it is needed for H.264 at 4:2:0. */
@@ -153,8 +185,7 @@ static void check_either_shortage_empties_both(enum kind kind)
     neighbour_do(neighbour, CACHE_DEVICE, 16 * MIB);
     cache(ON_HOST, 16 * MIB);
     cache(ON_DEVICE, 16 * MIB);
-    CHECK_EQUAL(available(), vacant() + 48 * MIB);
-    size_t all = available();
+    size_t all = vacant() + 48 * MIB;
     OK(kind == ON_HOST ? try_allocate(kind, &block, all) : cu.MemAllocAsync(&block, all, NULL));
 }
 

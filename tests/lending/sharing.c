@@ -4,7 +4,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,15 +100,26 @@ CASE(a_neighbour_serves_managed_memory)
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
 }
 
-/* Its release could catch a kernel that waits for a launch which the release holds back. */
+/* Its release would wait for the kernel, and so cannot be counted on. */
 CASE(a_neighbour_makes_no_release_that_could_wait)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour neighbour = lender("SIM_NO_MEMORY_POOLS=1");
-    check_is_left_alone(neighbour);
+    struct neighbour busy = lender("SIM_NO_MEMORY_POOLS=1");
+    neighbour_do(busy, RUN_KERNEL, 0);
+    check_is_left_alone(busy);
+    struct neighbour idle = lender("SIM_NO_MEMORY_POOLS=1");
+    CHECK_EQUAL(available(), vacant());
+    OK(try_too_much());
+    CHECK_EQUAL(neighbour_do(idle, COUNT_DEVICE, 0), 0);
+}
+
+CASE(a_neighbour_keeps_its_pinned_cache)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
     CUdeviceptr block = 0;
-    neighbour = neighbour_start("GPUPOOL_PINNED_CACHE_LIMIT=200M");
+    struct neighbour neighbour = neighbour_start("GPUPOOL_PINNED_CACHE_LIMIT=200M");
     neighbour_do(neighbour, CACHE_PINNED, 160 * MIB);
     CHECK_EQUAL(try_allocate(ON_HOST, &block, 1000 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_PINNED, 0), 160 * MIB);
@@ -147,9 +158,9 @@ CASE(a_cache_from_before_an_exec_does_not_count)
     struct neighbour neighbour = lender(NULL);
     neighbour_tell(neighbour, EXEC, 0);
     AWAIT(available() == vacant());
-    attach_notice_of(neighbour.process); /* as another visitor would */
+    map_notice_of(neighbour.process); /* as another visitor would */
     CHECK_EQUAL(available(), vacant());
-    OK(shmctl(notice_of(neighbour.process), IPC_RMID, NULL));
+    OK(unlink(notice_of(neighbour.process)));
 }
 
 CASE(a_neighbour_answers_beside_its_kernel)
@@ -189,7 +200,7 @@ static void check_waits_for_the_end_of(struct neighbour neighbour)
     OK(try_too_much());
     thread_join(reaper);
     CHECK_EQUAL(available(), vacant() + cached(ON_DEVICE));
-    CHECK(!has_notice(neighbour.process));
+    CHECK(!notice_of(neighbour.process));
 }
 
 CASE(a_killed_neighbours_cache_is_awaited)
@@ -223,11 +234,11 @@ CASE(a_process_that_exits_alone_leaves_no_notice)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("SIM_CARD=");
     neighbour_do(neighbour, CACHE_DEVICE, 64 * MIB);
-    CHECK(has_notice(neighbour.process));
-    attach_notice_of(neighbour.process); /* as a visitor might, at that moment */
+    CHECK(notice_of(neighbour.process));
+    map_notice_of(neighbour.process); /* as a visitor might, at that moment */
     neighbour_tell(neighbour, EXIT, 0);
     OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
-    CHECK(!has_notice(neighbour.process));
+    CHECK(!notice_of(neighbour.process));
 }
 
 CASE(gpus_are_told_apart_by_uuid)
@@ -248,7 +259,7 @@ CASE(a_neighbour_with_no_cache_is_not_woken)
     OK(neighbour_do(neighbour, TAKE, 64 * MIB));
     too_much = vacant() + 32 * MIB;
     CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
-    CHECK_EQUAL(attach_notice_of(neighbour.process)->bell, 0);
+    CHECK(!notice_of(neighbour.process));
 }
 
 CASE(another_user_is_no_neighbour)
@@ -259,17 +270,16 @@ CASE(another_user_is_no_neighbour)
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
     struct neighbour stranger = lender("TEST_AS_NOBODY=1");
     check_is_left_alone(stranger);
-    struct shmid_ds status;
-    OK(shmctl(notice_of(stranger.process), IPC_STAT, &status));
-    CHECK_EQUAL(status.shm_perm.mode, 0600);
-    status.shm_perm.uid = 0;
-    OK(shmctl(notice_of(stranger.process), IPC_SET, &status));
+    struct stat status;
+    OK(stat(notice_of(stranger.process), &status));
+    CHECK_EQUAL(status.st_mode & ACCESSPERMS, 0600);
+    OK(chmod(notice_of(stranger.process), 0666));
     check_is_left_alone(stranger);
 
     cache(ON_DEVICE, 64 * MIB);
     CHECK_EQUAL(neighbour_do(stranger, TAKE, vacant() + loan + 32 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(cached(ON_DEVICE), 64 * MIB);
-    OK(shmctl(notice_of(stranger.process), IPC_RMID, NULL));
+    OK(unlink(notice_of(stranger.process)));
 }
 
 static void check_carries_on_alone(const char *setting)
@@ -277,7 +287,7 @@ static void check_carries_on_alone(const char *setting)
     struct neighbour loner = lender(setting);
     check_is_left_alone(loner);
     OK(neighbour_do(loner, TAKE, too_much));
-    CHECK_EQUAL(notice_of(loner.process), -1);
+    CHECK(!notice_of(loner.process));
 }
 
 CASE(without_shared_memory_a_process_carries_on_alone)
@@ -292,11 +302,36 @@ CASE(sharing_can_be_turned_off)
     check_carries_on_alone("GPUPOOL_SHARING=off");
 }
 
-CASE(a_notice_that_was_removed_still_works)
+/* systemd removes a user's files from /dev/shm when they log out. */
+CASE(a_notice_that_was_removed_is_posted_again)
 {
     share_the_card(NULL);
-    OK(shmctl(notice_of(lender(NULL).process), IPC_RMID, NULL));
+    struct neighbour neighbour = lender(NULL);
+    OK(unlink(notice_of(neighbour.process)));
+    AWAIT(available() == vacant() + loan);
     OK(try_too_much());
+}
+
+CASE(sharing_survives_a_change_of_user)
+{
+    if (getuid() != 0)
+        exit(EXIT_SKIPPED);
+    share_the_card(NULL);
+    struct neighbour neighbour = lender(NULL);
+    OK(neighbour_do(neighbour, BECOME_NOBODY, 0) || setuid(NOBODY));
+    AWAIT(available() == vacant() + loan);
+    OK(try_too_much());
+}
+
+/* The release takes 32 calls of 0.1 s each. */
+CASE(a_neighbour_that_is_at_work_is_awaited)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("SIM_SLOW=cuMemFreeAsync");
+    for (size_t size = 16 * MIB; size <= 64 * MIB; size += 16 * MIB)
+        neighbour_do(neighbour, CACHE_DEVICE, size);
+    allocate(ON_DEVICE, vacant() + neighbour_do(neighbour, COUNT_DEVICE, 0) - 2 * MIB);
 }
 
 CASE(a_forked_child_takes_no_part)
@@ -305,13 +340,12 @@ CASE(a_forked_child_takes_no_part)
     struct neighbour neighbour = neighbour_start(NULL);
     loan = a_fifth();
     cache(ON_DEVICE, loan);
-    struct shmid_ds status;
     pid_t child = fork();
     if (child == 0) {
         pause();
         _exit(0);
     }
-    AWAIT(shmctl(notice_of(getpid()), IPC_STAT, &status) == 0 && status.shm_nattch == 1);
+    AWAIT(maps_a_notice(getpid()) && !maps_a_notice(child));
     OK(kill(child, SIGKILL));
     OK(neighbour_do(neighbour, TAKE, vacant() + loan / 2));
 }
@@ -320,32 +354,35 @@ CASE(a_forked_child_takes_no_part)
 static void damage(struct notice *notice, uint64_t *seed)
 {
     _Atomic uint64_t *words[] = {&notice->settles_at, &notice->gpus[0].loan.bytes,
-                                 &notice->gpus[0].loan.asked_at};
+                                 &notice->gpus[0].loan.ready_bytes, &notice->gpus[0].loan.asked_at};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         *words[i] = random_below(seed, 1UL << 40) << random_below(seed, 25);
     notice->bell = (uint32_t)random_below(seed, UINT32_MAX);
-    notice->ended_at = random_below(seed, 4) ? 0 : random_below(seed, 1UL << 40) << 24;
+    notice->seen_at = random_below(seed, 1UL << 40) << 24;
+    notice->is_working = (uint32_t)random_below(seed, 2);
 }
 
 CASE(a_damaged_notice_is_harmless)
 {
-    share_the_card(NULL);
+    share_the_card("GPUPOOL_IDLE_RELEASE=never");
     struct neighbour neighbour = lender(NULL);
-    cache(ON_DEVICE, 16 * MIB);
-    struct notice *notices[] = {attach_notice_of(neighbour.process), attach_notice_of(getpid())};
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
-        damage(notices[round % 2], &seed);
+        cache(ON_DEVICE, 16 * MIB);
+        AWAIT(notice_of(round % 2 ? getpid() : neighbour.process));
+        damage(map_notice_of(round % 2 ? getpid() : neighbour.process), &seed);
         CUresult result = try_too_much();
         CHECK(result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY);
         CHECK(available() >= too_much - loan);
         neighbour_do(neighbour, CACHE_DEVICE, loan);
     }
-    notices[0]->gpus[0].loan.asked_at = notices[0]->ended_at = 0;
-    OK(try_too_much());
+    AWAIT(try_too_much() == CUDA_SUCCESS);
 
-    for (size_t i = 0; i < sizeof **notices; i++)
-        ((unsigned char *)notices[0])[i] = (unsigned char)random_below(&seed, 256);
-    OK(neighbour_do(neighbour, TAKE, too_much));
-    OK(shmctl(notice_of(neighbour.process), IPC_RMID, NULL));
+    neighbour_do(neighbour, CACHE_DEVICE, loan);
+    AWAIT(notice_of(neighbour.process));
+    unsigned char *bytes = (unsigned char *)map_notice_of(neighbour.process);
+    for (size_t i = 0; i < sizeof(struct notice); i++)
+        bytes[i] = (unsigned char)random_below(&seed, 256);
+    OK(neighbour_do(neighbour, TAKE, vacant() + loan / 2));
+    AWAIT(!notice_of(neighbour.process));
 }

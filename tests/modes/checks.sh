@@ -61,10 +61,12 @@ check_every_mode_at_once() {
 }
 
 check_each_mode() {
-    check_mode defer "$no_barrier" GPUPOOL_FREE=defer
+    check_mode defer "$no_barrier" GPUPOOL_FREE=defer GPUPOOL_ARRAY_CACHE_LIMIT=auto \
+        GPUPOOL_MANAGED_CACHE_LIMIT=auto
     check_mode split "$carved" GPUPOOL_DEVICE_SPLIT=on
     check_mode arenas "$in_arena" GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M
-    check_mode "small managed blocks" "" GPUPOOL_MANAGED_MIN_SIZE=0
+    check_mode "arrays and managed memory" "" GPUPOOL_ARRAY_CACHE_LIMIT=auto \
+        GPUPOOL_MANAGED_CACHE_LIMIT=auto GPUPOOL_MANAGED_MIN_SIZE=0
     check_mode streams "" GPUPOOL_STREAM_POOL=4
 }
 

@@ -75,7 +75,8 @@ in_every_mode() {
     command=$1
     shift
     "$command" GPUPOOL_FREE=defer GPUPOOL_DEVICE_ARENA=32M GPUPOOL_PINNED_ARENA=16M \
-        GPUPOOL_MANAGED_MIN_SIZE=0 GPUPOOL_STREAM_POOL=4 GPUPOOL_TRACE="$scratch/trace.%p.csv" "$@"
+        GPUPOOL_ARRAY_CACHE_LIMIT=auto GPUPOOL_MANAGED_CACHE_LIMIT=auto GPUPOOL_MANAGED_MIN_SIZE=0 \
+        GPUPOOL_STREAM_POOL=4 GPUPOOL_TRACE="$scratch/trace.%p.csv" "$@"
 }
 
 # says PATTERN...: each matches a line on stderr.

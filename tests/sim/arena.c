@@ -174,6 +174,15 @@ struct allocation *sim_register(uint64_t address, size_t size, CUcontext context
     return allocation;
 }
 
+/* The real driver unmaps them. */
+static void reset_pages(const struct allocation *allocation)
+{
+    if (allocation->footprint < PAGE)
+        return;
+    mprotect(host_pointer(allocation->address), allocation->footprint, PROT_READ | PROT_WRITE);
+    madvise(host_pointer(allocation->address), allocation->footprint, MADV_DOFORK);
+}
+
 static void release_where(const struct allocation *only, CUcontext context)
 {
     for (struct allocation **link = &allocations; *link;) {
@@ -190,6 +199,8 @@ static void release_where(const struct allocation *only, CUcontext context)
             allocation->context = NULL;
             link = &allocation->next;
         } else if (goes) {
+            if (allocation->type == PINNED && !allocation->registered)
+                reset_pages(allocation);
             return_to_file(allocation);
             if (!only && allocation->footprint >= PAGE && !allocation->registered)
                 wipe(allocation);

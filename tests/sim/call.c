@@ -66,7 +66,10 @@ CUresult sim_enter(const char *name, enum needs needs)
         pause();
     in_slow_call = names("SIM_SLOW", name);
     pause_if_slow();
+    CUresult refusal = sim_meet_checkpoint(name);
     sim_lock();
+    if (refusal)
+        return refusal;
     if (!initialised || forked)
         return CUDA_ERROR_NOT_INITIALIZED;
     if (shut_down)

@@ -13,12 +13,9 @@ enum { TENANT_LIMIT = 256 };
 
 static struct card {
     _Atomic unsigned count;
-    struct tenant {
-        _Atomic pid_t process;
-        _Atomic size_t used[SIM_HOST + 1];
-    } tenants[TENANT_LIMIT];
+    struct tenant tenants[TENANT_LIMIT];
 } private_card, *card;
-static struct tenant *own;
+static struct tenant *_Atomic own;
 static int file = -1;
 static uint64_t identity[2];
 
@@ -44,6 +41,17 @@ static void open_card(void)
     own->process = getpid();
 }
 
+struct tenant *sim_tenant(pid_t process)
+{
+    if (!process)
+        return own;
+    open_card();
+    for (struct tenant *at = card->tenants; at < card->tenants + card->count; at++)
+        if (at->process == process)
+            return at;
+    return NULL;
+}
+
 static int physical(int memory)
 {
     if (memory == SIM_HOST)
@@ -57,7 +65,7 @@ size_t sim_available(int memory)
     memory = physical(memory);
     size_t used = 0;
     for (const struct tenant *at = card->tenants; at < card->tenants + card->count; at++)
-        if (at == own || (at->process && getpgid(at->process) >= 0))
+        if (at->phase < CHECKPOINTED && (at == own || (at->process && getpgid(at->process) >= 0)))
             used += at->used[memory];
     return (memory == SIM_HOST ? SIM_HOST_MEMORY : SIM_DEVICE_MEMORY) - used;
 }

@@ -18,6 +18,7 @@
 #include "tests/support/functions.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -132,10 +133,20 @@ void sim_pool_synchronise(int device, CUstream stream); /* NULL for all */
 bool sim_pool_give_way(int device);
 
 /* card.c: a memory is a device's number or SIM_HOST. */
+enum phase { RUNNING, LOCKED, CHECKPOINTED, FAILED };
+struct tenant {
+    _Atomic pid_t process;
+    _Atomic size_t used[SIM_HOST + 1];
+    _Atomic enum phase phase;
+};
+struct tenant *sim_tenant(pid_t process); /* 0 for this one, if it has used the card; or NULL */
 size_t sim_available(int memory);
 bool sim_charge(int memory, size_t size);
 void sim_refund(int memory, size_t size);
 CUuuid sim_uuid(int device);
+
+/* checkpoint.c: without the lock. What a function does while the process is locked. */
+CUresult sim_meet_checkpoint(const char *name);
 
 /* arena.c */
 struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontext context);

@@ -14,7 +14,12 @@ check_cases pooled pooled pooled
 over_a_library() {
     stock LD_PRELOAD="$library:$programs/hooks/beneath.so:$build/sim/libcuda.so.1" "$@"
 }
-check_cases contract "a library beneath" over_a_library
+# Over such a library, memory goes back by the plain free, which waits for kernels.
+need_a_release_beside_a_kernel="allocating_freed_memory_does_not_wait
+    allocating_freed_memory_in_stream_order_does_not_wait"
+for case in $(cases_of contract "$need_a_release_beside_a_kernel"); do
+    check "$case, a library beneath" over_a_library "$programs/contract" "$case"
+done
 for case in a_context_may_be_destroyed_during_a_release a_miss_does_not_wait_for_ever_behind_another; do
     check "$case, a library beneath" over_a_library "$programs/pooled" "$case"
 done
@@ -46,7 +51,8 @@ an_idle_cache_is_returned_without_context_events() {
 check an_idle_cache_is_returned_without_context_events
 
 arrays_are_not_kept_without_context_events() {
-    on_an_older_driver "$programs/steps" pair-array:1024 && says 'array 0: .* 1 allocation and 1 free'
+    on_an_older_driver GPUPOOL_ARRAY_CACHE_LIMIT=auto "$programs/steps" pair-array:1024 &&
+        says 'array 0: .* 1 allocation and 1 free'
 }
 check arrays_are_not_kept_without_context_events
 

@@ -11,8 +11,13 @@ set_up() {
     trace=$scratch/trace.csv
 }
 
+opt_in() {
+    export GPUPOOL_ARRAY_CACHE_LIMIT=auto GPUPOOL_MANAGED_CACHE_LIMIT=auto
+}
+
 # The two arrays take the same memory, but differ in shape. The sample was written by these steps.
 each_kind() {
+    opt_in
     pooled GPUPOOL_IDLE_RELEASE=never "$@" "$steps" device:4M free pair-array:1024 pair-array:512 \
         pair-array:1024 pair-managed:4M pair-managed:4M pair-async:8M pair-async:8M
 }
@@ -46,12 +51,20 @@ pairs() {
 }
 
 small_managed_blocks_are_recommended_only_if_they_recur() {
-    pairs 200 pair-managed:64K && says 'more to gain: .*GPUPOOL_MANAGED_MIN_SIZE=0' \
-        'not pooled: 200 managed' &&
+    pairs 200 pair-managed:64K && says 'more to gain: .*LIMIT=auto with GPUPOOL_MANAGED_MIN_SIZE=0' \
+        'not pooled: 200 managed' && opt_in &&
+        pairs 200 pair-managed:64K && says 'more to gain: .*; GPUPOOL_MANAGED_MIN_SIZE=0' &&
         pairs 200 pair-managed:64K GPUPOOL_MANAGED_MIN_SIZE=0 && says ' 199 hits ' && lines 0 'to gain' &&
         pairs 200 managed:64K && lines 0 'more to gain' &&
         pairs 20 pair-managed:64K && lines 0 'more to gain' &&
-        pairs 200 pair-managed:64K GPUPOOL_MANAGED_CACHE_LIMIT=0 && lines 0 'more to gain'
+        pairs 200 pair-managed:64K GPUPOOL_POOLING=off && lines 0 'more to gain'
+}
+
+reuse_is_suggested_only_where_it_would_save_time() {
+    pairs 900 pair-array:64 && says 'more to gain: .*GPUPOOL_ARRAY_CACHE_LIMIT=auto' ' 0 hits ' &&
+        lines 0 'little to gain' && pairs 90 pair-array:64 && lines 0 'more to gain' &&
+        pairs 200 pair-managed:4M && says 'more to gain: .*GPUPOOL_MANAGED_CACHE_LIMIT=auto reuses' &&
+        opt_in && pairs 900 pair-array:64 && says ' 899 hits ' && lines 0 'to gain'
 }
 
 the_trace_has_each_kind() {
@@ -63,6 +76,7 @@ the_trace_has_each_kind() {
 }
 
 a_replay_tells_shapes_apart() {
+    opt_in
     gpupool replay $sample && prints '^array 0 +6 +2 ' '^managed 0 +4 +1 ' '^stream-ordered 0 +4 +1 ' &&
         sed 's/0x[0-9a-f]*$//' $sample >"$trace" && gpupool replay "$trace" && prints '^array 0 +6 +1 ' &&
         sed 's/0x[0-9a-f]*$/1.2E+17/' $sample >"$trace" && fails_with 1 replay "$trace" &&
@@ -72,7 +86,7 @@ a_replay_tells_shapes_apart() {
 the_stream_ordered_pool_is_replayed_as_one_piece() {
     awk 'BEGIN { print "op,kind,id,bytes"; for (i = 0; i < 70; i++)
         print "alloc,stream-ordered,1," (1 + i % 7) * 10 * 2 ^ 20 "\nfree,stream-ordered,1," }' >"$trace"
-    gpupool replay "$trace" && prints '^stream-ordered 0 +140 +7 .* 70.0 +70.0$' &&
+    gpupool replay "$trace" && prints '^stream-ordered 0 +140 +9 .* 70.0 +70.0$' &&
         gpupool replay --stream-ordered-cache-limit=0 "$trace" && prints '^stream-ordered 0 +140 +140 '
 }
 
@@ -88,6 +102,7 @@ an_older_traces_own_shape_columns_are_ignored() {
 }
 
 a_budget_covers_the_kinds_of_a_gpu_together() {
+    opt_in
     gpupool tune --budget 16M $sample && prints '^Device memory: 12 calls, and a peak of 8.0 MiB' \
         ' 20.0 .*\(as now\) \(over budget\)' || return
     each_kind "$(sed -n 's/^export //p' "$out")" GPUPOOL_MANAGED_CACHE_LIMIT=0 GPUPOOL_TRACE="$trace" &&
@@ -97,6 +112,7 @@ a_budget_covers_the_kinds_of_a_gpu_together() {
 }
 
 compare_counts_each_kind() {
+    opt_in
     gpupool compare -n 2 "$steps" pair-array:1024 pair-array:1024 pair-async:8M &&
         prints 'Without the pool, 6 calls' '1 came from the cache' 'Array: 0 B more' 'Stream-ordered: '
 }
@@ -105,6 +121,7 @@ check each_kind_has_its_statistics
 check the_first_list_of_statistics_has_only_the_kinds_that_it_had
 check what_is_not_freed_of_these_kinds_fails_a_check
 check small_managed_blocks_are_recommended_only_if_they_recur
+check reuse_is_suggested_only_where_it_would_save_time
 check the_trace_has_each_kind
 check a_replay_tells_shapes_apart
 check the_stream_ordered_pool_is_replayed_as_one_piece

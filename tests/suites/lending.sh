@@ -23,3 +23,18 @@ an_exit_beside_a_neighbour_avoids_the_hooks_of_ucx() {
         a_neighbours_cache_counts_as_free && says 'would patch' && lines 0 'after the destructor'
 }
 check an_exit_beside_a_neighbour_avoids_the_hooks_of_ucx
+
+# A quota's library credits a block only to the free that matches its allocation.
+memory_goes_back_by_the_matching_free_over_another_library() {
+    stock SIM_STUCK=cuMemFreeAsync \
+        LD_PRELOAD="$library:$programs/hooks/beneath.so:$build/sim/libcuda.so.1" "$programs/lending" \
+        what_has_aged_must_be_earned_again
+}
+check memory_goes_back_by_the_matching_free_over_another_library
+
+# The library's state has some 40 pages.
+a_fork_without_cuda_copies_few_pages() {
+    stock TEST_COUNTS_FAULTS_OF_A_FORK=1 "$programs/lending" && own=$(cat "$out") &&
+        pooled TEST_COUNTS_FAULTS_OF_A_FORK=1 "$programs/lending" && [ "$(cat "$out")" -lt $((own + 20)) ]
+}
+check a_fork_without_cuda_copies_few_pages

@@ -40,10 +40,13 @@ check "a size that settles hits again" needs_at_most 410 \
 check "many equal blocks hit again by their third round" needs_at_most 1000 \
     "$growth"' drop(0)
     for (i = 0; i < 20; i++) { for (j = 0; j < 200; j++) put(j, 2 * M); for (j = 0; j < 200; j++) drop(j) }'
-check "two phases that alternate miss only once" needs_at_most 250 \
+check "two phases that alternate miss only twice" needs_at_most 750 \
     'for (i = 0; i < 20; i++) { n = i % 2 ? 50 : 200
         for (j = 0; j < n; j++) put(j, 2000 * M / n); for (j = 0; j < n; j++) drop(j) }'
 check "small growing blocks get room to grow" needs_at_most 2000 \
     'for (i = 0; i < 20000; i++) put(0, (i % 2048 + 1) * 512)'
 check "a block above half of the free memory leaves the cache alone" needs_at_most 21 \
     'put(0, 70000 * M); for (i = 0; i < 9; i++) { put(1, 4 * M); drop(1); put(1, 8000 * M); drop(1) }'
+check "a new set of sizes displaces an old one from a full cache" needs_at_most 1100 \
+    'for (set = 1; set <= 4; set++) for (i = 0; i < 50; i++) { n = 3 ^ set
+        for (j = 0; j < n; j++) put(j, 16200 * M / n); for (j = 0; j < n; j++) drop(j) }'

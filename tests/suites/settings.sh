@@ -10,17 +10,19 @@ cache_limits_trim_on_free() {
         says 'device 0: .* 3 allocations and 1 free$' 'pinned: .* 3 allocations and 2 frees$'
 }
 
+# The second round earns the cache its size.
 the_default_cache_is_a_quarter_of_the_card() {
-    pooled "$steps" device:128M device:128M device:128M device:128M free &&
-        says 'device 0: .* 4 allocations and 2 frees$'
+    set -- device:128M device:128M device:128M device:128M free
+    pooled GPUPOOL_IDLE_RELEASE=never "$steps" "$@" "$@" "$@" && says 'device 0: 12 allocations, 2 hits '
 }
 
-# Each block is reused, so that the cache is not found futile.
+# Each block is reused, so that the cache earns a place for it.
 a_small_program_keeps_a_small_cache() {
     for size in 10 20 30 40 50 60; do
-        set -- "$@" device:${size}M free device:${size}M free
+        set -- "$@" device:${size}M free device:${size}M free device:${size}M free
     done
-    pooled "$steps" "$@" && says 'device 0: .* 6 allocations and 2 frees$'
+    pooled GPUPOOL_IDLE_RELEASE=never "$steps" "$@" &&
+        says 'device 0: peak 60 MiB in use, 1[0-8][0-9] MiB held'
 }
 
 a_block_above_the_cache_limit_leaves_the_cache_alone() {

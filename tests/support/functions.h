@@ -23,6 +23,10 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(CtxPushCurrent, cuCtxPushCurrent_v2)                                  \
     X(CtxSetCurrent, cuCtxSetCurrent)                                       \
     X(CtxSetFlags, cuCtxSetFlags)                                           \
+    X(CheckpointProcessLock, cuCheckpointProcessLock)                       \
+    X(CheckpointProcessCheckpoint, cuCheckpointProcessCheckpoint)           \
+    X(CheckpointProcessRestore, cuCheckpointProcessRestore)                 \
+    X(CheckpointProcessUnlock, cuCheckpointProcessUnlock)                   \
     X(CtxSynchronize, cuCtxSynchronize)                                     \
     X(DevResourceGenerateDesc, cuDevResourceGenerateDesc)                   \
     X(DeviceCanAccessPeer, cuDeviceCanAccessPeer)                           \

@@ -59,8 +59,10 @@ static void allocate(struct model *model, struct slot *slot)
         block = grow(model, size, single_use);
 
     size_t padded = size + model->pool.padding;
+    enum carving carving = model->pool.carving;
+    size_t most_times = carving == CARVE_NEVER ? 2 : carving == CARVE_SMALL && padded > MIB ? 4 : 1;
     assert_int_equal(block->address % (size > MIB ? 2 * MIB : 512), 0);
-    assert_in_range(block->size, padded, (model->pool.carving ? 1 : 2) * size_round(padded));
+    assert_in_range(block->size, padded, most_times * size_round(padded));
     assert_ptr_not_equal(block, model->withheld);
     struct slot taken = {block->address, size};
     check_apart(taken, model->slots, SLOTS);
@@ -208,7 +210,7 @@ static void check_pages(const struct model *model)
     unsigned char *pages = calloc(count, 1);
     size_t held = 0;
     size_t live = 0;
-    size_t large_slack = 0;
+    size_t idle = 0;
     FOR_EACH_BLOCK (&model->index, block) {
         unsigned char *page = &pages[(block->segment->first.address - GIB) / SIZE_PAGE];
         size_t size = roundup(block->segment->size, SIZE_PAGE);
@@ -216,12 +218,12 @@ static void check_pages(const struct model *model)
         held += *page & IS_HELD ? 0 : size;
         live += is_live && !(*page & IS_LIVE) ? size : 0;
         *page |= is_live ? IS_HELD | IS_LIVE : IS_HELD;
-        large_slack += is_live && !size_is_small(block->size) ? pool_slack_of(block) : 0;
+        idle += !block->left && block->segment->busy_blocks == 0 ? block->segment->size : 0;
     }
     free(pages);
     assert_int_equal(model->budget.page_bytes, held);
     assert_int_equal(model->budget.live_page_bytes, live);
-    assert_int_equal(model->budget.large_slack, large_slack);
+    assert_int_equal(model->budget.idle, idle);
 }
 
 static void check(const struct model *model)
@@ -239,7 +241,8 @@ static void check(const struct model *model)
     assert_int_equal(model->budget.pending, check_pending(model));
     assert_int_equal(model->budget.withheld - model->budget.pending,
                      model->withheld ? model->withheld->size : 0);
-    assert_true(model->budget.slack <= model->budget.slack_limit);
+    size_t quarter = model->pool.carving == CARVE_SMALL ? model->budget.used / 4 : 0;
+    assert_true(model->budget.slack <= model->budget.slack_limit + quarter);
     assert_int_equal(budget_cached(&model->budget), check_segments(model));
     size_t retired = 0;
     FOR_EACH_BLOCK (&model->index, block)
@@ -252,7 +255,8 @@ static void run(uint64_t seed, enum carving carving)
     struct model *model = calloc(1, sizeof *model);
     model->seed = seed;
     model->next_address = GIB;
-    model->budget = (struct budget){.cache_limit = 96 * MIB, .slack_limit = 8 * MIB};
+    model->budget =
+        (struct budget){.cache_limit = 96 * MIB, .slack_limit = 8 * MIB, .shares_pages = true};
     model->pool.index = &model->index;
     model->pool.budget = &model->budget;
     model->pool.carving = carving;
@@ -282,7 +286,7 @@ static void carved_blocks_match_the_model(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        run(seed, CARVE_ALIKE);
+        run(seed, CARVE_SMALL);
 }
 
 static void arenas_match_the_model(void **state)

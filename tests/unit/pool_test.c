@@ -12,6 +12,7 @@ struct fixture {
 static int set_up(void **state)
 {
     struct fixture *f = *state = calloc(1, sizeof *f);
+    f->budget.shares_pages = true;
     f->budget.slack_limit = f->budget.cache_limit = 100 * GIB;
     f->pool.index = &f->index;
     f->pool.budget = &f->budget;
@@ -74,21 +75,35 @@ static void slack_is_bounded_but_exact_fits_are_not(void **state)
     assert_non_null(pool_take(pool, 8 * MIB - 1));
 }
 
-static void watched_fits_stay_within_the_counted_slack(void **state)
+static void watched_fits_of_large_blocks_are_exact(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
     pool->budget->watched_fits = 2;
     pool_add_idle(pool, 1 * GIB, 200 * MIB);
-    pool_add_idle(pool, 2 * GIB, 200 * MIB);
-    assert_non_null(pool_take(pool, 200 * MIB - BUDGET_COUNTED_SLACK));
+    pool_add_idle(pool, 2 * GIB, 2048);
     assert_null(pool_take(pool, 198 * MIB));
+    assert_non_null(pool_take(pool, 1024));
     assert_non_null(pool_take(pool, 100 * MIB));
+}
+
+/* Each comes to a card on which the earlier ones hold as much as it will. */
+static void the_slack_of_many_processes_stays_near_that_of_one(void **state)
+{
+    (void)state;
+    struct budget budget = {.slack_limit = 800 * MIB, .card = 80000 * MIB, .held = 2000 * MIB};
+    size_t sum = 0;
+    for (size_t earlier = 0; earlier < 8; earlier++) {
+        budget.room = budget.card - budget.card / 50 - earlier * budget.held;
+        sum += budget_slack_limit(&budget);
+        assert_true(earlier > 0 || sum == budget.slack_limit);
+    }
+    assert_in_range(sum, 800 * MIB, 1350 * MIB);
 }
 
 static void carved_blocks_merge_back(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool->carving = CARVE_ALIKE;
+    pool->carving = CARVE_SMALL;
     struct block *first = pool_add_live(pool, GIB, pool_segment_size(pool, 100), 100, false);
     struct block *second = pool_take(pool, 600);
     struct block *third = pool_take(pool, 1);
@@ -105,16 +120,24 @@ static void carved_blocks_merge_back(void **state)
 static void small_blocks_stay_out_of_large_segments(void **state)
 {
     struct pool *pool = &((struct fixture *)*state)->pool;
-    pool->carving = CARVE_ALIKE;
+    pool->carving = CARVE_SMALL;
     pool_add_idle(pool, GIB, 64 * MIB);
     assert_null(pool_take(pool, MIB));
     assert_null(pool_take(pool, 14 * MIB));
-    assert_int_equal(pool_take(pool, 14 * MIB + 1)->size, 16 * MIB);
+    assert_int_equal(pool_take(pool, 14 * MIB + 1)->size, 64 * MIB);
+}
 
-    /* A remainder that may not be used does not hide a block that may. */
-    pool_add_idle(pool, 2 * GIB, 6 * MIB);
-    assert_int_equal(pool_take(pool, 44 * MIB)->address, GIB + 16 * MIB);
-    assert_int_equal(pool_take(pool, 4 * MIB)->address, 2 * GIB);
+static void large_pinned_blocks_waste_at_most_a_quarter_beyond_the_limit(void **state)
+{
+    struct pool *pool = &((struct fixture *)*state)->pool;
+    pool->carving = CARVE_SMALL;
+    pool->budget->slack_limit = 32 * MIB;
+    pool_add_idle(pool, 1 * GIB, 60 * MIB);
+    pool_add_idle(pool, 2 * GIB, 60 * MIB);
+    assert_null(pool_take(pool, 26 * MIB));
+    assert_non_null(pool_take(pool, 28 * MIB));
+    assert_null(pool_take(pool, 46 * MIB));
+    assert_non_null(pool_take(pool, 48 * MIB));
 }
 
 static void idle_segments_are_listed_oldest_first(void **state)
@@ -248,9 +271,11 @@ int main(void)
         TEST(classes_rise_without_gaps_and_fit_the_table),
         TEST(whole_blocks_go_by_best_fit_up_to_twice_the_size),
         TEST(slack_is_bounded_but_exact_fits_are_not),
-        TEST(watched_fits_stay_within_the_counted_slack),
+        TEST(watched_fits_of_large_blocks_are_exact),
+        TEST(the_slack_of_many_processes_stays_near_that_of_one),
         TEST(carved_blocks_merge_back),
         TEST(small_blocks_stay_out_of_large_segments),
+        TEST(large_pinned_blocks_waste_at_most_a_quarter_beyond_the_limit),
         TEST(idle_segments_are_listed_oldest_first),
         TEST(a_new_segment_evicts_stale_records),
         TEST(the_budget_has_two_bounds),

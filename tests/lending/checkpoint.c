@@ -1,0 +1,71 @@
+/* A checkpoint holds no cache, and a restore is not starved by one. */
+#include "tests/lending/lending.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void checkpoint(pid_t process)
+{
+    if (!cu.CheckpointProcessLock)
+        exit(EXIT_SKIPPED);
+    OK(cu.CheckpointProcessLock(process, &(CUcheckpointLockArgs){0}));
+    OK(cu.CheckpointProcessCheckpoint(process, &(CUcheckpointCheckpointArgs){0}));
+}
+
+static void restore(pid_t process)
+{
+    OK(cu.CheckpointProcessRestore(process, &(CUcheckpointRestoreArgs){0}));
+    OK(cu.CheckpointProcessUnlock(process, &(CUcheckpointUnlockArgs){0}));
+}
+
+CASE(a_process_that_checkpoints_itself_empties_its_cache_first)
+{
+    CUdeviceptr kept = allocate(ON_DEVICE, 4096);
+    fill(kept, 42, 4096, NULL);
+    cache(ON_DEVICE, 128 * MIB);
+    cache(ON_HOST, 32 * MIB);
+    OK(cu.MemFree(allocate_managed(4 * MIB)));
+    checkpoint(getpid());
+    CHECK(cached(ON_DEVICE) == 0 && cached(ON_HOST) == 0);
+    AWAIT(!maps_a_notice(getpid()));
+    restore(getpid());
+    CHECK(holds_only(kept, 42, 4096, NULL));
+    cache(ON_DEVICE, 32 * MIB);
+    CHECK(cached(ON_DEVICE) >= 32 * MIB);
+}
+
+CASE(a_process_that_is_checkpointed_from_outside_offers_nothing_and_survives)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("GPUPOOL_IDLE_RELEASE=auto");
+    neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
+    checkpoint(neighbour.process);
+    AWAIT(available() == vacant());
+    usleep(1600000); /* in which its cache would have aged */
+    restore(neighbour.process);
+    AWAIT(neighbour_do(neighbour, COUNT_DEVICE, 0) == 0);
+}
+
+/* CRIU would need the notice's file wherever the process is restored. */
+CASE(a_checkpointed_process_has_its_notice_down_until_it_is_restored)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start(NULL);
+    size_t loan = neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
+    checkpoint(neighbour.process);
+    AWAIT(!maps_a_notice(neighbour.process));
+    restore(neighbour.process);
+    AWAIT(available() == vacant() + loan);
+}
+
+CASE(a_restore_gets_memory_from_neighbours)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
+    allocate(ON_DEVICE, 128 * MIB);
+    checkpoint(getpid());
+    neighbour_do(neighbour, CACHE_DEVICE, 192 * MIB);
+    neighbour_do(neighbour, LEAVE_ONLY, 64 * MIB);
+    restore(getpid());
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
+}
