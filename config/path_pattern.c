@@ -1,5 +1,7 @@
 #include "config/path_pattern.h"
 
+#include "config/ancestors.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,22 +16,71 @@ static bool is_number(const char *text)
     return text && *text && !text[strspn(text, "0123456789")];
 }
 
+/* From the launcher that is most often innermost to the one that is least often. */
+static const char *const rank_variables[] = {
+    "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "RANK",
+    "FLUX_TASK_RANK",       "PMIX_RANK",           "PMI_RANK",
+    "PALS_RANKID",          "SLURM_PROCID",
+};
+enum { RANK_VARIABLE_COUNT = sizeof rank_variables / sizeof *rank_variables };
+
+/* RANK alone may be anyone's, and the rank in a job of one tells no processes apart. */
+static bool rank_is_a_launchers(void)
+{
+    return (getenv("LOCAL_RANK") || getenv("TORCHELASTIC_RUN_ID")) &&
+           strcmp(getenv("WORLD_SIZE") ?: "", "1") != 0;
+}
+
+static size_t list_ranks(const char **names)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < RANK_VARIABLE_COUNT; i++) {
+        const char *name = rank_variables[i];
+        if (is_number(getenv(name)) && (strcmp(name, "RANK") != 0 || rank_is_a_launchers()))
+            names[count++] = name;
+    }
+    return count;
+}
+
+static bool all_agree(const char *const *names, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(getenv(names[0]) ?: "", getenv(names[i]) ?: "") != 0)
+            return false;
+    return true;
+}
+
+/* A launcher passes the outer launchers' variables on, and adds one that it does not have itself.
+ */
+static const char *set_most_recently(const char *const *names, size_t count)
+{
+    for (pid_t process = getppid(); process > 0; process = ancestor_parent(process)) {
+        /* A scheduler's daemon, such as slurmstepd, only passes RANK on. */
+        if (!ancestor_is_readable(process))
+            return strcmp(names[0], "RANK") == 0 ? names[1] : names[0];
+        for (size_t i = 0; i < count; i++)
+            if (!ancestor_has_same(process, names[i]))
+                return names[i];
+    }
+    return names[0];
+}
+
+/* The innermost launcher counts: under mpirun in a batch job, every rank has one SLURM_PROCID. */
 const char *path_pattern_rank_variable(void)
 {
-    /*
-     * The innermost launcher comes first: under mpirun in a batch job, every rank has the same
-     * SLURM_PROCID. That is torchrun if it is there at all, but RANK alone may be anyone's.
-     */
-    static const char *const names[] = {
-        "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
-        "FLUX_TASK_RANK",       "PALS_RANKID",         "SLURM_PROCID", "RANK",
-    };
-    if (getenv("TORCHELASTIC_RUN_ID") && is_number(getenv("RANK")))
+    bool has_rank = is_number(getenv("RANK"));
+    if (has_rank && getenv("TORCHELASTIC_RUN_ID") && rank_is_a_launchers())
         return "RANK";
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (is_number(getenv(names[i])))
-            return names[i];
-    return NULL;
+    const char *names[RANK_VARIABLE_COUNT] = {0};
+    size_t count = list_ranks(names);
+    if (count == 0)
+        return has_rank ? "RANK" : NULL;
+    if (all_agree(names, count))
+        return names[0];
+    int saved_errno = errno;
+    const char *name = set_most_recently(names, count);
+    errno = saved_errno;
+    return name;
 }
 
 const char *path_pattern_rank(void)

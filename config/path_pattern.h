@@ -16,7 +16,7 @@ void path_pattern_remember_directory(void);
  */
 char *path_pattern_resolve(const char *pattern);
 
-/* This process's MPI or Slurm rank, as digits; or NULL. */
+/* The rank that the innermost launcher gave this process, as digits; or NULL. */
 const char *path_pattern_rank(void);
 
 /* The name of the variable that holds the rank; or NULL. */

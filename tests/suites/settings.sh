@@ -107,6 +107,24 @@ help_and_the_manual_list_the_same_settings() {
         diff - "$out" && [ -s "$out" ]
 }
 
+# nested_rank OUTER INNER: the shell stands for the inner launcher, which the outer one started.
+nested_rank() {
+    # shellcheck disable=SC2016,SC2086 # for the inner shell; lists of variables
+    pooled GPUPOOL_JSON="$scratch/%r" $1 sh -c 'env $1 sh -c "\"\$0\" device:1; :" "$0"; :' \
+        "$steps" "$2" && rm "$scratch/7"
+}
+
+the_innermost_launcher_gives_the_rank() {
+    set -- OMPI_COMM_WORLD_RANK MV2_COMM_WORLD_RANK 'LOCAL_RANK=0 RANK' FLUX_TASK_RANK PMIX_RANK \
+        PMI_RANK PALS_RANKID SLURM_PROCID
+    for outer; do
+        for inner; do
+            nested_rank "$outer=1" "$inner=7" || { echo "$inner in $outer" && return 1; }
+        done
+    done
+}
+
+check the_innermost_launcher_gives_the_rank
 check cache_limits_trim_on_free
 check the_default_cache_is_a_quarter_of_the_card
 check a_small_program_keeps_a_small_cache

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static size_t size_of(const char *text)
@@ -212,6 +214,41 @@ static void the_innermost_launcher_gives_the_rank(void **state)
     assert_string_equal(path_pattern_rank(), "1");
 }
 
+static void rank_counts_beside_local_rank_in_a_job_of_several(void **state)
+{
+    (void)state;
+    clearenv();
+    setenv("SLURM_PROCID", "0", 1);
+    setenv("PMIX_RANK", "0", 1);
+    setenv("RANK", "3", 1);
+    assert_string_equal(path_pattern_rank(), "0");
+    setenv("LOCAL_RANK", "1", 1);
+    assert_string_equal(path_pattern_rank(), "3");
+    setenv("WORLD_SIZE", "1", 1);
+    assert_string_equal(path_pattern_rank(), "0");
+    setenv("FLUX_TASK_RANK", "2", 1);
+    assert_string_equal(path_pattern_rank(), "2");
+}
+
+/* The batch script has exported RANK for itself, and a privileged daemon starts each task. */
+static void rank_does_not_count_under_a_daemon(void **state)
+{
+    (void)state;
+    enum { NOBODY = 65534 };
+    clearenv();
+    setenv("RANK", "0", 1);
+    setenv("LOCAL_RANK", "0", 1);
+    setenv("SLURM_PROCID", "3", 1);
+    prctl(PR_SET_DUMPABLE, 0);
+    pid_t task = fork();
+    if (task == 0)
+        _exit(geteuid() == 0 && setuid(NOBODY) != 0 ? 1 : *path_pattern_rank());
+    int status = 0;
+    assert_int_equal(waitpid(task, &status, 0), task);
+    prctl(PR_SET_DUMPABLE, 1);
+    assert_int_equal(WEXITSTATUS(status), '3');
+}
+
 static void cgroups_limit_host_memory(void **state)
 {
     (void)state;
@@ -235,6 +272,8 @@ int main(void)
         cmocka_unit_test(misspelt_names_get_the_nearest),
         cmocka_unit_test(path_patterns_expand),
         cmocka_unit_test(the_innermost_launcher_gives_the_rank),
+        cmocka_unit_test(rank_counts_beside_local_rank_in_a_job_of_several),
+        cmocka_unit_test(rank_does_not_count_under_a_daemon),
         cmocka_unit_test(cgroups_limit_host_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
