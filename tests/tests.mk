@@ -22,7 +22,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract lending plot modes stress hooks unit settings policy traces reports \
-		faults leaks python automation kinds suppressions headers api command compare runner rooms released)
+		faults leaks python automation kinds sizes suppressions headers api command compare runner rooms released)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)
@@ -39,7 +39,7 @@ case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
 	$(addprefix $(T)/,contract pooled lending modes api stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
-	$(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
+	$(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract lending modes api steps stress traces/churn leaks/kinds profile/planted) \
@@ -73,7 +73,7 @@ $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
-$(T)/steps $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
+$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
 	$(LINK_PROGRAM)
 
 # The objects are here for their warnings, which a build with libbacktrace would never show.

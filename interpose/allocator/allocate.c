@@ -94,11 +94,10 @@ CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
     return serve((struct request){MEMORY_ARRAY, .size = shape_size(shape), shape}, out, site);
 }
 
-void allocate_note_odd_array(const void *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor,
-                             uint64_t start, const struct site *site)
+void allocate_note_odd_array(const void *handle, size_t size, uint64_t start,
+                             const struct site *site)
 {
     const struct account *current = cache_current_account();
-    size_t size = shape_guess_size(descriptor);
     if (current && size)
         follow_allocation((struct followed){(uintptr_t)handle,
                                             size,

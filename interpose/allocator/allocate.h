@@ -15,8 +15,8 @@ CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const s
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site);
 
 /* After the driver has created an array that has no shape, in a call that began at `start`. */
-void allocate_note_odd_array(const void *handle, const CUDA_ARRAY3D_DESCRIPTOR *descriptor,
-                             uint64_t start, const struct site *site);
+void allocate_note_odd_array(const void *handle, size_t size, uint64_t start,
+                             const struct site *site);
 
 CUresult allocate_rows(CUdeviceptr *out, size_t *out_pitch, size_t width, size_t height,
                        unsigned element_size, const struct site *site);

@@ -5,12 +5,22 @@
 #include "interpose/state/unpooled.h"
 #include "report/profile/profile.h"
 
+/* CU_DEVICE_INVALID for the host. */
+static CUdevice gpu_at(CUmemLocation location)
+{
+    /* Not in cuda.h 13.0. The ID's low byte is the device, and the next is a part of its memory. */
+    enum { LOCALITY_DOMAIN = 6 };
+    if ((int)location.type == LOCALITY_DOMAIN)
+        return location.id & 0xff;
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : CU_DEVICE_INVALID;
+}
+
 CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
                         const CUmemAllocationProp *properties, unsigned long long flags,
                         const struct site *site)
 {
-    bool is_on_gpu = properties && properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    CUdevice device = is_on_gpu ? properties->location.id : CU_DEVICE_INVALID;
+    CUdevice device = properties ? gpu_at(properties->location) : CU_DEVICE_INVALID;
+    bool is_on_gpu = device != CU_DEVICE_INVALID;
     uint64_t start = profile_clock();
     CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, device, size,
                                     driver.cuMemCreate(out, size, properties, flags));

@@ -12,11 +12,8 @@ uint64_t shape_of(const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels);
 /* Stands for every mipmapped array in shape_destroy(), as 0 does for the others. */
 uint64_t shape_of_any_mipmapped(void);
 
-/* The memory that such an array takes. It is an estimate, since the driver does not say. */
+/* array_size() of such an array. */
 size_t shape_size(uint64_t shape);
-
-/* The same, more roughly, for an array that has no shape. 0 if it has no memory of its own. */
-size_t shape_guess_size(const CUDA_ARRAY3D_DESCRIPTOR *descriptor);
 
 CUresult shape_create(uint64_t shape, uint64_t *handle);
 CUresult shape_destroy(uint64_t shape, uint64_t handle);

@@ -2,6 +2,7 @@
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/shortage.h"
+#include "interpose/driver/array_size.h"
 #include "interpose/driver/shape.h"
 #include "interpose/hooks/bind.h"
 #include "report/profile/profile.h"
@@ -13,7 +14,7 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 }
 
 /* An array that has no shape is the driver's to create, with `call`. */
-#define CREATING(describe, find_shape, call)                                               \
+#define CREATING(describe, levels, find_shape, call)                                       \
     ({                                                                                     \
         CUDA_ARRAY3D_DESCRIPTOR full =                                                     \
             out && descriptor ? (describe) : (CUDA_ARRAY3D_DESCRIPTOR){0};                 \
@@ -21,7 +22,7 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
         uint64_t start = profile_clock();                                                  \
         CUresult result = shape ? allocate_array(out, shape, CALL_SITE) : WITH_ROOM(call); \
         if (!shape && out && result == CUDA_SUCCESS)                                       \
-            allocate_note_odd_array(*out, &full, start, CALL_SITE);                        \
+            allocate_note_odd_array(*out, array_size(&full, levels), start, CALL_SITE);    \
         result;                                                                            \
     })
 
@@ -29,13 +30,13 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 /* clang-format off */
 ALLOCATION_HOOK(MEMORY_ARRAY, cuArrayCreate_v2,
      (CUarray *out, const CUDA_ARRAY_DESCRIPTOR *descriptor),
-     CREATING(in_3d(descriptor), shape_of(&full, 0), driver.cuArrayCreate_v2(out, descriptor)))
+     CREATING(in_3d(descriptor), 0, shape_of(&full, 0), driver.cuArrayCreate_v2(out, descriptor)))
 ALLOCATION_HOOK(MEMORY_ARRAY, cuArray3DCreate_v2,
      (CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor),
-     CREATING(*descriptor, shape_of(&full, 0), driver.cuArray3DCreate_v2(out, descriptor)))
+     CREATING(*descriptor, 0, shape_of(&full, 0), driver.cuArray3DCreate_v2(out, descriptor)))
 ALLOCATION_HOOK(MEMORY_ARRAY, cuMipmappedArrayCreate,
      (CUmipmappedArray *out, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels),
-     CREATING(*descriptor, levels ? shape_of(&full, levels) : 0,
+     CREATING(*descriptor, levels, levels ? shape_of(&full, levels) : 0,
               driver.cuMipmappedArrayCreate(out, descriptor, levels)))
 
 FREE_HOOK(MEMORY_ARRAY, cuArrayDestroy, (CUarray array), free_array(array, 0, CALL_SITE))

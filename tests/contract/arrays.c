@@ -66,6 +66,28 @@ CASE(a_mipmapped_array_has_the_levels_that_were_asked_for)
     }
 }
 
+CASE(the_levels_of_a_mipmapped_array_end_at_one_element)
+{
+    static const struct {
+        CUDA_ARRAY3D_DESCRIPTOR descriptor;
+        unsigned asked, made;
+    } cases[] = {
+        {{256, 100, 0, FLOATS, 1, 0}, 0, 1},
+        {{256, 100, 0, FLOATS, 1, 0}, 31, 9},
+        {{16, 16, 128, FLOATS, 1, 0}, 100, 8},
+        {{16, 16, 128, FLOATS, 1, CUDA_ARRAY3D_LAYERED}, 9, 5},
+        {{2, 2, 6, FLOATS, 1, CUDA_ARRAY3D_CUBEMAP}, 9, 2},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        CUmipmappedArray whole = NULL;
+        CUarray level = NULL;
+        OK(cu.MipmappedArrayCreate(&whole, &cases[i].descriptor, cases[i].asked));
+        OK(cu.MipmappedArrayGetLevel(&level, whole, cases[i].made - 1));
+        CHECK(cu.MipmappedArrayGetLevel(&level, whole, cases[i].made) != CUDA_SUCCESS);
+        OK(cu.MipmappedArrayDestroy(whole));
+    }
+}
+
 CASE(bad_array_calls_fail_and_change_nothing)
 {
     CUarray array = create_array(2 * MIB);

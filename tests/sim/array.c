@@ -82,11 +82,18 @@ EXPORT CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *fl
                 : CUDA_ERROR_INVALID_VALUE;
 }
 
+static unsigned clamp(unsigned levels, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    bool has_layers = descriptor->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP);
+    size_t sides = descriptor->Width | descriptor->Height | (has_layers ? 0 : descriptor->Depth);
+    return MIN(MAX(levels, 1), 64 - (unsigned)__builtin_clzl(sides | 1));
+}
+
 EXPORT CUresult cuMipmappedArrayCreate(CUmipmappedArray *array,
                                        const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels)
 {
     ENTER(NEEDS_CONTEXT);
-    return create((CUarray *)array, descriptor, MAX(levels, 1));
+    return create((CUarray *)array, descriptor, descriptor ? clamp(levels, descriptor) : 1);
 }
 
 EXPORT CUresult cuArrayDestroy(CUarray array)

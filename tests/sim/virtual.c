@@ -39,7 +39,10 @@ EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     if (!handle || !properties || flags)
         return CUDA_ERROR_INVALID_VALUE;
     CUmemLocation place = properties->location;
-    int memory = place.type == CU_MEM_LOCATION_TYPE_DEVICE ? place.id : SIM_HOST;
+    enum { LOCALITY_DOMAIN = 6 };
+    bool is_on_gpu =
+        place.type == CU_MEM_LOCATION_TYPE_DEVICE || (int)place.type == LOCALITY_DOMAIN;
+    int memory = is_on_gpu ? place.id & 0xff : SIM_HOST;
     if (!sim_charge(memory, size) && !(sim_pool_give_way(memory) && sim_charge(memory, size)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct physical *physical = malloc(sizeof *physical);
