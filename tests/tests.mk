@@ -33,7 +33,8 @@ test-gpu: gpu-programs
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \
-	neighbour-dlsym.so stand_in.so beneath.so libucm.so)
+	neighbour-dlsym.so stand_in.so beneath.so libucm.so global_dlsym.so deep_neighbour.so opener \
+	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
 	$(addprefix $(T)/,contract pooled lending modes api stress profile/planted)
@@ -91,6 +92,27 @@ $(T)/hooks/linked: $(BUILD)/obj/tests/hooks/linked.o $(CHECK) $(SIM)
 $(T)/hooks/stand_in.so: private LINK += -Wl,--no-as-needed
 $(T)/hooks/stand_in.so: $(BUILD)/obj/tests/hooks/stand_in.o $(SIM)
 	$(LINK_SHARED)
+$(T)/hooks/opener: $(BUILD)/obj/tests/hooks/opener.o $(SUPPORT)
+	$(LINK_PROGRAM)
+$(T)/hooks/consumer.so: private LINK += -Wl,-z,lazy
+$(T)/hooks/consumer-relro.so: private LINK += -Wl,-z,now,-z,relro
+$(T)/hooks/consumer.so $(T)/hooks/consumer-relro.so: $(BUILD)/obj/tests/hooks/consumer.o $(CHECK) $(SIM)
+	$(LINK_SHARED)
+# Only the library that brings this consumer in is linked with the driver.
+$(T)/hooks/consumer-unlinked.so: $(BUILD)/obj/tests/hooks/consumer.o $(CHECK)
+	$(LINK_SHARED) -Wl,-soname,$(@F)
+BESIDE := -Wl,--no-as-needed,-rpath,'$$ORIGIN'
+$(T)/hooks/consumer-owner.so: private LINK += $(BESIDE)
+$(T)/hooks/consumer-owner.so: $(T)/hooks/consumer-unlinked.so $(SIM)
+	$(LINK_SHARED)
+$(T)/hooks/variables.so: private LINK += -Wl,-soname,variables.so,--hash-style=sysv
+$(T)/hooks/variables_user.so: $(BUILD)/obj/tests/hooks/variables_user.o $(CHECK) $(T)/hooks/variables.so
+	$(LINK_SHARED) $(BESIDE)
+# Code that is not position-independent has its own copy of a library's variables.
+$(T)/hooks/variables_user: tests/hooks/variables_user.c $(CHECK) $(T)/hooks/variables.so
+	$(call step,CC) $(COMPILE) -fno-pic -no-pie -o $@ $^ -ldl $(BESIDE)
+# Its dlsym must end in a jump, or RTLD_NEXT would start from the wrong library.
+$(BUILD)/obj/tests/hooks/global_dlsym.o: COMPILE += -O2
 $(T)/hooks/%.so: $(BUILD)/obj/tests/hooks/%.o $(CHECK)
 	$(LINK_SHARED)
 $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cuda.found

@@ -2,6 +2,7 @@
 
 #include "interpose/hooks/loader.h"
 #include "interpose/hooks/process.h"
+#include "interpose/hooks/scope.h"
 #include "report/log.h"
 #include "report/outcome.h"
 
@@ -17,15 +18,24 @@ struct binding {
 /* Set while this thread looks symbols up, which another library's dlsym may take part in. */
 static _Thread_local const struct binding *binding_in_progress;
 
+/* Another library's dlsym may answer from the global scope, as HAMi-core's does. */
+static bool leads_to_the_hook(const void *address, const char *name)
+{
+    return address == dlsym_libc()(RTLD_DEFAULT, name) ||
+           addresses_share_a_module(address, dlsym_hook);
+}
+
 /* What the program would have reached without gpupool. */
 static void *next_in_chain(void *library, const char *name, void *own, bool driver_is_global)
 {
     void *offered = dlsym_next()(library, name);
-    if (offered && offered != own)
+    void *exported = dlsym_after_gpupool(name);
+    if (offered && offered != own && (offered == exported || !leads_to_the_hook(offered, name)))
         return offered;
     /* A library that exports the name forwards with RTLD_NEXT, which needs a global driver. */
-    void *exported = driver_is_global ? dlsym_after_gpupool(name) : NULL;
-    return exported ? exported : own;
+    if (!driver_is_global || !exported || exported == own || address_is_variable(exported))
+        return own;
+    return exported;
 }
 
 static void look_up(void *library, struct binding *binding)

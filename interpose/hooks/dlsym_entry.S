@@ -24,6 +24,7 @@ dlsym_first:
     .cfi_adjust_cfa_offset 24
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
+    mov 24(%rsp), %rdx
     call dlsym_route
     mov (%rsp), %rdi
     mov 8(%rsp), %rsi
@@ -41,6 +42,8 @@ dlsym_first:
     .cfi_offset x30, -24
     mov x29, sp
     stp x0, x1, [sp, #16]
+    hint #7 /* xpaclri */
+    mov x2, x30
     bl dlsym_route
     mov x16, x0
     ldp x0, x1, [sp, #16]

@@ -1,7 +1,10 @@
-/* The dlsym functions behind the one that gpupool exports. */
+/* The dlsym that gpupool exports, and those behind it. */
 #pragma once
 
 typedef void *dlsym_function(void *handle, const char *name);
+
+/* The exported dlsym, under the name that dlsym_entry.S has for it inside this library. */
+dlsym_function dlsym_hook __asm__("dlsym_current");
 
 dlsym_function *dlsym_libc(void);
 

@@ -1,6 +1,8 @@
 #include "interpose/hooks/lookup.h"
 
+#include "interpose/hooks/loader.h"
 #include "interpose/hooks/retry.h"
+#include "interpose/hooks/scope.h"
 #include "interpose/state/state.h"
 
 #include <dlfcn.h>
@@ -9,6 +11,7 @@
 
 /* Before this version the memory calls took 32-bit addresses, which cannot be ours. */
 enum { FIRST_64_BIT_VERSION = 3020 };
+enum { FIRST_V2_RESOLVER = 12000 };
 
 /* In the order of the driver's tables. */
 #define HOOKED(name) {(void *)(name), true},
@@ -39,11 +42,44 @@ bool hook_stands_for(const struct hook *hook, const void *address)
                        address == address_in(&driver, hook) || address == hook->function);
 }
 
-static bool same_library(const void *first, const void *second)
+static bool is_hooked_in_front(const char *name, const void *own)
 {
-    Dl_info a;
-    Dl_info b;
-    return dladdr(first, &a) && dladdr(second, &b) && a.dli_fbase == b.dli_fbase;
+    void *first = dlsym_libc()(RTLD_DEFAULT, name);
+    return first != own && address_is_function(first);
+}
+
+static bool is_hooked_behind(const char *name)
+{
+    void *next = dlsym_after_gpupool(name);
+    return next && !address_is_in_driver(next) && !address_is_variable(next);
+}
+
+static bool find_other_interposer(void)
+{
+    for (const struct hook *hook = hooks; hook->function; hook++) {
+        const char *name = driver_names[hook - hooks];
+        if (is_hooked_in_front(name, hook->function) || is_hooked_behind(name))
+            return true;
+    }
+    return is_hooked_in_front("dlsym", dlsym_hook) || dlsym_next() != dlsym_libc();
+}
+
+static bool forwards_to_another_library(void)
+{
+    for (const struct hook *hook = hooks; hook->function; hook++)
+        if (hook_is_in_driver(hook) &&
+            address_in(&driver, hook) != address_in(&driver_exports, hook))
+            return true;
+    return false;
+}
+
+/* The search takes hundreds of lookups. A library that is loaded after it shows in the tables. */
+bool hooks_are_alone(void)
+{
+    static _Atomic enum { UNKNOWN, ALONE, NOT_ALONE } found;
+    if (found == UNKNOWN)
+        found = find_other_interposer() ? NOT_ALONE : ALONE;
+    return found == ALONE && !(driver_is_bound && forwards_to_another_library());
 }
 
 /*
@@ -63,8 +99,8 @@ static bool patches_the_driver(const void *caller)
 static void *hook_for_caller(const struct hook *hook, void *address, const void *caller)
 {
     const void *next = address_in(&driver, hook);
-    if (next != address_in(&driver_exports, hook) && same_library(next, caller))
-        return address;
+    if (next != address_in(&driver_exports, hook) && addresses_share_a_module(next, caller))
+        return address == hook->function ? address_in(&driver_exports, hook) : address;
     return hook->function;
 }
 
@@ -100,6 +136,9 @@ static void *substitute(const char *name, void *address, int version, const void
         }
     }
     const struct hook *hook = is_hooked ? hook_by_symbol(address) : NULL;
+    /* HAMi-core answers for the resolver with a private one, which does what its own does. */
+    if (!hook && strcmp(name, "cuGetProcAddress") == 0 && version < FIRST_V2_RESOLVER)
+        hook = hook_named(name);
     if (hook && hook_is_in_driver(hook))
         return hook_for_caller(hook, address, caller);
     if (essential && version >= FIRST_64_BIT_VERSION)

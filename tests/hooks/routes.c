@@ -19,6 +19,7 @@ static void *resolve(const char *name, int version)
     void *function = NULL;
     if (route_is("old-resolver")) {
         __typeof__(cuGetProcAddress) *resolver = dlsym(library, "cuGetProcAddress");
+        OK(resolver("cuGetProcAddress", (void **)&resolver, 11030, 0));
         OK(resolver(name, &function, version, 0));
     } else {
         __typeof__(cuGetProcAddress_v2) *resolver = dlsym(library, "cuGetProcAddress_v2");
