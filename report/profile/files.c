@@ -1,5 +1,6 @@
 #include "report/profile/files.h"
 
+#include "config/ancestors.h"
 #include "config/launched.h"
 #include "config/path_pattern.h"
 #include "report/log.h"
@@ -16,40 +17,15 @@
 /* This process, if it is the first of its job or of its rank to be profiled; or 0. */
 static pid_t leader;
 
-/*
- * Whether the parent was started with the same value of a variable as this process. One that has
- * written its title over its variables, as servers do, is taken to have been.
- */
-static bool parent_has_same(const char *name)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/environ", getppid());
-    FILE *file = getenv(name) ? fopen(path, "rec") : NULL;
-    if (!file)
-        return false;
-    char *entry = NULL;
-    size_t length = strlen(name);
-    bool found = false;
-    bool is_wiped = true;
-    for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;) {
-        is_wiped &= !strchr(entry, '=');
-        found = strncmp(entry, name, length) == 0 && entry[length] == '=' &&
-                strcmp(entry + length + 1, getenv(name) ?: "") == 0;
-    }
-    free(entry);
-    fclose(file);
-    return found || is_wiped;
-}
-
 static bool is_leader(void)
 {
     const char *launched = secure_getenv(LAUNCHED_VARIABLE);
     const char *rank = path_pattern_rank_variable();
     if (launched && strtol(launched, NULL, 10) == getpid())
         return true;
-    if (rank && !parent_has_same(rank))
+    if (rank && !ancestor_has_same(getppid(), rank))
         return true;
-    return !launched && !parent_has_same(OPTION_PREFIX "PROFILE");
+    return !launched && !ancestor_has_same(getppid(), OPTION_PREFIX "PROFILE");
 }
 
 void profile_files_remember_parent(void)
