@@ -9,6 +9,7 @@ from pathlib import Path
 
 DEFER = {"GPUPOOL_FREE": "defer"}
 SPLIT = {"GPUPOOL_DEVICE_SPLIT": "on"}
+MANAGED = {"GPUPOOL_MANAGED_CACHE_LIMIT": "auto"}
 PROFILE = {"GPUPOOL_PROFILE": f"{tempfile.gettempdir()}/gpupool-bench"}
 MODES = {
     "gpupool": {},
@@ -20,11 +21,13 @@ MODES = {
     "profile": PROFILE,
     "profile, own allocator": PROFILE,
     "trace": {"GPUPOOL_TRACE": f"{tempfile.gettempdir()}/gpupool-bench.csv"},
-    "any size": {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
+    "array reuse": {"GPUPOOL_ARRAY_CACHE_LIMIT": "auto"},
+    "managed reuse": MANAGED,
+    "any size": MANAGED | {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
 PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
-KINDS = ["ordered", "pinning", "arrays"]
+KINDS = ["ordered", "pinning"]
 DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
 
 
@@ -91,7 +94,10 @@ def jobs(build: Path) -> dict[str, Job]:
             | under(["cudaMallocAsync"], bench / "crowd", "async")
         ),
         **{name: Job(under(["stock", "gpupool"], bench / "kinds", name)) for name in KINDS},
-        "managed": Job(under(["stock", "gpupool", "any size"], bench / "kinds", "managed")),
+        "arrays": Job(under(["stock", "gpupool", "array reuse"], bench / "kinds", "arrays")),
+        "managed": Job(
+            under(["stock", "gpupool", "managed reuse", "any size"], bench / "kinds", "managed")
+        ),
         "share": Job(under(["gpupool"], costs, "share")),
         "stacks": Job(under(["stock", "gpupool", "stacks", "profile", "trace"], costs, "deep")),
         "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),
