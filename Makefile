@@ -47,8 +47,7 @@ CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),$(call r
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,report/profile interpose/*)
 VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
-CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL \
-	-Wl,--wrap=_Unwind_Find_FDE
+CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL
 VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean

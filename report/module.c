@@ -34,7 +34,7 @@ static struct mapping find_object(uintptr_t address)
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
         return (struct mapping){0};
     const struct link_map *map = found.dlfo_link_map;
-    return (struct mapping){map->l_addr, map->l_name, found.dlfo_eh_frame};
+    return (struct mapping){map->l_addr, map->l_name, (uintptr_t)found.dlfo_eh_frame};
 }
 
 struct search {
@@ -48,15 +48,14 @@ static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
     struct search *search = data;
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
-    const struct frame_index *index = NULL;
+    uintptr_t index = 0;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
          part++) {
         if (part->p_type == PT_LOAD) {
             start = MIN(start, info->dlpi_addr + part->p_vaddr);
             end = MAX(end, info->dlpi_addr + part->p_vaddr + part->p_memsz);
         } else if (part->p_type == PT_GNU_EH_FRAME) {
-            // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            index = (const void *)(info->dlpi_addr + part->p_vaddr);
+            index = info->dlpi_addr + part->p_vaddr;
         }
     }
     bool spans = start <= search->address && search->address < end;

@@ -31,8 +31,8 @@ struct frames {
 /* Where a module is loaded just now. */
 struct mapping {
     uintptr_t base;
-    const char *name; /* the loader's: empty for the program, NULL for no module */
-    const struct frame_index *frame_index; /* for the unwinder; NULL if there is none */
+    const char *name;      /* the loader's: empty for the program, NULL for no module */
+    uintptr_t frame_index; /* for the unwinder; 0 if there is none */
 };
 
 struct load_counts {

@@ -1,81 +1,96 @@
 /*
- * libgcc's unwinder interprets DWARF for each frame, and takes several times as long as a pooled
- * call. But the same code, with the same stack and frame pointers, keeps its return address in the
- * same place. So each step that libgcc takes is remembered, and the next time costs one load.
+ * Reading a frame's rules takes several times as long as a pooled call. But nearly every frame is
+ * at a fixed distance from the stack pointer or the frame pointer. So those distances are
+ * remembered for each return address, and the next time a step costs two loads.
  */
 #include "report/unwind.h"
 
+#include "base/hints.h"
+#include "report/thread_stack.h"
+#include "report/unwind_cursor.h"
+
 #include <string.h>
-#include <unwind.h>
 
-/* DWARF's register numbers. */
-#if defined(__x86_64__)
-enum { FRAME_POINTER = 6 };
-static const int preserved[PRESERVED_COUNT] = {3, 6, 12, 13, 14, 15};
-#elif defined(__aarch64__)
-enum { FRAME_POINTER = 29 };
-static const int preserved[PRESERVED_COUNT] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
-#endif
+enum { INDEX_BITS = 16, INDEX_SIZE = 1 << INDEX_BITS, STEP_LIMIT = INDEX_SIZE / 2 };
 
-enum {
-    WORD = sizeof(uintptr_t),
-    INDEX_BITS = 16,
-    INDEX_SIZE = 1 << INDEX_BITS,
-    STEP_LIMIT = INDEX_SIZE / 2,
+enum step_kind {
+    STEP_FROM_SP,
+    STEP_FROM_FP,
+    STEP_OUTERMOST,
+    STEP_UNUSUAL, /* needs a cursor */
 };
 
 /* From one frame to its caller's. */
 struct step {
-    struct site site; /* fp is 0 if the frame does not use it, and so has a fixed size */
+    uintptr_t pc;
     struct frame frame;
-    uintptr_t caller_sp; /* 0 in the outermost frame */
-    uintptr_t pc_slot;
-    uintptr_t fp_slot; /* 0 if the caller's is still in the register */
+    enum step_kind kind;
+    int32_t caller_sp;        /* from the register that `kind` names */
+    int32_t pc_slot, fp_slot; /* from the caller's sp; fp_slot is 0 if fp is unchanged */
 };
 
 /*
  * Steps lie in the order in which they were learnt, so a walk reads neighbouring memory: a real
- * program evicts them from the CPU's caches between calls. The first is empty, for unknown sites.
+ * program evicts them from the CPU's caches between calls. The first is empty, for unknown code.
  */
 static struct step steps[STEP_LIMIT + 1];
 static uint16_t step_count;
-static uint16_t numbers[INDEX_SIZE]; /* a hash table of the steps' sites */
+static uint16_t numbers[INDEX_SIZE]; /* a hash table of the steps' return addresses */
 
-__attribute__((no_sanitize("address", "thread"))) static uintptr_t word_at(uintptr_t slot)
+/* The entry holds 0 if no step from the address is known. */
+static uint16_t *number_for(uintptr_t pc)
 {
-    return *(const uintptr_t *)slot; // NOLINT(performance-no-int-to-ptr)
-}
-
-/* On aarch64 the top bits may be a signature. */
-static uintptr_t pc_at(uintptr_t slot)
-{
-    return word_at(slot) << 16 >> 16;
-}
-
-static bool starts_at(const struct step *step, const struct site *site)
-{
-    return step->site.pc == site->pc && step->site.sp == site->sp;
-}
-
-/* The entry holds 0 if no step from the site is known. */
-static uint16_t *number_for(const struct site *site)
-{
-    size_t i = ((site->pc * 31 + site->sp) * 0x9e3779b97f4a7c15U) >> (64 - INDEX_BITS);
-    while (numbers[i] && !starts_at(&steps[numbers[i]], site))
+    size_t i = (pc * 0x9e3779b97f4a7c15U) >> (64 - INDEX_BITS);
+    while (numbers[i] && steps[numbers[i]].pc != pc)
         i = (i + 1) % INDEX_SIZE;
     return &numbers[i];
 }
 
-/* Most steps are followed by the one that was learnt next. */
-static const struct step *step_after(const struct step *before, const struct site *site)
+static bool is_offset(const struct rule *rule, enum rule_kind kind)
 {
-    bool has_next = before && before < &steps[step_count];
-    return has_next && starts_at(before + 1, site) ? before + 1 : &steps[*number_for(site)];
+    return rule->kind == kind && (intptr_t)rule->offset == (int32_t)rule->offset;
+}
+
+static enum step_kind kind_of(const struct rules *rules)
+{
+    const struct rule *sp = &rules->registers[STACK_POINTER];
+    const struct rule *fp = &rules->registers[FRAME_POINTER];
+    const struct rule *pc = &rules->registers[RETURN_ADDRESS];
+    if (pc->kind == RULE_UNDEFINED)
+        return STEP_OUTERMOST;
+    bool is_usual = !rules->is_signal_frame && is_offset(&rules->cfa, RULE_IS_REGISTER) &&
+                    is_offset(pc, RULE_AT_OFFSET) && sp->kind == RULE_IS_OFFSET && !sp->offset &&
+                    (fp->kind == RULE_UNCHANGED || (is_offset(fp, RULE_AT_OFFSET) && fp->offset));
+    if (is_usual && rules->cfa.base == STACK_POINTER)
+        return STEP_FROM_SP;
+    return is_usual && rules->cfa.base == FRAME_POINTER ? STEP_FROM_FP : STEP_UNUSUAL;
+}
+
+RARE static const struct step *learn(uintptr_t pc, struct probe *probe)
+{
+    if (step_count == STEP_LIMIT) {
+        memset(numbers, 0, sizeof numbers);
+        step_count = 0;
+    }
+    uint16_t *number = number_for(pc);
+    *number = *number ?: ++step_count;
+    struct step *step = &steps[*number];
+    *step = (struct step){pc, frame_returning_to(pc), .kind = STEP_OUTERMOST};
+    struct rules rules;
+    if (unwind_rules_at(probe, pc - 1, &rules)) {
+        step->kind = kind_of(&rules);
+        step->caller_sp = (int32_t)rules.cfa.offset;
+        step->pc_slot = (int32_t)rules.registers[RETURN_ADDRESS].offset;
+        step->fp_slot = (int32_t)rules.registers[FRAME_POINTER].offset;
+    } else if (cursor_can_leave_without_rules(probe, pc)) {
+        step->kind = STEP_UNUSUAL;
+    }
+    return step;
 }
 
 static uintptr_t base_of(const struct step *step)
 {
-    return step->site.pc - 1 - step->frame.offset;
+    return step->pc - 1 - step->frame.offset;
 }
 
 /* New code can take the place of unloaded code. A run of frames in one module is checked once. */
@@ -83,150 +98,140 @@ static bool is_current(const struct step *step, const struct step *before)
 {
     const struct module *module = step->frame.module;
     if (!module)
-        return !mapping_at(step->site.pc - 1).name;
+        return !mapping_at(step->pc - 1).name;
     return module->is_program ||
            (before && before->frame.module == module && base_of(before) == base_of(step)) ||
-           module_is_loaded_at(module, base_of(step), step->site.pc - 1);
+           module_is_loaded_at(module, base_of(step), step->pc - 1);
 }
 
-/* Returns 0 if a step is not known. */
-static size_t repeat_steps(struct site site, struct found_frame *frames, size_t depth)
+/* Most steps are followed by the one that was learnt next, or in a recursion by themselves. */
+static const struct step *step_from(uintptr_t pc, const struct step *before, struct probe *probe)
 {
-    const struct step *before = NULL;
-    for (size_t count = 0;;) {
-        const struct step *step = step_after(before, &site);
-        if (!step->site.pc || (step->site.fp && step->site.fp != site.fp) ||
-            !is_current(step, before))
-            return 0;
-        before = step;
+    if (before && before->pc == pc)
+        return before;
+    bool is_next = before && before < &steps[step_count] && before[1].pc == pc;
+    const struct step *step = is_next ? before + 1 : &steps[*number_for(pc)];
+    return step->pc && is_current(step, before) ? step : learn(pc, probe);
+}
+
+/* Moves the site to its caller. False if it has none that can be read. */
+static bool take_step(const struct step *step, struct site *site, struct stack_view *view)
+{
+    uintptr_t sp = (step->kind == STEP_FROM_FP ? site->fp : site->sp) + (uintptr_t)step->caller_sp;
+    if (step->kind == STEP_OUTERMOST || sp == site->sp ||
+        !stack_view_read(view, sp + (uintptr_t)step->pc_slot, &site->pc) ||
+        (step->fp_slot && !stack_view_read(view, sp + (uintptr_t)step->fp_slot, &site->fp)))
+        return false;
+    site->sp = sp;
+    site->pc = without_signature(site->pc);
+    return site->pc != 0;
+}
+
+/* Returns 0 if a step is unusual. */
+__attribute__((noinline)) static size_t take_steps(struct site site, struct found_frame *frames,
+                                                   size_t depth)
+{
+    struct stack_view view = stack_view_from(site.sp);
+    const struct step *step = NULL;
+    size_t count = 0;
+    do {
+        step = step_from(site.pc, step, &view.probe);
         frames[count++] = (struct found_frame){step->frame, site.sp};
-        if (count == depth || !step->caller_sp)
-            return count;
-        site.pc = pc_at(step->pc_slot);
-        site.sp = step->caller_sp;
-        site.fp = step->fp_slot ? word_at(step->fp_slot) : site.fp;
-    }
+        if (step->kind == STEP_UNUSUAL && count < depth)
+            return 0;
+    } while (count < depth && take_step(step, &site, &view));
+    return count;
 }
 
-/* False for a frame that is not laid out as usual, such as a signal's. */
-static bool find_slots(struct step *step, const struct site *site, const struct site *caller)
-{
-    bool uses_fp = site->fp >= site->sp && site->fp < caller->sp && site->fp % WORD == 0;
-    step->site.fp = uses_fp ? site->fp : 0;
-    step->caller_sp = caller->sp;
-#if defined(__x86_64__)
-    step->pc_slot = caller->sp - WORD;
-    /* GCC copies the return address when it realigns a frame, whose caller is then anywhere. */
-    if (uses_fp && site->fp + WORD < step->pc_slot && pc_at(site->fp + WORD) == caller->pc)
-        return false;
-#else
-    step->pc_slot = uses_fp ? site->fp + WORD : 0;
-#endif
-    if (step->pc_slot < site->sp || pc_at(step->pc_slot) != caller->pc)
-        return false;
-    if (site->fp == caller->fp)
-        return true;
-    step->fp_slot = site->fp;
-    if (uses_fp && word_at(step->fp_slot) == caller->fp)
-        return true;
-    for (size_t i = 1; i <= PRESERVED_COUNT; i++) {
-        step->fp_slot = step->pc_slot - i * WORD;
-        if (step->fp_slot >= site->sp && word_at(step->fp_slot) == caller->fp)
-            return true;
-    }
-    return false;
-}
-
-static struct frame learn(const struct site *site, const struct site *caller)
-{
-    if (step_count == STEP_LIMIT) {
-        memset(numbers, 0, sizeof numbers);
-        step_count = 0;
-    }
-    struct step step = {
-        .site = {site->pc, site->sp, 0},
-        .frame = frame_returning_to(site->pc),
-    };
-    if (!caller || find_slots(&step, site, caller)) {
-        uint16_t *number = number_for(site);
-        *number = *number ?: ++step_count;
-        steps[*number] = step;
-    }
-    return step.frame;
-}
-
-struct walk {
-    uintptr_t first_pc;
+/* The frames that a cursor finds from a site on. */
+struct harvest {
+    const struct site *site;
     size_t count, wanted;
-    struct site sites[UNWIND_DEPTH_MAX + 1];
+    void *frames;
 };
 
-static _Unwind_Reason_Code note_site(struct _Unwind_Context *context, void *data)
+static bool has_reached_site(const struct harvest *harvest, const struct cursor *cursor)
 {
-    struct walk *walk = data;
-    uintptr_t pc = _Unwind_GetIP(context);
-    if (pc && (walk->count > 0 || pc == walk->first_pc))
-        walk->sites[walk->count++] =
-            (struct site){pc, _Unwind_GetCFA(context), _Unwind_GetGR(context, FRAME_POINTER)};
-    return walk->count < walk->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return harvest->count > 0 || cursor->pc == harvest->site->pc;
 }
 
-static size_t explore(const struct site *site, struct found_frame *frames, size_t depth)
+static bool note_frame(const struct cursor *cursor, void *data)
 {
-    static struct walk walk;
-    walk.first_pc = site->pc;
-    walk.count = 0;
-    walk.wanted = depth + 1;
-    _Unwind_Backtrace(note_site, &walk);
+    struct harvest *harvest = data;
+    struct found_frame *frames = harvest->frames;
+    if (has_reached_site(harvest, cursor))
+        frames[harvest->count++] =
+            (struct found_frame){frame_returning_to(cursor->pc), cursor->registers[STACK_POINTER]};
+    return harvest->count < harvest->wanted;
+}
 
-    size_t count = 0;
-    for (; count < walk.count && count < depth; count++) {
-        const struct site *caller = count + 1 < walk.count ? &walk.sites[count + 1] : NULL;
-        frames[count] =
-            (struct found_frame){learn(&walk.sites[count], caller), walk.sites[count].sp};
-    }
-    return count;
+/* A coroutine's first function often has a made-up return address. */
+static bool is_no_code(const struct frame *frame)
+{
+    return !frame->module && !probe_is_readable(&(struct probe){0}, frame->offset, 1);
 }
 
 size_t unwind(const struct site *site, struct found_frame *frames, size_t depth)
 {
-    size_t count = repeat_steps(*site, frames, depth);
-    return count ? count : explore(site, frames, depth);
+    struct harvest harvest = {site, site->pc ? take_steps(*site, frames, depth) : 0, depth, frames};
+    if (harvest.count == 0)
+        cursor_walk(note_frame, &harvest);
+    return harvest.count - (harvest.count > 1 && is_no_code(&frames[harvest.count - 1].frame));
 }
 
-struct harvest {
-    uintptr_t first_pc;
-    size_t count, wanted;
-    struct registers *frames;
-};
-
-static _Unwind_Reason_Code note_registers(struct _Unwind_Context *context, void *data)
+static bool note_registers(const struct cursor *cursor, void *data)
 {
     struct harvest *harvest = data;
-    if (harvest->count == 0 && _Unwind_GetIP(context) != harvest->first_pc)
-        return _URC_NO_REASON;
-    struct registers *frame = &harvest->frames[harvest->count++];
-    for (size_t i = 0; i < PRESERVED_COUNT; i++)
-        frame->preserved[i] = _Unwind_GetGR(context, preserved[i]);
-    return harvest->count < harvest->wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+    struct registers *frames = harvest->frames;
+    if (has_reached_site(harvest, cursor))
+        memcpy(frames[harvest->count++].preserved, cursor->registers, sizeof frames->preserved);
+    return harvest->count < harvest->wanted;
 }
 
 size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth)
 {
-    struct harvest harvest = {site->pc, 0, depth, frames};
-    _Unwind_Backtrace(note_registers, &harvest);
+    struct harvest harvest = {site, 0, depth, frames};
+    cursor_walk(note_registers, &harvest);
     return harvest.count;
 }
 
-static _Unwind_Reason_Code note_signal(struct _Unwind_Context *context, void *was_interrupted)
+static bool note_signal(const struct cursor *cursor, void *was_interrupted)
 {
-    _Unwind_GetIPInfo(context, was_interrupted);
-    return *(int *)was_interrupted ? _URC_END_OF_STACK : _URC_NO_REASON;
+    *(bool *)was_interrupted = cursor->was_interrupted;
+    return !cursor->was_interrupted;
 }
 
 bool unwind_finds_signal(void)
 {
-    int was_interrupted = 0;
-    _Unwind_Backtrace(note_signal, &was_interrupted);
+    bool was_interrupted = false;
+    cursor_walk(note_signal, &was_interrupted);
     return was_interrupted;
+}
+
+struct search {
+    uintptr_t address, last_sp;
+    bool is_found;
+};
+
+/* A frame that seems larger is a change of stacks, with other threads' memory in between. */
+enum { FRAME_SIZE_LIMIT = 64 << 10 };
+
+static bool note_if_spanning(const struct cursor *cursor, void *data)
+{
+    struct search *search = data;
+    uintptr_t sp = cursor->registers[STACK_POINTER];
+    search->is_found = search->last_sp <= search->address && search->address < sp &&
+                       sp - search->last_sp <= FRAME_SIZE_LIMIT;
+    search->last_sp = sp;
+    return !search->is_found;
+}
+
+bool unwind_finds_variable(uintptr_t address)
+{
+    if (thread_stack_end_above(address))
+        return true;
+    struct search search = {address, UINTPTR_MAX, false};
+    if (!thread_stack_end_above((uintptr_t)__builtin_frame_address(0)))
+        cursor_walk(note_if_spanning, &search);
+    return search.is_found;
 }

@@ -1,7 +1,11 @@
-/* Walking the calling thread's stack, quickly enough to do it in every allocation and free. */
+/*
+ * Walking the calling thread's stack, quickly enough to do it in every allocation and free. A walk
+ * ends at code that has no unwind tables, and where the tables lead to memory that cannot be read.
+ */
 #pragma once
 
 #include "report/module.h"
+#include "report/unwind_registers.h"
 
 /* A function's registers, at a call that it has made. */
 struct site {
@@ -25,12 +29,6 @@ struct found_frame {
 /* Stores up to `depth` frames, from `site` outwards, and returns how many. One thread at a time. */
 size_t unwind(const struct site *site, struct found_frame *frames, size_t depth);
 
-#if defined(__x86_64__)
-enum { PRESERVED_COUNT = 6 };
-#else
-enum { PRESERVED_COUNT = 10 };
-#endif
-
 /* What a function keeps in registers across a call. */
 struct registers {
     uintptr_t preserved[PRESERVED_COUNT];
@@ -41,3 +39,6 @@ size_t unwind_registers(const struct site *site, struct registers *frames, size_
 
 /* Whether a signal handler has led to this call. */
 bool unwind_finds_signal(void);
+
+/* Whether the address is on the thread's own stack, or in a frame of the coroutine that it runs. */
+bool unwind_finds_variable(uintptr_t address);

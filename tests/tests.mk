@@ -86,7 +86,7 @@ $(T)/symbols/parent: $(BUILD)/obj/tests/symbols/parent.o $(call objects,tests/ru
 $(T)/hooks/routes $(T)/hooks/bystander: $(BUILD)/%: $(BUILD)/obj/%.o $(CHECK)
 	$(LINK_PROGRAM)
 $(T)/hooks/unwinding: $(BUILD)/obj/tests/hooks/unwinding.o $(CHECK) $(CORE_OBJECTS)
-	$(LINK_PROGRAM) $(CORE_LIBRARIES) -Wl,--wrap=_Unwind_Backtrace
+	$(LINK_PROGRAM) $(CORE_LIBRARIES)
 $(T)/hooks/linked: $(BUILD)/obj/tests/hooks/linked.o $(CHECK) $(SIM)
 	$(LINK_PROGRAM)
 $(T)/hooks/stand_in.so: private LINK += -Wl,--no-as-needed

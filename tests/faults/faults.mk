@@ -6,6 +6,8 @@ FAULT_OBJECTS := $(BUILD)/obj/tests/faults
 RUNTIME := $(call objects,tests/runtime/*.c) $(SUPPORT)
 SHARED_RUNTIME := $(BUILD)/sim/libcudart.so
 
+include tests/stacks/stacks.mk
+
 sim-programs: $(addprefix $(T)/faults/,$(FAULTS))
 gpu-programs: $(addprefix $(T)/gpu-faults/,$(FAULTS))
 

@@ -1,5 +1,7 @@
-/* The unwinder that remembers its steps must agree with glibc's, which does not. */
+/* The unwinder must agree with glibc's on sound stacks, and must survive any other. */
+#include "report/thread_stack.h"
 #include "report/unwind.h"
+#include "tests/stacks/odd_frames.h"
 #include "tests/support/check.h"
 
 #include <alloca.h>
@@ -7,7 +9,11 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <unwind.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noinline)) static void
 /* After a call, keeps it from becoming a jump and the data from being optimised away. */
@@ -15,14 +21,15 @@
 
 enum { DEPTH = 64, KINDS = 5, LEVELS = 6 };
 
-static unsigned slow_walks;
+static _Atomic unsigned system_calls;
+static _Thread_local bool is_in_handler;
 
-_Unwind_Reason_Code __real__Unwind_Backtrace(_Unwind_Trace_Fn visit, void *data);
-_Unwind_Reason_Code __wrap__Unwind_Backtrace(_Unwind_Trace_Fn visit, void *data);
-_Unwind_Reason_Code __wrap__Unwind_Backtrace(_Unwind_Trace_Fn visit, void *data)
+long __real_syscall(long number, long a, long b, long c, long d);
+long __wrap_syscall(long number, long a, long b, long c, long d);
+long __wrap_syscall(long number, long a, long b, long c, long d)
 {
-    slow_walks++;
-    return __real__Unwind_Backtrace(visit, data);
+    system_calls++;
+    return __real_syscall(number, a, b, c, d);
 }
 
 FRAME compare(void)
@@ -36,7 +43,7 @@ FRAME compare(void)
         struct frame frame = frame_returning_to((uintptr_t)expected[i + 1]);
         CHECK(frames[i].frame.module == frame.module);
         CHECK_EQUAL(frames[i].frame.offset, frame.offset);
-        CHECK(i == 0 || frames[i].position > frames[i - 1].position);
+        CHECK(i == 0 || is_in_handler || frames[i].position > frames[i - 1].position);
     }
 }
 
@@ -94,76 +101,172 @@ static void descend(uint64_t path)
 static void *wander(void *unused)
 {
     uint64_t seed = 1;
+    descend(KINDS + 2);
+    thread_stack_learn();
     for (int i = 0; i < 3000; i++)
         descend(random_below(&seed, (uint64_t)1 << random_below(&seed, 2 * LEVELS + 1)));
     return unused;
 }
 
-/* Every frame below this one is at a new address for each `gap`, so each is a new step. */
-FRAME shifted(size_t gap)
+static void compare_below(void)
 {
-    char *room = alloca(gap);
-    KEEP(room);
-    for (volatile int i = 0; i < 2; i++)
-        descend(1 + KINDS * (0 + KINDS * (2 + KINDS * (0 + KINDS * 4))));
-    KEEP(room);
+    descend(1 + KINDS * 3);
 }
 
+static void compare_in_unusual_frames(void)
+{
+    call_with_base_register(compare_below, 0);
+    call_with_expression(compare_below, 0);
+}
+
+/* Each of more return addresses than are remembered. */
 static void overflow_the_table(void)
 {
-    for (size_t gap = 16; gap < (size_t)16 * 20000; gap += 16)
-        shifted(gap);
+    call_from_many_places(compare);
 }
 
 static void on_signal(int number)
 {
+    is_in_handler = true;
     descend((uint64_t)number);
+    CHECK(unwind_finds_signal());
+    is_in_handler = false;
 }
 
-const void *__real__Unwind_Find_FDE(uintptr_t pc, uintptr_t bases[3]);
-const void *__wrap__Unwind_Find_FDE(uintptr_t pc, uintptr_t bases[3]);
-
-static bool is_described_alike(uintptr_t pc)
+static void compare_in_handlers(void)
 {
-    uintptr_t ours[3] = {0};
-    uintptr_t theirs[3] = {0};
-    const void *description = __wrap__Unwind_Find_FDE(pc, ours);
-    CHECK(description == __real__Unwind_Find_FDE(pc, theirs));
-    CHECK(!description || ours[2] == theirs[2]);
-    return description != NULL;
+    static char stack[1 << 18];
+    CHECK(!unwind_finds_signal());
+    OK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL));
+    for (int flags = 0; flags <= SA_ONSTACK; flags += SA_ONSTACK) {
+        OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = flags},
+                     NULL));
+        for (volatile int i = 0; i < 3; i++)
+            OK(raise(SIGUSR1));
+    }
 }
 
-/* Every address in a module's first 64 KiB of code, and a sample of the rest. */
-static int compare_descriptions(struct dl_phdr_info *info, size_t size, void *count)
+static volatile sig_atomic_t ticks;
+
+static void on_tick(int number)
 {
-    (void)size;
+    (void)number;
+    compare();
+    ticks++;
+}
+
+/* A timer finds prologues, epilogues and functions that have no frame. */
+static void compare_at_any_instruction(void)
+{
+    is_in_handler = true;
+    OK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick}, NULL));
+    for (int i = 0; i < 200; i++) {
+        OK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200}, NULL));
+        while (ticks == i)
+            KEEP(strtol("1234", NULL, 10));
+    }
+    is_in_handler = false;
+}
+
+FRAME walk_in_every_way(void)
+{
+    struct found_frame frames[DEPTH];
+    struct registers registers[DEPTH];
+    for (int i = 0; i < 2; i++)
+        CHECK(unwind(CALL_SITE, frames, DEPTH) <= DEPTH);
+    CHECK(unwind_registers(CALL_SITE, registers, DEPTH) <= DEPTH);
+    KEEP(unwind_finds_signal());
+    KEEP(unwind_finds_variable((uintptr_t)&ticks));
+}
+
+FRAME find_the_caller(void)
+{
+    struct found_frame frames[DEPTH];
+    struct registers registers[DEPTH];
+    CHECK(unwind(CALL_SITE, frames, DEPTH) >= 1 && frames[0].frame.module->is_program);
+    CHECK(unwind_registers(CALL_SITE, registers, DEPTH) >= 1);
+    CHECK(unwind_finds_variable((uintptr_t)frames) && !unwind_finds_variable((uintptr_t)&ticks));
+}
+
+static void walk_and_find_the_caller(void)
+{
+    walk_in_every_way();
+    find_the_caller();
+    KEEP(0);
+}
+
+static void *walk_odd_frames(void *unused)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; i < ODD_FRAME_COUNT; i++)
+            call_from_odd_frame(i, walk_and_find_the_caller);
+        thread_stack_learn();
+    }
+    return unused;
+}
+
+struct range {
+    uint8_t *start, *end;
+};
+
+/* The program's index of its tables comes before them, in the same segment. */
+static int unprotect_tables(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct range *tables = data;
+    uintptr_t index = mapping_at((uintptr_t)compare).frame_index;
     for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
-         part++)
-        for (size_t i = 0; part->p_type == PT_LOAD && (part->p_flags & PF_X) && i < part->p_memsz;
-             i += i < 65536 ? 1 : 101)
-            *(size_t *)count += is_described_alike(info->dlpi_addr + part->p_vaddr + i);
-    return 0;
+         part++) {
+        uintptr_t start = info->dlpi_addr + part->p_vaddr;
+        if (part->p_type != PT_LOAD || index - start >= part->p_memsz)
+            continue;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        *tables = (struct range){(uint8_t *)index, (uint8_t *)(start + part->p_memsz)};
+        uint8_t *page = tables->start - index % (size_t)getpagesize();
+        OK(mprotect(page, (size_t)(tables->end - page), PROT_READ | PROT_WRITE | PROT_EXEC));
+    }
+    return size > 0;
+}
+
+static void walk_with_damaged_tables(void)
+{
+    struct range tables = {0};
+    dl_iterate_phdr(unprotect_tables, &tables);
+    size_t size = (size_t)(tables.end - tables.start);
+    uint8_t *sound = memcpy(malloc(size), tables.start, size);
+    uint64_t seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        for (size_t i = 0; i < size / 64; i++)
+            tables.start[random_below(&seed, size)] = (uint8_t)random_below(&seed, 256);
+        call_with_expression(walk_in_every_way, 0);
+        memcpy(tables.start, sound, size);
+    }
+    free(sound);
+}
+
+static void known_steps_need_no_system_call(void)
+{
+    for (volatile int i = 0; i < 100; i++) {
+        system_calls = i == 1 ? 0 : system_calls;
+        descend(2 + KINDS * (0 + KINDS * 4));
+        CHECK_EQUAL(system_calls > 0, i == 0);
+    }
 }
 
 int main(void)
 {
-    size_t described = 0;
-    dl_iterate_phdr(compare_descriptions, &described);
-    CHECK(described > 65536 && !is_described_alike((uintptr_t)&described));
-
-    wander(NULL);
     pthread_t thread = 0;
+    wander(NULL);
     OK(pthread_create(&thread, NULL, wander, NULL));
     OK(pthread_join(thread, NULL));
-    OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL));
-    for (volatile int i = 0; i < 3; i++)
-        OK(raise(SIGUSR1));
-
+    compare_in_unusual_frames();
+    compare_in_handlers();
+    compare_at_any_instruction();
     overflow_the_table();
+    known_steps_need_no_system_call();
 
-    slow_walks = 0;
-    for (volatile int i = 0; i < 100; i++)
-        descend(2 + KINDS * (0 + KINDS * 4));
-    CHECK(slow_walks >= 1 && slow_walks <= 2);
+    walk_odd_frames(NULL);
+    OK(pthread_create(&thread, NULL, walk_odd_frames, NULL));
+    OK(pthread_join(thread, NULL));
+    walk_with_damaged_tables();
     return 0;
 }
