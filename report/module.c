@@ -1,10 +1,13 @@
 #include "report/module.h"
 
+#include "base/mappings.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* A program that compiles code as it runs can load files without end. */
 enum { MODULE_LIMIT = 4096 };
@@ -18,7 +21,7 @@ static size_t module_count;
 /* A build for a glibc before 2.35, such as the wheel, often runs with a later one. */
 struct dl_find_object {
     unsigned long long flags;
-    void *start, *end;
+    void *dlfo_map_start, *dlfo_map_end;
     struct link_map *dlfo_link_map;
     void *dlfo_eh_frame;
     unsigned long long rest[7];
@@ -34,7 +37,8 @@ static struct mapping find_object(uintptr_t address)
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
         return (struct mapping){0};
     const struct link_map *map = found.dlfo_link_map;
-    return (struct mapping){map->l_addr, map->l_name, (uintptr_t)found.dlfo_eh_frame};
+    return (struct mapping){map->l_addr, map->l_name, (uintptr_t)found.dlfo_map_start,
+                            (uintptr_t)found.dlfo_eh_frame};
 }
 
 struct search {
@@ -60,7 +64,7 @@ static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
     }
     bool spans = start <= search->address && search->address < end;
     if (spans)
-        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name, index};
+        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name, start, index};
     return spans;
 }
 
@@ -73,67 +77,52 @@ struct mapping mapping_at(uintptr_t address)
     return search.found;
 }
 
-static int read_counts(struct dl_phdr_info *info, size_t size, void *counts)
+static bool is_mapped_by(const struct module *module, const struct mapping *mapping)
 {
-    (void)size;
-    *(struct load_counts *)counts = (struct load_counts){info->dlpi_adds, info->dlpi_subs};
-    return 1;
-}
-
-struct load_counts module_load_counts(void)
-{
-    struct load_counts counts = {0};
-    dl_iterate_phdr(read_counts, &counts);
-    return counts;
-}
-
-static bool is_named(const struct module *module, const char *name)
-{
-    return module->is_program ? !name[0] : strcmp(module->path, name) == 0;
+    if (module->is_program)
+        return !mapping->name[0];
+    return strcmp(module->path, mapping->name) == 0 && build_is_at(&module->build, mapping->start);
 }
 
 bool module_is_loaded_at(const struct module *module, uintptr_t base, uintptr_t address)
 {
     struct mapping mapping = mapping_at(address);
-    return mapping.name && mapping.base == base && is_named(module, mapping.name);
+    return mapping.name && mapping.base == base && is_mapped_by(module, &mapping);
 }
 
-static int add_base(struct dl_phdr_info *info, size_t size, void *data)
+/* realpath() would take several KiB of the caller's stack, and fails for a deleted program. */
+static struct module describe_program(void)
 {
-    (void)size;
-    struct frame *frame = data;
-    bool found = is_named(frame->module, info->dlpi_name);
-    if (found)
-        frame->offset += info->dlpi_addr;
-    return found;
+    static char path[PATH_MAX];
+    bool is_known = readlink("/proc/self/exe", path, sizeof path - 1) > 0;
+    return (struct module){is_known ? path : NULL, .is_program = true, .file = path};
 }
 
-uintptr_t frame_address(const struct frame *frame)
+/* The program may have changed its directory since it loaded the library by a relative path. */
+static struct module describe_library(const struct mapping *mapping)
 {
-    struct frame moved = *frame;
-    return frame->module && !frame_is_python(frame) && dl_iterate_phdr(add_base, &moved)
-               ? moved.offset
-               : 0;
+    const char *path = strdup(mapping->name);
+    if (!path)
+        return (struct module){0};
+    const char *file = path[0] == '/' ? path : mappings_file_at(mapping->start);
+    return (struct module){path, .file = file ?: path, .build = build_at(mapping->start)};
 }
 
-static const struct module *module_named(const char *name)
+static const struct module *module_of(const struct mapping *mapping)
 {
     for (size_t i = 0; i < module_count; i++)
-        if (is_named(&modules[i], name))
+        if (is_mapped_by(&modules[i], mapping))
             return &modules[i];
     if (module_count == MODULE_LIMIT)
         return NULL;
-    const char *path = name[0] ? strdup(name) : realpath("/proc/self/exe", NULL);
-    if (!path)
-        return NULL;
-    modules[module_count] = (struct module){.path = path, .is_program = !name[0]};
-    return &modules[module_count++];
+    modules[module_count] = mapping->name[0] ? describe_library(mapping) : describe_program();
+    return modules[module_count].path ? &modules[module_count++] : NULL;
 }
 
 /* The return address itself may belong to the next line, or even the next function. */
 struct frame frame_returning_to(uintptr_t address)
 {
     struct mapping mapping = mapping_at(address - 1);
-    const struct module *module = mapping.name ? module_named(mapping.name) : NULL;
+    const struct module *module = mapping.name ? module_of(&mapping) : NULL;
     return (struct frame){module, address - 1 - (module ? mapping.base : 0)};
 }

@@ -1,15 +1,19 @@
 /* The executable and the shared libraries that code addresses belong to. */
 #pragma once
 
+#include "report/module_build.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Never freed or changed, so it can name code that has been unloaded. */
 struct module {
-    const char *path;
+    const char *path; /* as the loader was given it */
     bool is_program;
     const char *python_function; /* if set, the path is a source file's, and an offset is a line */
+    const char *file;            /* the path, from no particular directory */
+    struct build build;
 };
 
 struct frame {
@@ -32,21 +36,14 @@ struct frames {
 struct mapping {
     uintptr_t base;
     const char *name;      /* the loader's: empty for the program, NULL for no module */
+    uintptr_t start;       /* of a library's file in memory */
     uintptr_t frame_index; /* for the unwinder; 0 if there is none */
 };
 
-struct load_counts {
-    unsigned long long loads, unloads;
-};
-
 struct mapping mapping_at(uintptr_t address);
-struct load_counts module_load_counts(void);
 
 /* Whether `address` still belongs to that module, loaded at that base. */
 bool module_is_loaded_at(const struct module *module, uintptr_t base, uintptr_t address);
-
-/* The address of a frame's code now; 0 if it is not loaded. */
-uintptr_t frame_address(const struct frame *frame);
 
 /* One thread at a time. */
 struct frame frame_returning_to(uintptr_t address);

@@ -15,12 +15,8 @@ struct place {
 
 typedef void place_visitor(const struct place *place, void *data);
 
-/* What the reader knows of the modules that are loaded now; NULL if nothing. In the workspace. */
-struct tables *places_current_tables(void);
-
-/* Visits the frame's places, innermost first; false if none is known. In the workspace. */
-bool places_visit(struct tables *tables, const struct frame *frame, place_visitor *visit,
-                  void *data);
-
-/* The report at exit may read the symbols afresh, however often others have. */
-void places_allow_one_more_reading(void);
+/*
+ * Visits the frame's places, innermost first; false if none is known. They come from the module's
+ * file, so its code need not be loaded. In the workspace.
+ */
+bool places_visit(const struct frame *frame, place_visitor *visit, void *data);

@@ -23,66 +23,33 @@ struct known {
     UT_hash_handle hh;
 };
 
-struct tables {
-    struct known *frames;
-    unsigned long long unloads;
-};
+static struct known *known_frames;
 
 /* Frames of one module that are about to be looked up. */
 struct batch {
-    struct tables *tables;
     const struct module *module;
     size_t count;
     uintptr_t offsets[ADDR2LINE_BATCH];
 };
 
-static void forget_everything(struct tables *tables)
-{
-    struct known *known = tables->frames;
-    HASH_CLEAR(hh, tables->frames);
-    for (struct known *next = NULL; known; known = next) {
-        next = known->hh.next;
-        free(known->symbol);
-        free(known->answer);
-        free(known);
-    }
-}
-
-/* After an unload, other code may be loaded under the same path. */
-struct tables *places_current_tables(void)
-{
-    static struct tables tables;
-    unsigned long long unloads = module_load_counts().unloads;
-    if (unloads != tables.unloads)
-        forget_everything(&tables);
-    tables.unloads = unloads;
-    return &tables;
-}
-
-/* These tables are freed when they go stale, so their readings need no limit. */
-void places_allow_one_more_reading(void)
-{
-}
-
-static struct known *find(const struct tables *tables, const struct frame *frame)
+static struct known *find(const struct frame *frame)
 {
     struct known *known = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
-    HASH_FIND(hh, tables->frames, frame, sizeof *frame, known);
+    HASH_FIND(hh, known_frames, frame, sizeof *frame, known);
     return known;
 }
 
 static void add_if_new(const struct frame *frame, void *data)
 {
     struct batch *batch = data;
-    if (frame->module != batch->module || batch->count == ADDR2LINE_BATCH ||
-        find(batch->tables, frame))
+    if (frame->module != batch->module || batch->count == ADDR2LINE_BATCH || find(frame))
         return;
     struct known *known = calloc(1, sizeof *known);
     if (!known)
         return;
     known->frame = *frame;
-    HASH_ADD(hh, batch->tables->frames, frame, sizeof *frame, known);
+    HASH_ADD(hh, known_frames, frame, sizeof *frame, known);
     if (known->hh.tbl)
         batch->offsets[batch->count++] = frame->offset;
     else
@@ -106,12 +73,12 @@ static const char *file_of(const struct module *module)
     struct stat named;
     bool is_replaced = module->is_program && stat(running, &own) == 0 &&
                        (stat(module->path, &named) != 0 || named.st_ino != own.st_ino);
-    return is_replaced ? running : module->path;
+    return is_replaced ? running : module->file;
 }
 
-static void learn_with_its_module(struct tables *tables, const struct frame *frame)
+static void learn_with_its_module(const struct frame *frame)
 {
-    struct batch batch = {tables, .module = frame->module};
+    struct batch batch = {.module = frame->module};
     add_if_new(frame, &batch);
     if (batch.count == 0)
         return;
@@ -121,10 +88,12 @@ static void learn_with_its_module(struct tables *tables, const struct frame *fra
     char *symbols[ADDR2LINE_BATCH] = {NULL};
     char *answers[ADDR2LINE_BATCH] = {NULL};
     const char *path = file_of(batch.module);
-    elf_symbols_find(path, batch.offsets, batch.count, symbols);
-    addr2line_ask(path, batch.offsets, batch.count, answers);
+    if (build_is_in_file(&batch.module->build, path)) {
+        elf_symbols_find(path, batch.offsets, batch.count, symbols);
+        addr2line_ask(path, batch.offsets, batch.count, answers);
+    }
     for (size_t i = 0; i < batch.count; i++) {
-        struct known *known = find(tables, &(struct frame){batch.module, batch.offsets[i]});
+        struct known *known = find(&(struct frame){batch.module, batch.offsets[i]});
         known->symbol = symbols[i];
         known->answer = answers[i];
     }
@@ -145,14 +114,11 @@ static bool visit_answer(const struct known *known, struct place place, place_vi
     return visited;
 }
 
-bool places_visit(struct tables *tables, const struct frame *frame, place_visitor *visit,
-                  void *data)
+bool places_visit(const struct frame *frame, place_visitor *visit, void *data)
 {
-    if (!frame_address(frame))
-        return false;
-    if (!find(tables, frame))
-        learn_with_its_module(tables, frame);
-    const struct known *known = find(tables, frame);
+    if (!find(frame))
+        learn_with_its_module(frame);
+    const struct known *known = find(frame);
     if (known && !visit_answer(known, (struct place){.frame = frame}, visit, data))
         visit(&(struct place){frame, .function = known->symbol}, data);
     return known != NULL;

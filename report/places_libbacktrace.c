@@ -1,8 +1,13 @@
 /* Reads places inside the process, with libbacktrace and the C++ demangler. */
 #include "report/places.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
 
 /* Declared here, as only some of the compilers that have these functions have a header for them. */
 typedef void error_callback(void *data, const char *message, int number);
@@ -17,8 +22,15 @@ int backtrace_syminfo(struct tables *tables, uintptr_t pc, symbol_callback *on_s
                       error_callback *on_error, void *data);
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
-/* libbacktrace knows the modules that were loaded when it started, and never frees what it read. */
-static _Atomic int readings_left = 8;
+/* What has been read of one module's file. libbacktrace never frees its tables. */
+struct reading {
+    const struct module *module;
+    struct tables *tables; /* NULL if the file had another build, or was missing */
+    struct stat file;      /* at that time */
+    UT_hash_handle hh;
+};
+
+static _Thread_local bool is_opening_tables;
 
 struct lookup {
     const struct frame *frame;
@@ -35,24 +47,20 @@ static void ignore_error(void *data, const char *message, int number)
     (void)number;
 }
 
-struct tables *places_current_tables(void)
-{
-    static struct tables *tables;
-    static struct load_counts read_at;
-    struct load_counts now = module_load_counts();
-    if (tables && now.loads == read_at.loads && now.unloads == read_at.unloads)
-        return tables;
-    /* Old tables are right, if incomplete, until other code takes the place of theirs. */
-    if (readings_left <= 0)
-        return now.unloads == read_at.unloads ? tables : NULL;
-    readings_left--;
-    read_at = now;
-    return tables = backtrace_create_state(NULL, false, ignore_error, NULL);
-}
+typedef int module_callback(struct dl_phdr_info *info, size_t size, void *data);
+int __real_dl_iterate_phdr(module_callback *visit, void *data);
+int __wrap_dl_iterate_phdr(module_callback *visit, void *data);
 
-void places_allow_one_more_reading(void)
+/*
+ * libbacktrace would read every module that is loaded, by the loader's name for it and under the
+ * loader's lock. The linker's --wrap sends it here, where it is told that the one file that it was
+ * given is the whole program, at address 0.
+ */
+__attribute__((used)) int __wrap_dl_iterate_phdr(module_callback *visit, void *data)
 {
-    readings_left++;
+    if (!is_opening_tables)
+        return __real_dl_iterate_phdr(visit, data);
+    return visit(&(struct dl_phdr_info){.dlpi_name = ""}, sizeof(struct dl_phdr_info), data);
 }
 
 static void note_symbol(void *data, uintptr_t pc, const char *name, uintptr_t start, uintptr_t size)
@@ -77,12 +85,69 @@ static int visit_place(void *data, uintptr_t pc, const char *file, int line, con
     return 0;
 }
 
-bool places_visit(struct tables *tables, const struct frame *frame, place_visitor *visit,
-                  void *data)
+/* With no path, libbacktrace reads the running program, even if its file has been replaced. */
+static struct tables *open_tables(const char *path)
+{
+    struct tables *tables = backtrace_create_state(path, false, ignore_error, NULL);
+    is_opening_tables = true;
+    if (tables) /* the first look-up reads the file */
+        backtrace_syminfo(tables, 0, note_symbol, ignore_error, &(struct lookup){0});
+    is_opening_tables = false;
+    return tables;
+}
+
+/* NULL if the host has no memory for it. */
+static struct reading *reading_of(const struct module *module)
+{
+    static struct reading *readings;
+    struct reading *reading = NULL;
+    HASH_FIND_PTR(readings, &module, reading);
+    if (reading || !(reading = calloc(1, sizeof *reading)))
+        return reading;
+    reading->module = module;
+    HASH_ADD_PTR(readings, module, reading);
+    if (reading->hh.tbl)
+        return reading;
+    free(reading);
+    return NULL;
+}
+
+/* Tables keep their file mapped, so they outlast its removal, but not a write to it. */
+static void keep_current(struct reading *reading)
+{
+    const struct module *module = reading->module;
+    const struct stat *old = &reading->file;
+    struct stat now;
+    if (stat(module->file, &now) != 0)
+        return;
+    bool is_same_file = now.st_dev == old->st_dev && now.st_ino == old->st_ino;
+    bool is_unchanged = now.st_size == old->st_size && now.st_mtim.tv_sec == old->st_mtim.tv_sec &&
+                        now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
+    if (is_same_file ? is_unchanged : reading->tables != NULL)
+        return;
+    reading->file = now;
+    reading->tables =
+        build_is_in_file(&module->build, module->file) ? open_tables(module->file) : NULL;
+}
+
+static struct tables *tables_of(const struct module *module)
+{
+    struct reading *reading = reading_of(module);
+    if (!reading)
+        return NULL;
+    if (!module->is_program)
+        keep_current(reading);
+    else if (!reading->tables)
+        reading->tables = open_tables(NULL);
+    return reading->tables;
+}
+
+bool places_visit(const struct frame *frame, place_visitor *visit, void *data)
 {
     struct lookup lookup = {frame, visit, .data = data};
-    uintptr_t address = frame_address(frame);
-    if (!address)
+    struct tables *tables = tables_of(frame->module);
+    uintptr_t address = frame->offset;
+    if (!tables)
         return false;
     backtrace_syminfo(tables, address, note_symbol, ignore_error, &lookup);
     backtrace_pcinfo(tables, address, visit_place, ignore_error, &lookup);

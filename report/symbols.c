@@ -11,7 +11,7 @@ struct lookup {
     void *data;
 };
 
-static void look_up_frames(const struct lookup *lookup, struct tables *tables)
+static void look_up_frames(const struct lookup *lookup, bool in_workspace)
 {
     for (size_t i = 0; i < lookup->frames.count; i++) {
         const struct frame *frame = &lookup->frames.items[i];
@@ -20,21 +20,21 @@ static void look_up_frames(const struct lookup *lookup, struct tables *tables)
             lookup->visit(
                 &(struct place){frame, code->python_function, code->path, (int)frame->offset},
                 lookup->data);
-        else if (!tables || !places_visit(tables, frame, lookup->visit, lookup->data))
+        else if (!in_workspace || !code || !places_visit(frame, lookup->visit, lookup->data))
             lookup->visit(&(struct place){.frame = frame}, lookup->data);
     }
 }
 
-static void look_up_in_current_tables(void *lookup)
+static void look_up_in_workspace(void *lookup)
 {
-    look_up_frames(lookup, places_current_tables());
+    look_up_frames(lookup, true);
 }
 
 void symbols_visit(struct frames frames, place_visitor *visit, void *data)
 {
     struct lookup lookup = {frames, visit, data};
-    if (frames.count > 0 && !workspace_run(look_up_in_current_tables, &lookup))
-        look_up_frames(&lookup, NULL);
+    if (frames.count > 0 && !workspace_run(look_up_in_workspace, &lookup))
+        look_up_frames(&lookup, false);
 }
 
 bool symbols_is_runtime(const struct place *place)

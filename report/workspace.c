@@ -1,6 +1,6 @@
 /*
- * The demangler needs more stack than the host may have given a thread. And libbacktrace reads
- * files while it holds a lock of the loader's, which would stay taken in the child of a fork.
+ * The demangler needs more stack than the host may have given a thread. And the child of a fork
+ * must not inherit tables that are half read.
  */
 #include "report/workspace.h"
 

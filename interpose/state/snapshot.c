@@ -5,7 +5,6 @@
 #include "report/meter.h"
 #include "report/outcome.h"
 #include "report/output.h"
-#include "report/places.h"
 #include "report/profile/files.h"
 #include "report/report.h"
 
@@ -88,19 +87,15 @@ static void write_profile(bool at_exit, bool with_summary)
     profile_discard(&profile);
 }
 
-static bool take_turn(bool at_exit)
+static bool take_turn(void)
 {
-    if (state_is_interrupted() || pthread_mutex_lock(&lock) != 0)
-        return false;
-    if (at_exit)
-        places_allow_one_more_reading();
-    return true;
+    return !state_is_interrupted() && pthread_mutex_lock(&lock) == 0;
 }
 
 void snapshot_profile(bool at_exit)
 {
     card_use_measure();
-    if (!take_turn(at_exit))
+    if (!take_turn())
         return;
     write_profile(at_exit, at_exit);
     pthread_mutex_unlock(&lock);
@@ -109,7 +104,7 @@ void snapshot_profile(bool at_exit)
 /* False if the records cannot be read. */
 static bool write_report(struct report *report)
 {
-    if (!take_turn(report->at_exit))
+    if (!take_turn())
         return false;
     write_profile(report->at_exit, true);
     bool is_taken = finished || take(report);
