@@ -1,18 +1,21 @@
 #include "report/python.h"
 
+#include "config/options.h"
 #include "report/log.h"
 #include "report/python_code.h"
+#include "report/python_thread.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
 static const struct python_layout layouts[] = {
     /* The offsets are for thread, cframe, frame, code and characters. */
-    {10, ENTRY_ALWAYS, {24, 48}, {0, 8}, {32, 24, 96, 0}, {104, 112, 40, 120, 176}, {48, 72}},
+    {10, ENTRY_ALWAYS, {24, 48}, {0, 8}, {32, 24, 96, 108}, {104, 112, 40, 120, 176}, {48, 72}},
     {11, ENTRY_FLAG, {0, 56}, {8, 16}, {32, 48, 56, 68}, {112, 128, 72, 136, 184}, {48, 72}},
     {12, ENTRY_SHIM, {0, 56}, {0, 8}, {0, 8, 56, 70}, {112, 128, 68, 136, 192}, {40, 56}},
     {13, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 70}, {112, 128, 68, 136, 200}, {40, 56}},
     {14, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
+    {15, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
 };
 
 static struct interpreter python;
@@ -54,9 +57,9 @@ struct interpreter python_find(void *(*look_up)(void *, const char *))
 void python_adopt(const struct interpreter *found)
 {
     python = *found;
-    if (python.version && !python.layout)
+    if (python.version && !python.layout && (settings.stacks || profile_is_on()))
         log_warning("stacks show only native frames: this build of Python %.*s is not one that "
-                    "gpupool can read (CPython 3.10 to 3.14 with the GIL)",
+                    "gpupool can read (CPython 3.10 to 3.15 with the GIL)",
                     (int)strcspn(python.version, " "), python.version);
 }
 
@@ -85,7 +88,7 @@ static struct frame describe(const void *frame)
 struct walk {
     const void *cframe;
     struct found_frame *frames;
-    size_t count, placed;
+    size_t depth, count, placed;
 };
 
 /* The frames so far were run by the native call that has `local` among its variables. */
@@ -103,7 +106,7 @@ static void take(struct walk *walk, const void *frame)
         place_at(walk, frame);
         return;
     }
-    struct frame found = describe(frame);
+    struct frame found = walk->count < walk->depth ? describe(frame) : (struct frame){0};
     if (found.module)
         walk->frames[walk->count++] = (struct found_frame){found, UINTPTR_MAX};
     if (layout->entry == ENTRY_ALWAYS || (layout->entry == ENTRY_FLAG && mark)) {
@@ -116,14 +119,13 @@ size_t python_unwind(struct found_frame *frames, size_t depth)
 {
     const struct python_layout *layout = python.layout;
     const void *thread = layout ? python.this_thread() : NULL;
-    if (!thread)
+    if (!thread || python.is_finalizing())
         return 0;
-    struct walk walk = {.frames = frames};
-    if (layout->thread.cframe)
-        walk.cframe = thread_pointer(thread, layout->thread.cframe);
-    const void *frame = layout->thread.frame ? thread_pointer(thread, layout->thread.frame)
-                                             : thread_pointer(walk.cframe, layout->cframe.frame);
-    for (; frame && walk.count < depth; frame = thread_pointer(frame, layout->frame.previous))
+    struct python_top top = python_thread_top(layout, thread);
+    struct walk walk = {top.cframe, frames, .depth = depth};
+    /* The last frames to fit get their place only from the start of their run. */
+    for (const void *frame = python.is_finalizing() ? NULL : top.frame;
+         frame && walk.placed < depth; frame = thread_pointer(frame, layout->frame.previous))
         take(&walk, frame);
     return walk.count;
 }

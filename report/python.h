@@ -1,6 +1,6 @@
 /*
- * The calling thread's Python frames. They cannot change while the thread is inside a CUDA call, so
- * they are read without the GIL, and without any function that needs it.
+ * The Python frames that the calling thread runs. They cannot change while the thread is inside a
+ * CUDA call, so they are read without the GIL, and without any function that needs it.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct interpreter {
 /* Takes the loader's lock. `look_up` is a dlsym(). */
 struct interpreter python_find(void *(*look_up)(void *, const char *));
 
-/* Call once, if stacks are to have Python frames. Warns if they cannot. */
+/* Call once, if stacks are to have Python frames. Warns if they cannot, and would be shown. */
 void python_adopt(const struct interpreter *found);
 
 /*

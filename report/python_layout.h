@@ -6,9 +6,9 @@
 
 /* How a frame shows that the native call which runs it began with it. */
 enum python_entry {
-    ENTRY_ALWAYS,
-    ENTRY_FLAG, /* by a byte that is set */
-    ENTRY_SHIM, /* by its caller, which is on the C stack and has an owner from SHIM_OWNER on */
+    ENTRY_ALWAYS, /* so `entry` is free to say where its state is */
+    ENTRY_FLAG,   /* by a byte that is set */
+    ENTRY_SHIM,   /* by its caller, which is on the C stack and has an owner from SHIM_OWNER on */
 };
 
 enum { SHIM_OWNER = 3 };
