@@ -1,6 +1,9 @@
 #include "report/framework.h"
 
+#include "report/stack.h"
+
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 
 #define POOLS(name, remedy) \
@@ -18,8 +21,10 @@ static const struct framework {
     {"/libc10_cuda.so", POOLS("PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns that off")},
 };
 
-/* An allocation's innermost frame decides whose it is. Code with NULL here leaves that to its
- * caller. */
+/*
+ * An allocation's innermost frame decides whose it is. Code with NULL here leaves that to its
+ * caller.
+ */
 static const struct keeper {
     const char *path, *framework;
 } keepers[] = {
@@ -30,6 +35,7 @@ static const struct keeper {
     {"/xla_cuda_plugin.so", "JAX"},
     {"-packages/jax_cuda", "JAX"},
     {"/numba/cuda/cudadrv/", "Numba"},
+    {"/numba/cuda/cext/", "Numba"},
     /* The runtime, and the libraries whose handles frameworks keep. A script must end NCCL's. */
     {"/libcudart", NULL},
     {"/libcublas", NULL},
@@ -50,16 +56,21 @@ static const struct keeper {
     {"/libc.so", NULL},
 };
 
-static int is_loaded(struct dl_phdr_info *info, size_t size, void *framework)
+static int has_in_path(struct dl_phdr_info *info, size_t size, void *part)
 {
     (void)size;
-    return strstr(info->dlpi_name, ((const struct framework *)framework)->module) != NULL;
+    return strstr(info->dlpi_name, part) != NULL;
+}
+
+static bool is_loaded(const char *part_of_path)
+{
+    return dl_iterate_phdr(has_in_path, (void *)part_of_path);
 }
 
 const char *framework_advice(void)
 {
     for (size_t i = 0; i < sizeof frameworks / sizeof *frameworks; i++)
-        if (dl_iterate_phdr(is_loaded, (void *)&frameworks[i]))
+        if (is_loaded(frameworks[i].module))
             return frameworks[i].advice;
     return NULL;
 }
@@ -80,4 +91,18 @@ const char *framework_keeping(struct frames allocation)
             return keeper ? keeper->framework : NULL;
     }
     return NULL;
+}
+
+const char *framework_presumed(void)
+{
+    static char names[64];
+    if (stack_is_taken_of_allocations())
+        return NULL;
+    for (const struct keeper *keeper = keepers; keeper->framework; keeper++) {
+        size_t length = strlen(names);
+        if (!strstr(names, keeper->framework) && is_loaded(keeper->path))
+            snprintf(names + length, sizeof names - length, "%s%s", length ? " or " : "",
+                     keeper->framework);
+    }
+    return *names ? names : NULL;
 }

@@ -68,6 +68,9 @@ static void print_caches(const struct groups *groups)
     for (const struct group *sum = sums.items; sum < sums.items + sums.count; sum++)
         log_line(VERBOSITY_STATS, "%s's cache: %s: %s", sum->framework,
                  text_memory(sum->memory).chars, text_blocks(sum->bytes, sum->blocks).chars);
+    if (sums.count > 0 && !stack_is_taken_of_allocations())
+        log_line(VERBOSITY_STATS, "not checked: whether any of that is the program's own, and "
+                                  "leaked; set GPUPOOL_STACKS=16 to tell");
     groups_clear(&sums);
 }
 

@@ -1,7 +1,7 @@
 #include "report/stack.h"
 
 #include "config/options.h"
-#include "report/python.h"
+#include "report/thread_stack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -31,7 +31,7 @@ struct stack {
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct stack *stacks;
 
-static bool may_have_framework;
+static unsigned allocation_depth;
 
 /* Unused stacks linger, as most are about to be captured again. */
 static void sweep_if_grown(void)
@@ -80,6 +80,11 @@ static struct stack *intern(const struct frame *frames, size_t count)
     return NULL;
 }
 
+static bool lies_in(const struct found_frame *python, const struct found_frame *native)
+{
+    return native[0].position <= python->position && python->position < native[1].position;
+}
+
 /* A Python frame comes just before the native frame that runs it, or else after all of them. */
 static size_t unwind_both(const struct site *site, struct frame *frames, unsigned depth)
 {
@@ -89,9 +94,7 @@ static size_t unwind_both(const struct site *site, struct frame *frames, unsigne
     size_t python_count = python_unwind(python, depth);
     size_t p = 0;
     for (size_t n = 0; n < native_count; n++) {
-        for (; p < python_count && n + 1 < native_count &&
-               python[p].position < native[n + 1].position;
-             p++)
+        for (; p < python_count && n + 1 < native_count && lies_in(&python[p], &native[n]); p++)
             frames[n + p] = python[p].frame;
         frames[n + p] = native[n].frame;
     }
@@ -106,6 +109,9 @@ __attribute__((noinline)) static struct stack *capture(const struct site *site, 
     if (pthread_mutex_lock(&lock) != 0)
         return NULL;
     int saved_errno = errno;
+    /* The bounds make later walks faster, which an occasional incident does not need. */
+    if (stack_is_taken_of_allocations())
+        thread_stack_learn();
     size_t count = unwind_both(site, frames, depth);
     struct stack *stack = stack_retain(count ? intern(frames, count) : NULL);
     errno = saved_errno;
@@ -118,15 +124,24 @@ struct stack *stack_capture(const struct site *site, unsigned depth)
     return depth > 0 ? capture(site, depth) : NULL;
 }
 
-void stack_expect_framework(void)
+/* Whoever acts on a verdict needs a leak told from a framework's cache, which takes a stack. */
+void stack_configure(const struct interpreter *python)
 {
-    may_have_framework = true;
+    bool needs_verdict = settings.exit_code || settings.json[0] || settings.swept == SWEPT_FAIL;
+    unsigned least = profile_is_on() ? STACK_DEPTH_MAX : needs_verdict ? STACK_DEPTH_USUAL : 0;
+    allocation_depth = MAX(settings.stacks, least);
+    if (allocation_depth > 0)
+        python_adopt(python);
+}
+
+bool stack_is_taken_of_allocations(void)
+{
+    return allocation_depth > 0;
 }
 
 struct stack *stack_of_allocation(const struct site *site)
 {
-    unsigned least = profile_is_on() ? STACK_DEPTH_MAX : may_have_framework ? STACK_DEPTH_USUAL : 0;
-    return stack_capture(site, MAX(settings.stacks, least));
+    return stack_capture(site, allocation_depth);
 }
 
 struct stack *stack_of_incident(const struct site *site)

@@ -1,7 +1,7 @@
 /* Call stacks. Equal ones are one object, which lasts while anything refers to it. */
 #pragma once
 
-#include "report/unwind.h"
+#include "report/python.h"
 
 /* The most frames that the CUDA runtime puts between its caller and the driver. */
 enum { RUNTIME_FRAMES = 10 };
@@ -13,13 +13,16 @@ struct stack;
  * Python's; NULL for 0. */
 struct stack *stack_capture(const struct site *site, unsigned depth);
 
-/* The same, as deep as the settings need, and as it takes to know a framework's cache. */
+/* Call once, when the settings have been read and before any capture. */
+void stack_configure(const struct interpreter *python);
+
+/* Whether a setting needs to know where each block was allocated. */
+bool stack_is_taken_of_allocations(void);
+
+/* A new reference to a stack that is as deep as those settings need; NULL without them. */
 struct stack *stack_of_allocation(const struct site *site);
 
-/* Before any capture. A framework calls through the runtime, so any allocation may be its own. */
-void stack_expect_framework(void);
-
-/* The same, even with stacks off: a repeat is known by its stack. */
+/* A new reference to a stack, even with stacks off: a repeat is known by its stack. */
 struct stack *stack_of_incident(const struct site *site);
 
 struct stack *stack_retain(struct stack *stack);

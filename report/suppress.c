@@ -57,15 +57,16 @@ static struct suppression *suppression_for(enum suppression_type type, const str
     return search.found;
 }
 
-static void excuse_if_cached(struct group *group)
+static void excuse_if_cached(struct group *group, const char *presumed)
 {
-    group->framework = group->fate == FATE_LIVE ? NULL : framework_keeping(group->frames);
+    group->framework = group->fate == FATE_LIVE ? NULL : presumed ?: framework_keeping(group->frames);
     if (group->framework)
         group->fate = FATE_CACHED;
 }
 
 const struct suppression *suppress(struct groups *groups)
 {
+    const char *presumed = groups->count > 0 ? framework_presumed() : NULL;
     struct suppression *suppression = NULL;
     DL_FOREACH (lists[SUPPRESS_LEAK], suppression)
         suppression->matched = (struct total){0};
@@ -77,7 +78,7 @@ const struct suppression *suppress(struct groups *groups)
             suppression->matched.bytes += group->bytes;
             group->blocks = group->bytes = 0;
         }
-        excuse_if_cached(group);
+        excuse_if_cached(group, presumed);
     }
     return lists[SUPPRESS_LEAK];
 }

@@ -107,10 +107,7 @@ void process_configure(const struct interpreter *python)
     static struct options again;
     options_read(&again, environment(), log_warning);
     suppress_configure();
-    if (settings.stacks || profile_is_on())
-        python_adopt(python);
-    /* A script can import a framework at any time. */
-    if (python->version || framework_advice())
-        stack_expect_framework();
+    stack_configure(python);
+    framework_presumed(); /* which may have been unloaded by the time of the report */
     on_demand_listen();
 }

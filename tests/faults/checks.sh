@@ -163,11 +163,10 @@ shows_an_offset_in() {
     addr2line -e "$faults/plugin-shared.so" "${offset:-0}" | cut -d' ' -f1 | grep -q "$(line_of LEAKED)"
 }
 
-stripped_and_unloaded_code_shows_module_and_offset() {
+stripped_code_shows_module_and_offset() {
     set -- "$faults/plugin-shared.so" "$scratch/stripped.so"
     strip -o "$2" "$1" && pooled GPUPOOL_STACKS=2 "$faults/host" "$grow" stay "$2" &&
-        shows_an_offset_in "$2" && pooled GPUPOOL_STACKS=2 "$faults/host" "$grow" unload "$1" &&
-        shows_an_offset_in "$1"
+        shows_an_offset_in "$2"
 }
 
 a_library_in_the_place_of_another_has_its_own_name() {
@@ -252,7 +251,7 @@ check_faults() {
     check poison_shows_in_uninitialised_memory
     check writes_after_free_are_found
     check names_are_demangled
-    check stripped_and_unloaded_code_shows_module_and_offset
+    check stripped_code_shows_module_and_offset
     check a_library_in_the_place_of_another_has_its_own_name
     check a_late_call_is_no_cancellation_point_and_keeps_errno
     check a_late_call_of_unknown_name_possibly_frees

@@ -102,7 +102,7 @@ CASE(reporting_stacks_are_taken_while_the_loader_is_busy)
 {
     if (!dlsym(RTLD_DEFAULT, "_dl_find_object"))
         exit(EXIT_SKIPPED);
-    work_while_awaited(hold_the_loader, allocate_and_free);
+    work_while_awaited(hold_the_loader, run_out);
 }
 
 #define TIMES_4(text) text text text text
