@@ -22,7 +22,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract lending plot modes stress hooks unit settings policy traces reports \
-		faults leaks python automation kinds sizes suppressions headers api command compare runner rooms released)
+		faults stacks leaks python automation kinds sizes suppressions headers api command compare runner rooms released)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)

@@ -94,6 +94,11 @@ def hot():
         Sometimes(count == 3000)
 
 
+def deep(levels=300):
+    """More frames than a stack keeps, all in one native call of the interpreter."""
+    return deep(levels - 1) if levels else leak()
+
+
 def double_free():
     block = ctypes.c_uint64()
     driver.cuCtxSetCurrent(context)

@@ -3,6 +3,8 @@
 
 # shellcheck source=tests/leaks/checks.sh
 . tests/leaks/checks.sh
+# shellcheck source=tests/stacks/checks.sh
+. tests/stacks/checks.sh
 
 # This is why there is no built-in suppression.
 keeps_nothing() {
@@ -21,7 +23,8 @@ is_clean() {
     framework=$1
     shift
     gpupool check "$@" && says "$framework's cache" || return
-    [ "$framework" = Numba ] || { pooled "$@" && says "$framework's cache" && lines 0 leak; }
+    pooled "$@" && says "$framework.*'s cache" && lines 0 'leak:|summary' &&
+        pooled GPUPOOL_EXITCODE=42 "$@" && says "$framework's cache"
 }
 
 a_scripts_own_leak_is_not_the_frameworks() {
@@ -30,6 +33,7 @@ a_scripts_own_leak_is_not_the_frameworks() {
 }
 
 check_leaks
+check_odd_frames
 for name in cuBLAS cuFFT cuRAND cuSOLVER cuDNN NCCL nvJPEG; do
     check $name handles_leak "$(echo $name | tr '[:upper:]' '[:lower:]')" $name
 done

@@ -1,8 +1,10 @@
-# Builds without a static libbacktrace: with addr2line in its place, and with a shared one.
+# Builds without a static libbacktrace, which have addr2line in its place.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 # shellcheck source=tests/faults/checks.sh
 . tests/faults/checks.sh
+# shellcheck source=tests/stacks/checks.sh
+. tests/stacks/checks.sh
 
 build_for_sim "$root" symbols-programs
 parent=$programs/symbols/parent
@@ -63,13 +65,12 @@ the_demangler_may_be_missing_alone() {
         grep -q 'without the demangler' "$tools/said"
 }
 
-a_shared_libbacktrace_is_used() {
+# Only a static one can be made to read a single file.
+a_shared_libbacktrace_is_left_alone() {
     static_libbacktrace || return 77
     $compiler -shared -o "$tools/libbacktrace.so" -Wl,--whole-archive "$archive" \
         -Wl,--no-whole-archive && hide_archives "$tools" backtrace stdc++exp &&
-        build_again "$tools" && [ ! -s "$tools/said" ] &&
-        readelf -d "$library" | grep -q 'NEEDED.*libbacktrace.so' && fake_tool 'exit 1' &&
-        names_are_demangled
+        build_again "$tools" && ! readelf -d "$library" | grep -q libbacktrace && names_are_demangled
 }
 
 # names_lines_if HABIT [COMMAND...]
@@ -168,13 +169,14 @@ thousands_of_frames_take_a_few_runs() {
 
 check a_hung_tool_is_killed_and_not_started_again
 check_faults "$programs/faults"
+check_plugins
 check_reporting_cases
 for habit in waits ignores-children closes-stdin closes-stdout; do
     check "a host that $habit" names_lines_if $habit
 done
 check the_build_says_what_it_lacks_in_one_line
 check the_demangler_may_be_missing_alone
-check a_shared_libbacktrace_is_used
+check a_shared_libbacktrace_is_left_alone
 check a_deleted_program_has_its_lines
 check llvms_tool_serves_too
 check the_hosts_own_clone_is_not_called
