@@ -110,10 +110,8 @@ static bool overwrite(char *place, const void *bytes, size_t size)
 bool relocation_retarget(const struct relocation *relocation, const void *target)
 {
     const char *stored = (const char *)target + relocation->addend;
-    if (relocation->kind != RELOCATION_LAZY)
-        return overwrite(relocation->place, &stored, sizeof stored);
-    memcpy(relocation->place, &stored, sizeof stored); /* as the loader would, so it is writable */
-    return true;
+    /* Under LD_AUDIT and LD_PROFILE even a lazy entry can be read-only. */
+    return overwrite(relocation->place, &stored, sizeof stored);
 }
 
 bool relocation_copy(const struct relocation *relocation, const void *variable)

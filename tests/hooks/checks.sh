@@ -71,6 +71,12 @@ frees_reach_the_pool() {
         says 'pinned: 6 allocations, 5 hits.* 5 frees'
 }
 
+# The loader then leaves lazy entries in a table that it has made read-only.
+a_profiling_loader_does_no_harm() {
+    export LD_PROFILE=libc.so.6 LD_PROFILE_OUTPUT="$scratch"
+    preloading "$library" "$hooks/opener" probe "$hooks/consumer-relro.so" now
+}
+
 read_only_pages_stay_so() {
     set -- "$hooks/opener" protections "$hooks/consumer-relro.so" deep
     preloading "" "$@" && grep -q r--p "$out" && cp "$out" "$scratch/expected" &&
@@ -148,6 +154,7 @@ check_hooks() {
     check "read-only pages, $1" read_only_pages_stay_so
     # An emulator has no seccomp filters.
     [ -n "${emulator:-}" ] || check "mprotect refused, $1" a_refused_mprotect_stops_pooling
+    [ -n "${emulator:-}" ] || check "LD_PROFILE, $1" a_profiling_loader_does_no_harm
     check "scope, $1" the_hooks_are_in_scope_where_the_driver_is
     check "a stand-in for the driver, $1" a_stand_in_is_seen_through
     check "UCX, $1" ucx_is_given_the_drivers_code
