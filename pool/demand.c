@@ -8,8 +8,8 @@ struct ghosts {
     size_t bytes;
     struct ghost {
         size_t count;
-        size_t size; /* this and the next two are the last one's */
-        uint64_t idle_since, time;
+        size_t size;               /* of the largest */
+        uint64_t idle_since, time; /* of the last */
     } classes[SIZE_CLASS_COUNT];
 };
 
@@ -36,7 +36,7 @@ static void drop(struct ghosts *ghosts, struct ghost *ghost, size_t count)
     ghosts->bytes = size_less(ghosts->bytes, count * ghost->size);
 }
 
-RARE void demand_remember(struct demand *demand, const struct budget *budget, size_t size)
+RARE void demand_remember(struct demand *demand, struct budget *budget, size_t size)
 {
     /* No cache would have kept more than this. */
     if (demand->ghosts && demand->ghosts->bytes > budget_bound(budget))
@@ -47,7 +47,8 @@ RARE void demand_remember(struct demand *demand, const struct budget *budget, si
     struct ghost *ghost = &demand->ghosts->classes[size_class_of(size)];
     if (has_expired(budget, ghost->time))
         drop(demand->ghosts, ghost, ghost->count);
-    *ghost = (struct ghost){ghost->count + 1, size, budget->clock, time_for(budget)};
+    size_t largest = ghost->count > 0 ? MAX(ghost->size, size) : size;
+    *ghost = (struct ghost){ghost->count + 1, largest, ++budget->clock, time_for(budget)};
     demand->ghosts->bytes += size;
 }
 
@@ -57,8 +58,7 @@ RARE struct repeat demand_recall(struct demand *demand, const struct pool *pool,
     unsigned last = MIN(size_class_of(largest), SIZE_CLASS_COUNT - 1);
     for (unsigned class = size_class_of(size); demand->ghosts && class <= last; class ++) {
         struct ghost *ghost = &demand->ghosts->classes[class];
-        if (ghost->count > 0 && ghost->size >= size && ghost->size <= largest &&
-            !has_expired(pool->budget, ghost->time)) {
+        if (ghost->count > 0 && ghost->size >= size && !has_expired(pool->budget, ghost->time)) {
             drop(demand->ghosts, ghost, 1);
             return (struct repeat){ghost->size, ghost->idle_since};
         }

@@ -15,7 +15,7 @@ struct demand {
 };
 
 /* After the driver has taken a segment of `size` bytes for which the cache had no place. */
-void demand_remember(struct demand *demand, const struct budget *budget, size_t size);
+void demand_remember(struct demand *demand, struct budget *budget, size_t size);
 
 /* A ghost that would have served a miss. `size` is 0 if there was none. */
 struct repeat {

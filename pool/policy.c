@@ -3,6 +3,13 @@
 /* Room to grow is at most an eighth of a block, and is given only while all slack is this small. */
 enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
 
+/*
+ * When sizes drift, a few requests return beside a cache full of blocks that never will. Such a
+ * block has been idle for several times as many frees as the request's ghost, and for more than a
+ * long loop has. It gives its place up, so that the cache need not grow.
+ */
+enum { GHOST_AGES = 4, LONG_LOOP_FREES = 8192 };
+
 /* The driver serves a small block almost as fast as a miss is booked, so only hits can gain. */
 static size_t with_room_to_grow(const struct heap *heap, size_t size)
 {
@@ -26,6 +33,20 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
     return (struct plan){padded, padded, .single_use = true};
 }
 
+static struct segment *oldest_idle(struct heap *first, size_t least)
+{
+    struct segment *segment = NULL;
+    FOR_EACH_HEAP (first, heap)
+        segment = pool_next_to_trim(&heap->pool, least, segment);
+    return segment;
+}
+
+static uint64_t long_before(const struct budget *budget, struct repeat repeat)
+{
+    uint64_t age = budget->clock - repeat.idle_since + 1;
+    return size_less(budget->clock, GHOST_AGES * age + LONG_LOOP_FREES);
+}
+
 struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
 {
     struct goal goal = {GOAL_MAKE_WAY, .incoming = plan.best_size};
@@ -36,10 +57,13 @@ struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
         demand_recall(&heap->demand, &heap->pool, pool_block_size(&heap->pool, size));
     if (plan.single_use)
         heap->account->stats.repeats += repeat.size > 0;
-    if (plan.single_use || !repeat.size || plan.best_size > budget_most_cached(budget) ||
-        demand_earn(budget, plan.best_size))
+    if (plan.single_use || !repeat.size || plan.best_size > budget_most_cached(budget))
         return goal;
-    if (policy_evicts_on_misses(heap) && plan.best_size <= budget_allowance(budget))
+    bool may_displace = policy_evicts_on_misses(heap) && plan.best_size <= budget_allowance(budget);
+    const struct segment *oldest = may_displace ? oldest_idle(heap->first, 0) : NULL;
+    if (oldest && oldest->idle_since <= long_before(budget, repeat))
+        goal.displaced = (struct repeat){plan.best_size, long_before(budget, repeat)};
+    else if (!demand_earn(budget, plan.best_size) && may_displace)
         goal.displaced = (struct repeat){plan.best_size, repeat.idle_since};
     return goal;
 }
@@ -79,14 +103,6 @@ void policy_note_ordered_free(struct heap *heap, size_t size)
     size_t overflow = size_less(budget->in_drivers_pool + size, budget_earned_limit(budget));
     if (overflow > 0)
         demand_note_overflow(&heap->demand, budget, size);
-}
-
-static struct segment *oldest_idle(struct heap *first, size_t least)
-{
-    struct segment *segment = NULL;
-    FOR_EACH_HEAP (first, heap)
-        segment = pool_next_to_trim(&heap->pool, least, segment);
-    return segment;
 }
 
 bool policy_has_fresh(struct heap *first)

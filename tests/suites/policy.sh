@@ -50,3 +50,11 @@ check "a block above half of the free memory leaves the cache alone" needs_at_mo
 check "a new set of sizes displaces an old one from a full cache" needs_at_most 1100 \
     'for (set = 1; set <= 4; set++) for (i = 0; i < 50; i++) { n = 3 ^ set
         for (j = 0; j < n; j++) put(j, 16200 * M / n); for (j = 0; j < n; j++) drop(j) }'
+check "descending sizes of one class are earned in one round" needs_at_most 24 \
+    'for (i = 0; i < 20; i++) { for (j = 0; j < 8; j++) put(j, (1038 - 2 * j) * M); for (j = 0; j < 8; j++) drop(j) }'
+
+slowly_drifting_sizes_earn_little() {
+    replay_of device 'for (i = 0; i < 100000; i++) put(int(random() * 4096), 512 * 2000 ^ (i / 100000))' &&
+        [ "$peak" -le $((stock_peak + 128)) ]
+}
+check slowly_drifting_sizes_earn_little
