@@ -26,6 +26,6 @@ CUresult checkpoint_restore(int process, CUcheckpointRestoreArgs *arguments)
 {
     if (process != getpid() && !driver_is_in_callback())
         cache_empty(&(struct emptying){.spares_host = true, .ends_at_exit = true});
-    neighbours_await(EVERY_GPU);
+    neighbours_ask_and_wait(EVERY_GPU, process); /* whose keeper the lock may be holding back */
     return driver.cuCheckpointProcessRestore(process, arguments);
 }

@@ -71,16 +71,26 @@ static void ignore(const struct posting *posting, void *unused)
     (void)unused;
 }
 
-/* It sleeps at least once, or a loop of pairs would start a thread for each. */
+/*
+ * It ends only after a sleep. Otherwise a loop of pairs would start a thread for each, and a query
+ * could miss the release that has overlapped it.
+ */
 static void keep_while_needed(struct timer *timer)
 {
-    for (bool has_slept = false; !state.exiting; has_slept = true) {
+    do {
         uint32_t heard = state.notice->bell;
         work(timer);
-        if (has_slept && !timer_is_needed(timer))
-            return;
         if (!state.exiting)
             sleep_until(timer->next_tick, heard);
+    } while (!state.exiting && timer_is_needed(timer));
+}
+
+/* What nothing would return with age, the cache must not earn. */
+static void set_earning(bool is_allowed)
+{
+    FOR_EACH_ACCOUNT (account) {
+        account->budget.earned = is_allowed ? account->budget.earned : 0;
+        account->budget.cannot_earn = !is_allowed;
     }
 }
 
@@ -89,14 +99,17 @@ static void *keep(void *unused)
     struct timer timer = {0};
     this_thread.is_keeper = true;
     state.keeper = (pid_t)syscall(SYS_gettid);
-    state.keeper_is_starting = false;
     notice_visit_neighbours(ignore, NULL); /* which removes what killed processes have left */
+    state.keeper_is_starting = false;
     state_lock();
-    do {
+    set_earning(true);
+    while (!state.exiting) {
         keep_while_needed(&timer);
         if (!state.exiting)
             notice_withdraw();
-    } while (!state.exiting && timer_is_needed(&timer));
+        if (!timer_is_needed(&timer))
+            break;
+    }
     state.keeper_runs = state.exiting;
     state_unlock();
     trace_flush_others(false);
@@ -121,16 +134,17 @@ static bool start(void)
     return has_started;
 }
 
-/* What nothing would return with age, the cache must not earn. */
 static void do_without(void)
 {
+    bool is_first = !state.keeper_retry_at;
+    state.keeper_retry_at = clock_roughly() + SECOND;
     notice_withdraw();
-    FOR_EACH_ACCOUNT (account) {
-        account->budget.earned = 0;
-        account->budget.cannot_earn = true;
-    }
+    set_earning(false);
+    state.keeper_runs = false;
     slow_call_begin(NULL);
-    log_warning("cannot start a thread; the cache stays small, does not age, and is not shared");
+    if (is_first)
+        log_warning(
+            "cannot start a thread; the cache stays small, does not age, and is not shared");
     bool may_trim = !driver_is_in_callback();
     slow_call_end(NULL);
     FOR_EACH_ACCOUNT (account)
@@ -138,16 +152,16 @@ static void do_without(void)
             trim(account);
 }
 
-/* If there can be no thread, it still counts as running, so that no later free tries again. */
 RARE void keeper_rouse(void)
 {
     int saved_errno = errno;
-    bool runs = state.keeper_runs;
-    state.keeper_runs = true;
-    if (runs)
+    if (state.keeper_runs) {
         board_ring(state.notice);
-    else if (!state.exiting && !start())
-        do_without();
+    } else if (!state.exiting && clock_roughly() >= state.keeper_retry_at) {
+        state.keeper_runs = true;
+        if (!start())
+            do_without();
+    }
     state_unlock();
     errno = saved_errno;
 }
@@ -186,7 +200,7 @@ static bool is_starting(void)
     return state.keeper_is_starting;
 }
 
-/* AddressSanitizer allocates as a thread starts, and a child would inherit its allocator locked. */
+/* A child would inherit the notices that the thread first maps, and AddressSanitizer's lock. */
 void keeper_prepare_for_fork(void)
 {
     await_briefly(is_starting);

@@ -26,7 +26,7 @@ RARE void managed_make_room(struct account *account, size_t size)
         wanted <= available)
         return;
     cache_empty(&(struct emptying){.account = account});
-    neighbours_await(gpu_set_of(account->memory.device));
+    neighbours_ask_and_wait(gpu_set_of(account->memory.device), 0);
     state_lock();
     account->room_made_for = account->budget.requested;
     state_unlock();

@@ -7,15 +7,9 @@
 
 #include <string.h>
 
-/*
- * A request is given up, by every process and until the neighbour answers it, once its keeper has
- * shown no sign of life for so long. One that is at work can be held up in the driver, as by a
- * module load that waits for a kernel; but that kernel may be waiting for this process.
- */
-#define PATIENCE ((uint64_t)SECOND)
-#define PATIENCE_WITH_WORK (30 * (uint64_t)SECOND)
-
 enum {
+    /* After this long, every process gives up a request that no keeper has taken up. */
+    PATIENCE = SECOND,
     ROUND = 150 * MILLISECOND,
     POLL = MILLISECOND / 10,
 };
@@ -24,8 +18,9 @@ struct inquiry {
     CUuuid uuid;
     void (*visit)(struct inquiry *, const struct posting *, struct loan *);
     enum answer answer;
-    uint64_t deadline; /* for waiting */
-    size_t capacity;   /* for counting */
+    uint64_t deadline; /* this and the next are for waiting */
+    pid_t ignored;
+    size_t capacity; /* for counting */
     struct credit *credit;
 };
 
@@ -60,7 +55,7 @@ static bool is_overdue(const struct posting *posting, uint64_t asked_at)
 {
     const struct notice *notice = posting->notice;
     bool is_at_work = notice->is_working && !posting->has_ended &&
-                      !has_passed(notice->seen_at, PATIENCE_WITH_WORK);
+                      !has_passed(notice->seen_at, NEIGHBOURS_LONGEST_WAIT);
     return !is_at_work && has_passed(asked_at, PATIENCE);
 }
 
@@ -75,6 +70,8 @@ static void ask(struct inquiry *inquiry, const struct posting *posting, struct l
 static void await_answer(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
 {
     uint64_t asked_at = loan->asked_at;
+    if (posting->owner == inquiry->ignored)
+        return;
     while (asked_at && loan->asked_at == asked_at && loan->bytes > 0 &&
            !is_overdue(posting, asked_at) && !board_owner_is_gone(posting)) {
         if (clock_nanoseconds() >= inquiry->deadline) {
@@ -85,25 +82,33 @@ static void await_answer(struct inquiry *inquiry, const struct posting *posting,
     }
 }
 
-/* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
-static enum answer await_answers(gpu_set gpus)
+static enum answer wait_a_round(gpu_set gpus, pid_t ignored)
 {
-    struct inquiry inquiry = {.visit = await_answer, .deadline = clock_nanoseconds() + ROUND};
+    struct inquiry inquiry = {
+        .visit = await_answer, .deadline = clock_nanoseconds() + ROUND, .ignored = ignored};
     inquire(&inquiry, gpus);
     return MAX(inquiry.answer, ANSWER_GIVEN);
 }
 
+enum answer neighbours_wait(gpu_set gpus)
+{
+    return wait_a_round(gpus, 0);
+}
+
+/* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
 enum answer neighbours_ask(gpu_set gpus)
 {
     struct inquiry inquiry = {.visit = ask};
     inquire(&inquiry, gpus);
-    return inquiry.answer == ANSWER_NONE ? ANSWER_NONE : await_answers(gpus);
+    return inquiry.answer == ANSWER_NONE ? ANSWER_NONE : neighbours_wait(gpus);
 }
 
-void neighbours_await(gpu_set gpus)
+void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored)
 {
-    for (enum answer answer = neighbours_ask(gpus); answer == ANSWER_PENDING;)
-        answer = await_answers(gpus);
+    uint64_t deadline = clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
+    inquire(&(struct inquiry){.visit = ask}, gpus);
+    while (wait_a_round(gpus, ignored) == ANSWER_PENDING && clock_nanoseconds() < deadline) {
+    }
 }
 
 /* A keeper that is stopped, or held up in the driver, can return nothing at once. */

@@ -1,6 +1,7 @@
 /* The caches of the user's other pooled processes. Call these without the lock. */
 #pragma once
 
+#include "base/clock.h"
 #include "interpose/state/board.h"
 
 /* A bit for each GPU, by this process's numbers. */
@@ -17,6 +18,12 @@ static inline gpu_set gpu_set_of(CUdevice device)
 
 #define EVERY_GPU (~(gpu_set)0)
 
+/*
+ * A neighbour's keeper that is at work can be held up in the driver, as by a module load that waits
+ * for a kernel. But that kernel may be waiting for this process.
+ */
+#define NEIGHBOURS_LONGEST_WAIT (30 * (uint64_t)SECOND)
+
 enum answer {
     ANSWER_NONE,    /* no neighbour has a cache there */
     ANSWER_GIVEN,   /* or given up on */
@@ -26,8 +33,14 @@ enum answer {
 /* Asks for their caches on those GPUs, and waits a moment. */
 enum answer neighbours_ask(gpu_set gpus);
 
-/* Asks, and waits until no answer is pending: for a call that cannot be repeated. */
-void neighbours_await(gpu_set gpus);
+/* Waits another moment, without asking again. */
+enum answer neighbours_wait(gpu_set gpus);
+
+/*
+ * For a call that cannot be repeated: asks, and waits until no answer is pending. The process
+ * `ignored`, unless that is 0, is not waited for.
+ */
+void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
 
 struct credit {
     size_t bytes;

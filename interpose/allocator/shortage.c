@@ -87,19 +87,27 @@ static bool empty_own_cache(const struct shortage *shortage, CUresult result, bo
     return emptying.released;
 }
 
-bool shortage_relieve(struct shortage *shortage, CUresult result)
+RARE bool shortage_relieve(struct shortage *shortage, CUresult result)
 {
     /* A launch that cannot get the device's heap says that it is out of resources. */
     bool ran_out =
         result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    if (!ran_out || state_is_interrupted() || ++shortage->attempts > ATTEMPT_LIMIT)
+    if (!ran_out || state_is_interrupted())
         return false;
     gpu_set gpus = gpus_of(shortage);
+    /* To wait on for an earlier request is no new attempt. */
+    if (shortage->is_pending && clock_nanoseconds() < shortage->deadline) {
+        shortage->is_pending = neighbours_wait(gpus) == ANSWER_PENDING;
+        return true;
+    }
+    if (++shortage->attempts > ATTEMPT_LIMIT)
+        return false;
+    shortage->deadline = shortage->deadline ?: clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
     bool is_one_memory = has_integrated(gpus);
     bool may_help = empty_own_cache(shortage, result, is_one_memory);
-    enum answer answer = !may_help || shortage->attempts > 1 ? neighbours_ask(gpus) : ANSWER_NONE;
-    /* A neighbour that is still at work has its own time limit. */
-    shortage->attempts -= answer == ANSWER_PENDING && shortage->attempts > 1;
+    bool asks = !may_help || shortage->attempts > 1;
+    enum answer answer = asks ? neighbours_ask(gpus) : ANSWER_NONE;
+    shortage->is_pending = answer == ANSWER_PENDING;
     room_doubt_all();
     /* Even with nothing to release, another thread or process may have done so since the failure.
      */

@@ -12,6 +12,8 @@ struct shortage {
     size_t size;     /* 0 if the call does not say how much it needs */
     int attempts;
     bool was_in_vain; /* the last attempt to make room */
+    bool is_pending;  /* a neighbour's answer to it */
+    uint64_t deadline;
 };
 
 /* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */

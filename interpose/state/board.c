@@ -84,6 +84,13 @@ bool board_shows(const struct posting *posting)
     return lstat(posting->path, &status) == 0 && status.st_uid == geteuid();
 }
 
+/* Its process ended between creating the file and writing it. */
+static bool is_unfinished(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_uid == geteuid() &&
+           time(NULL) - status->st_mtime > (time_t)(TEARDOWN_TIME / SECOND);
+}
+
 static bool open_posting(struct posting *posting)
 {
     int file = open(posting->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
@@ -91,9 +98,12 @@ static bool open_posting(struct posting *posting)
         return false;
     struct stat status;
     struct flock lock = WHOLE_FILE;
-    posting->notice = fstat(file, &status) == 0 && could_be_notice(&status) ? map(file) : NULL;
+    bool is_known = fstat(file, &status) == 0;
+    posting->notice = is_known && could_be_notice(&status) ? map(file) : NULL;
     posting->has_ended = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
     close(file);
+    if (is_known && posting->has_ended && is_unfinished(&status))
+        board_remove(posting);
     return posting->notice != NULL;
 }
 

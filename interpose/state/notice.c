@@ -44,10 +44,12 @@ static void retire(const struct posting *old)
 static void change_to(struct posting posting)
 {
     struct posting old = state.posting;
+    uint64_t settles_at = state.notice->settles_at;
     state.posting = posting;
     state.notice = posting.notice ?: &state.private_notice;
     for (int device = 0; device < DEVICE_LIMIT; device++)
         state.notice->gpus[device].uuid = state.private_notice.gpus[device].uuid;
+    state.notice->settles_at = settles_at;
     FOR_EACH_ACCOUNT (account)
         notice_update(account);
     notice_note_progress(true);

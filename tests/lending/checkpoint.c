@@ -58,6 +58,21 @@ CASE(a_checkpointed_process_has_its_notice_down_until_it_is_restored)
     AWAIT(available() == vacant() + loan);
 }
 
+/* It waits in the driver with its notice up, and so looks like a neighbour that is at work. */
+CASE(a_restore_does_not_wait_for_a_keeper_that_the_lock_holds_back)
+{
+    share_the_card(NULL);
+    struct neighbour neighbour = neighbour_start("GPUPOOL_IDLE_RELEASE=auto");
+    neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
+    OK(cu.CheckpointProcessLock(neighbour.process, &(CUcheckpointLockArgs){0}));
+    usleep(1600000);
+    OK(cu.CheckpointProcessCheckpoint(neighbour.process, &(CUcheckpointCheckpointArgs){0}));
+    alarm(20);
+    restore(neighbour.process);
+    alarm(0);
+    AWAIT(neighbour_do(neighbour, COUNT_DEVICE, 0) == 0);
+}
+
 CASE(a_restore_gets_memory_from_neighbours)
 {
     share_the_card(NULL);

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -59,21 +60,20 @@ CASE(the_thread_does_not_inherit_a_real_time_priority)
 /* Before main() makes the context, as a service manager would. */
 __attribute__((constructor)) static void confine_from_the_start(void)
 {
-    static const unsigned calls[] = {SYS_shmget,
-                                     SYS_shmctl,
-                                     SYS_shmat,
-                                     SYS_get_mempolicy,
-                                     SYS_sched_setaffinity,
-                                     SYS_sched_setscheduler};
-    for (size_t i = 0; getenv("TEST_IS_CONFINED") && i < sizeof calls / sizeof *calls; i++)
+    static const unsigned calls[] = {
+        SYS_shmget,       SYS_shmctl, SYS_shmat, SYS_sched_setaffinity, SYS_sched_setscheduler,
+        SYS_get_mempolicy};
+    size_t count = strtoul(getenv("TEST_FORBIDDEN_CALLS") ?: "0", NULL, 10);
+    for (size_t i = 0; i < count && i < sizeof calls / sizeof *calls; i++)
         forbid_system_call(calls[i], SECCOMP_RET_KILL_PROCESS);
 }
 
+/* The real driver makes some of the last two calls itself. */
 CASE(no_system_call_is_made_that_the_case_does_not_need)
 {
     if (access("/sys/devices/system/node/node1", F_OK) == 0)
         exit(EXIT_SKIPPED);
-    use_settings("TEST_IS_CONFINED=1");
+    use_settings(gpu_is_simulated() ? "TEST_FORBIDDEN_CALLS=6" : "TEST_FORBIDDEN_CALLS=4");
     cache(ON_DEVICE, 128 * MIB);
     OK(try_free(ON_HOST, allocate(ON_HOST, 32 * MIB)));
     CHECK(notice_of(getpid()) && available() > 0);
@@ -132,7 +132,9 @@ static size_t stack_of_frees(__typeof__(cuMemAlloc_v2) *allocate_one,
 CASE(a_free_needs_little_more_stack_than_the_drivers)
 {
     size_t own = stack_of_frees(unhooked("cuMemAlloc_v2"), unhooked("cuMemFree_v2"));
-    CHECK(stack_of_frees(cu.MemAlloc, cu.MemFree) <= (own > 6000 ? own : 6000) + 1024);
+    size_t pooled = stack_of_frees(cu.MemAlloc, cu.MemFree);
+    fprintf(stderr, "The frees took %zu bytes, and the driver's %zu.\n", pooled, own);
+    CHECK(pooled <= (gpu_is_simulated() ? 6000 : own + 768));
 }
 
 static void *work_until_cancelled(void *unused)

@@ -312,6 +312,15 @@ CASE(a_notice_that_was_removed_is_posted_again)
     OK(try_too_much());
 }
 
+CASE(a_notice_that_was_never_written_is_removed)
+{
+    char path[] = BOARD_FOLDER "/" BOARD_PREFIX "0.XXXXXX";
+    int file = mkstemp(path);
+    OK(futimens(file, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}) || close(file));
+    available();
+    CHECK(access(path, F_OK) != 0);
+}
+
 CASE(sharing_survives_a_change_of_user)
 {
     if (getuid() != 0)

@@ -90,8 +90,8 @@ CASE(a_refused_free_in_stream_order_falls_back)
     cache_blocks(ON_DEVICE, 1);
     OK(cu.MemGetInfo(&before, NULL));
     cache_blocks(ON_DEVICE, 8);
-    OK(cu.MemGetInfo(&after, NULL));
     CHECK_EQUAL(cached(ON_DEVICE), 8 * MIB);
+    OK(cu.MemGetInfo(&after, NULL));
     CHECK_EQUAL(after, before);
 }
 

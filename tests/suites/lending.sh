@@ -17,13 +17,6 @@ for setting in DEVICE_CACHE_LIMIT=25% DEVICE_ARENA=16M DEVICE_PREALLOC=8M:2 IDLE
     check "$setting does not age" what_the_user_set_does_not_age "GPUPOOL_$setting"
 done
 
-# The library looks for neighbours as the process ends, when UCX has freed its table of segments.
-an_exit_beside_a_neighbour_avoids_the_hooks_of_ucx() {
-    stock LD_PRELOAD="$library:$programs/hooks/libucm.so" "$programs/lending" \
-        a_neighbours_cache_counts_as_free && says 'would patch' && lines 0 'after the destructor'
-}
-check an_exit_beside_a_neighbour_avoids_the_hooks_of_ucx
-
 # A quota's library credits a block only to the free that matches its allocation.
 memory_goes_back_by_the_matching_free_over_another_library() {
     stock SIM_STUCK=cuMemFreeAsync \

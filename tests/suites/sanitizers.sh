@@ -27,10 +27,12 @@ reports_on_a_signal() {
 . tests/modes/checks.sh
 runner=sanitized
 
-# The first two need a GPU. ThreadSanitizer's own thread would keep the others' processes alive.
+# The first two need a GPU. ThreadSanitizer's own thread would keep the next two's processes alive,
+# and instrumented code needs more stack.
 unsanitized="the_video_decoder_finds_room_straight_after_a_free
     the_size_of_an_array_is_estimated_as_the_driver_lays_it_out
-    an_ageing_cache_keeps_no_process_alive a_lasting_cache_keeps_no_process_alive"
+    an_ageing_cache_keeps_no_process_alive a_lasting_cache_keeps_no_process_alive
+    a_free_needs_little_more_stack_than_the_drivers"
 
 for sanitizers in address,undefined thread; do
     if ! echo 'int main(void) { return 0; }' |
