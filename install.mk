@@ -9,7 +9,7 @@ LDCONFIG ?= ldconfig
 # Not every shell expands the tilde in PREFIX=~/.local.
 ROOT = $(patsubst ~/%,$(HOME)/%,$(DESTDIR)$(PREFIX)/)
 RELEASE := gpupool-$(VERSION)
-MANUAL := README.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png docs/*.svg)
+MANUAL := README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png docs/*.svg)
 
 # So that a bare LD_PRELOAD=libgpupool.so is found, where PREFIX is one of the system's.
 REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then $(LDCONFIG) || true; fi
