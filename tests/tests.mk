@@ -74,7 +74,7 @@ $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
-$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,config)
+$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,base config)
 	$(LINK_PROGRAM)
 
 # The objects are here for their warnings, which a build with libbacktrace would never show.
