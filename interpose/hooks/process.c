@@ -57,7 +57,6 @@ static void in_child(void)
     if (!driver_is_bound)
         return;
     on_demand_disown();
-    notice_disown();
     state_reset();
     incidents_forget();
     snapshot_reset();

@@ -99,9 +99,3 @@ void notice_leave(void)
     if (own.notice && own.owner == getpid() && !is_awaited)
         board_remove(&own);
 }
-
-void notice_disown(void)
-{
-    if (state.posting.notice)
-        board_unmap(&state.posting);
-}

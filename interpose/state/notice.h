@@ -68,6 +68,3 @@ bool notice_has_large_loan(void);
 
 /* Without the lock, as the process ends. */
 void notice_leave(void);
-
-/* In the child of a fork, before state_reset(). */
-void notice_disown(void);

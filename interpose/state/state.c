@@ -115,6 +115,8 @@ void state_reset(void)
 {
     if (lock_try(&state.lock)) /* orders what follows after the writes of its last holder */
         lock_drop(&state.lock);
+    if (state.posting.notice) /* whose lock would tell neighbours that the parent lives */
+        board_unmap(&state.posting);
     if (state.contexts)
         inherited = state;
 
