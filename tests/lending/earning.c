@@ -75,6 +75,7 @@ CASE(small_blocks_keep_few_more_pages_than_the_floor)
 {
     enum { PER_PAGE = 32, COUNT = 100 * PER_PAGE };
     static CUdeviceptr blocks[COUNT];
+    use_settings("GPUPOOL_IDLE_RELEASE=never");
     cycle(ON_DEVICE, 2 * MIB);
     size_t before = vacant();
     for (size_t i = 0; i < COUNT; i++)

@@ -21,7 +21,7 @@ done
 memory_goes_back_by_the_matching_free_over_another_library() {
     stock SIM_STUCK=cuMemFreeAsync \
         LD_PRELOAD="$library:$programs/hooks/beneath.so:$build/sim/libcuda.so.1" "$programs/lending" \
-        what_has_aged_must_be_earned_again
+        an_unused_block_goes_back_while_others_are_reused
 }
 check memory_goes_back_by_the_matching_free_over_another_library
 
