@@ -58,7 +58,9 @@ CUresult free_figure_get(size_t *available, size_t *total)
 {
     size_t own_total = 0;
     total = total ? total : &own_total;
-    const struct account *current = this_thread.claims == 0 ? cache_current_account() : NULL;
+    /* A quota's library that asks in each allocation would otherwise keep the cache empty. */
+    bool is_programs = this_thread.claims == 0 && this_thread.backend_calls == 0;
+    const struct account *current = is_programs ? cache_current_account() : NULL;
     if (current)
         cache_empty_uncountable(current->memory.device);
     uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;

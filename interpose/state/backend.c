@@ -16,16 +16,24 @@ static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, ui
     state_unlock();
 }
 
+#define IN_BACKEND(call)             \
+    ({                               \
+        this_thread.backend_calls++; \
+        CUresult outcome = (call);   \
+        this_thread.backend_calls--; \
+        outcome;                     \
+    })
+
 CUresult backend_allocate(struct account *account, struct extent *extent)
 {
     uint64_t start = clock_nanoseconds();
-    CUresult result = source_allocate(extent);
+    CUresult result = IN_BACKEND(source_allocate(extent));
     if (!account)
         return result;
     enum origin own = kinds[account->memory.kind].origin;
     if (result != CUDA_SUCCESS && extent->origin != own) {
         extent->origin = own;
-        result = source_allocate(extent);
+        result = IN_BACKEND(source_allocate(extent));
     }
     count_calls(&account->stats, &account->stats.driver_allocations, 1, start);
     log_line(VERBOSITY_DEBUG, "%s: driver allocation of %zu bytes at %#" PRIx64 " returned %d",
@@ -46,7 +54,7 @@ static CUresult note_free(struct account *account, uint64_t address, uint64_t st
 CUresult backend_free(struct account *account, struct extent extent)
 {
     uint64_t start = clock_nanoseconds();
-    return note_free(account, extent.address, start, source_free(&extent));
+    return note_free(account, extent.address, start, IN_BACKEND(source_free(&extent)));
 }
 
 CUresult backend_free_in_stream(struct account *account, struct extent extent, CUstream stream)

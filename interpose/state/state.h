@@ -77,8 +77,9 @@ extern struct state state;
  * It must then not wait for what the call below it holds.
  */
 extern _Thread_local struct holdings {
-    atomic_bool has_lock; /* or is taking it, or sleeping on it */
-    unsigned claims;      /* things that other threads wait for: see claim.h */
+    atomic_bool has_lock;   /* or is taking it, or sleeping on it */
+    unsigned claims;        /* things that other threads wait for: see claim.h */
+    unsigned backend_calls; /* under way, from which a library beneath the pool may call a hook */
     bool is_keeper;
 } this_thread;
 
