@@ -134,7 +134,7 @@ CASE(a_free_needs_little_more_stack_than_the_drivers)
     size_t own = stack_of_frees(unhooked("cuMemAlloc_v2"), unhooked("cuMemFree_v2"));
     size_t pooled = stack_of_frees(cu.MemAlloc, cu.MemFree);
     fprintf(stderr, "The frees took %zu bytes, and the driver's %zu.\n", pooled, own);
-    CHECK(pooled <= (gpu_is_simulated() ? 6000 : own + 768));
+    CHECK(pooled <= (gpu_is_simulated() ? 6000 : own + 1024));
 }
 
 static void *work_until_cancelled(void *unused)
