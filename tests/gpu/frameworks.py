@@ -175,7 +175,7 @@ def torch_emptying():
 
     torch.ones(1, device="cuda")
     before = used_mib()
-    for _ in range(2):
+    for _ in range(3):  # the second round earns the cache, and the third hits
         tensors = [torch.ones(64 << 20, device="cuda") for _ in range(24)]
         del tensors
         torch.cuda.empty_cache()

@@ -4,11 +4,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void checkpoint(pid_t process)
+/* The harness resolves the functions of an older release. */
+#define RESOLVE(name) (cu.name = gpu_resolve("cu" #name, 12080, 0))
+
+static void lock(pid_t process)
 {
-    if (!cu.CheckpointProcessLock)
+    if (!RESOLVE(CheckpointProcessLock) || !RESOLVE(CheckpointProcessCheckpoint) ||
+        !RESOLVE(CheckpointProcessRestore) || !RESOLVE(CheckpointProcessUnlock))
         exit(EXIT_SKIPPED);
     OK(cu.CheckpointProcessLock(process, &(CUcheckpointLockArgs){0}));
+}
+
+static void checkpoint(pid_t process)
+{
+    lock(process);
     OK(cu.CheckpointProcessCheckpoint(process, &(CUcheckpointCheckpointArgs){0}));
 }
 
@@ -64,7 +73,7 @@ CASE(a_restore_does_not_wait_for_a_keeper_that_the_lock_holds_back)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("GPUPOOL_IDLE_RELEASE=auto");
     neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
-    OK(cu.CheckpointProcessLock(neighbour.process, &(CUcheckpointLockArgs){0}));
+    lock(neighbour.process);
     usleep(1600000);
     OK(cu.CheckpointProcessCheckpoint(neighbour.process, &(CUcheckpointCheckpointArgs){0}));
     alarm(20);
