@@ -221,6 +221,7 @@ void keeper_repay_loans(void)
     if (this_thread.is_keeper || !has_large_loan())
         return;
     state_lock();
+    state.is_repaying = true;
     for (int device = 0; device < DEVICE_LIMIT; device++)
         if (notice_loan_on(device)->bytes > 0)
             board_ask(state.notice, notice_loan_on(device));

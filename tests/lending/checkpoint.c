@@ -88,7 +88,8 @@ CASE(a_restore_gets_memory_from_neighbours)
     struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
     allocate(ON_DEVICE, 128 * MIB);
     checkpoint(getpid());
-    neighbour_do(neighbour, CACHE_DEVICE, 192 * MIB);
+    /* A real context's own memory comes back too. */
+    neighbour_do(neighbour, CACHE_DEVICE, gpu_is_simulated() ? 192 * MIB : 2 * GIB);
     neighbour_do(neighbour, LEAVE_ONLY, 64 * MIB);
     restore(getpid());
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);

@@ -16,6 +16,11 @@ the_default_cache_is_a_quarter_of_the_card() {
     pooled GPUPOOL_IDLE_RELEASE=never "$steps" "$@" "$@" "$@" && says 'device 0: 12 allocations, 2 hits '
 }
 
+the_return_of_the_cache_at_exit_is_not_counted() {
+    pooled GPUPOOL_IDLE_RELEASE=never "$steps" device:128M free device:128M free &&
+        says 'device 0: .* 2 allocations and 1 free$'
+}
+
 # Each block is reused, so that the cache earns a place for it.
 a_small_program_keeps_a_small_cache() {
     for size in 10 20 30 40 50 60; do
@@ -127,6 +132,7 @@ the_innermost_launcher_gives_the_rank() {
 check the_innermost_launcher_gives_the_rank
 check cache_limits_trim_on_free
 check the_default_cache_is_a_quarter_of_the_card
+check the_return_of_the_cache_at_exit_is_not_counted
 check a_small_program_keeps_a_small_cache
 check a_block_above_the_cache_limit_leaves_the_cache_alone
 check larger_sizes_are_not_pooled
