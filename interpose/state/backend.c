@@ -11,7 +11,8 @@ static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, ui
 {
     uint64_t elapsed = clock_nanoseconds() - start;
     state_lock();
-    /* What goes back for the exit's sake is no cost of the program's calls, nor part of a replay. */
+    /* What goes back for the exit's sake is no cost of the program's calls, nor part of a replay.
+     */
     if (!this_thread.is_keeper || !state.is_repaying) {
         *calls += count;
         stats->driver_nanoseconds += elapsed;

@@ -64,7 +64,7 @@ struct state {
     struct posting posting;
     struct notice private_notice;
     bool keeper_runs;
-    bool is_repaying; /* the keeper returns the cache because exit has begun */
+    bool is_repaying;         /* the keeper returns the cache because exit has begun */
     uint64_t keeper_retry_at; /* after its thread could not be started; or 0 */
     _Atomic pid_t keeper;     /* the thread ID of the last to have started, or 0 */
     atomic_bool keeper_is_starting;
