@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "interpose/driver/gpu.h"
 #include "interpose/state/notice.h"
 
 #include <string.h>
@@ -39,7 +38,7 @@ static void visit_loans(const struct posting *posting, void *data)
 static void inquire(struct inquiry *inquiry, gpu_set gpus)
 {
     FOR_EACH_GPU (gpus, device) {
-        inquiry->uuid = gpu_uuid(device);
+        inquiry->uuid = notice_uuid_of(device);
         if (memcmp(&inquiry->uuid, &(CUuuid){0}, sizeof inquiry->uuid) != 0)
             notice_visit_neighbours(visit_loans, inquiry);
     }

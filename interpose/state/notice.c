@@ -22,11 +22,20 @@ void notice_add_gpu(CUdevice device)
 {
     if (device < 0 || device >= DEVICE_LIMIT || state_is_interrupted())
         return;
-    state.gpus_in_use |= (uint64_t)1 << device;
     CUuuid uuid = gpu_uuid(device);
     state_lock();
+    state.gpus_in_use |= (uint64_t)1 << device;
     state.private_notice.gpus[device].uuid = state.notice->gpus[device].uuid = uuid;
     state_unlock();
+}
+
+CUuuid notice_uuid_of(CUdevice device)
+{
+    if (!(state.gpus_in_use >> device & 1) || !state_enter())
+        return gpu_uuid(device);
+    CUuuid uuid = state.private_notice.gpus[device].uuid;
+    state_unlock();
+    return uuid;
 }
 
 /* A neighbour that has the old notice mapped is not to wait for its answer. */

@@ -10,6 +10,9 @@ enum { NOTICE_RELEASE_TIME = 100 * MILLISECOND };
 /* Without the lock. Notes that the process uses this GPU. */
 void notice_add_gpu(CUdevice device);
 
+/* Without the lock. gpu_uuid(), which a checkpointed process can no longer ask the driver for. */
+CUuuid notice_uuid_of(CUdevice device);
+
 /* Without the lock. board_visit(), unless GPUPOOL_SHARING is off. */
 void notice_visit_neighbours(board_visitor *visit, void *data);
 

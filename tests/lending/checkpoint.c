@@ -87,9 +87,9 @@ CASE(a_restore_gets_memory_from_neighbours)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
     allocate(ON_DEVICE, 128 * MIB);
+    size_t loan = gpu_is_simulated() ? 192 * MIB : 2 * GIB; /* the context needs its own too */
     checkpoint(getpid());
-    /* A real context's own memory comes back too. */
-    neighbour_do(neighbour, CACHE_DEVICE, gpu_is_simulated() ? 192 * MIB : 2 * GIB);
+    neighbour_do(neighbour, CACHE_DEVICE, loan);
     neighbour_do(neighbour, LEAVE_ONLY, 64 * MIB);
     restore(getpid());
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);

@@ -25,7 +25,9 @@ CUresult sim_meet_checkpoint(const char *name)
         return CUDA_SUCCESS;
     if (starts_with(name, "cuStreamSynchronize"))
         raise(SIGKILL); /* the driver's is SIGSEGV, which gpupool's thread has blocked */
-    return starts_with(name, "cuMemGetInfo") ? CUDA_ERROR_OPERATING_SYSTEM : CUDA_SUCCESS;
+    return starts_with(name, "cuMemGetInfo") || starts_with(name, "cuDeviceGet")
+               ? CUDA_ERROR_OPERATING_SYSTEM
+               : CUDA_SUCCESS;
 }
 
 static CUresult change(int process, enum phase from, enum phase to)
