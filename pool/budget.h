@@ -175,6 +175,13 @@ static inline size_t budget_allowance(const struct budget *budget)
     return MIN(budget_most_cached(budget), budget_earned_limit(budget));
 }
 
+/* A program that has asked for the free memory may be measuring its next allocations by it. */
+static inline void budget_note_query(struct budget *budget)
+{
+    enum { WATCHED_FITS = 256 };
+    budget->watched_fits = WATCHED_FITS;
+}
+
 static inline void budget_set_in_drivers_pool(struct budget *budget, size_t bytes)
 {
     budget->held += bytes - budget->in_drivers_pool;

@@ -74,7 +74,7 @@ static void begin(uint64_t time)
 
 static void put_row(const struct trace_row *row, uint64_t time, long thread)
 {
-    static const char *const ops[] = {"alloc", "free", "memory", "release", "reset"};
+    static const char *const ops[] = {"alloc", "free", "memory", "release", "reset", "query"};
     char device[16] = "";
     if (kinds[row->memory.kind].is_on_gpu)
         snprintf(device, sizeof device, "%d", row->memory.device);

@@ -7,8 +7,8 @@
 enum { TRACE_VERSION = 1 };
 
 /* The enum is in the order of the words. */
-#define TRACE_OPS "alloc|free|memory|release|reset"
-enum trace_op { TRACE_ALLOC, TRACE_FREE, TRACE_MEMORY, TRACE_RELEASE, TRACE_RESET };
+#define TRACE_OPS "alloc|free|memory|release|reset|query"
+enum trace_op { TRACE_ALLOC, TRACE_FREE, TRACE_MEMORY, TRACE_RELEASE, TRACE_RESET, TRACE_QUERY };
 
 struct trace_row {
     enum trace_op op;

@@ -15,6 +15,7 @@
  *   exec                                   start again, with the steps that follow
  *   reuse-descriptors:PATH                 put that file on every descriptor from 3 to 999
  *   next-descriptor                        print the number that a new file gets
+ *   query                                  ask for the free memory
  *   misuse  _exit
  */
 #include "config/parse.h"
@@ -136,6 +137,8 @@ static void step(const char *name, const char *value)
         gpu_use((int)number(value));
     else if (strcmp(name, "reset") == 0)
         OK(cu.DevicePrimaryCtxReset(0));
+    else if (strcmp(name, "query") == 0)
+        OK(cu.MemGetInfo(&(size_t){0}, &(size_t){0}));
     else if (strcmp(name, "sleep") == 0)
         usleep((useconds_t)number(value) * 1000);
     else if (strcmp(name, "await") == 0)

@@ -272,6 +272,8 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
         free_block(replayer->blocks[walk->slot], row->bypass);
     else if (row->op == TRACE_RESET)
         reset(replayer, find_owners(replayer, row->context));
+    else if (row->op == TRACE_QUERY)
+        budget_note_query(&replayer->accounts[memory_number(row->memory)].budget);
 }
 
 void replayer_finish(struct replayer *replayer)

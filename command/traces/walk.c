@@ -167,7 +167,7 @@ bool walk_next(struct walk *walk)
             usage_of(walk, row->memory, row->bytes);
         else if (row->op == TRACE_RESET)
             remove_context(walk, find_context(walk, row->context));
-        else if (row->op != TRACE_RELEASE && !follow_call(walk))
+        else if (row->op <= TRACE_FREE && !follow_call(walk))
             continue;
         if (++walk->events % MILLION == 0)
             show_progress(walk);

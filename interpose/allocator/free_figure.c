@@ -6,9 +6,7 @@
 #include "interpose/allocator/neighbours.h"
 #include "interpose/driver/gpu.h"
 #include "interpose/state/notice.h"
-
-/* A program that has asked for the figure may be measuring its next allocations by it. */
-enum { WATCHED_FITS = 256 };
+#include "report/trace.h"
 
 /* What the driver counts as used, although an allocation could have it at once. */
 static size_t surplus_of(const struct account *account)
@@ -26,7 +24,9 @@ static struct credit own_credit(CUdevice device, bool is_integrated)
     if (!state_enter())
         return credit;
     struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
-    account->budget.watched_fits = WATCHED_FITS;
+    budget_note_query(&account->budget);
+    if (account->settings) /* a process that only asks must not replace another's trace */
+        TRACE(account, TRACE_QUERY, .bytes = 0);
     credit.bytes = surplus_of(account);
     if (is_integrated)
         credit.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));

@@ -73,6 +73,8 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     account->budget.is_lent = kind == MEMORY_DEVICE && !account->is_stocked;
     if (kinds[kind].is_basic)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
+    if (account->budget.watched_fits > 0)
+        TRACE(account, TRACE_QUERY, .bytes = 0);
     return account;
 }
 

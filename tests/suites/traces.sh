@@ -27,6 +27,17 @@ a_trace_has_a_row_for_each_event() {
         tail -n +3 "$trace" | sort -csn -t, -k1,1 && [ "$(cut -d, -f2 "$trace" | uniq | wc -l)" = 3 ]
 }
 
+# Without a query, the second allocation is a hit.
+a_replay_follows_queries_of_the_free_memory() {
+    for list in "query device:8M free device:6M" "device:8M free query device:6M"; do
+        # shellcheck disable=SC2086 # a list of steps
+        pooled GPUPOOL_TRACE="$trace" GPUPOOL_IDLE_RELEASE=never "$steps" $list &&
+            says 'device 0: .* 2 allocations and 0 frees' && replay "$trace" &&
+            grep -qE '^device 0 +3 +2 ' "$out" && sed -i '/,query,/d' "$trace" && replay "$trace" &&
+            grep -qE '^device 0 +3 +1 ' "$out" || return
+    done
+}
+
 the_first_version_is_still_read() {
     replay $sample && [ "$(tr -s ' ' <"$out")" = "$(printf '%s\n' \
         'memory calls driver calls share stock peak MiB pool peak MiB' \
@@ -230,6 +241,7 @@ for setting in POOLING=on POOLING=off DEVICE_SPLIT=on DEVICE_ARENA=24M PINNED_AR
     DEVICE_CACHE_LIMIT=1% PINNED_CACHE_LIMIT=6M DEVICE_MAX_SIZE=2M DEVICE_PREALLOC=4M:4,1K:9; do
     check "replay predicts $setting" predicts GPUPOOL_$setting
 done
+check a_replay_follows_queries_of_the_free_memory
 check threads_and_resets_make_a_whole_trace
 check a_sudden_end_loses_no_row
 check an_exec_keeps_the_earlier_trace
