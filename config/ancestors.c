@@ -1,41 +1,36 @@
 #include "config/ancestors.h"
 
+#include "base/kernel_text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static FILE *open_about(pid_t process, const char *name)
+static FILE *open_environment(pid_t process)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
+    snprintf(path, sizeof path, "/proc/%d/environ", process);
     return fopen(path, "rec");
 }
 
 bool ancestor_is_readable(pid_t process)
 {
-    FILE *file = open_about(process, "environ");
+    FILE *file = open_environment(process);
     return file && fclose(file) == 0;
 }
 
 pid_t ancestor_parent(pid_t process)
 {
-    FILE *file = open_about(process, "status");
-    if (!file)
-        return 0;
-    char *line = NULL;
-    long parent = 0;
-    for (size_t capacity = 0; !parent && getline(&line, &capacity, file) > 0;)
-        if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
-            parent = strtol(line + strlen("PPid:"), NULL, 10);
-    free(line);
-    fclose(file);
-    return (pid_t)parent;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/status", process);
+    size_t parent = kernel_text_sum(path, "PPid:", NULL);
+    return parent == NO_FIGURE ? 0 : (pid_t)parent;
 }
 
 bool ancestor_has_same(pid_t process, const char *variable)
 {
     const char *value = getenv(variable);
-    FILE *file = value ? open_about(process, "environ") : NULL;
+    FILE *file = value ? open_environment(process) : NULL;
     if (!file)
         return false;
     char *entry = NULL;
