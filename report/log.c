@@ -1,9 +1,9 @@
 #include "report/log.h"
 
+#include "base/thread.h"
 #include "report/output.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,7 +23,7 @@ static _Thread_local struct {
     FILE *stream; /* NULL outside a batch, or if there is no memory for one */
     char *text;
     size_t length;
-    int saved_errno, cancel_state;
+    int saved_errno, cancellation;
 } batch;
 
 static atomic_bool file_failed;
@@ -69,7 +69,7 @@ void log_begin(void)
     if (batch.depth++ > 0)
         return;
     batch.saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &batch.cancel_state);
+    batch.cancellation = thread_defer_cancellation();
     batch.stream = open_memstream(&batch.text, &batch.length);
 }
 
@@ -84,7 +84,7 @@ void log_end(void)
             deliver(batch.text, batch.length);
         free(batch.text);
     }
-    pthread_setcancelstate(batch.cancel_state, NULL);
+    thread_restore_cancellation(batch.cancellation);
     errno = batch.saved_errno;
 }
 

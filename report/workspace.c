@@ -5,6 +5,7 @@
 #include "report/workspace.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -71,10 +72,9 @@ static bool run_in_turn(void (*work)(void *), void *data)
 bool workspace_run(void (*work)(void *), void *data)
 {
     int saved_errno = errno;
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancellation = thread_defer_cancellation();
     bool has_run = run_in_turn(work, data);
-    pthread_setcancelstate(cancel_state, NULL);
+    thread_restore_cancellation(cancellation);
     errno = saved_errno;
     return has_run;
 }
