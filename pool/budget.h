@@ -203,8 +203,13 @@ static inline size_t budget_bound(const struct budget *budget)
     return 2 * budget->peak_used + budget->kept + budget->reserved + BUDGET_FLOOR;
 }
 
+static inline bool budget_is_above_bound(const struct budget *budget)
+{
+    return budget->held - budget->withheld > budget_bound(budget);
+}
+
 static inline bool budget_exceeded(const struct budget *budget)
 {
-    return !budget_has_room(budget, 0) || budget->held - budget->withheld > budget_bound(budget) ||
+    return !budget_has_room(budget, 0) || budget_is_above_bound(budget) ||
            budget_speculative(budget) > budget_earned_limit(budget);
 }

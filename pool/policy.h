@@ -54,7 +54,7 @@ static inline bool policy_is_full_for(const struct block *block)
     const struct budget *budget = block->segment->pool->budget;
     const struct pages *pages = block->segment->pages;
     size_t freed_pages = pages->live_blocks == 1 ? pages->size : 0;
-    return budget_exceeded(budget) ||
+    return budget_is_above_bound(budget) ||
            !budget_has_room(budget, block->segment->kept ? 0 : block->size) ||
            budget_speculative_with(budget, block->size, freed_pages) > budget_earned_limit(budget);
 }
