@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 2 };
 
 void report_json_put_process(struct json *json)
 {
@@ -57,21 +57,11 @@ static void put_memory(struct json *json, const struct account *account)
     json_close(json, '}');
 }
 
-/* Readers of release 1.0's lists rely on their having only the basic kinds. */
-enum selection { BASIC_KINDS, OTHER_KINDS, ALL_KINDS };
-
-static bool selects(enum selection selection, struct memory memory)
+static void put_statistics(struct json *json, const struct report *report)
 {
-    return selection == ALL_KINDS || kinds[memory.kind].is_basic == (selection == BASIC_KINDS);
-}
-
-static void put_memories(struct json *json, const char *key, const struct report *report,
-                         enum selection selection)
-{
-    json_open(json, key, '[');
+    json_open(json, "statistics", '[');
     for (size_t i = 0; i < report->memory_count; i++)
-        if (selects(selection, report->memories[i].memory))
-            put_memory(json, &report->memories[i]);
+        put_memory(json, &report->memories[i]);
     json_close(json, ']');
 }
 
@@ -97,18 +87,14 @@ static void put_frames(struct json *json, const char *key, struct frames frames)
 }
 
 static void put_groups(struct json *json, const char *key, const struct groups *groups,
-                       enum fate fate, enum selection selection)
+                       enum fate fate)
 {
-    struct total total = {0};
-    for (const struct group *at = groups->items; at < groups->items + groups->count; at++)
-        if (at->fate == fate && selects(selection, at->memory))
-            total = (struct total){total.blocks + at->blocks, total.bytes + at->bytes};
     json_open(json, key, '{');
-    put_total(json, total);
+    put_total(json, groups_total(groups, fate));
     json_open(json, "groups", '[');
     for (size_t i = 0; i < groups->count; i++) {
         const struct group *group = &groups->items[i];
-        if (group->fate != fate || !selects(selection, group->memory))
+        if (group->fate != fate)
             continue;
         json_open(json, NULL, '{');
         put_which_memory(json, group->memory);
@@ -127,7 +113,6 @@ static void put_suppression(struct json *json, const struct suppression *suppres
 {
     json_open(json, NULL, '{');
     json_string(json, "pattern", suppression->pattern);
-    json_boolean(json, "built_in", false);
     put_total(json, suppression->matched);
     json_close(json, '}');
 }
@@ -169,7 +154,7 @@ static void put_incident(struct json *json, const struct incident *incident)
     if (!incident_is_misuse(incident)) {
         json_number(json, "bytes", incident->block.size);
         put_which_memory(json, incident->block.memory);
-        put_groups(json, "live", &incident->holders, FATE_LIVE, ALL_KINDS);
+        put_groups(json, "live", &incident->holders, FATE_LIVE);
     } else {
         json_string(json, "kind", incident_title(incident->kind));
         json_address(json, "address", incident->address);
@@ -179,12 +164,11 @@ static void put_incident(struct json *json, const struct incident *incident)
 }
 
 static void put_incidents(struct json *json, const char *key, const struct incidents *incidents,
-                          bool misuses, enum selection selection)
+                          bool misuses)
 {
     json_open(json, key, '[');
     for (size_t i = 0; i < incidents->count; i++)
-        if (incident_is_misuse(&incidents->items[i]) == misuses &&
-            selects(selection, incidents->items[i].block.memory))
+        if (incident_is_misuse(&incidents->items[i]) == misuses)
             put_incident(json, &incidents->items[i]);
     json_close(json, ']');
 }
@@ -206,8 +190,7 @@ static void put_report(struct json *json, const struct report *report)
     json_open(json, "process", '{');
     report_json_put_process(json);
     json_close(json, '}');
-    put_memories(json, "statistics", report, BASIC_KINDS);
-    put_memories(json, "more_statistics", report, OTHER_KINDS);
+    put_statistics(json, report);
     json_number(json, "stream_creations", report->streams.creations);
     json_number(json, "stream_hits", report->streams.hits);
     json_number(json, "stream_ordered_allocations", report->counted[COUNTED_STREAM_ORDERED]);
@@ -215,22 +198,19 @@ static void put_report(struct json *json, const struct report *report)
     json_number(json, "virtual_allocations", report->counted[COUNTED_VIRTUAL]);
     json_string(json, "advice", report->advice);
     json_string(json, "suggestion", report->suggestion);
-    put_groups(json, "leaked", &report->groups, FATE_LEAKED, ALL_KINDS);
-    put_groups(json, "swept", &report->groups, FATE_SWEPT, BASIC_KINDS);
-    put_groups(json, "more_swept", &report->groups, FATE_SWEPT, OTHER_KINDS);
-    put_groups(json, "possibly_freed", &report->groups, FATE_POSSIBLY_FREED, ALL_KINDS);
-    put_groups(json, "framework_caches", &report->groups, FATE_CACHED, ALL_KINDS);
-    put_groups(json, "live", &report->groups, FATE_LIVE, BASIC_KINDS);
-    put_groups(json, "more_live", &report->groups, FATE_LIVE, OTHER_KINDS);
+    put_groups(json, "leaked", &report->groups, FATE_LEAKED);
+    put_groups(json, "swept", &report->groups, FATE_SWEPT);
+    put_groups(json, "possibly_freed", &report->groups, FATE_POSSIBLY_FREED);
+    put_groups(json, "framework_caches", &report->groups, FATE_CACHED);
+    put_groups(json, "live", &report->groups, FATE_LIVE);
     json_open(json, "suppressions", '[');
     for (const struct suppression *at = report->suppressions; at; at = at->next)
         put_suppression(json, at);
     json_close(json, ']');
     put_misuse_suppressions(json);
     json_number(json, "misuse_count", report->incidents.misuses);
-    put_incidents(json, "misuses", &report->incidents, true, ALL_KINDS);
-    put_incidents(json, "out_of_memory", &report->incidents, false, BASIC_KINDS);
-    put_incidents(json, "more_out_of_memory", &report->incidents, false, OTHER_KINDS);
+    put_incidents(json, "misuses", &report->incidents, true);
+    put_incidents(json, "out_of_memory", &report->incidents, false);
     put_gaps(json, report->gaps);
     json_boolean(json, "complete", !report->groups.incomplete && report->incidents.unlisted == 0);
     json_close(json, '}');

@@ -1,4 +1,4 @@
-/* GPUPOOL_JSON. docs/json.md is the schema: keys may be added, but never renamed or removed. */
+/* GPUPOOL_JSON. docs/json.md is the schema: only a new version renames or removes a key. */
 #pragma once
 
 #include "report/findings.h"

@@ -14,15 +14,15 @@ holds() {
     python3 tests/released/report.py shows "$json" "$@"
 }
 
-other_kinds_have_keys_of_their_own() {
+the_lists_have_every_kind() {
     export GPUPOOL_JSON="$json"
     pooled "$steps" managed:8M device:1 reset &&
-        holds 'r["swept"]["bytes"] == 1 and r["more_swept"]["bytes"] == 2**23' \
-            '[g["memory"] for g in r["more_swept"]["groups"]] == ["managed"]' && rm "$json" &&
+        holds 'r["swept"]["bytes"] == 2**23 + 1' \
+            '[g["memory"] for g in r["swept"]["groups"]] == ["managed", "device"]' && rm "$json" &&
         pooled GPUPOOL_REPORT_SIGNAL=40 "$steps" managed:8M device:1 raise:40 await:"$json" _exit &&
-        holds 'r["live"]["bytes"] == 1 and r["more_live"]["bytes"] == 2**23' &&
+        holds 'r["live"]["bytes"] == 2**23 + 1' &&
         pooled SIM_FAIL=cuArray3DCreate_v2,2,1 "$steps" refused-array &&
-        holds 'not r["out_of_memory"] and r["more_out_of_memory"][0]["memory"] == "array"'
+        holds '[o["memory"] for o in r["out_of_memory"]] == ["array"]'
 }
 
 only_success_is_turned_into_failure() {
@@ -34,7 +34,7 @@ only_success_is_turned_into_failure() {
 
 json_has_the_leaks() {
     pooled GPUPOOL_JSON="$json" GPUPOOL_STACKS=1 GPUPOOL_VERBOSITY=quiet PMI_RANK=3 "$faults/leak" &&
-        holds 'r["version"] == 1 and r["at_exit"] and r["complete"] and r["process"]["rank"] == 3' \
+        holds 'r["version"] == 2 and r["at_exit"] and r["complete"] and r["process"]["rank"] == 3' \
             '[(s["device"], s["allocations"], s["frees"]) for s in r["statistics"]] == [(0, 5, 1), (None, 1, 0)]' \
             '(r["leaked"]["bytes"], r["leaked"]["blocks"]) == (11 * 2**20 + 100, 5)' \
             '[(g["memory"], g["blocks"]) for g in r["leaked"]["groups"]] == [("device", 3), ("pinned", 1), ("device", 1)]' \
@@ -120,7 +120,7 @@ bookkeeping_is_bounded_with_stacks_on() {
         says 'not shown: 59880 more errors' ', 30000 misuses'
 }
 
-check other_kinds_have_keys_of_their_own
+check the_lists_have_every_kind
 check only_success_is_turned_into_failure
 check json_has_the_leaks
 check json_has_the_incidents

@@ -28,13 +28,12 @@ each_kind_has_its_statistics() {
             '^gpupool: stream-ordered 0: 2 allocations, 1 hit ' 'array 0: peak 4 MiB in use, 8 MiB held'
 }
 
-the_first_list_of_statistics_has_only_the_kinds_that_it_had() {
+the_statistics_list_every_kind() {
     command -v python3 >/dev/null || return 77
     each_kind GPUPOOL_JSON="$scratch/json" && python3 -c 'import json, sys
 r = json.load(open(sys.argv[1]))
-assert [s["memory"] for s in r["statistics"]] == ["device"]
-assert [(s["memory"], s["device"], s["hits"]) for s in r["more_statistics"]] == [
-    ("managed", 0, 1), ("array", 0, 1), ("stream-ordered", 0, 1)]
+assert [(s["memory"], s["device"], s["hits"]) for s in r["statistics"]] == [
+    ("device", 0, 0), ("managed", 0, 1), ("array", 0, 1), ("stream-ordered", 0, 1)]
 assert r["managed_allocations"] == r["stream_ordered_allocations"] == 2' "$scratch/json"
 }
 
@@ -118,7 +117,7 @@ compare_counts_each_kind() {
 }
 
 check each_kind_has_its_statistics
-check the_first_list_of_statistics_has_only_the_kinds_that_it_had
+check the_statistics_list_every_kind
 check what_is_not_freed_of_these_kinds_fails_a_check
 check small_managed_blocks_are_recommended_only_if_they_recur
 check reuse_is_suggested_only_where_it_would_save_time

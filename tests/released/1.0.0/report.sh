@@ -50,18 +50,19 @@ a_late_free_is_no_leak_in_a_stripped_program() {
         shows 'leaked["blocks"] == 0'
 }
 
-# The manual allows new keys and new values of kind, but no new value of memory.
-managed_memory_adds_no_value_to_a_faultless_report() {
-    keep_report "$steps" managed:8M device:1 reset
-    keep_report GPUPOOL_REPORT_SIGNAL=40 "$steps" managed:8M device:1 raise:40 \
-        await:"$scratch/2.json" _exit
-    follows_the_schema "$scratch/1.json" "$scratch/2.json"
+# Version 2 lists other kinds too. The changelog's filter gives the lists of this release.
+device_and_pinned_memory_can_be_selected() {
+    set -- 'g["bytes"] for g in swept["groups"] + live["groups"] if g["memory"] in ("device", "pinned")'
+    reported "$steps" managed:8M device:1 reset && shows "[$1] == [1]" &&
+        reported GPUPOOL_REPORT_SIGNAL=40 "$steps" managed:8M device:1 raise:40 await:"$json" _exit &&
+        shows "[$1] == [1]"
 }
 
-other_kinds_are_counted_outside_the_statistics() {
+other_kinds_are_counted() {
     reported "$steps" managed:8M async:1M async:1M virtual:2M virtual:2M virtual:2M device:1 &&
         shows '(managed_allocations, stream_ordered_allocations, virtual_allocations) == (1, 2, 3)' \
-            '[(s["memory"], s["allocations"], s["in_use_bytes"]) for s in statistics] == [("device", 1, 1)]'
+            '[(s["memory"], s["allocations"], s["in_use_bytes"]) for s in statistics
+                if s["memory"] in ("device", "pinned")] == [("device", 1, 1)]'
 }
 
 leaks_are_grouped_by_size_or_stack() {
@@ -102,8 +103,8 @@ still the_process_is_named
 still the_statistics_count_the_calls
 still a_late_free_is_a_free
 still a_late_free_is_no_leak_in_a_stripped_program
-still managed_memory_adds_no_value_to_a_faultless_report
-still other_kinds_are_counted_outside_the_statistics
+still device_and_pinned_memory_can_be_selected
+still other_kinds_are_counted
 still leaks_are_grouped_by_size_or_stack
 still swept_and_live_blocks_are_no_leaks
 still misuses_and_failures_have_their_details

@@ -6,8 +6,8 @@
 has_three_patterns() {
     reported GPUPOOL_SUPPRESSIONS="$1" "$faults/leak" && lines "$2" GPUPOOL_SUPPRESSIONS &&
         shows 'leaked["blocks"] == 2' \
-            '[(s["pattern"], s["built_in"], s["blocks"], s["bytes"]) for s in suppressions] ==
-                [("libvendor*.so", False, 0, 0), ("gr\xf6\xdfe", False, 0, 0), ("^make_table$", False, 3, 6 * M)]'
+            '[(s["pattern"], s["blocks"], s["bytes"]) for s in suppressions] ==
+                [("libvendor*.so", 0, 0), ("gr\xf6\xdfe", 0, 0), ("^make_table$", 3, 6 * M)]'
 }
 
 a_file_is_read_whole() {
