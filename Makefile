@@ -29,7 +29,7 @@ IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 step = $(if $(filter 1,$(V)),,@$(if $(IS_SILENT),,printf '  %-4s %s\n' $(1) $@ && ))mkdir -p $(@D) &&
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
-rooms = $(call objects,$(addsuffix /*.[cS],$(1)))
+folders = $(call objects,$(addsuffix /*.[cS],$(1)))
 
 VERSION := $(shell sed -n 's/^.define GPUPOOL_VERSION "\(.*\)"/\1/p' include/gpupool.h)
 SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
@@ -37,15 +37,15 @@ SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool
 # The build takes one reader of symbols. symbols.mk says which, and what it needs.
-READER_libbacktrace := $(call objects,report/places_libbacktrace.c)
-READER_addr2line := $(call objects,$(addprefix report/,places_addr2line.c addr2line.c elf_symbols.c tool.c))
+READER_libbacktrace := $(call objects,report/symbols/source_location_libbacktrace.c)
+READER_addr2line := $(call objects,$(addprefix report/symbols/,source_location_addr2line.c addr2line.c elf_symbols.c tool.c))
 ifneq ($(filter-out clean dist uninstall wheel,$(or $(MAKECMDGOALS),all)),)
 -include $(BUILD)/symbols.mk
 endif
-CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),$(call rooms,base config pool report)) \
-	$(READER_$(READER))
-LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call rooms,report/profile interpose/*)
-VERB_OBJECTS := $(CORE_OBJECTS) $(call rooms,command/*)
+CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),\
+	$(call folders,base config pool report/io report/stacks report/symbols)) $(READER_$(READER))
+LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/render interpose/*)
+VERB_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL
 VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
@@ -62,10 +62,10 @@ $(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
 	$(call step,LD) $(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl -Wl,-soname,$(SONAME) \
 		-Wl,--version-script=interpose/hooks/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
 
-$(COMMAND): $(call rooms,command) $(VERB_OBJECTS)
+$(COMMAND): $(call folders,command) $(VERB_OBJECTS)
 	$(call step,LD) $(LINK) -o $@ $^ $(VERB_LIBRARIES)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
-$(BUILD)/obj/report/profile/page.o: $(wildcard report/profile/page/*)
+$(BUILD)/obj/report/render/page.o: $(wildcard report/render/page/*)
 
 $(READER_libbacktrace): $(BUILD)/symbols.mk
 $(READER_libbacktrace): COMPILE += $(foreach name,create_state pcinfo syminfo,\

@@ -16,7 +16,7 @@ bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls costs crowd kind
 $(BUILD)/obj/bench/demo.o: COMPILE += -O3
 $(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
 	$(LINK_PROGRAM)
-$(B)/records: $(BUILD)/obj/bench/records.o $(call rooms,base config pool)
+$(B)/records: $(BUILD)/obj/bench/records.o $(call folders,base config pool)
 	$(LINK_PROGRAM)
 
 $(addprefix $(B)/,calls costs crowd kinds sizes thrust): $(BUILD)/%: %.cu $(wildcard bench/*.cuh)

@@ -1,7 +1,7 @@
 #include "command/arguments.h"
 
 #include "command/programs/program.h"
-#include "report/text.h"
+#include "report/io/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -4,8 +4,9 @@
 /* The ID of the process that it made the program. */
 #define LAUNCHED_VARIABLE "_GPUPOOL_LAUNCHED"
 
-/* A file for each process's outcome, which its exit status may not show: see report/outcome.h. */
+/* A file for each process's outcome, which its exit status may not show: see
+ * report/record/outcome.h. */
 #define OUTCOMES_VARIABLE "_GPUPOOL_OUTCOMES"
 
-/* A path pattern, for each process's reading of its calls: see report/meter.h. */
+/* A path pattern, for each process's reading of its calls: see report/call_timer.h. */
 #define METER_VARIABLE "_GPUPOOL_METER"

@@ -1,6 +1,6 @@
 #include "report/advice.h"
 
-#include "report/framework.h"
+#include "report/symbols/framework.h"
 
 #define REGISTERING_ADVICE                                                                    \
     "the program registers host memory (cudaHostRegister), which cannot be reused, and gets " \

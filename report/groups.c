@@ -1,9 +1,9 @@
 #include "report/groups.h"
 
-#include "report/log.h"
-#include "report/stack_text.h"
-#include "report/symbols.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
+#include "report/symbols/stack_text.h"
+#include "report/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Blocks that were not freed, added up by where they came from. A zeroed list is empty. */
 #pragma once
 
-#include "report/facts.h"
+#include "report/record/block_info.h"
 
 enum fate {
     FATE_LEAKED,

@@ -1,11 +1,11 @@
 #include "report/incident.h"
 
-#include "report/log.h"
-#include "report/outcome.h"
-#include "report/stack_text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
+#include "report/record/outcome.h"
 #include "report/suppress.h"
-#include "report/symbols.h"
-#include "report/text.h"
+#include "report/symbols/stack_text.h"
+#include "report/symbols/symbols.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -2,10 +2,10 @@
 
 #include "config/path_pattern.h"
 #include "report/advice.h"
-#include "report/log.h"
-#include "report/outcome.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
+#include "report/record/outcome.h"
 #include "report/report_json.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,11 +1,11 @@
 #include "report/report_json.h"
 
 #include "config/path_pattern.h"
-#include "report/log.h"
-#include "report/outcome.h"
-#include "report/output.h"
-#include "report/symbols.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/output.h"
+#include "report/io/text.h"
+#include "report/record/outcome.h"
+#include "report/symbols/symbols.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/findings.h"
-#include "report/json.h"
+#include "report/io/json.h"
 
 void report_json_write(const struct report *report);
 

@@ -1,7 +1,7 @@
 #include "report/stats.h"
 
-#include "report/log.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
 
 void stats_print_unpooled(const uint64_t counts[COUNTED_KINDS])
 {

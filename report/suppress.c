@@ -2,9 +2,9 @@
 
 #include "config/path_pattern.h"
 #include "config/suppression_file.h"
-#include "report/framework.h"
-#include "report/log.h"
-#include "report/symbols.h"
+#include "report/io/log.h"
+#include "report/symbols/framework.h"
+#include "report/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -21,14 +21,14 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract lending plot modes stress hooks unit settings policy traces reports \
-		faults stacks leaks python automation kinds sizes suppressions headers api command compare runner rooms released)
+	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract reclaim plot modes stress hooks unit settings policy traces reports \
+		faults stacks leaks python automation kinds sizes suppressions headers api command compare runner layers released)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)
 
 test-gpu: gpu-programs
-	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-lending gpu-modes gpu-programs \
+	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-reclaim gpu-modes gpu-programs \
 		gpu-faults gpu-leaks gpu-profile gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
@@ -37,13 +37,13 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled lending modes api stress profile/planted)
+	$(addprefix $(T)/,contract pooled reclaim modes api stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
 	$(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
-	$(addprefix $(T)/,contract lending modes api steps stress traces/churn leaks/kinds profile/planted) \
+	$(addprefix $(T)/,contract reclaim modes api steps stress traces/churn leaks/kinds profile/planted) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks bugs starved ucx)
 
@@ -58,7 +58,7 @@ $(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
-$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS) $(call objects,report/profile/profile.c)
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS)
 	$(LINK_PROGRAM) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
 
 $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
@@ -67,14 +67,14 @@ $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 $(BUILD)/obj/tests/pooled/service.o: COMPILE += -O0
 $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
-$(T)/lending: $(call objects,tests/lending/*.c) $(HARNESS)
+$(T)/reclaim: $(call objects,tests/reclaim/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
-$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call rooms,base config)
+$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
 
 # The objects are here for their warnings, which a build with libbacktrace would never show.

@@ -1,7 +1,7 @@
 /* What the verbs of the gpupool command share. */
 #pragma once
 
-#include "report/log.h"
+#include "report/io/log.h"
 
 #include <stdlib.h>
 

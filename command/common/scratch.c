@@ -1,8 +1,8 @@
 #include "command/common/scratch.h"
 
 #include "command/common/command.h"
-#include "report/output.h"
-#include "report/text.h"
+#include "report/io/output.h"
+#include "report/io/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "command/outputs/masks.h"
 #include "command/outputs/timings.h"
-#include "report/text.h"
+#include "report/io/text.h"
 
 #include <inttypes.h>
 #include <string.h>

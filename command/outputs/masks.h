@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "command/outputs/census.h"
 #include "command/outputs/evidence.h"
+#include "command/outputs/run_counts.h"
 #include "command/outputs/words.h"
 
 /* Set the first field and zero the rest. */

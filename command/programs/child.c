@@ -1,6 +1,6 @@
 #include "command/programs/child.h"
 
-#include "report/log.h"
+#include "report/io/log.h"
 
 #include <errno.h>
 #include <poll.h>

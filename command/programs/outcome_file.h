@@ -1,7 +1,7 @@
-/* The command's side of report/outcome.h: what became of the processes of one run. */
+/* The command's side of report/record/outcome.h: what became of the processes of one run. */
 #pragma once
 
-#include "report/outcome.h"
+#include "report/record/outcome.h"
 
 enum { GAPS_SHOWN = 8 };
 

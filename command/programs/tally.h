@@ -1,7 +1,7 @@
 /* The readings of one run's processes, added up. */
 #pragma once
 
-#include "report/meter.h"
+#include "report/call_timer.h"
 
 struct tally {
     size_t processes;

@@ -4,7 +4,7 @@
 #include "command/programs/say.h"
 #include "command/programs/verdict_calls.h"
 #include "command/programs/verdict_outputs.h"
-#include "report/text.h"
+#include "report/io/text.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "command/programs/verdict_outputs.h"
 
 #include "command/programs/say.h"
-#include "report/text.h"
+#include "report/io/text.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "command/traces/csv.h"
 
-#include "report/log.h"
+#include "report/io/log.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* gpupool plot: reduces a trace to a few thousand numbers, which plot.py draws. */
 #include "command/common/command.h"
 #include "command/traces/replayer.h"
-#include "report/json.h"
-#include "report/timeline.h"
+#include "report/io/json.h"
+#include "report/record/timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/traces/csv.h"
-#include "report/trace.h"
+#include "report/record/trace.h"
 
 enum trace_column {
     COLUMN_OP,

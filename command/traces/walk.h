@@ -5,7 +5,7 @@
 #pragma once
 
 #include "command/traces/trace_reader.h"
-#include "report/text.h"
+#include "report/io/text.h"
 
 /* Bytes, rounded as the driver rounds. */
 struct footprint {

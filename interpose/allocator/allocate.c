@@ -1,19 +1,19 @@
 #include "interpose/allocator/allocate.h"
 
 #include "base/numa.h"
-#include "interpose/allocator/cache.h"
 #include "interpose/allocator/exiting.h"
-#include "interpose/allocator/follow.h"
 #include "interpose/allocator/free.h"
 #include "interpose/allocator/managed.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/allocator/take.h"
+#include "interpose/allocator/track_unpooled.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
 #include "interpose/driver/shape.h"
+#include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/oom.h"
 #include "interpose/state/ledger.h"
 #include "interpose/state/snapshot.h"
-#include "report/profile/profile.h"
+#include "report/record/profile.h"
 
 #include <string.h>
 

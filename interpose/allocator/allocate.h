@@ -3,7 +3,7 @@
 
 #include "interpose/driver/cuda_api.h"
 #include "pool/kind.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 /* `out` points to a device or host pointer, and `size` is not 0. `site` is the program's call. */
 CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,

@@ -6,8 +6,8 @@
 #include "interpose/allocator/exiting.h"
 
 #include "base/thread.h"
-#include "interpose/allocator/keeper.h"
 #include "interpose/checks/inspect.h"
+#include "interpose/reclaim/reclaimer.h"
 #include "interpose/state/card_use.h"
 
 enum { PAUSE_NANOSECONDS = 20000000 };

@@ -3,7 +3,7 @@
 
 #include "interpose/driver/cuda_api.h"
 #include "pool/account.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 /* `site` is the program's call. */
 CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site);

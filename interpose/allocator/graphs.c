@@ -1,10 +1,10 @@
 #include "interpose/allocator/graphs.h"
 
-#include "interpose/allocator/shortage.h"
 #include "interpose/driver/graph_memory.h"
-#include "interpose/state/gate.h"
+#include "interpose/reclaim/oom.h"
+#include "interpose/state/launch_gate.h"
 #include "interpose/state/unpooled.h"
-#include "report/outcome.h"
+#include "report/record/outcome.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 /* After the program's call at `site` has captured an allocation. */
 void graphs_note_capture(uint64_t address, const struct site *site);

@@ -1,6 +1,6 @@
 #include "interpose/allocator/imports.h"
 
-#include "interpose/allocator/follow.h"
+#include "interpose/allocator/track_unpooled.h"
 #include "interpose/checks/misuse.h"
 
 static struct memory current_memory(void)

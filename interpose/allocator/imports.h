@@ -5,7 +5,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 /* These three return `result`, which is that of the program's call at `site`. */
 CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site);

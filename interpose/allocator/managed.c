@@ -1,8 +1,8 @@
 #include "interpose/allocator/managed.h"
 
-#include "interpose/allocator/cache.h"
-#include "interpose/allocator/neighbours.h"
 #include "interpose/allocator/query.h"
+#include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/neighbours.h"
 
 /* The bytes that have come into use since the caches were last emptied for them. */
 static size_t count_newcomers(struct account *account, size_t size)

@@ -1,15 +1,15 @@
 #include "interpose/allocator/ordered.h"
 
-#include "interpose/allocator/cache.h"
-#include "interpose/allocator/follow.h"
 #include "interpose/allocator/graphs.h"
-#include "interpose/allocator/keeper.h"
-#include "interpose/allocator/retention.h"
-#include "interpose/allocator/room.h"
+#include "interpose/allocator/track_unpooled.h"
+#include "interpose/reclaim/available.h"
+#include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/reclaimer.h"
+#include "interpose/reclaim/retention.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
 #include "pool/policy.h"
-#include "report/outcome.h"
+#include "report/record/outcome.h"
 
 struct arrival {
     uint64_t address, nanoseconds;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "interpose/state/ledger.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 /* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
 void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,

@@ -1,11 +1,11 @@
 #include "interpose/allocator/prealloc.h"
 
-#include "interpose/allocator/keeper.h"
+#include "interpose/reclaim/reclaimer.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "pool/policy.h"
-#include "report/log.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
 
 /* How to find a heap again, once the lock has been dropped. */
 struct heap_key {

@@ -1,9 +1,9 @@
 #include "interpose/allocator/query.h"
 
-#include "interpose/allocator/shortage.h"
+#include "interpose/reclaim/oom.h"
 #include "interpose/state/closing.h"
-#include "report/log.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "interpose/allocator/recycle.h"
 
-#include "interpose/allocator/cache.h"
-#include "interpose/allocator/defer.h"
-#include "interpose/allocator/release.h"
 #include "interpose/checks/quarantine.h"
+#include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/defer.h"
+#include "interpose/reclaim/release.h"
 #include "interpose/state/forks.h"
 
 void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim)

@@ -1,12 +1,12 @@
 #include "interpose/allocator/registering.h"
 
-#include "interpose/allocator/follow.h"
 #include "interpose/allocator/query.h"
-#include "interpose/allocator/shortage.h"
+#include "interpose/allocator/track_unpooled.h"
 #include "interpose/checks/misuse.h"
 #include "interpose/driver/huge.h"
 #include "interpose/driver/populate.h"
-#include "report/profile/profile.h"
+#include "interpose/reclaim/oom.h"
+#include "report/record/profile.h"
 
 #include <errno.h>
 #include <unistd.h>

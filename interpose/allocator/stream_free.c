@@ -1,9 +1,9 @@
 #include "interpose/allocator/stream_free.h"
 
-#include "interpose/allocator/cache.h"
-#include "interpose/allocator/keeper.h"
 #include "interpose/allocator/recycle.h"
-#include "interpose/allocator/shortage.h"
+#include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/oom.h"
+#include "interpose/reclaim/reclaimer.h"
 
 #include <stdlib.h>
 

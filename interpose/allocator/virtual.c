@@ -1,9 +1,9 @@
 #include "interpose/allocator/virtual.h"
 
-#include "interpose/allocator/follow.h"
-#include "interpose/allocator/shortage.h"
+#include "interpose/allocator/track_unpooled.h"
+#include "interpose/reclaim/oom.h"
 #include "interpose/state/unpooled.h"
-#include "report/profile/profile.h"
+#include "report/record/profile.h"
 
 /* CU_DEVICE_INVALID for the host. */
 static CUdevice gpu_at(CUmemLocation location)

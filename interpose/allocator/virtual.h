@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
-#include "report/unwind.h"
+#include "report/stacks/unwind.h"
 
 CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
                         const CUmemAllocationProp *properties, unsigned long long flags,

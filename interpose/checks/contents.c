@@ -1,7 +1,7 @@
 #include "interpose/checks/contents.h"
 
 #include "interpose/state/claim.h"
-#include "report/outcome.h"
+#include "report/record/outcome.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "interpose/checks/contents.h"
 #include "interpose/state/ledger.h"
-#include "report/outcome.h"
+#include "report/record/outcome.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
-#include "report/stack.h"
+#include "report/stacks/stack.h"
 
 /* Without the lock, for a block that has just been allocated. */
 CUresult guard_place(uint64_t address);

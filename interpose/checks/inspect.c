@@ -5,8 +5,8 @@
 #include "interpose/checks/guard.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
-#include "report/log.h"
-#include "report/outcome.h"
+#include "report/io/log.h"
+#include "report/record/outcome.h"
 
 /* Giving up fails a run whose status is a verdict, and a shared GPU can be slow for a while. */
 enum { PATIENCE_SECONDS = 1, PATIENCE_FOR_VERDICT_SECONDS = 5 };

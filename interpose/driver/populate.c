@@ -1,8 +1,8 @@
 #include "interpose/driver/populate.h"
 
-#include "base/crew.h"
 #include "base/mappings.h"
 #include "base/numa.h"
+#include "base/parallel_for.h"
 #include "pool/size_class.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* What the functions of gpupool.h look up. Compiled programs hold these names and signatures. */
 #include "include/gpupool.h"
-#include "interpose/allocator/cache.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/cache.h"
 #include "interpose/state/snapshot.h"
 
 #include <sys/param.h>

@@ -1,11 +1,11 @@
 /* The hooks that create and destroy CUDA arrays. */
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/driver/array_size.h"
 #include "interpose/driver/shape.h"
 #include "interpose/hooks/bind.h"
-#include "report/profile/profile.h"
+#include "interpose/reclaim/oom.h"
+#include "report/record/profile.h"
 
 static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 {

@@ -3,8 +3,8 @@
 #include "interpose/hooks/loader.h"
 #include "interpose/hooks/process.h"
 #include "interpose/hooks/scope.h"
-#include "report/log.h"
-#include "report/outcome.h"
+#include "report/io/log.h"
+#include "report/record/outcome.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

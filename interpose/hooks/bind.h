@@ -4,8 +4,8 @@
 #include "base/thread.h"
 #include "interpose/driver/driver.h"
 #include "interpose/state/state.h"
-#include "report/meter.h"
-#include "report/trace.h"
+#include "report/call_timer.h"
+#include "report/record/trace.h"
 
 /* Defines an exported function of the driver's, whose result is the last argument. */
 #define BARE_HOOK(name, parameters, ...) \

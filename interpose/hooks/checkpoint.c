@@ -1,5 +1,5 @@
 /* The hooks that begin a checkpoint and restore one. */
-#include "interpose/allocator/checkpoint.h"
+#include "interpose/reclaim/checkpoint.h"
 #include "interpose/hooks/bind.h"
 
 /* The formatter would take a pointer parameter for a product. */

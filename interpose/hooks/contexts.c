@@ -1,10 +1,10 @@
 /* The hooks that make, change or end contexts. */
-#include "interpose/allocator/late.h"
-#include "interpose/allocator/peers.h"
-#include "interpose/allocator/shortage.h"
-#include "interpose/allocator/teardown.h"
+#include "interpose/allocator/free_after_shutdown.h"
+#include "interpose/contexts/peers.h"
+#include "interpose/contexts/teardown.h"
 #include "interpose/driver/marker.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 #include "interpose/state/primary.h"
 
 /* The runtime makes this call before each of its own, and only a failure needs the call site. */

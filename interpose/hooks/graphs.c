@@ -1,7 +1,7 @@
 /* The hooks that make, change, launch and destroy executable graphs. */
 #include "interpose/allocator/graphs.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 
 #define INSTANTIATING(call) graphs_note_instantiation(WITH_ROOM(call), out, graph, CALL_SITE)
 #define UPDATING(call) graphs_note_update(WITH_ROOM(call), executable, graph, CALL_SITE)

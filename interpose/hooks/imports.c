@@ -1,7 +1,7 @@
 /* The hooks that import another process's memory, and close it. */
 #include "interpose/allocator/imports.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */

@@ -2,8 +2,8 @@
 #include "config/launched.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/state/snapshot.h"
-#include "report/log.h"
-#include "report/outcome.h"
+#include "report/io/log.h"
+#include "report/record/outcome.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The hooks that allocate managed memory, or leave a mark on it. Attaching is in streams.c. */
 #include "interpose/allocator/managed.h"
 #include "interpose/allocator/allocate.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 
 #define ALTERING(unused, call) (address = managed_alter(address), WITH_ROOM(call))
 #define ALTERING_EACH(unused, call) (managed_alter_each(addresses, count), WITH_ROOM(call))

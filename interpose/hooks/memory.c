@@ -1,12 +1,12 @@
 /* The hooks that allocate, free, describe or share memory. */
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
-#include "interpose/allocator/free_figure.h"
 #include "interpose/allocator/graphs.h"
+#include "interpose/allocator/mem_get_info.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/registering.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 
 enum {
     PINNED_FLAGS =

@@ -2,7 +2,7 @@
 
 #include "base/thread.h"
 #include "interpose/state/snapshot.h"
-#include "report/log.h"
+#include "report/io/log.h"
 
 #include <errno.h>
 #include <semaphore.h>

@@ -1,9 +1,9 @@
 /* The hooks that allocate stream-ordered memory, or manage its pools. */
 #include "interpose/allocator/ordered.h"
 #include "base/clock.h"
-#include "interpose/allocator/retention.h"
-#include "interpose/allocator/shortage.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
+#include "interpose/reclaim/retention.h"
 
 #define NOTING(call)                                                                   \
     ({                                                                                 \

@@ -1,7 +1,7 @@
 /* The library's life in its host: load, first use of CUDA, fork and exit. */
 #pragma once
 
-#include "report/python.h"
+#include "report/stacks/python.h"
 
 /* Reads the settings. Runs at the first use of CUDA, so that other processes stay silent. */
 void process_configure(const struct interpreter *python);

@@ -8,9 +8,9 @@
  */
 #include "interpose/hooks/retry.h"
 
-#include "interpose/allocator/shortage.h"
-#include "interpose/state/gate.h"
-#include "interpose/state/notice.h"
+#include "interpose/reclaim/oom.h"
+#include "interpose/state/launch_gate.h"
+#include "interpose/state/process_entry.h"
 
 #include <stdarg.h>
 

@@ -1,9 +1,9 @@
 /* The hooks that make, change or end streams and their captures. */
-#include "interpose/allocator/streams.h"
-#include "interpose/allocator/capture.h"
+#include "interpose/contexts/streams.h"
 #include "interpose/allocator/managed.h"
-#include "interpose/allocator/shortage.h"
+#include "interpose/contexts/capture.h"
 #include "interpose/hooks/bind.h"
+#include "interpose/reclaim/oom.h"
 
 #define BEGINNING(stream, call, is_for_graphics)                             \
     ({                                                                       \

@@ -4,8 +4,8 @@
 #include "interpose/driver/cuda_api.h"
 #include "interpose/hooks/loader.h"
 #include "interpose/state/snapshot.h"
-#include "report/outcome.h"
-#include "report/profile/profile.h"
+#include "report/record/outcome.h"
+#include "report/record/profile.h"
 
 #include <stdlib.h>
 #include <sys/syscall.h>

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "interpose/state/state.h"
-#include "report/log.h"
-#include "report/text.h"
+#include "report/io/log.h"
+#include "report/io/text.h"
 
 #include <inttypes.h>
 

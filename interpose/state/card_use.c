@@ -2,7 +2,7 @@
 
 #include "interpose/driver/nvml.h"
 #include "interpose/state/context.h"
-#include "report/profile/profile.h"
+#include "report/record/profile.h"
 
 #include <errno.h>
 

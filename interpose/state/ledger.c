@@ -1,8 +1,8 @@
 #include "interpose/state/ledger.h"
 
-#include "report/meter.h"
-#include "report/outcome.h"
-#include "report/profile/profile.h"
+#include "report/call_timer.h"
+#include "report/record/outcome.h"
+#include "report/record/profile.h"
 
 #include <stdlib.h>
 

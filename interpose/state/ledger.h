@@ -3,7 +3,7 @@
 
 #include "interpose/state/context.h"
 #include "report/incident.h"
-#include "report/trace.h"
+#include "report/record/trace.h"
 
 /* Of a block that has an owner. The stacks are borrowed. */
 struct block_facts ledger_facts_of(const struct block *block, struct stack *freed);

@@ -6,8 +6,8 @@
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/ledger.h"
-#include "interpose/state/notice.h"
 #include "interpose/state/primary.h"
+#include "interpose/state/process_entry.h"
 #include "interpose/state/stream_table.h"
 #include "interpose/state/unpooled.h"
 

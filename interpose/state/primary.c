@@ -1,6 +1,6 @@
 #include "interpose/state/primary.h"
 
-#include "interpose/state/notice.h"
+#include "interpose/state/process_entry.h"
 
 /* Takes the lock, unless it returns NULL. */
 static struct primary *enter(CUdevice device)

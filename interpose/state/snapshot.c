@@ -2,10 +2,10 @@
 
 #include "interpose/state/card_use.h"
 #include "interpose/state/unpooled.h"
-#include "report/meter.h"
-#include "report/outcome.h"
-#include "report/output.h"
-#include "report/profile/files.h"
+#include "report/call_timer.h"
+#include "report/io/output.h"
+#include "report/record/outcome.h"
+#include "report/render/files.h"
 #include "report/report.h"
 
 /* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */

@@ -1,6 +1,6 @@
 #include "interpose/state/state.h"
 
-#include "report/log.h"
+#include "report/io/log.h"
 
 enum { PATIENCE_SECONDS = 2 };
 

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
-#include "interpose/state/board.h"
+#include "interpose/state/registry.h"
 #include "report/stats.h"
 
 #include <assert.h>
@@ -52,7 +52,7 @@ struct state {
     } primaries[DEVICE_LIMIT];
     _Atomic uint64_t gpus_in_use; /* a bit for each that has had a context */
     struct retention retentions[DEVICE_LIMIT];
-    pthread_rwlock_t gate; /* see gate.h */
+    pthread_rwlock_t gate; /* see launch_gate.h */
     atomic_bool has_gate;
 
     atomic_bool stopped; /* the pool cannot see all that it must */

@@ -1,7 +1,7 @@
 #include "interpose/state/unpooled.h"
 
-#include "report/outcome.h"
-#include "report/profile/profile.h"
+#include "report/record/outcome.h"
+#include "report/record/profile.h"
 
 #include <stdlib.h>
 

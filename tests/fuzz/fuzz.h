@@ -1,7 +1,7 @@
 /* What the libFuzzer targets share. */
 #pragma once
 
-#include "report/log.h"
+#include "report/io/log.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The unwinder must agree with glibc's on sound stacks, and must survive any other. */
-#include "report/thread_stack.h"
-#include "report/unwind.h"
+#include "report/stacks/thread_stack.h"
+#include "report/stacks/unwind.h"
 #include "tests/stacks/odd_frames.h"
 #include "tests/support/check.h"
 

@@ -47,8 +47,8 @@ for sanitizers in address,undefined thread; do
     done
     check_cases contract "$sanitizers" sanitized
     check_cases pooled "$sanitizers" sanitized
-    for case in $(cases_of lending "$unsanitized"); do
-        check "$case, $sanitizers" sanitized "$programs/lending" "$case"
+    for case in $(cases_of reclaim "$unsanitized"); do
+        check "$case, $sanitizers" sanitized "$programs/reclaim" "$case"
     done
     for case in fork_while_other_threads_allocate exit_while_other_threads_allocate; do
         check "$case, every check on, $sanitizers" checked sanitized "$programs/contract" $case

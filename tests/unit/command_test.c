@@ -1,6 +1,6 @@
 #include "command/programs/noise.h"
 #include "command/traces/number.h"
-#include "report/timeline.h"
+#include "report/record/timeline.h"
 #include "tests/unit/unit.h"
 
 static struct sample sample_of(const double *values, size_t count)

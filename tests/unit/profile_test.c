@@ -1,5 +1,5 @@
-#include "report/names.h"
-#include "report/profile/profile.h"
+#include "report/record/profile.h"
+#include "report/symbols/names.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

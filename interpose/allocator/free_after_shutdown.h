@@ -1,0 +1,14 @@
+/*
+ * Frees that come too late. The driver shuts down in an exit handler, before the destructors of
+ * objects that are older than its first use. Their frees fail, but what they free is no leak.
+ */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+#include "report/stacks/unwind.h"
+
+/* Without the lock. Counts the live block at `address`, if there is one, as freed. */
+void late_free(uint64_t address);
+
+/* Without the lock, after the program's cuCtxGetCurrent() at `site`. Returns `result`. */
+CUresult late_note_result(CUresult result, const struct site *site);

@@ -1,0 +1,44 @@
+#include "interpose/allocator/track_unpooled.h"
+
+#include "interpose/state/lifetime.h"
+#include "interpose/state/unpooled.h"
+#include "report/record/outcome.h"
+
+void follow_allocation(struct followed block, const struct site *site)
+{
+    if (state_is_interrupted() || (unsigned)block.memory.device >= DEVICE_LIMIT) {
+        outcome_note_gap(GAP_UNRECORDED);
+        return;
+    }
+    struct block_facts facts = {block.name, .size = block.size, block.memory,
+                                stack_of_allocation(site)};
+    context_id id = NO_CONTEXT;
+    bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
+    state_lock();
+    const struct context *context = has_context ? lifetime_learn(id) : NULL;
+    if (block.counts_references && unpooled_is_live(block.name))
+        unpooled_retain(block.name);
+    else
+        unpooled_add(facts, context && !block.outlives_context ? context->id : NO_CONTEXT,
+                     block.nanoseconds);
+    state_unlock();
+    facts_release(&facts);
+}
+
+uint64_t follow_moment(void)
+{
+    if (!state_enter_or_give_up())
+        return 0;
+    uint64_t moment = state.index.last_serial;
+    state_unlock();
+    return moment;
+}
+
+CUresult follow_free(uint64_t name, uint64_t moment, CUresult result)
+{
+    if (follow_counts_as_freed(result) && state_enter_or_give_up()) {
+        unpooled_release(name, moment);
+        state_unlock();
+    }
+    return result;
+}

@@ -1,0 +1,29 @@
+/* Keeping the records of unpooled.h, around calls that the driver serves. Call without the lock. */
+#pragma once
+
+#include "interpose/state/context.h"
+#include "report/stacks/unwind.h"
+
+struct followed {
+    uint64_t name; /* its pointer or handle */
+    size_t size;
+    struct memory memory;
+    uint64_t nanoseconds; /* that its allocation took */
+    bool outlives_context;
+    bool counts_references; /* a call that gives the same name again needs a free of its own */
+};
+
+/* After the program's call at `site` has made the block. */
+void follow_allocation(struct followed block, const struct site *site);
+
+/* Before a call that frees: a moment to pass to follow_free() or unpooled_unmap(). */
+uint64_t follow_moment(void);
+
+/* A free that comes after the driver has shut down fails, but what it frees is no leak. */
+static inline bool follow_counts_as_freed(CUresult result)
+{
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED;
+}
+
+/* Returns `result`, which is that of the call. */
+CUresult follow_free(uint64_t name, uint64_t moment, CUresult result);

@@ -1,0 +1,51 @@
+/* The caches of the user's other pooled processes. Call these without the lock. */
+#pragma once
+
+#include "base/clock.h"
+#include "interpose/state/registry.h"
+
+/* A bit for each GPU, by this process's numbers. */
+typedef uint64_t gpu_set;
+
+static inline gpu_set gpu_set_of(CUdevice device)
+{
+    return (gpu_set)1 << device;
+}
+
+#define FOR_EACH_GPU(set, name)                              \
+    for (CUdevice name = 0; (name) < DEVICE_LIMIT; (name)++) \
+        if ((set)&gpu_set_of(name))
+
+#define EVERY_GPU (~(gpu_set)0)
+
+/*
+ * A neighbour's keeper that is at work can be held up in the driver, as by a module load that waits
+ * for a kernel. But that kernel may be waiting for this process.
+ */
+#define NEIGHBOURS_LONGEST_WAIT (30 * (uint64_t)SECOND)
+
+enum answer {
+    ANSWER_NONE,    /* no neighbour has a cache there */
+    ANSWER_GIVEN,   /* or given up on */
+    ANSWER_PENDING, /* the caller can try again meanwhile, as other answers may have been enough */
+};
+
+/* Asks for their caches on those GPUs, and waits a moment. */
+enum answer neighbours_ask(gpu_set gpus);
+
+/* Waits another moment, without asking again. */
+enum answer neighbours_wait(gpu_set gpus);
+
+/*
+ * For a call that cannot be repeated: asks, and waits until no answer is pending. The process
+ * `ignored`, unless that is 0, is not waited for.
+ */
+void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
+
+struct credit {
+    size_t bytes;
+    uint64_t settles_at; /* the latest of the notices' */
+};
+
+/* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */
+void neighbours_count(CUdevice device, size_t capacity, struct credit *credit);

@@ -1,0 +1,184 @@
+#include "interpose/reclaim/retention.h"
+
+#include "interpose/state/process_entry.h"
+#include "report/record/trace.h"
+
+#include <string.h>
+
+/* A program may manage a pool before its first allocation tells that it is a default one. */
+enum { MANAGED_LIMIT = 256 };
+static CUmemoryPool _Atomic managed_pools[MANAGED_LIMIT];
+static atomic_uint managed_count;
+
+/* A program that has managed more pools than can be listed is taken to manage them all. */
+bool retention_is_programs(CUmemoryPool pool)
+{
+    unsigned count = managed_count;
+    for (unsigned i = 0; i < MIN(count, MANAGED_LIMIT); i++)
+        if (managed_pools[i] == pool)
+            return true;
+    return count >= MANAGED_LIMIT;
+}
+
+static void leave_to_program(CUmemoryPool pool)
+{
+    ASSERT_LOCKED();
+    if (retention_is_programs(pool))
+        return;
+    managed_pools[managed_count] = pool;
+    managed_count++;
+}
+
+static size_t read_attribute(CUmemoryPool pool, CUmemPool_attribute attribute)
+{
+    cuuint64_t value = 0;
+    driver.cuMemPoolGetAttribute(pool, attribute, &value);
+    return value;
+}
+
+struct change {
+    CUmemoryPool pool;
+    cuuint64_t from, to;
+    bool trims;
+
+    /* make_change() sets these. */
+    bool was_made, was_overruled;
+    size_t reserved_before, reserved;
+    uint64_t nanoseconds;
+};
+
+/* A trim waits for no kernel. It takes only what the driver alone would have released by now. */
+static void make_change(struct change *change)
+{
+    CUmemoryPool pool = change->pool;
+    uint64_t start = clock_nanoseconds();
+    CUstreamCaptureMode mode = current_relax_capture();
+    cuuint64_t found = change->from;
+    driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &found);
+    change->was_overruled = found != change->from;
+    change->was_made = !change->was_overruled &&
+                       driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                                                    &change->to) == CUDA_SUCCESS;
+    change->reserved_before = read_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+    if (change->was_made && change->trims)
+        driver.cuMemPoolTrimTo(pool, change->to);
+    change->reserved = read_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+    current_restore_capture(mode);
+    change->nanoseconds = clock_nanoseconds() - start;
+}
+
+void retention_update_budget(struct account *account)
+{
+    const struct retention *retention = retention_of(account);
+    size_t held = MIN(retention->reserved, retention->threshold);
+    budget_set_in_drivers_pool(&account->budget, size_less(held, account->budget.used));
+    notice_update(account);
+}
+
+static void note_change(struct account *account, const struct change *change)
+{
+    struct retention *retention = retention_of(account);
+    /* A library that gets round the hooks has set a threshold of its own. */
+    if (change->was_overruled)
+        leave_to_program(change->pool);
+    if (change->was_made || change->was_overruled) {
+        retention->threshold = change->was_made ? change->to : 0;
+        retention->reserved = change->reserved;
+    }
+    retention_update_budget(account);
+    if (change->trims && change->reserved < change->reserved_before) {
+        account->stats.driver_frees++;
+        account->stats.driver_nanoseconds += change->nanoseconds;
+        TRACE(account, TRACE_RELEASE, .bytes = change->reserved_before - change->reserved);
+    }
+}
+
+/* One thread at a time, or a late one could overwrite the program's own threshold. */
+RARE static void set_threshold(struct account *account, size_t threshold, bool trims)
+{
+    struct retention *retention = retention_of(account);
+    while (retention->setters > 0)
+        if (!state_wait())
+            return;
+    struct change change = {retention->pool, retention->threshold,
+                            retention_is_programs(retention->pool) ? 0 : threshold, .trims = trims};
+    if (change.to == change.from)
+        return;
+    notice_settles_in(NOTICE_RELEASE_TIME);
+    slow_call_begin(&retention->setters);
+    make_change(&change);
+    slow_call_end(&retention->setters);
+    note_change(account, &change);
+    notice_settles_in(0);
+}
+
+/* The threshold counts the memory in use too. */
+static size_t most_to_hold(const struct account *account)
+{
+    size_t allowance = account_allowance(account);
+    return allowance > 0 ? MIN(retention_of(account)->reserved, account->budget.used + allowance)
+                         : 0;
+}
+
+void retention_keep(struct account *account, size_t in_use)
+{
+    struct retention *retention = retention_of(account);
+    retention->peaks[0] = MAX(retention->peaks[0], in_use);
+    size_t threshold = most_to_hold(account);
+    if (threshold != retention->threshold && !state.exiting && !state.stopped)
+        set_threshold(account, threshold, false);
+    retention_update_budget(account);
+}
+
+/* The driver's pool is in chunks, so it needs somewhat more than the blocks do. */
+static size_t needed_lately(struct retention *retention)
+{
+    size_t peak = 0;
+    for (size_t i = 0; i < TICKS_TO_AGE; i++)
+        peak = MAX(peak, retention->peaks[i]);
+    memmove(retention->peaks + 1, retention->peaks, sizeof retention->peaks - sizeof peak);
+    retention->peaks[0] = 0;
+    return peak > 0 ? peak + BUDGET_FLOOR : 0;
+}
+
+void retention_tick(struct account *account)
+{
+    struct retention *retention = retention_of(account);
+    size_t needed = needed_lately(retention);
+    size_t threshold = MIN(most_to_hold(account), account->ages ? needed : SIZE_MAX);
+    if (threshold >= retention->threshold)
+        return;
+    demand_forfeit(&account->budget, retention->threshold - threshold);
+    set_threshold(account, threshold, true);
+}
+
+bool retention_end(struct account *account)
+{
+    const struct retention *retention = retention_of(account);
+    bool has_kept = account->budget.in_drivers_pool > 0;
+    if (retention->threshold > 0 || retention->setters > 0)
+        set_threshold(account, 0, true);
+    return has_kept && retention->threshold == 0;
+}
+
+void retention_pause(CUmemoryPool pool)
+{
+    if (!pool || !state_enter())
+        return;
+    for (int device = 0; device < DEVICE_LIMIT; device++)
+        if (state.retentions[device].pool == pool)
+            retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
+    state_unlock();
+}
+
+void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute)
+{
+    bool is_managing = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ||
+                       attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ||
+                       attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH;
+    if (!is_managing || !pool || !state_enter())
+        return;
+    leave_to_program(pool);
+    state_unlock();
+    retention_pause(pool);
+}

@@ -1,0 +1,66 @@
+#include "report/call_timer.h"
+
+#include "config/launched.h"
+#include "report/io/output.h"
+#include "report/record/outcome.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool meter_is_on;
+_Thread_local enum memory_kind meter_kind;
+
+static char pattern[PATH_MAX];
+static struct {
+    _Atomic uint64_t calls, nanoseconds;
+} counters[ALL_KIND_COUNT][DIRECTION_COUNT];
+
+void meter_configure(void)
+{
+    snprintf(pattern, sizeof pattern, "%s", secure_getenv(METER_VARIABLE) ?: "");
+    meter_is_on = *pattern;
+}
+
+uint64_t meter_begin(enum memory_kind kind)
+{
+    meter_kind = kind;
+    return clock_nanoseconds();
+}
+
+void meter_end(enum direction direction, uint64_t began)
+{
+    counters[meter_kind][direction].nanoseconds += clock_nanoseconds() - began;
+    counters[meter_kind][direction].calls++;
+}
+
+static void add_account(struct kind_reading *kind, const struct account *account)
+{
+    const struct stats *stats = &account->stats;
+    kind->hits += stats->hits;
+    kind->too_small += stats->too_small;
+    kind->too_large += stats->too_large;
+    kind->peak_stock += account->budget.peak_used;
+    kind->peak_held += account->budget.peak_held;
+}
+
+void meter_write(const struct report *report)
+{
+    struct reading_of_process reading = {.misuses = report->incidents.misuses};
+    for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
+        for (size_t direction = 0; direction < DIRECTION_COUNT; direction++) {
+            reading.kinds[kind].calls[direction] = counters[kind][direction].calls;
+            reading.kinds[kind].nanoseconds[direction] = counters[kind][direction].nanoseconds;
+        }
+    }
+    for (size_t i = 0; i < report->memory_count; i++)
+        add_account(&reading.kinds[report->memories[i].memory.kind], &report->memories[i]);
+    snprintf(reading.advice, sizeof reading.advice, "%s", report->advice ?: "");
+    snprintf(reading.suggestion, sizeof reading.suggestion, "%s", report->suggestion ?: "");
+    if (output_replace(pattern, (const char *)&reading, sizeof reading) != 0)
+        outcome_note_gap(GAP_NO_READING);
+}
+
+void meter_reset(void)
+{
+    memset(counters, 0, sizeof counters);
+}

@@ -1,0 +1,65 @@
+#include "report/io/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Rounds down, so that "100%" means all. */
+static struct text with_one_decimal(long double value, const char *unit)
+{
+    struct text text;
+    uint64_t tenths = (uint64_t)(value * 10 + 1e-9L);
+    if (tenths % 10 == 0)
+        snprintf(text.chars, sizeof text.chars, "%" PRIu64 "%s", tenths / 10, unit);
+    else
+        snprintf(text.chars, sizeof text.chars, "%" PRIu64 ".%" PRIu64 "%s", tenths / 10,
+                 tenths % 10, unit);
+    return text;
+}
+
+static struct text in_largest_unit(long double value, int step, const char *const *units)
+{
+    for (; value >= step && units[1]; units++)
+        value /= step;
+    return with_one_decimal(value, *units);
+}
+
+struct text text_size(size_t bytes)
+{
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB", NULL};
+    return in_largest_unit(bytes, 1024, units);
+}
+
+struct text text_duration(uint64_t nanoseconds)
+{
+    static const char *const units[] = {" ns", " us", " ms", " s", NULL};
+    return in_largest_unit(nanoseconds, 1000, units);
+}
+
+struct text text_percent(uint64_t part, uint64_t whole)
+{
+    return with_one_decimal(whole ? 100.0L * part / whole : 0, "%");
+}
+
+struct text text_count(uint64_t count, const char *noun)
+{
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return text;
+}
+
+struct text text_blocks(size_t bytes, size_t blocks)
+{
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, "%.20s in %.30s", text_size(bytes).chars,
+             text_count(blocks, "block").chars);
+    return text;
+}
+
+struct text text_memory(struct memory memory)
+{
+    const struct kind *kind = &kinds[memory.kind];
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, kind->is_on_gpu ? "%s %d" : "%s", kind->name,
+             memory.device);
+    return text;
+}

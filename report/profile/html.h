@@ -1,9 +1,0 @@
-/* A profile as one web page: the files of page/, around the figures as JSON. */
-#pragma once
-
-#include "report/profile/story.h"
-
-#include <stdio.h>
-
-/* For output_compose(). */
-void html_write(FILE *stream, const void *story);

@@ -1,9 +1,0 @@
-/* A profile in pprof's format, which is the message Profile of its profile.proto. */
-#pragma once
-
-#include "report/profile/story.h"
-
-#include <stdio.h>
-
-/* For output_compose(). One thread at a time. */
-void pprof_write(FILE *stream, const void *story);

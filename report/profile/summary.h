@@ -1,6 +1,0 @@
-/* A profile on one screen: the few lines of the program that lead in each measure. */
-#pragma once
-
-#include "report/profile/story.h"
-
-void summary_print(const struct story *story);

@@ -1,0 +1,119 @@
+#include "report/render/html.h"
+
+#include "report/report_json.h"
+
+extern const char page_before[], page_after[];
+
+static const char *const keys[MEASURE_COUNT] = {
+    [PEAK_BYTES] = "peak_bytes",   [PEAK_BLOCKS] = "peak_blocks",
+    [ALLOCATIONS] = "allocations", [ALLOCATED_BYTES] = "allocated_bytes",
+    [SHORT_LIVED] = "short_lived", [CALL_TIME] = "nanoseconds",
+    [LEFT_BYTES] = "left_bytes",   [LEFT_BLOCKS] = "left_blocks",
+};
+
+static bool has_kind(const struct profile *profile, size_t space, enum memory_kind kind)
+{
+    for (const struct sample *at = profile->samples; at < profile->samples + profile->count; at++)
+        if (at->memory.kind == kind && space_of(at->memory) == space)
+            return true;
+    return false;
+}
+
+static void put_curve(struct json *json, const struct timeline *timeline, enum memory_kind kind)
+{
+    json_open(json, NULL, '{');
+    json_string(json, "kind", kinds[kind].name);
+    json_open(json, "bytes", '[');
+    for (size_t i = 0; i <= timeline->last; i++)
+        json_number(json, NULL, bytes_of_kind(&timeline->peaks[i], kind));
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void put_space(struct json *json, const struct story *story, size_t number)
+{
+    const struct space *space = story->profile->spaces[number];
+    struct sentence besides = story_besides(story, number);
+    json_open(json, NULL, '{');
+    json_string(json, "name", story_space_name(number).chars);
+    json_number(json, "peak_bytes", space->peak_bytes);
+    json_number(json, "peak_nanoseconds", space->peak_time);
+    json_string(json, "besides", *besides.chars ? besides.chars : NULL);
+    json_number(json, "step_nanoseconds", (uint64_t)1 << space->timeline.shift);
+    json_open(json, "timeline", '[');
+    for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
+        if (has_kind(story->profile, number, kind))
+            put_curve(json, &space->timeline, kind);
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void put_line(struct json *json, const struct line *line)
+{
+    const struct module *module = line->frame.module;
+    bool is_python = frame_is_python(&line->frame);
+    json_open(json, NULL, '{');
+    json_string(json, "name", line->name);
+    json_string(json, "function", line->function);
+    json_string(json, "file", line->file);
+    json_number_or_null(json, "line", (uint64_t)line->number, line->file != NULL);
+    json_string(json, "module", module && !is_python ? module->path : NULL);
+    json_string(json, "library", *line->library.chars ? line->library.chars : NULL);
+    json_boolean(json, "python", is_python);
+    json_close(json, '}');
+}
+
+static void put_sample(struct json *json, const struct story *story, size_t number)
+{
+    const struct sample *sample = &story->profile->samples[number];
+    const struct reading *reading = &story->readings[number];
+    size_t spaces_before = 0;
+    for (size_t i = 0; i < space_of(sample->memory); i++)
+        spaces_before += story->profile->spaces[i] != NULL;
+    json_open(json, NULL, '{');
+    json_number(json, "memory", spaces_before);
+    json_string(json, "kind", kinds[sample->memory.kind].name);
+    json_open(json, "frames", '[');
+    for (size_t i = 0; i < reading->count; i++)
+        json_number(json, NULL, reading->steps[i].line->id);
+    json_close(json, ']');
+    for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+        json_number(json, keys[measure], sample->values[measure]);
+    json_close(json, '}');
+}
+
+static void put_lists(struct json *json, const struct story *story)
+{
+    json_open(json, "notes", '[');
+    for (const char *const *note = story->notes; *note; note++)
+        json_string(json, NULL, *note);
+    json_close(json, ']');
+    json_open(json, "memories", '[');
+    for (size_t i = 0; i < SPACE_COUNT; i++)
+        if (story->profile->spaces[i])
+            put_space(json, story, i);
+    json_close(json, ']');
+    json_open(json, "stacks", '[');
+    for (size_t i = 0; i < story->profile->count; i++)
+        put_sample(json, story, i);
+    json_close(json, ']');
+    json_open(json, "frames", '[');
+    for (const struct line *line = story->glossary.lines; line; line = line->next)
+        put_line(json, line);
+    json_close(json, ']');
+}
+
+void html_write(FILE *stream, const void *data)
+{
+    const struct story *story = data;
+    struct json json = {stream, .is_in_page = true};
+    fputs(page_before, stream);
+    json_open(&json, NULL, '{');
+    report_json_put_process(&json);
+    json_boolean(&json, "at_exit", story->profile->at_exit);
+    json_number(&json, "nanoseconds", story->profile->duration);
+    json_number(&json, "short_lived_nanoseconds", SHORT_LIFE);
+    put_lists(&json, story);
+    json_close(&json, '}');
+    fputs(page_after, stream);
+}

@@ -1,0 +1,9 @@
+/* A profile in pprof's format, which is the message Profile of its profile.proto. */
+#pragma once
+
+#include "report/render/resolved_profile.h"
+
+#include <stdio.h>
+
+/* For output_compose(). One thread at a time. */
+void pprof_write(FILE *stream, const void *story);

@@ -1,0 +1,168 @@
+#include "report/render/summary.h"
+
+#include "report/io/log.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { OWN_LINES = 2, NAME_SHOWN = 60, PEAK_ROWS = 5, OTHER_ROWS = 3 };
+
+/* The samples that read the same. */
+struct row {
+    struct text memory;
+    struct sentence origin;
+    uint64_t values[MEASURE_COUNT];
+};
+
+struct table {
+    struct row *rows;
+    size_t count;
+};
+
+static void put_line(FILE *stream, const struct line *line)
+{
+    const char *parameters = strrchr(line->name, '(');
+    long length = parameters && parameters > line->name ? parameters - line->name : NAME_SHOWN;
+    fprintf(stream, "%.*s", (int)MIN(length, NAME_SHOWN), line->name);
+    if (line->file)
+        fprintf(stream, " %s:%d", basename(line->file), line->number);
+}
+
+/* The first is often the program's wrapper of all allocations, so its caller is shown too. */
+static size_t put_own_lines(FILE *stream, const struct reading *reading)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < reading->count && count < OWN_LINES; i++) {
+        if (!line_is_in(reading->steps[i].line, ""))
+            continue;
+        fputs(count++ ? " < " : "", stream);
+        put_line(stream, reading->steps[i].line);
+    }
+    return count;
+}
+
+/* A library's thread is known by the function that it starts in. */
+static void put_thread(FILE *stream, const struct reading *reading)
+{
+    const struct step *step = &reading->steps[reading->count - 1];
+    while (step > reading->steps && (!step->line->function || line_is_in(step->line, LIBRARY_CXX)))
+        step--;
+    put_line(stream, step->line);
+}
+
+static void put_library(FILE *stream, const struct reading *reading)
+{
+    const struct step *step = reading->steps;
+    while (step + 1 < reading->steps + reading->count && line_is_in(step->line, LIBRARY_CUDA))
+        step++;
+    if (!line_is_in(step->line, ""))
+        fprintf(stream, " [%s]", step->line->library.chars);
+}
+
+/* The program's nearest lines, and the library that called CUDA for them. */
+static struct sentence origin_of(const struct reading *reading)
+{
+    struct sentence origin = {"(other stacks)"};
+    FILE *stream = reading->count ? fmemopen(origin.chars, sizeof origin.chars - 1, "w") : NULL;
+    if (!stream)
+        return origin;
+    if (put_own_lines(stream, reading) == 0)
+        put_thread(stream, reading);
+    put_library(stream, reading);
+    fclose(stream);
+    return origin;
+}
+
+static int compare_labels(const void *first, const void *second)
+{
+    const struct row *a = first;
+    const struct row *b = second;
+    return strcmp(a->origin.chars, b->origin.chars) ?: strcmp(a->memory.chars, b->memory.chars);
+}
+
+static int compare_largest_first(const void *first, const void *second, void *measure)
+{
+    uint64_t a = ((const struct row *)first)->values[*(enum measure *)measure];
+    uint64_t b = ((const struct row *)second)->values[*(enum measure *)measure];
+    return a == b ? compare_labels(first, second) : a < b ? 1 : -1;
+}
+
+static struct table tabulate(const struct story *story)
+{
+    size_t count = story->profile->count;
+    struct table table = {calloc(count, sizeof *table.rows), 0};
+    if (!table.rows)
+        return table;
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *sample = &story->profile->samples[i];
+        table.rows[i].memory = text_memory(sample->memory);
+        table.rows[i].origin = origin_of(&story->readings[i]);
+        memcpy(table.rows[i].values, sample->values, sizeof sample->values);
+    }
+    qsort(table.rows, count, sizeof *table.rows, compare_labels);
+    for (const struct row *row = table.rows; row < table.rows + count; row++) {
+        if (table.count == 0 || compare_labels(&table.rows[table.count - 1], row) != 0)
+            table.rows[table.count++] = *row;
+        else
+            for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+                table.rows[table.count - 1].values[measure] += row->values[measure];
+    }
+    return table;
+}
+
+static struct text text_number(uint64_t number)
+{
+    struct text text;
+    snprintf(text.chars, sizeof text.chars, "%" PRIu64, number);
+    return text;
+}
+
+static void print_leaders(const struct table *table, const char *title, enum measure measure,
+                          struct text (*text)(uint64_t))
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < table->count; i++)
+        total += table->rows[i].values[measure];
+    log_line(VERBOSITY_STATS, "%s: %s", title, total ? text(total).chars : "none");
+
+    qsort_r(table->rows, table->count, sizeof *table->rows, compare_largest_first, &measure);
+    size_t most = MIN(table->count, measure == PEAK_BYTES ? PEAK_ROWS : OTHER_ROWS);
+    int width = 0;
+    for (size_t i = 0; i < most && table->rows[i].values[measure]; i++)
+        width = MAX(width, (int)strlen(table->rows[i].memory.chars));
+    for (const struct row *row = table->rows; row < table->rows + most && row->values[measure];
+         row++)
+        log_line(VERBOSITY_STATS, "%11s  %-*s  %s", text(row->values[measure]).chars, width,
+                 row->memory.chars, row->origin.chars);
+}
+
+static void print_space(const struct story *story, size_t number)
+{
+    const struct space *space = story->profile->spaces[number];
+    struct sentence besides = story_besides(story, number);
+    log_line(VERBOSITY_STATS, "%s peaked at %s after %s.%s%s", story_space_name(number).chars,
+             text_size(space->peak_bytes).chars, text_duration(space->peak_time).chars,
+             *besides.chars ? " " : "", besides.chars);
+}
+
+void summary_print(const struct story *story)
+{
+    for (size_t i = 0; i < SPACE_COUNT; i++)
+        if (story->profile->spaces[i])
+            print_space(story, i);
+    struct table table = tabulate(story);
+    if (table.rows) {
+        print_leaders(&table, "At the peak", PEAK_BYTES, text_size);
+        print_leaders(&table, "Allocations", ALLOCATIONS, text_number);
+        print_leaders(&table, "Short-lived ones", SHORT_LIVED, text_number);
+        print_leaders(&table, "Time in allocations", CALL_TIME, text_duration);
+        print_leaders(&table, story->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
+                      text_size);
+    }
+    free(table.rows);
+    for (const char *const *note = story->notes; *note; note++)
+        log_line(VERBOSITY_STATS, "%s", *note);
+}

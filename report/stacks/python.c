@@ -1,0 +1,131 @@
+#include "report/stacks/python.h"
+
+#include "config/options.h"
+#include "report/io/log.h"
+#include "report/stacks/python_code.h"
+#include "report/stacks/python_thread.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static const struct python_layout layouts[] = {
+    /* The offsets are for thread, cframe, frame, code and characters. */
+    {10, ENTRY_ALWAYS, {24, 48}, {0, 8}, {32, 24, 96, 108}, {104, 112, 40, 120, 176}, {48, 72}},
+    {11, ENTRY_FLAG, {0, 56}, {8, 16}, {32, 48, 56, 68}, {112, 128, 72, 136, 184}, {48, 72}},
+    {12, ENTRY_SHIM, {0, 56}, {0, 8}, {0, 8, 56, 70}, {112, 128, 68, 136, 192}, {40, 56}},
+    {13, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 70}, {112, 128, 68, 136, 200}, {40, 56}},
+    {14, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
+    {15, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
+};
+
+static struct interpreter python;
+
+/*
+ * Layouts change between alphas and betas. A build that lays objects out otherwise, as the
+ * free-threaded ones do, shows itself by the size of its code objects.
+ */
+static const struct python_layout *layout_of(const char *version, const void *code_type)
+{
+    char *rest = NULL;
+    long minor = strncmp(version, "3.", 2) == 0 ? strtol(version + 2, &rest, 10) : 0;
+    if (!rest || strcspn(rest, "ab") < strcspn(rest, " "))
+        return NULL;
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
+        if (layouts[i].minor == minor &&
+            layouts[i].code.size == PYTHON_FIELD(size_t, code_type, TYPE_SIZE))
+            return &layouts[i];
+    return NULL;
+}
+
+struct interpreter python_find(void *(*look_up)(void *, const char *))
+{
+    const char *(*get_version)(void) = look_up(RTLD_DEFAULT, "Py_GetVersion");
+    if (!get_version)
+        return (struct interpreter){0};
+    struct interpreter found = {
+        .version = get_version(),
+        .code_type = look_up(RTLD_DEFAULT, "PyCode_Type"),
+        .this_thread = look_up(RTLD_DEFAULT, "PyGILState_GetThisThreadState"),
+        .is_finalizing =
+            look_up(RTLD_DEFAULT, "Py_IsFinalizing") ?: look_up(RTLD_DEFAULT, "_Py_IsFinalizing"),
+    };
+    if (found.code_type && found.this_thread && found.is_finalizing)
+        found.layout = layout_of(found.version, found.code_type);
+    return found;
+}
+
+void python_adopt(const struct interpreter *found)
+{
+    python = *found;
+    if (python.version && !python.layout && (settings.stacks || profile_is_on()))
+        log_warning("stacks show only native frames: this build of Python %.*s is not one that "
+                    "gpupool can read (CPython 3.10 to 3.15 with the GIL)",
+                    (int)strcspn(python.version, " "), python.version);
+}
+
+/* At exit the interpreter frees the states of threads that are still running, but says so first. */
+static const void *thread_pointer(const void *object, size_t offset)
+{
+    const void *pointer = object && !python.is_finalizing() ? python_pointer(object, offset) : NULL;
+    return python.is_finalizing() ? NULL : pointer;
+}
+
+/* Its module is NULL if it is nothing to show. */
+static struct frame describe(const void *frame)
+{
+    const struct python_layout *layout = python.layout;
+    const char *code = python_pointer(frame, layout->frame.code);
+    code -= (uintptr_t)code & 3; /* from 3.14 on, references have tags */
+    if (!code || python_pointer(code, OBJECT_TYPE) != python.code_type)
+        return (struct frame){0};
+    long offset = layout->minor == 10
+                      ? 2L * PYTHON_FIELD(int, frame, layout->frame.instruction)
+                      : (const char *)python_pointer(frame, layout->frame.instruction) -
+                            (code + layout->code.size);
+    return python_code_frame(layout, code, offset);
+}
+
+struct walk {
+    const void *cframe;
+    struct found_frame *frames;
+    size_t depth, count, placed;
+};
+
+/* The frames so far were run by the native call that has `local` among its variables. */
+static void place_at(struct walk *walk, const void *local)
+{
+    for (; walk->placed < walk->count; walk->placed++)
+        walk->frames[walk->placed].position = (uintptr_t)local;
+}
+
+static void take(struct walk *walk, const void *frame)
+{
+    const struct python_layout *layout = python.layout;
+    uint8_t mark = PYTHON_FIELD(uint8_t, frame, layout->frame.entry);
+    if (layout->entry == ENTRY_SHIM && mark >= SHIM_OWNER) {
+        place_at(walk, frame);
+        return;
+    }
+    struct frame found = walk->count < walk->depth ? describe(frame) : (struct frame){0};
+    if (found.module)
+        walk->frames[walk->count++] = (struct found_frame){found, UINTPTR_MAX};
+    if (layout->entry == ENTRY_ALWAYS || (layout->entry == ENTRY_FLAG && mark)) {
+        place_at(walk, walk->cframe);
+        walk->cframe = thread_pointer(walk->cframe, layout->cframe.previous);
+    }
+}
+
+size_t python_unwind(struct found_frame *frames, size_t depth)
+{
+    const struct python_layout *layout = python.layout;
+    const void *thread = layout ? python.this_thread() : NULL;
+    if (!thread || python.is_finalizing())
+        return 0;
+    struct python_top top = python_thread_top(layout, thread);
+    struct walk walk = {top.cframe, frames, .depth = depth};
+    /* The last frames to fit get their place only from the start of their run. */
+    for (const void *frame = python.is_finalizing() ? NULL : top.frame;
+         frame && walk.placed < depth; frame = thread_pointer(frame, layout->frame.previous))
+        take(&walk, frame);
+    return walk.count;
+}

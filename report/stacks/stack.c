@@ -1,0 +1,178 @@
+#include "report/stacks/stack.h"
+
+#include "config/options.h"
+#include "report/stacks/thread_stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+_Static_assert(STACK_DEPTH_MAX + RUNTIME_FRAMES <= UNWIND_DEPTH_MAX, "the deepest stack fits");
+
+enum { FIRST_SWEEP = 1024 };
+
+struct stack {
+    atomic_size_t references;
+    UT_hash_handle hh;
+    size_t count;
+    struct frame frames[];
+};
+
+/*
+ * Checks for errors, because a signal handler may call exit() on top of a capture. A forked child
+ * may inherit it taken, but only from a user of CUDA, whose children's calls fail before they ask.
+ */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static struct stack *stacks;
+
+static unsigned allocation_depth;
+
+/* Unused stacks linger, as most are about to be captured again. */
+static void sweep_if_grown(void)
+{
+    static unsigned next_sweep = FIRST_SWEEP;
+    if (HASH_COUNT(stacks) < next_sweep)
+        return;
+    struct stack *stack = NULL;
+    struct stack *next = NULL;
+    HASH_ITER (hh, stacks, stack, next) {
+        if (stack->references == 0) {
+            HASH_DELETE(hh, stacks, stack); // NOLINT(clang-analyzer-unix.Malloc)
+            free(stack);
+        }
+    }
+    next_sweep = 2 * HASH_COUNT(stacks) + FIRST_SWEEP; // NOLINT(clang-analyzer-unix.Malloc)
+}
+
+static unsigned hash_of(const struct frame *frames, size_t count)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash + frames[i].offset + (uintptr_t)frames[i].module) * 0x9e3779b97f4a7c15U;
+    return (unsigned)(hash >> 32);
+}
+
+static struct stack *intern(const struct frame *frames, size_t count)
+{
+    unsigned size = (unsigned)(count * sizeof *frames);
+    unsigned hash = hash_of(frames, count);
+    struct stack *stack = NULL;
+    HASH_FIND_BYHASHVALUE(hh, stacks, frames, size, hash, stack);
+    if (stack)
+        return stack;
+
+    sweep_if_grown();
+    stack = calloc(1, sizeof *stack + size);
+    if (!stack)
+        return NULL;
+    stack->count = count;
+    memcpy(stack->frames, frames, size);
+    HASH_ADD_KEYPTR_BYHASHVALUE(hh, stacks, stack->frames, size, hash, stack);
+    if (stack->hh.tbl)
+        return stack;
+    free(stack);
+    return NULL;
+}
+
+static bool lies_in(const struct found_frame *python, const struct found_frame *native)
+{
+    return native[0].position <= python->position && python->position < native[1].position;
+}
+
+/* A Python frame comes just before the native frame that runs it, or else after all of them. */
+static size_t unwind_both(const struct site *site, struct frame *frames, unsigned depth)
+{
+    static struct found_frame native[UNWIND_DEPTH_MAX];
+    static struct found_frame python[STACK_DEPTH_MAX];
+    size_t native_count = unwind(site, native, depth + RUNTIME_FRAMES);
+    size_t python_count = python_unwind(python, depth);
+    size_t p = 0;
+    for (size_t n = 0; n < native_count; n++) {
+        for (; p < python_count && n + 1 < native_count && lies_in(&python[p], &native[n]); p++)
+            frames[n + p] = python[p].frame;
+        frames[n + p] = native[n].frame;
+    }
+    for (; p < python_count; p++)
+        frames[native_count + p] = python[p].frame;
+    return native_count + python_count;
+}
+
+__attribute__((noinline)) static struct stack *capture(const struct site *site, unsigned depth)
+{
+    static struct frame frames[UNWIND_DEPTH_MAX + STACK_DEPTH_MAX];
+    if (pthread_mutex_lock(&lock) != 0)
+        return NULL;
+    int saved_errno = errno;
+    /* The bounds make later walks faster, which an occasional incident does not need. */
+    if (stack_is_taken_of_allocations())
+        thread_stack_learn();
+    size_t count = unwind_both(site, frames, depth);
+    struct stack *stack = stack_retain(count ? intern(frames, count) : NULL);
+    errno = saved_errno;
+    pthread_mutex_unlock(&lock);
+    return stack;
+}
+
+struct stack *stack_capture(const struct site *site, unsigned depth)
+{
+    return depth > 0 ? capture(site, depth) : NULL;
+}
+
+/* Whoever acts on a verdict needs a leak told from a framework's cache, which takes a stack. */
+void stack_configure(const struct interpreter *python)
+{
+    bool needs_verdict = settings.exit_code || settings.json[0] || settings.swept == SWEPT_FAIL;
+    unsigned least = profile_is_on() ? STACK_DEPTH_MAX : needs_verdict ? STACK_DEPTH_USUAL : 0;
+    allocation_depth = MAX(settings.stacks, least);
+    if (allocation_depth > 0)
+        python_adopt(python);
+}
+
+bool stack_is_taken_of_allocations(void)
+{
+    return allocation_depth > 0;
+}
+
+struct stack *stack_of_allocation(const struct site *site)
+{
+    return stack_capture(site, allocation_depth);
+}
+
+struct stack *stack_of_incident(const struct site *site)
+{
+    return stack_capture(site, settings.stacks ? settings.stacks : STACK_DEPTH_USUAL);
+}
+
+struct stack *stack_retain(struct stack *stack)
+{
+    if (stack)
+        stack->references++;
+    return stack;
+}
+
+void stack_release(struct stack *stack)
+{
+    if (stack)
+        stack->references--;
+}
+
+struct frames stack_frames(const struct stack *stack)
+{
+    return stack ? (struct frames){stack->frames, stack->count} : (struct frames){0};
+}
+
+void stack_visit_every_frame(void (*visit)(const struct frame *frame, void *data), void *data)
+{
+    if (pthread_mutex_lock(&lock) != 0)
+        return;
+    for (const struct stack *stack = stacks; stack; stack = stack->hh.next)
+        for (size_t i = 0; i < stack->count && stack->references > 0; i++)
+            visit(&stack->frames[i], data);
+    pthread_mutex_unlock(&lock);
+}

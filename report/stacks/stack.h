@@ -1,0 +1,33 @@
+/* Call stacks. Equal ones are one object, which lasts while anything refers to it. */
+#pragma once
+
+#include "report/stacks/python.h"
+
+/* The most frames that the CUDA runtime puts between its caller and the driver. */
+enum { RUNTIME_FRAMES = 10 };
+
+/* NULL stands for no stack, and every function here accepts it. */
+struct stack;
+
+/* A new reference to a stack with room for `depth` frames beyond the runtime's, and as many of
+ * Python's; NULL for 0. */
+struct stack *stack_capture(const struct site *site, unsigned depth);
+
+/* Call once, when the settings have been read and before any capture. */
+void stack_configure(const struct interpreter *python);
+
+/* Whether a setting needs to know where each block was allocated. */
+bool stack_is_taken_of_allocations(void);
+
+/* A new reference to a stack that is as deep as those settings need; NULL without them. */
+struct stack *stack_of_allocation(const struct site *site);
+
+/* A new reference to a stack, even with stacks off: a repeat is known by its stack. */
+struct stack *stack_of_incident(const struct site *site);
+
+struct stack *stack_retain(struct stack *stack);
+void stack_release(struct stack *stack);
+struct frames stack_frames(const struct stack *stack);
+
+/* Visits the frames of every stack in use. No stack can be captured meanwhile. */
+void stack_visit_every_frame(void (*visit)(const struct frame *frame, void *data), void *data);

@@ -1,0 +1,23 @@
+/*
+ * What a module's symbols and debug information say about a native frame. A build has one reader of
+ * them: source_location_libbacktrace.c where the compiler has its libraries, or else
+ * source_location_addr2line.c.
+ */
+#pragma once
+
+#include "report/stacks/module.h"
+
+/* A frame has one place, and one more for each function inlined there. */
+struct place {
+    const struct frame *frame;
+    const char *function, *file; /* NULL if not known; good only during the visit */
+    int line;
+};
+
+typedef void place_visitor(const struct place *place, void *data);
+
+/*
+ * Visits the frame's places, innermost first; false if none is known. They come from the module's
+ * file, so its code need not be loaded. In the workspace.
+ */
+bool places_visit(const struct frame *frame, place_visitor *visit, void *data);

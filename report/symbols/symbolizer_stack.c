@@ -1,0 +1,106 @@
+/*
+ * The demangler needs more stack than the host may have given a thread. And the child of a fork
+ * must not inherit tables that are half read.
+ */
+#include "report/symbols/symbolizer_stack.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <ucontext.h>
+
+enum { NO_FORK, FORKING, FORK_IS_STUCK };
+enum { STACK_SIZE = 2 << 20, FORK_PATIENCE_SECONDS = 30 };
+
+/* Checks for errors, because a signal handler may call exit() on top of its owner. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static atomic_int fork_state;
+static _Thread_local bool locked_for_fork;
+
+static struct job {
+    void (*work)(void *);
+    void *data;
+} job;
+
+static int lock_within(int seconds)
+{
+    struct timespec deadline = deadline_in(seconds);
+    return pthread_mutex_timedlock(&lock, &deadline);
+}
+
+/* Another fork handler may be waiting for a lock that this thread's caller holds. */
+static bool take_turn(void)
+{
+    while (fork_state != FORK_IS_STUCK) {
+        int error = lock_within(1);
+        if (error != ETIMEDOUT)
+            return error == 0;
+        atomic_compare_exchange_strong(&fork_state, &(int){FORKING}, FORK_IS_STUCK);
+    }
+    return false;
+}
+
+static void do_job(void)
+{
+    job.work(job.data);
+}
+
+static bool run_in_turn(void (*work)(void *), void *data)
+{
+    static char stack[STACK_SIZE];
+    static ucontext_t here;
+    static ucontext_t there;
+    if (!take_turn())
+        return false;
+    job = (struct job){work, data};
+    getcontext(&there);
+    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    there.uc_link = &here;
+    /* The host's handlers may expect to be on a stack that they know. */
+    sigfillset(&there.uc_sigmask);
+    makecontext(&there, do_job, 0);
+    swapcontext(&here, &there);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+/* Reading files has cancellation points, and a cancelled thread would keep its turn. */
+bool workspace_run(void (*work)(void *), void *data)
+{
+    int saved_errno = errno;
+    int cancellation = thread_defer_cancellation();
+    bool has_run = run_in_turn(work, data);
+    thread_restore_cancellation(cancellation);
+    errno = saved_errno;
+    return has_run;
+}
+
+static void before_fork(void)
+{
+    locked_for_fork = lock_within(FORK_PATIENCE_SECONDS) == 0;
+    if (locked_for_fork)
+        fork_state = FORKING;
+}
+
+static void in_parent(void)
+{
+    if (!locked_for_fork)
+        return;
+    fork_state = NO_FORK;
+    pthread_mutex_unlock(&lock);
+}
+
+static void in_child(void)
+{
+    fork_state = NO_FORK;
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+}
+
+void workspace_prepare_for_forks(void)
+{
+    pthread_atfork(before_fork, in_parent, in_child);
+}

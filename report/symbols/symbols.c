@@ -1,0 +1,111 @@
+#include "report/symbols/symbols.h"
+
+#include "config/options.h"
+#include "report/symbols/symbolizer_stack.h"
+
+#include <sys/param.h>
+
+struct lookup {
+    struct frames frames;
+    place_visitor *visit;
+    void *data;
+};
+
+static void look_up_frames(const struct lookup *lookup, bool in_workspace)
+{
+    for (size_t i = 0; i < lookup->frames.count; i++) {
+        const struct frame *frame = &lookup->frames.items[i];
+        const struct module *code = frame->module;
+        if (frame_is_python(frame))
+            lookup->visit(
+                &(struct place){frame, code->python_function, code->path, (int)frame->offset},
+                lookup->data);
+        else if (!in_workspace || !code || !places_visit(frame, lookup->visit, lookup->data))
+            lookup->visit(&(struct place){.frame = frame}, lookup->data);
+    }
+}
+
+static void look_up_in_workspace(void *lookup)
+{
+    look_up_frames(lookup, true);
+}
+
+void symbols_visit(struct frames frames, place_visitor *visit, void *data)
+{
+    struct lookup lookup = {frames, visit, data};
+    if (frames.count > 0 && !workspace_run(look_up_in_workspace, &lookup))
+        look_up_frames(&lookup, false);
+}
+
+bool symbols_is_runtime(const struct place *place)
+{
+    return !frame_is_python(place->frame) &&
+           runtime_owns(place->frame->module, place->function, place->file);
+}
+
+/* A frame's last place is the function that the others were inlined into. */
+static void note_if_runtime(const struct place *place, void *answer)
+{
+    *(bool *)answer = symbols_is_runtime(place);
+}
+
+/* The runtime's inner functions may have no names, so it ends at the last one that is known. */
+struct frames symbols_from_caller(const struct stack *stack)
+{
+    struct frames all = stack_frames(stack);
+    size_t first = all.count ? MIN(all.count - 1, RUNTIME_FRAMES) : 0;
+    for (; first > 0; first--) {
+        bool found = false;
+        symbols_visit((struct frames){&all.items[first - 1], 1}, note_if_runtime, &found);
+        if (found)
+            break;
+    }
+    return all.count ? (struct frames){all.items + first, all.count - first} : all;
+}
+
+/* Python's frames are counted apart, as a framework puts dozens of native ones before the first. */
+struct frames symbols_trim(const struct stack *stack)
+{
+    struct frames frames = symbols_from_caller(settings.stacks ? stack : NULL);
+    size_t count = MIN(frames.count, settings.stacks);
+    for (size_t i = 0, python = 0; i < frames.count && python < settings.stacks; i++) {
+        if (frame_is_python(&frames.items[i])) {
+            python++;
+            count = MAX(count, i + 1);
+        }
+    }
+    return (struct frames){frames.items, count};
+}
+
+static void note_purpose(const struct place *place, void *data)
+{
+    *(enum purpose *)data = runtime_purpose_of(place->function);
+}
+
+struct runtime_call symbols_runtime_call(const struct stack *stack)
+{
+    struct frames all = stack_frames(stack);
+    struct runtime_call call = {CALL_UNKNOWN, 0};
+    while (call.purpose == CALL_UNKNOWN && call.frames < MIN(all.count, RUNTIME_FRAMES))
+        symbols_visit((struct frames){&all.items[call.frames++], 1}, note_purpose, &call.purpose);
+    return call;
+}
+
+struct filter {
+    place_visitor *visit;
+    void *data;
+    bool open;
+};
+
+static void pass_from_the_caller_on(const struct place *place, void *data)
+{
+    struct filter *filter = data;
+    filter->open |= !symbols_is_runtime(place);
+    if (filter->open)
+        filter->visit(place, filter->data);
+}
+
+void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data)
+{
+    symbols_visit(frames, pass_from_the_caller_on, &(struct filter){visit, data, false});
+}

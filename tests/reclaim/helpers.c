@@ -1,0 +1,100 @@
+#include "include/gpupool.h"
+#include "interpose/state/registry.h"
+#include "tests/reclaim/reclaim.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *unhooked(const char *name)
+{
+    void *(*real_dlsym)(void *, const char *) = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
+    return real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+}
+
+size_t vacant(void)
+{
+    __typeof__(cuMemGetInfo_v2) *get_info = unhooked("cuMemGetInfo_v2");
+    size_t bytes = 0;
+    size_t total = 0;
+    OK(get_info(&bytes, &total));
+    return bytes;
+}
+
+size_t cached(enum kind kind)
+{
+    struct gpupool_stats stats;
+    gpupool_get_stats(kind == ON_DEVICE ? 0 : GPUPOOL_PINNED, &stats);
+    return stats.held_bytes - stats.in_use_bytes;
+}
+
+void cycle_blocks(enum kind kind, size_t size)
+{
+    enum { COUNT = 8 };
+    CUdeviceptr blocks[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = allocate(kind, size / COUNT);
+    for (int i = 0; i < COUNT; i++)
+        OK(try_free(kind, blocks[i]));
+}
+
+/* On a crowded machine, two rounds can be too far apart to count. */
+void cache(enum kind kind, size_t size)
+{
+    cycle_blocks(kind, size);
+    for (int round = 0; round < 3 && cached(kind) < size; round++)
+        cycle_blocks(kind, size);
+}
+
+size_t a_fifth(void)
+{
+    return vacant() / 5 / (16 * MIB) * (16 * MIB);
+}
+
+void skip_on_a_real_gpu(void)
+{
+    if (!gpu_is_simulated())
+        exit(EXIT_SKIPPED);
+}
+
+const char *notice_of(pid_t process)
+{
+    static char path[PATH_MAX];
+    glob_t found;
+    snprintf(path, sizeof path, BOARD_FOLDER "/" BOARD_PREFIX "%d.*", process);
+    if (glob(path, 0, NULL, &found) != 0)
+        return NULL;
+    snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return path;
+}
+
+struct notice *map_notice_of(pid_t process)
+{
+    const char *path = notice_of(process);
+    CHECK(path);
+    int file = open(path, O_RDWR);
+    struct notice *notice = mmap(NULL, sizeof *notice, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(notice != MAP_FAILED);
+    OK(close(file));
+    return notice;
+}
+
+bool maps_a_notice(pid_t process)
+{
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "/proc/%d/maps", process);
+    FILE *maps = fopen(line, "r");
+    CHECK(maps);
+    bool is_found = false;
+    while (fgets(line, sizeof line, maps))
+        is_found |= strstr(line, BOARD_FOLDER "/" BOARD_PREFIX) || strstr(line, "/SYSV");
+    OK(fclose(maps));
+    return is_found;
+}

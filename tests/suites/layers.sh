@@ -1,0 +1,35 @@
+# The order of the layers: scripts/check-layers on altered copies, and what only the objects can show.
+# shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
+
+build_for_sim "$root" all
+
+# refuses FILE LINE PATTERN: the sources pass, until the line is added to the file.
+refuses() {
+    copy=$scratch/copy
+    mkdir "$copy" && cp -R base config pool report interpose command include docs "$copy" &&
+        scripts/check-layers "$copy" && mkdir -p "$(dirname "$copy/$1")" &&
+        printf '%s\n' "$2" >>"$copy/$1" && has_status 1 stock scripts/check-layers "$copy" && says "$3"
+}
+
+# cuda.h declares every hook, so a call of one needs no include.
+no_layer_calls_a_hook() {
+    cd "$build/obj/interpose" && nm -u driver/*.o state/*.o checks/*.o reclaim/*.o contexts/*.o \
+        allocator/*.o >"$out" &&
+        grep -q ' driver$' "$out" && ! grep ' cu[A-Z]' "$out"
+}
+
+the_library_has_no_assertion() {
+    nm -D -u "$library" >"$out" && grep -q pthread_create "$out" && ! grep __assert_fail "$out"
+}
+
+check "an include against the order" refuses pool/bins.c '#include "report/io/log.h"' \
+    'pool/bins.c may not include report/io/log.h'
+check "the command in the library" refuses command/main.c '#include "interpose/state/state.h"' \
+    'command/main.c may not include interpose/'
+check "one layer of verbs in the other" refuses command/traces/csv.c \
+    '#include "command/programs/child.h"' 'csv.c may not include command/programs/'
+check "a circle inside a layer" refuses pool/bins.c '#include "pool/pool.h"' 'form a circle'
+check "a folder that is no layer" refuses attic/old.c '' 'attic/old.c is in no layer'
+check "an export among the logic" refuses interpose/state/wait.c 'EXPORT int f;' 'wait.c exports'
+check no_layer_calls_a_hook
+check the_library_has_no_assertion
