@@ -45,10 +45,11 @@ endif
 CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),\
 	$(call folders,base config pool report/io report/stacks report/symbols)) $(READER_$(READER))
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/render interpose/*)
-VERB_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report command/*)
+VERB_OBJECTS := $(call folders,config pool report/io command/*) \
+	$(call objects,base/kernel_text.c report/record/outcome.c report/record/timeline.c)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL
-VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
+VERB_LIBRARIES = -ldl -lm
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

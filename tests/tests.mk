@@ -58,8 +58,8 @@ $(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
-$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS)
-	$(LINK_PROGRAM) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS) $(CORE_OBJECTS) $(call objects,report/record/profile.c)
+	$(LINK_PROGRAM) $(CORE_LIBRARIES) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
 
 $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
@@ -119,9 +119,8 @@ $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cu
 	$(call step,CC) $(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
 
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
-# --exclude-libs would hide ASan's malloc from the C library.
 $(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
-	$(LINK_PROGRAM) $(filter-out %ALL,$(VERB_LIBRARIES)) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
+	$(LINK_PROGRAM) $(VERB_LIBRARIES) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
 fuzz-programs: $(addprefix $(T)/fuzz/,settings suppressions traces)
 
 $(T)/gpu/runtime-static: tests/gpu/runtime.cu
