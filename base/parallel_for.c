@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 struct job {
-    crew_work *work;
+    parallel_work *work;
     void *data;
     size_t parts;
     _Atomic size_t next;
@@ -33,12 +33,12 @@ static void *help(void *data)
     return NULL;
 }
 
-void crew_share(size_t most_threads, size_t parts, crew_work *work, void *data)
+void parallel_for(size_t most_threads, size_t parts, parallel_work *work, void *data)
 {
     struct job job = {work, data, .parts = parts};
     size_t cpus = parts > 1 && numa_nearby_cpus(&job.cpus) ? (size_t)CPU_COUNT(&job.cpus) : 1;
-    size_t wanted = MIN(MIN(cpus, parts), MIN(most_threads, CREW_LIMIT));
-    pthread_t helpers[CREW_LIMIT];
+    size_t wanted = MIN(MIN(cpus, parts), MIN(most_threads, PARALLEL_LIMIT));
+    pthread_t helpers[PARALLEL_LIMIT];
     size_t count = 0;
     while (count + 1 < wanted && thread_start_own(help, &job, &helpers[count]))
         count++;

@@ -9,4 +9,4 @@
 #define OUTCOMES_VARIABLE "_GPUPOOL_OUTCOMES"
 
 /* A path pattern, for each process's reading of its calls: see report/call_timer.h. */
-#define METER_VARIABLE "_GPUPOOL_METER"
+#define CALL_TIMES_VARIABLE "_GPUPOOL_CALL_TIMES"

@@ -59,12 +59,13 @@ static void set_limits(struct account *account)
 static void set_rules(struct account *account)
 {
     const struct kind *kind = &kinds[account->memory.kind];
-    account->is_stocked = account->arena || account->options->prealloc.length > 0;
-    account->is_auto = account->options->cache_limit.is_auto && !account->is_stocked;
+    account->is_preallocated = account->arena || account->options->prealloc.length > 0;
+    account->is_auto = account->options->cache_limit.is_auto && !account->is_preallocated;
     account->ages = account->is_auto && account->settings->idle_release.is_auto;
     account->budget.must_earn = account->is_auto;
-    account->budget.minds_room = account->is_auto && (kind->is_basic || account->max_pooled > 0);
-    account->budget.room = account->capacity;
+    account->budget.tracks_available =
+        account->is_auto && (kind->is_basic || account->max_pooled > 0);
+    account->budget.available_bytes = account->capacity;
 }
 
 void account_open(struct account *account, const struct options *with, struct memory memory,

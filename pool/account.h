@@ -27,11 +27,12 @@ struct account {
     size_t min_pooled, max_pooled; /* the second is 0 if pooling is off */
     size_t arena, growth;          /* for each heap, and its step once full; or 0 */
     size_t pending_limit;
-    bool is_stocked; /* with an arena or blocks allocated ahead, which wait for their first hit */
-    bool is_auto;    /* no setting says how much to keep */
-    bool ages;       /* a segment that is not reused soon goes back */
-    bool is_in_use;  /* for a kind that is not basic: it has had an allocation */
-    size_t room_made_for;    /* of a paged kind's bytes in use, when the caches were last emptied */
+    bool is_preallocated; /* with an arena or blocks allocated ahead, which wait for their first hit
+                           */
+    bool is_auto;         /* no setting says how much to keep */
+    bool ages;            /* a segment that is not reused soon goes back */
+    bool is_in_use;       /* for a kind that is not basic: it has had an allocation */
+    size_t reclaimed_for; /* of a paged kind's bytes in use, when the caches were last emptied */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
     struct budget budget;
     struct stats stats;

@@ -23,11 +23,11 @@ struct budget {
     size_t earned;
     uint64_t lifetime; /* of a cached segment, in nanoseconds; 0 if time does not count */
 
-    bool minds_room;        /* the cache takes at most half of what would be free without it */
-    size_t room;            /* what the pools could hold before memory ran out, as last measured */
+    bool tracks_available;  /* the cache takes at most half of what would be free without it */
+    size_t available_bytes; /* what the pools could hold before memory ran out, as last measured */
     struct budget *partner; /* the next in a ring of those in the same room, or NULL */
     size_t joint_limit;     /* for their caches together */
-    bool is_lent;           /* other processes may ask for the cache */
+    bool is_reclaimable;    /* other processes may ask for the cache */
     bool returns_at_once;   /* releasing it waits for no kernel */
 
     size_t held;            /* bytes in segments, and the next */
@@ -111,18 +111,18 @@ static inline size_t budget_slack_limit(const struct budget *budget)
 {
     enum { LEAST_PART = 20, CONTEXT_PART = 50 }; /* the second is for the process's own context */
     size_t own = budget_held_jointly(budget) + 1;
-    size_t others = size_less(budget->card - budget->card / CONTEXT_PART, budget->room);
+    size_t others = size_less(budget->card - budget->card / CONTEXT_PART, budget->available_bytes);
     double share = (double)own / (double)(own + others);
     return MAX((size_t)((double)budget->slack_limit * share * share),
                budget->slack_limit / LEAST_PART);
 }
 
 /* Whether the caches take at most half of what would be free without them and `taken` bytes. */
-static inline bool budget_leaves_room(const struct budget *budget, size_t taken)
+static inline bool budget_leaves_half_free(const struct budget *budget, size_t taken)
 {
     struct partners others = budget_partners(budget);
     return budget->held + budget_cached(budget) + others.held + others.cached + taken <=
-           budget->room;
+           budget->available_bytes;
 }
 
 /* The cache's own limit, or what the partners leave of the joint one. */
@@ -134,18 +134,18 @@ static inline size_t budget_limit(const struct budget *budget)
 }
 
 /* Whether the cache can take a live block of that size. */
-static inline bool budget_has_room(const struct budget *budget, size_t size)
+static inline bool budget_can_cache(const struct budget *budget, size_t size)
 {
     return budget_cached(budget) + size <= budget_limit(budget) &&
-           (!budget->minds_room || budget_leaves_room(budget, size));
+           (!budget->tracks_available || budget_leaves_half_free(budget, size));
 }
 
-/* The largest cache for which budget_has_room() would hold. */
+/* The largest cache for which budget_can_cache() would hold. */
 static inline size_t budget_most_cached(const struct budget *budget)
 {
     struct partners others = budget_partners(budget);
-    size_t spare = size_less(budget->room, budget->used + others.held + others.cached);
-    return MIN(budget_limit(budget), budget->minds_room ? spare / 2 : SIZE_MAX);
+    size_t spare = size_less(budget->available_bytes, budget->used + others.held + others.cached);
+    return MIN(budget_limit(budget), budget->tracks_available ? spare / 2 : SIZE_MAX);
 }
 
 static inline size_t budget_earned_limit(const struct budget *budget)
@@ -210,6 +210,6 @@ static inline bool budget_is_above_bound(const struct budget *budget)
 
 static inline bool budget_exceeded(const struct budget *budget)
 {
-    return !budget_has_room(budget, 0) || budget_is_above_bound(budget) ||
+    return !budget_can_cache(budget, 0) || budget_is_above_bound(budget) ||
            budget_speculative(budget) > budget_earned_limit(budget);
 }

@@ -33,7 +33,7 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     first->context = context;
     first->modes = modes_of(account);
     first->first = first;
-    first->needs_prealloc = account->settings->pooling && account->is_stocked;
+    first->needs_prealloc = account->settings->pooling && account->is_preallocated;
 
     struct pool *pool = &first->pool;
     pool->index = index;
@@ -61,7 +61,7 @@ RARE static struct heap *open_another(struct heap *first, unsigned flags, unsign
 struct heap *heap_find(struct heap *first, unsigned flags, unsigned node)
 {
     /* What the user has had set aside would otherwise be set aside again on each node. */
-    node = first->account->is_stocked ? 0 : node;
+    node = first->account->is_preallocated ? 0 : node;
     FOR_EACH_HEAP (first, heap)
         if (heap->flags == flags && heap->node == node)
             return heap;

@@ -11,7 +11,7 @@ enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
 enum { GHOST_AGES = 4, LONG_LOOP_FREES = 8192 };
 
 /* The driver serves a small block almost as fast as a miss is booked, so only hits can gain. */
-static size_t with_room_to_grow(const struct heap *heap, size_t size)
+static size_t add_headroom(const struct heap *heap, size_t size)
 {
     const struct budget *budget = heap->pool.budget;
     if (!heap->demand.ghosts || !size_is_small(size) || heap->pool.has_shapes)
@@ -27,7 +27,7 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
 {
     const struct pool *pool = &heap->pool;
     if (policy_pools(heap, size, bypass))
-        return (struct plan){with_room_to_grow(heap, pool_segment_size(pool, size)),
+        return (struct plan){add_headroom(heap, pool_segment_size(pool, size)),
                              pool_least_segment_size(pool, size), false};
     size_t padded = size <= SIZE_POOLABLE_MAX ? size + pool->padding : size;
     return (struct plan){padded, padded, .single_use = true};
@@ -142,7 +142,7 @@ static bool is_crowded(const struct heap *heap, size_t incoming)
 {
     const struct budget *budget = heap->pool.budget;
     size_t new_peak = size_less(budget->used - budget->slack + incoming, budget->peak_used);
-    return (budget->minds_room && !budget_leaves_room(budget, incoming)) ||
+    return (budget->tracks_available && !budget_leaves_half_free(budget, incoming)) ||
            (policy_evicts_on_misses(heap) &&
             budget->held + incoming > budget_bound(budget) + 2 * new_peak);
 }
@@ -206,7 +206,7 @@ const char *policy_fill_order(struct heap *heap, struct order *order, supplier *
     size_t segment_size = pool_segment_size(&heap->pool, order->size);
     size_t block_size = pool_block_size(&heap->pool, order->size);
     for (; order->added < order->count; order->added += segment_size / block_size) {
-        if (!budget_has_room(heap->pool.budget, segment_size))
+        if (!budget_can_cache(heap->pool.budget, segment_size))
             return "the cache limit is reached";
         const struct segment *segment = supply(segment_size, data);
         if (!segment)

@@ -31,8 +31,8 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass);
 static inline bool policy_would_spill(const struct account *account, size_t size)
 {
     const struct budget *budget = &account->budget;
-    return budget->minds_room && !size_is_small(size) &&
-           budget_held_jointly(budget) + size > budget->room;
+    return budget->tracks_available && !size_is_small(size) &&
+           budget_held_jointly(budget) + size > budget->available_bytes;
 }
 
 /* Adds the segment that the driver has served for a plan, as pool_add_live() does. */
@@ -55,7 +55,7 @@ static inline bool policy_is_full_for(const struct block *block)
     const struct pages *pages = block->segment->pages;
     size_t freed_pages = pages->live_blocks == 1 ? pages->size : 0;
     return budget_is_above_bound(budget) ||
-           !budget_has_room(budget, block->segment->kept ? 0 : block->size) ||
+           !budget_can_cache(budget, block->segment->kept ? 0 : block->size) ||
            budget_speculative_with(budget, block->size, freed_pages) > budget_earned_limit(budget);
 }
 
@@ -77,8 +77,9 @@ static inline bool policy_declines(const struct block *block)
     if (policy_evicts_on_misses(heap))
         return policy_is_full_for(block);
     /* A block above half of what it leaves free would push out all others, and then itself. */
-    bool is_too_large = block->size > budget_earned_limit(budget) ||
-                        (budget->minds_room && budget->used + block->size > budget->room);
+    bool is_too_large =
+        block->size > budget_earned_limit(budget) ||
+        (budget->tracks_available && budget->used + block->size > budget->available_bytes);
     return is_too_large && !heap->modes.defers && !heap->modes.quarantine;
 }
 

@@ -7,30 +7,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool meter_is_on;
-_Thread_local enum memory_kind meter_kind;
+bool call_timer_is_on;
+_Thread_local enum memory_kind call_timer_kind;
 
 static char pattern[PATH_MAX];
 static struct {
     _Atomic uint64_t calls, nanoseconds;
 } counters[ALL_KIND_COUNT][DIRECTION_COUNT];
 
-void meter_configure(void)
+void call_timer_configure(void)
 {
-    snprintf(pattern, sizeof pattern, "%s", secure_getenv(METER_VARIABLE) ?: "");
-    meter_is_on = *pattern;
+    snprintf(pattern, sizeof pattern, "%s", secure_getenv(CALL_TIMES_VARIABLE) ?: "");
+    call_timer_is_on = *pattern;
 }
 
-uint64_t meter_begin(enum memory_kind kind)
+uint64_t call_timer_begin(enum memory_kind kind)
 {
-    meter_kind = kind;
+    call_timer_kind = kind;
     return clock_nanoseconds();
 }
 
-void meter_end(enum direction direction, uint64_t began)
+void call_timer_end(enum direction direction, uint64_t began)
 {
-    counters[meter_kind][direction].nanoseconds += clock_nanoseconds() - began;
-    counters[meter_kind][direction].calls++;
+    counters[call_timer_kind][direction].nanoseconds += clock_nanoseconds() - began;
+    counters[call_timer_kind][direction].calls++;
 }
 
 static void add_account(struct kind_reading *kind, const struct account *account)
@@ -43,7 +43,7 @@ static void add_account(struct kind_reading *kind, const struct account *account
     kind->peak_held += account->budget.peak_held;
 }
 
-void meter_write(const struct report *report)
+void call_timer_write(const struct report *report)
 {
     struct reading_of_process reading = {.misuses = report->incidents.misuses};
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
@@ -60,7 +60,7 @@ void meter_write(const struct report *report)
         outcome_note_gap(GAP_NO_READING);
 }
 
-void meter_reset(void)
+void call_timer_reset(void)
 {
     memset(counters, 0, sizeof counters);
 }

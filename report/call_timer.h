@@ -22,33 +22,33 @@ struct reading_of_process {
     char advice[256], suggestion[256];
 };
 
-extern bool meter_is_on;
-extern _Thread_local enum memory_kind meter_kind;
+extern bool call_timer_is_on;
+extern _Thread_local enum memory_kind call_timer_kind;
 
 /* Makes a call, whose result is 0 on success. Only such calls count. */
-#define METERED(kind, direction, ...)                         \
-    ({                                                        \
-        uint64_t began = meter_is_on ? meter_begin(kind) : 0; \
-        __auto_type metered_result = __VA_ARGS__;             \
-        if (began && metered_result == 0)                     \
-            meter_end(direction, began);                      \
-        metered_result;                                       \
+#define TIMED(kind, direction, ...)                                     \
+    ({                                                                  \
+        uint64_t began = call_timer_is_on ? call_timer_begin(kind) : 0; \
+        __auto_type timed_result = __VA_ARGS__;                         \
+        if (began && timed_result == 0)                                 \
+            call_timer_end(direction, began);                           \
+        timed_result;                                                   \
     })
 
-uint64_t meter_begin(enum memory_kind kind);
-void meter_end(enum direction direction, uint64_t began);
+uint64_t call_timer_begin(enum memory_kind kind);
+void call_timer_end(enum direction direction, uint64_t began);
 
 /* One call frees several kinds, and only the block's record tells which. */
-static inline void meter_correct_kind(enum memory_kind kind)
+static inline void call_timer_correct_kind(enum memory_kind kind)
 {
-    meter_kind = kind;
+    call_timer_kind = kind;
 }
 
 /* Call it at load: the program may change its environment later. */
-void meter_configure(void);
+void call_timer_configure(void);
 
 /* At exit, after report_write(). */
-void meter_write(const struct report *report);
+void call_timer_write(const struct report *report);
 
 /* In the child of a fork. */
-void meter_reset(void);
+void call_timer_reset(void);

@@ -68,7 +68,7 @@ static void make_room(struct groups *groups)
     }
 }
 
-struct group group_of_block(enum fate fate, const struct block_facts *block)
+struct group group_of_block(enum fate fate, const struct block_info *block)
 {
     return (struct group){fate,
                           block->memory,

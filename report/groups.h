@@ -31,7 +31,7 @@ struct total {
     size_t blocks, bytes;
 };
 
-struct group group_of_block(enum fate fate, const struct block_facts *block);
+struct group group_of_block(enum fate fate, const struct block_info *block);
 
 /* The list grows with the number of different groups, not of calls. */
 void groups_add(struct groups *groups, struct group group);

@@ -33,29 +33,29 @@ const char *incident_title(enum incident_kind kind)
 
 static void print_headline(const struct incident *incident)
 {
-    const struct block_facts *facts = &incident->block;
+    const struct block_info *info = &incident->block;
     const char *title = incident_title(incident->kind);
-    uint64_t offset = incident->address - facts->address;
+    uint64_t offset = incident->address - info->address;
     struct total live = groups_total(&incident->holders, FATE_LIVE);
     char call[48];
     char block[160];
     snprintf(call, sizeof call, "%s(%#" PRIx64 ")", incident->call ?: "", incident->address);
-    snprintf(block, sizeof block, "block #%" PRIu64 " (%s, %s)", facts->serial,
-             text_size(facts->size).chars, text_memory(facts->memory).chars);
+    snprintf(block, sizeof block, "block #%" PRIu64 " (%s, %s)", info->serial,
+             text_size(info->size).chars, text_memory(info->memory).chars);
 
     switch (incident->kind) {
     case INCIDENT_DOUBLE_FREE:
-        log_warning("%s: %s: %s was already freed", title, call, facts->serial ? block : "it");
+        log_warning("%s: %s: %s was already freed", title, call, info->serial ? block : "it");
         break;
     case INCIDENT_STALE_FREE:
         log_warning("%s: %s: %s went when its context was reset or destroyed", title, call, block);
         break;
     case INCIDENT_INTERIOR_FREE:
         log_warning("%s: %s: %s into %s at %#" PRIx64, title, call,
-                    text_count(offset, "byte").chars, block, facts->address);
+                    text_count(offset, "byte").chars, block, info->address);
         break;
     case INCIDENT_WRONG_KIND:
-        log_warning("%s: %s: %s needs %s", title, call, block, kinds[facts->memory.kind].free_call);
+        log_warning("%s: %s: %s needs %s", title, call, block, kinds[info->memory.kind].free_call);
         break;
     case INCIDENT_INVALID_FREE:
         log_warning("%s: %s: no such allocation; already freed?", title, call);
@@ -63,11 +63,11 @@ static void print_headline(const struct incident *incident)
     case INCIDENT_OVERFLOW:
     case INCIDENT_WRITE_AFTER_FREE:
         log_warning("%s: byte %" PRIu64 " of %s at %#" PRIx64 " was written", title, offset, block,
-                    facts->address);
+                    info->address);
         break;
     case INCIDENT_OUT_OF_MEMORY:
-        log_warning("%s: %s: %s of %s, with %s live", title, text_memory(facts->memory).chars,
-                    incident->call, text_size(facts->size).chars,
+        log_warning("%s: %s: %s of %s, with %s live", title, text_memory(info->memory).chars,
+                    incident->call, text_size(info->size).chars,
                     text_blocks(live.bytes, live.blocks).chars);
         break;
     }
@@ -123,7 +123,7 @@ static const struct incident *list(const struct incident *incident, struct group
                                    incident->call,
                                    incident->address,
                                    stack_retain(incident->stack),
-                                   facts_retain(incident->block),
+                                   block_info_retain(incident->block),
                                    *holders,
                                    1};
         listed_count++;

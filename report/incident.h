@@ -19,11 +19,11 @@ enum { MISUSE_LIMIT = 100, OUT_OF_MEMORY_LIMIT = 20, HOLDERS_SHOWN = 3 };
 
 struct incident {
     enum incident_kind kind;
-    const char *call;         /* the runtime's name for it; NULL if no call is at fault */
-    uint64_t address;         /* the pointer passed, or the first byte that was overwritten */
-    struct stack *stack;      /* of the call */
-    struct block_facts block; /* for out-of-memory, the size and memory asked for */
-    struct groups holders;    /* for out-of-memory */
+    const char *call;        /* the runtime's name for it; NULL if no call is at fault */
+    uint64_t address;        /* the pointer passed, or the first byte that was overwritten */
+    struct stack *stack;     /* of the call */
+    struct block_info block; /* for out-of-memory, the size and memory asked for */
+    struct groups holders;   /* for out-of-memory */
     _Atomic uint64_t count;
 };
 

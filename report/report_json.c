@@ -65,13 +65,13 @@ static void put_statistics(struct json *json, const struct report *report)
     json_close(json, ']');
 }
 
-static void put_place(const struct place *place, void *json)
+static void put_place(const struct source_location *location, void *json)
 {
-    const struct frame *frame = place->frame;
+    const struct frame *frame = location->frame;
     json_open(json, NULL, '{');
-    json_string(json, "function", place->function);
-    json_string(json, "file", place->file);
-    json_number_or_null(json, "line", (uint64_t)place->line, place->file != NULL);
+    json_string(json, "function", location->function);
+    json_string(json, "file", location->file);
+    json_number_or_null(json, "line", (uint64_t)location->line, location->file != NULL);
     bool is_python = frame_is_python(frame);
     json_string(json, "module", frame->module && !is_python ? frame->module->path : NULL);
     json_address(json, "offset", is_python ? 0 : frame->offset);
@@ -129,7 +129,7 @@ static void put_misuse_suppressions(struct json *json)
     json_close(json, ']');
 }
 
-static void put_block(struct json *json, const struct block_facts *block)
+static void put_block(struct json *json, const struct block_info *block)
 {
     if (!block->serial) {
         json_string(json, "block", NULL);

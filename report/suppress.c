@@ -40,12 +40,12 @@ static bool matches(const struct suppression *suppression, const char *text)
     return text && suppression_matches(suppression->pattern, text);
 }
 
-static void find_first_match(const struct place *place, void *data)
+static void find_first_match(const struct source_location *location, void *data)
 {
     struct search *search = data;
-    const char *module = place->frame->module ? place->frame->module->path : NULL;
+    const char *module = location->frame->module ? location->frame->module->path : NULL;
     for (struct suppression *at = search->list; at && !search->found; at = at->next)
-        if (matches(at, place->function) || matches(at, place->file) || matches(at, module))
+        if (matches(at, location->function) || matches(at, location->file) || matches(at, module))
             search->found = at;
 }
 

@@ -52,7 +52,7 @@ bool scratch_write(const char *path, const void *data, size_t size)
     return !error;
 }
 
-bool scratch_has_room(const char *folder)
+bool scratch_has_space(const char *folder)
 {
     static const char block[BUFSIZ];
     char path[PATH_MAX + 8];

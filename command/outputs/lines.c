@@ -19,9 +19,9 @@ struct shape {
 struct survey {
     const struct copies *copies;
     struct masks masks;
-    struct census lines;
-    struct census forms; /* that any of them has, in one round */
-    struct shape shape;  /* of the first of them */
+    struct run_counts lines;
+    struct run_counts forms; /* that any of them has, in one round */
+    struct shape shape;      /* of the first of them */
     bool order_varies, length_varies;
 };
 
@@ -29,26 +29,26 @@ static void count_lines(struct survey *survey, FILE *file)
 {
     struct line line = line_open(file);
     while (line_next(&line)) {
-        struct entry *entry = census_add(&survey->lines, masks_apply(&survey->masks, &line), 1);
-        census_add(&survey->forms, line.form, 1);
+        struct entry *entry = run_counts_add(&survey->lines, masks_apply(&survey->masks, &line), 1);
+        run_counts_add(&survey->forms, line.form, 1);
         if (entry && !entry->line) {
             entry->line = line.number;
             entry->form = line.form;
         }
     }
     line_close(&line);
-    census_end_round(&survey->lines);
+    run_counts_end_round(&survey->lines);
 }
 
 /* Where tasks go to any thread, each column is steady, but only chance makes a line so. */
 static void distrust_varying_forms(struct survey *survey)
 {
-    struct census forms = {0};
+    struct run_counts forms = {0};
     for (const struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
-        census_add(&forms, entry->form, entry->varies);
+        run_counts_add(&forms, entry->form, entry->varies);
     for (struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
-        entry->varies |= census_find(&forms, entry->form)->amount_now > 1;
-    census_free(&forms);
+        entry->varies |= run_counts_find(&forms, entry->form)->amount_now > 1;
+    run_counts_free(&forms);
 }
 
 static void find_steady_lines(struct survey *survey)
@@ -67,7 +67,7 @@ static struct shape read_shape(struct survey *survey, FILE *file)
     struct line line = line_open(file);
     while (line_next(&line)) {
         struct entry *steady =
-            census_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+            run_counts_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
         if (steady) {
             steady->amount_now++;
             shape.order = hash_append(shape.order, steady->key);
@@ -109,7 +109,7 @@ static void measure(const struct survey *survey, struct coverage *coverage)
     *coverage = (struct coverage){coverage->bytes, .order_varies = survey->order_varies};
     struct line line = line_open(survey->copies->stock[0]);
     while (line_next(&line)) {
-        bool is_steady = census_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+        bool is_steady = run_counts_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
         timings_mark(&line);
         FOR_EACH_WORD (&line, word)
             if (word->class != SIGN && word->timing == NO_TIMING)
@@ -154,8 +154,8 @@ static bool differ(const struct survey *survey, struct line *a, struct line *b)
 {
     uint64_t keys[] = {masks_apply(&survey->masks, a), masks_apply(&survey->masks, b)};
     return a->has_ended || b->has_ended ||
-           (keys[0] != keys[1] && (census_find_steady(&survey->lines, keys[0]) ||
-                                   census_find_steady(&survey->lines, keys[1])));
+           (keys[0] != keys[1] && (run_counts_find_steady(&survey->lines, keys[0]) ||
+                                   run_counts_find_steady(&survey->lines, keys[1])));
 }
 
 /* The first place, from line `from` on, where the two differ by more than what varies anyway. */
@@ -200,7 +200,7 @@ static struct difference find_strange_lines(const struct survey *survey)
         struct line line = line_open(survey->copies->pooled[run]);
         while (run == difference.runs && line_next(&line)) {
             masks_apply(&survey->masks, &line);
-            difference.runs += !census_find(&survey->forms, line.form);
+            difference.runs += !run_counts_find(&survey->forms, line.form);
         }
         if (run == 0) {
             difference.place = line.number;
@@ -226,7 +226,7 @@ struct difference lines_compare(const struct copies *copies, enum leniency lenie
     if (!difference.place)
         measure(&survey, coverage);
     masks_free(&survey.masks);
-    census_free(&survey.lines);
-    census_free(&survey.forms);
+    run_counts_free(&survey.lines);
+    run_counts_free(&survey.forms);
     return difference;
 }

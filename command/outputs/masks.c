@@ -29,7 +29,7 @@ static bool is_slot(const struct masks *masks, const struct word *word)
 {
     if (word->class != WORD || word->is_masked)
         return word->class != SIGN;
-    const struct entry *known = census_find(&masks->vocabulary, word->hash);
+    const struct entry *known = run_counts_find(&masks->vocabulary, word->hash);
     return !known || known->was_absent;
 }
 
@@ -48,24 +48,24 @@ static uint64_t column_of(uint64_t form, size_t slot)
 
 static void count_line(struct masks *masks, const struct line *line)
 {
-    census_add(&masks->whole_lines, digest(line), 1);
+    run_counts_add(&masks->whole_lines, digest(line), 1);
     FOR_EACH_WORD (line, word)
         if (word->class == WORD)
-            census_add(&masks->vocabulary, word->hash, 1);
+            run_counts_add(&masks->vocabulary, word->hash, 1);
 }
 
 /* The sum of a column's hashes is the same for the same words in any order. */
 static void count_columns(struct masks *masks, const struct line *line)
 {
-    if (census_find_steady(&masks->whole_lines, digest(line)))
+    if (run_counts_find_steady(&masks->whole_lines, digest(line)))
         return;
     uint64_t form = form_of(masks, line);
     size_t slot = 0;
-    census_add(&masks->varying_forms, form, 1);
+    run_counts_add(&masks->varying_forms, form, 1);
     FOR_EACH_WORD (line, word) {
         if (!is_slot(masks, word))
             continue;
-        struct entry *column = census_add(&masks->columns, column_of(form, slot++), word->hash);
+        struct entry *column = run_counts_add(&masks->columns, column_of(form, slot++), word->hash);
         if (column)
             figures_add(&column->figures, word);
     }
@@ -73,7 +73,7 @@ static void count_columns(struct masks *masks, const struct line *line)
 
 static void count_pooled_line(struct masks *masks, const struct line *line)
 {
-    census_add(&masks->whole_lines, digest(line), 1);
+    run_counts_add(&masks->whole_lines, digest(line), 1);
 }
 
 static void read_all(struct masks *masks, FILE *file,
@@ -91,13 +91,13 @@ void masks_learn(struct masks *masks, const struct copies *copies)
 {
     for (size_t run = 0; run < copies->stock_count; run++) {
         read_all(masks, copies->stock[run], count_line);
-        census_end_round(&masks->whole_lines);
-        census_end_round(&masks->vocabulary);
+        run_counts_end_round(&masks->whole_lines);
+        run_counts_end_round(&masks->vocabulary);
     }
     for (size_t run = 0; run < copies->stock_count; run++) {
         read_all(masks, copies->stock[run], count_columns);
-        census_end_round(&masks->varying_forms);
-        census_end_round(&masks->columns);
+        run_counts_end_round(&masks->varying_forms);
+        run_counts_end_round(&masks->columns);
     }
     masks->heeds_lost_lines = masks->leniency < FORGIVES_DOUBTS && copies->pooled_count > 1;
     for (size_t run = 0; masks->heeds_lost_lines && run < copies->pooled_count; run++)
@@ -109,7 +109,7 @@ static void mask_columns(const struct masks *masks, struct line *line, bool also
     size_t slot = 0;
     FOR_EACH_WORD (line, word) {
         const struct entry *column =
-            is_slot(masks, word) ? census_find(&masks->columns, column_of(line->form, slot++))
+            is_slot(masks, word) ? run_counts_find(&masks->columns, column_of(line->form, slot++))
                                  : NULL;
         if (column && !figures_rule_out(&column->figures, word))
             word->is_masked |=
@@ -128,9 +128,9 @@ static bool has_noisy_figure(const struct line *line)
 /* Chance seldom puts a line into every run without the pool, and into none with it. */
 static bool needs_masks(const struct masks *masks, const struct line *line)
 {
-    const struct entry *varying = census_find(&masks->varying_forms, line->form);
+    const struct entry *varying = run_counts_find(&masks->varying_forms, line->form);
     const struct entry *steady =
-        varying ? census_find_steady(&masks->whole_lines, digest(line)) : NULL;
+        varying ? run_counts_find_steady(&masks->whole_lines, digest(line)) : NULL;
     if (!steady)
         return varying != NULL;
     return varying->amount > 1 && (!masks->heeds_lost_lines || steady->amount_now > 0);
@@ -149,8 +149,8 @@ uint64_t masks_apply(const struct masks *masks, struct line *line)
 
 void masks_free(struct masks *masks)
 {
-    census_free(&masks->vocabulary);
-    census_free(&masks->whole_lines);
-    census_free(&masks->varying_forms);
-    census_free(&masks->columns);
+    run_counts_free(&masks->vocabulary);
+    run_counts_free(&masks->whole_lines);
+    run_counts_free(&masks->varying_forms);
+    run_counts_free(&masks->columns);
 }

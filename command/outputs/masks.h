@@ -16,7 +16,7 @@
 struct masks {
     enum leniency leniency;
     bool heeds_lost_lines; /* whole_lines then has, as its open round, all the pooled runs */
-    struct census vocabulary, whole_lines, varying_forms, columns;
+    struct run_counts vocabulary, whole_lines, varying_forms, columns;
 };
 
 void masks_learn(struct masks *masks, const struct copies *copies);

@@ -1,47 +1,47 @@
 #include "command/outputs/run_counts.h"
 
-struct entry *census_find(const struct census *census, uint64_t key)
+struct entry *run_counts_find(const struct run_counts *counts, uint64_t key)
 {
     struct entry *entry = NULL;
-    HASH_FIND(hh, census->entries, &key, sizeof key, entry);
+    HASH_FIND(hh, counts->entries, &key, sizeof key, entry);
     return entry;
 }
 
-struct entry *census_find_steady(const struct census *census, uint64_t key)
+struct entry *run_counts_find_steady(const struct run_counts *counts, uint64_t key)
 {
-    struct entry *entry = census_find(census, key);
+    struct entry *entry = run_counts_find(counts, key);
     return entry && !entry->varies ? entry : NULL;
 }
 
-struct entry *census_add(struct census *census, uint64_t key, uint64_t amount)
+struct entry *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount)
 {
-    struct entry *entry = census_find(census, key);
-    if (!entry && census->rounds == 0) {
+    struct entry *entry = run_counts_find(counts, key);
+    if (!entry && counts->rounds == 0) {
         entry = must(calloc(1, sizeof *entry));
         entry->key = key;
-        HASH_ADD(hh, census->entries, key, sizeof key, entry);
+        HASH_ADD(hh, counts->entries, key, sizeof key, entry);
     }
     if (entry)
         entry->amount_now += amount;
     return entry;
 }
 
-void census_end_round(struct census *census)
+void run_counts_end_round(struct run_counts *counts)
 {
-    for (struct entry *entry = census->entries; entry; entry = entry->hh.next) {
-        if (census->rounds == 0)
+    for (struct entry *entry = counts->entries; entry; entry = entry->hh.next) {
+        if (counts->rounds == 0)
             entry->amount = entry->amount_now;
         entry->varies |= entry->amount_now != entry->amount;
         entry->was_absent |= entry->amount_now == 0;
         entry->amount_now = 0;
     }
-    census->rounds++;
+    counts->rounds++;
 }
 
-void census_free(struct census *census)
+void run_counts_free(struct run_counts *counts)
 {
-    struct entry *entry = census->entries;
-    HASH_CLEAR(hh, census->entries);
+    struct entry *entry = counts->entries;
+    HASH_CLEAR(hh, counts->entries);
     for (struct entry *next = NULL; entry; entry = next) {
         next = entry->hh.next;
         free(entry);

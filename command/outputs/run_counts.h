@@ -20,17 +20,17 @@ struct entry {
 };
 
 /* Zero it. */
-struct census {
+struct run_counts {
     struct entry *entries; /* in the order in which they came */
     size_t rounds;
 };
 
 /* A key that the first round did not have is ignored, and gives NULL. */
-struct entry *census_add(struct census *census, uint64_t key, uint64_t amount);
-void census_end_round(struct census *census);
+struct entry *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount);
+void run_counts_end_round(struct run_counts *counts);
 
 /* Both give NULL if there is none. */
-struct entry *census_find(const struct census *census, uint64_t key);
-struct entry *census_find_steady(const struct census *census, uint64_t key);
+struct entry *run_counts_find(const struct run_counts *counts, uint64_t key);
+struct entry *run_counts_find_steady(const struct run_counts *counts, uint64_t key);
 
-void census_free(struct census *census);
+void run_counts_free(struct run_counts *counts);

@@ -81,7 +81,7 @@ static void ask_for_reports(const char *folder)
         end = *at == '%' ? stpcpy(end, "%%") : mempcpy(end, at, 1);
     stpcpy(end, "/%h.%p");
     mkdir(folder, S_IRWXU);
-    setenv(METER_VARIABLE, pattern, true);
+    setenv(CALL_TIMES_VARIABLE, pattern, true);
     unsetenv("GPUPOOL_EXITCODE");
 }
 
@@ -142,7 +142,7 @@ double trial_run(struct trials *trials, enum way way, unsigned number)
     /* Looking takes time, and only the counted run is not timed. */
     int status = child_await(child, way == COUNTED ? &trials->lost : NULL);
     double seconds = (double)(clock_nanoseconds() - start) / (double)SECOND;
-    if (child_interruption() || !scratch_has_room(trials->folder))
+    if (child_interruption() || !scratch_has_space(trials->folder))
         return -1;
     if (status == 0 && (way == COUNTED || way == POOLED) && trials->unmeasured.gap_count == 0)
         trials->unmeasured = outcome_file_read(outcomes.chars);

@@ -85,7 +85,7 @@ static void open_account(struct replayer *replayer, struct memory memory, size_t
         account_open(account, &replayer->settings, memory, capacity);
     /* The library measures how much of the GPU paged memory leaves, which a trace does not say. */
     if (kinds[memory.kind].is_paged)
-        account->budget.minds_room = false;
+        account->budget.tracks_available = false;
     else if (account != basic)
         account_join(basic, account);
 }

@@ -38,9 +38,9 @@ RARE static CUresult prepare(const struct request *request, uint64_t address,
     struct pattern whole = {&kinds[request->kind], address, request->size,
                             settings.fill == FILL_ZERO ? 0 : POISON};
     CUresult result =
-        settings.fill == FILL_NONE ? CUDA_SUCCESS : WITH_ROOM(contents_write_new(whole));
+        settings.fill == FILL_NONE ? CUDA_SUCCESS : RETRY_ON_OOM(contents_write_new(whole));
     if (result == CUDA_SUCCESS && settings.guard)
-        result = WITH_ROOM(guard_place(address));
+        result = RETRY_ON_OOM(guard_place(address));
     if (result != CUDA_SUCCESS)
         free_block(request->kind, address, site);
     return result;
@@ -65,7 +65,7 @@ FLAT static CUresult serve(struct request request, void *out, const struct site 
     if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
         report_out_of_memory(&request, site);
     if (result == CUDA_SUCCESS && request.account && kinds[request.kind].is_paged)
-        managed_make_room(request.account, request.size);
+        managed_reclaim_for(request.account, request.size);
     if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].is_basic)
         result = prepare(&request, address, site);
     memcpy(out, &address, sizeof address);
@@ -99,11 +99,11 @@ void allocate_note_odd_array(const void *handle, size_t size, uint64_t start,
 {
     const struct account *current = cache_current_account();
     if (current && size)
-        follow_allocation((struct followed){(uintptr_t)handle,
-                                            size,
-                                            {MEMORY_ARRAY, current->memory.device},
-                                            .nanoseconds = profile_clock() - start},
-                          site);
+        track_allocation((struct tracked){(uintptr_t)handle,
+                                          size,
+                                          {MEMORY_ARRAY, current->memory.device},
+                                          .nanoseconds = profile_clock() - start},
+                         site);
 }
 
 /* The driver's pitch for a row, or 0 if it would not allocate one. */

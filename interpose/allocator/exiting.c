@@ -30,14 +30,14 @@ void exiting_begin(void)
     is_exiting_thread = true;
     card_use_measure();
     if (!state_is_interrupted())
-        keeper_repay_loans();
+        reclaimer_return_cache();
     if (!state_enter_or_give_up())
         return;
     pause_ends = clock_nanoseconds() + PAUSE_NANOSECONDS;
     state.exiting = true;
     bool has_memory = state.contexts != NULL; /* a forked child has none */
     state_unlock();
-    keeper_dismiss();
+    reclaimer_stop();
     if (has_memory)
         inspect_at_exit();
 }

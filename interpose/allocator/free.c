@@ -39,7 +39,7 @@ struct free_call {
 static CUresult forward(const struct free_call *call, uint64_t address)
 {
     struct extent extent = {address, .origin = kinds[call->kind].origin, .shape = call->shape};
-    return call->async ? WITH_ROOM(call->async(address, call->stream)) : source_free(&extent);
+    return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
 /* Entered with the lock held, and drops it. */
@@ -47,7 +47,7 @@ RARE static CUresult free_foreign(const struct free_call *call)
 {
     uint64_t moment = state.index.last_serial;
     state_unlock();
-    CUresult result = follow_free(call->address, moment, forward(call, call->address));
+    CUresult result = track_free(call->address, moment, forward(call, call->address));
     if (result == CUDA_ERROR_INVALID_VALUE && state_enter())
         misuse_of_free(call->name, call->address, NULL, call->site);
     return result;
@@ -80,13 +80,13 @@ static bool must_bypass(const struct free_call *call, const struct block *block)
 }
 
 /* Puts back the record of a block that the driver has not taken, and drops the lock. */
-static void restore(struct segment *segment, context_id id, const struct block_facts *facts)
+static void restore(struct segment *segment, context_id id, const struct block_info *info)
 {
     if (!closing_await_context(id) || !pool_reattach(segment)) {
-        stack_release(facts->allocated);
+        stack_release(info->allocated);
         pool_discard(segment);
     }
-    notice_update(state_account(facts->memory));
+    process_entry_update(state_account(info->memory));
     state_unlock();
 }
 
@@ -98,17 +98,17 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     context_id id = heap_of(segment)->context->id;
     bool is_retained = kinds[account->memory.kind].is_kept_by_driver;
     bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
-    struct block_facts facts = ledger_facts_of(block, call->stack);
+    struct block_info info = block_info_of(block, call->stack);
     struct heap *heap = heap_of(segment);
     size_t size = block->size;
     pool_detach(segment);
     slow_call_begin(NULL);
-    CUresult result = call->async || is_retained ? forward(call, facts.address)
+    CUresult result = call->async || is_retained ? forward(call, info.address)
                                                  : backend_free(account, extent_of(segment));
     slow_call_end(NULL);
 
     if (result != CUDA_SUCCESS) {
-        restore(segment, id, &facts);
+        restore(segment, id, &info);
         return result;
     }
     pool_discard(segment);
@@ -118,22 +118,22 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     else if (how == FREED)
         policy_note_free_to_driver(heap, size);
     if (is_retained) {
-        ordered_note_free(&facts, how);
+        ordered_note_free(&info, how);
         return result;
     }
-    ledger_note_free(&facts, how);
-    notice_update(account);
+    ledger_note_free(&info, how);
+    process_entry_update(account);
     state_unlock();
     return result;
 }
 
 /* For a block whose wait found no memory for its token. */
-RARE static CUresult wait_with_room(struct free_call *call, uint64_t serial)
+RARE static CUresult wait_retrying_on_oom(struct free_call *call, uint64_t serial)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     state_unlock();
-    struct shortage shortage = {.kind = MEMORY_DEVICE, .device = CU_DEVICE_INVALID};
-    while (shortage_relieve(&shortage, result)) {
+    struct oom oom = {.kind = MEMORY_DEVICE, .device = CU_DEVICE_INVALID};
+    while (oom_reclaim(&oom, result)) {
         state_lock();
         closing_await_range(call->address, 1);
         const struct block *block = state_find_again(call->address, serial);
@@ -152,7 +152,7 @@ static CUresult wait_for_block(struct free_call *call, struct block **block)
     (*block)->state = BLOCK_FREEING;
     CUresult result = cache_wait_for_free(*block, call->context, &call->may_trim);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
-        result = wait_with_room(call, serial);
+        result = wait_retrying_on_oom(call, serial);
     if (state.index.removals != removals)
         *block = state_find_again(call->address, serial);
     if (*block)
@@ -179,7 +179,7 @@ static CUresult free_to_pool(struct free_call *call, struct block *block)
     if (block && result == CUDA_SUCCESS)
         recycle(block, call->stack, defers ? FREED_DEFERRED : FREED, defers || call->may_trim);
     /* Frees that overlap can each have found a place for their block. */
-    keeper_watch_or_rouse(account, overlaps && budget_exceeded(&account->budget));
+    reclaimer_watch_or_wake(account, overlaps && budget_exceeded(&account->budget));
     return result;
 }
 
@@ -263,7 +263,7 @@ FLAT static CUresult serve(struct free_call *call)
         return forward(call, 0);
     CUresult error = thread_error(&call->context);
     if (error == CUDA_ERROR_DEINITIALIZED) {
-        late_free(call->address);
+        free_after_shutdown(call->address);
         return error;
     }
     if (state_is_interrupted())

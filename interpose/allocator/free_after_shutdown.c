@@ -12,7 +12,7 @@ struct suspects {
     uint64_t addresses[SUSPECT_LIMIT];
 };
 
-RARE void late_free(uint64_t address)
+RARE void free_after_shutdown(uint64_t address)
 {
     if (!state_enter_or_give_up())
         return;
@@ -62,7 +62,7 @@ static void judge_free(const struct registers *frames, size_t count, const struc
     struct suspects suspects;
     find_suspects(&suspects, frames, count, caller);
     if (suspects.count > 0) {
-        late_free(suspects.addresses[0]);
+        free_after_shutdown(suspects.addresses[0]);
         return;
     }
     /* The caller may have had the argument in the very register that the runtime keeps it in. */
@@ -74,7 +74,7 @@ static void judge_free(const struct registers *frames, size_t count, const struc
  * The runtime gives up at this call, and never passes the pointer of a cudaFree() on. But it has
  * kept the pointer in a register, and the stack says which of its functions the program called.
  */
-CUresult late_note_result(CUresult result, const struct site *site)
+CUresult free_after_shutdown_detect(CUresult result, const struct site *site)
 {
     if (result != CUDA_ERROR_DEINITIALIZED)
         return result;

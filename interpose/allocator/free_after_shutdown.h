@@ -8,7 +8,7 @@
 #include "report/stacks/unwind.h"
 
 /* Without the lock. Counts the live block at `address`, if there is one, as freed. */
-void late_free(uint64_t address);
+void free_after_shutdown(uint64_t address);
 
 /* Without the lock, after the program's cuCtxGetCurrent() at `site`. Returns `result`. */
-CUresult late_note_result(CUresult result, const struct site *site);
+CUresult free_after_shutdown_detect(CUresult result, const struct site *site);

@@ -71,10 +71,10 @@ bool graphs_capture_free(uint64_t address, CUstream stream)
 {
     if (!last_number || !state_enter_or_give_up())
         return false;
-    bool is_followed = unpooled_is_live(address);
+    bool is_tracked = unpooled_is_live(address);
     state_unlock();
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return is_followed && driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+    return is_tracked && driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
@@ -170,10 +170,10 @@ static void apply(const struct executable *executable)
 {
     for (size_t i = 0; i < executable->effects.count; i++) {
         const struct graph_effect *effect = &executable->effects.items[i];
-        struct block_facts facts = {effect->address, .size = effect->size, effect->memory,
-                                    executable->stacks[i]};
+        struct block_info info = {effect->address, .size = effect->size, effect->memory,
+                                  executable->stacks[i]};
         if (effect->balance > 0)
-            unpooled_add(facts, NO_CONTEXT, 0);
+            unpooled_add(info, NO_CONTEXT, 0);
         else if (effect->balance < 0)
             unpooled_release(effect->address, state.index.last_serial);
     }
@@ -182,15 +182,15 @@ static void apply(const struct executable *executable)
 static CUresult launch_through_gate(__typeof__(cuGraphLaunch) *launch, CUgraphExec executable,
                                     CUstream stream)
 {
-    bool has_entered = gate_enter();
+    bool has_entered = launch_gate_enter();
     CUresult result = launch(executable, stream);
-    gate_leave(has_entered);
+    launch_gate_leave(has_entered);
     return result;
 }
 
 CUresult graphs_launch(__typeof__(cuGraphLaunch) *launch, CUgraphExec executable, CUstream stream)
 {
-    CUresult result = WITH_ROOM(launch_through_gate(launch, executable, stream));
+    CUresult result = RETRY_ON_OOM(launch_through_gate(launch, executable, stream));
     if (result == CUDA_SUCCESS && last_number && state_enter()) {
         const struct executable *recorded = find(executable);
         if (recorded)

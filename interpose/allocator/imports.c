@@ -20,9 +20,9 @@ static size_t size_at(CUdeviceptr address)
 CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        follow_allocation((struct followed){*address, size_at(*address), current_memory(),
-                                            .counts_references = true},
-                          site);
+        track_allocation((struct tracked){*address, size_at(*address), current_memory(),
+                                          .counts_references = true},
+                         site);
     return result;
 }
 
@@ -31,9 +31,9 @@ CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
                                  const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        follow_allocation((struct followed){*address, size_at(*address), current_memory(),
-                                            .outlives_context = true},
-                          site);
+        track_allocation((struct tracked){*address, size_at(*address), current_memory(),
+                                          .outlives_context = true},
+                         site);
     return result;
 }
 
@@ -42,14 +42,14 @@ CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle
                              const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        follow_allocation((struct followed){*handle, 0, current_memory(), .outlives_context = true},
-                          site);
+        track_allocation((struct tracked){*handle, 0, current_memory(), .outlives_context = true},
+                         site);
     return result;
 }
 
 CUresult imports_close_mapping(CUdeviceptr address, const struct site *site)
 {
-    uint64_t moment = follow_moment();
-    CUresult result = follow_free(address, moment, driver.cuIpcCloseMemHandle(address));
+    uint64_t moment = track_last_serial();
+    CUresult result = track_free(address, moment, driver.cuIpcCloseMemHandle(address));
     return misuse_if_refused(result, "cudaIpcCloseMemHandle", address, site);
 }

@@ -5,19 +5,19 @@
 #include "interpose/reclaim/neighbours.h"
 
 /* The bytes that have come into use since the caches were last emptied for them. */
-static size_t count_newcomers(struct account *account, size_t size)
+static size_t count_new_bytes(struct account *account, size_t size)
 {
     state_lock();
     size_t in_use = account->budget.requested;
-    account->room_made_for = MIN(account->room_made_for, size_less(in_use, size));
-    size_t bytes = in_use - account->room_made_for;
+    account->reclaimed_for = MIN(account->reclaimed_for, size_less(in_use, size));
+    size_t bytes = in_use - account->reclaimed_for;
     state_unlock();
     return bytes;
 }
 
-RARE void managed_make_room(struct account *account, size_t size)
+RARE void managed_reclaim_for(struct account *account, size_t size)
 {
-    size_t wanted = count_newcomers(account, size);
+    size_t wanted = count_new_bytes(account, size);
     size_t available = 0;
     size_t total = 0;
     /* Asking the driver would take longer than a small allocation does. */
@@ -28,7 +28,7 @@ RARE void managed_make_room(struct account *account, size_t size)
     cache_empty(&(struct emptying){.account = account});
     neighbours_ask_and_wait(gpu_set_of(account->memory.device), 0);
     state_lock();
-    account->room_made_for = account->budget.requested;
+    account->reclaimed_for = account->budget.requested;
     state_unlock();
 }
 

@@ -7,7 +7,7 @@
  * Without the lock, after the driver has allocated. Managed memory that does not fit on the card is
  * paged rather than refused, so no error tells the caches to make room.
  */
-void managed_make_room(struct account *account, size_t size);
+void managed_reclaim_for(struct account *account, size_t size);
 
 /*
  * Without the lock, before a call that advises, attaches, prefetches or discards. Not all of that

@@ -18,27 +18,27 @@ static size_t surplus_of(const struct account *account)
                                                      : budget_returnable(budget);
 }
 
-static struct credit own_credit(CUdevice device, bool is_integrated)
+static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integrated)
 {
-    struct credit credit = {0};
+    struct reclaimable_total sum = {0};
     if (!state_enter())
-        return credit;
+        return sum;
     struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
     budget_note_query(&account->budget);
     if (account->settings) /* a process that only asks must not replace another's trace */
         TRACE(account, TRACE_QUERY, .bytes = 0);
-    credit.bytes = surplus_of(account);
+    sum.bytes = surplus_of(account);
     if (is_integrated)
-        credit.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
-    credit.settles_at = state.notice->settles_at;
+        sum.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
+    sum.settles_at = state.entry->settles_at;
     state_unlock();
-    return credit;
+    return sum;
 }
 
-/* `is_settled` is false if a keeper moved memory between the driver's figure and the caches'. */
+/* `is_settled` is false if a reclaimer moved memory between the driver's figure and the caches'. */
 static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
 {
-    uint64_t start = clock_read(BOARD_CLOCK);
+    uint64_t start = clock_read(REGISTRY_CLOCK);
     CUresult result = driver.cuMemGetInfo_v2(available, total);
     const struct account *current =
         result == CUDA_SUCCESS && available ? cache_current_account() : NULL;
@@ -46,15 +46,15 @@ static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
     if (!current)
         return result;
     CUdevice device = current->memory.device;
-    struct credit credit = own_credit(device, gpu_is_integrated(device));
-    neighbours_count(device, *total, &credit);
+    struct reclaimable_total sum = own_reclaimable(device, gpu_is_integrated(device));
+    neighbours_count(device, *total, &sum);
     /* Another thread can cache more between the readings. */
-    *available = MIN(*available + credit.bytes, *total);
-    *is_settled = credit.settles_at < start || credit.settles_at > start + SECOND;
+    *available = MIN(*available + sum.bytes, *total);
+    *is_settled = sum.settles_at < start || sum.settles_at > start + SECOND;
     return result;
 }
 
-CUresult free_figure_get(size_t *available, size_t *total)
+CUresult mem_get_info(size_t *available, size_t *total)
 {
     size_t own_total = 0;
     total = total ? total : &own_total;
@@ -63,7 +63,7 @@ CUresult free_figure_get(size_t *available, size_t *total)
     const struct account *current = is_programs ? cache_current_account() : NULL;
     if (current)
         cache_empty_uncountable(current->memory.device);
-    uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
+    uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
     for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
         CUresult result = read_figures(available, total, &is_settled);
         /* A library beneath the pool may ask from inside the very release that is awaited. */

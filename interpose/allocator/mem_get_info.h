@@ -4,4 +4,4 @@
 #include "interpose/driver/cuda_api.h"
 
 /* Without the lock. */
-CUresult free_figure_get(size_t *available, size_t *total);
+CUresult mem_get_info(size_t *available, size_t *total);

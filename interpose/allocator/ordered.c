@@ -30,7 +30,7 @@ static CUmemoryPool pool_to_keep(void)
     CUmemoryPool pool = retention_of(current)->pool;
     if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, current->memory.device) == CUDA_SUCCESS)
         retention_of(current)->pool = pool;
-    return retention_is_programs(pool) ? NULL : pool;
+    return retention_is_app_controlled(pool) ? NULL : pool;
 }
 
 static void ask_for_source(struct arrival *arrival)
@@ -91,10 +91,10 @@ static bool record(const struct arrival *arrival)
     }
     struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
     add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
-    if (arrival->reserved > retention_of(account)->threshold && room_is_due(account))
-        room_measure(account, arrival->context);
+    if (arrival->reserved > retention_of(account)->threshold && available_is_due(account))
+        available_measure(account, arrival->context);
     retention_keep(account, account->budget.used);
-    keeper_watch(account);
+    reclaimer_watch(account);
     return true;
 }
 
@@ -122,17 +122,17 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
     if (!arrival.pool)
         graphs_note_capture(address, site);
     else if (!is_ours)
-        follow_allocation((struct followed){address, size, arrival.memory, arrival.nanoseconds,
-                                            .outlives_context = true},
-                          site);
+        track_allocation((struct tracked){address, size, arrival.memory, arrival.nanoseconds,
+                                          .outlives_context = true},
+                         site);
 }
 
-void ordered_note_free(const struct block_facts *facts, enum freeing how)
+void ordered_note_free(const struct block_info *info, enum freeing how)
 {
-    struct account *account = state_account(facts->memory);
+    struct account *account = state_account(info->memory);
     retention_update_budget(account);
-    ledger_note_free(facts, how);
+    ledger_note_free(info, how);
     account->stats.driver_frees += retention_of(account)->threshold == 0;
-    retention_keep(account, account->budget.used + facts->size);
-    keeper_watch(account);
+    retention_keep(account, account->budget.used + info->size);
+    reclaimer_watch(account);
 }

@@ -13,4 +13,4 @@ void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                              const struct site *site);
 
 /* Entered with the lock held, and drops it. ledger_note_free(), once the record has gone. */
-void ordered_note_free(const struct block_facts *facts, enum freeing how);
+void ordered_note_free(const struct block_info *info, enum freeing how);

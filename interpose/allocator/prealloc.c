@@ -73,6 +73,6 @@ RARE void prealloc_heap(struct heap *heap)
             warn(key.account, &order, problem);
     }
     state_lock();
-    keeper_watch(key.account);
+    reclaimer_watch(key.account);
     state_lock();
 }

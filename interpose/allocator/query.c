@@ -128,7 +128,7 @@ CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
     struct view view = view_of(address, EXPORT_BY_IPC);
     if (view.carved && kinds[view.account->memory.kind].has_ipc)
         return refuse_export(&view);
-    return WITH_ROOM(driver.cuIpcGetMemHandle(handle, view.target));
+    return RETRY_ON_OOM(driver.cuIpcGetMemHandle(handle, view.target));
 }
 
 bool query_is_registered_by_pool(uint64_t address)

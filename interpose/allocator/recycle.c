@@ -13,15 +13,15 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
     bool trims = may_trim && !(policy_evicts_on_misses(heap) && !release_waits(heap));
     bool has_stale = trims && policy_has_stale(heap->first);
     context_id id = heap->context->id;
-    struct block_facts facts = ledger_facts_of(block, freed);
-    ledger_note_free(&facts, how);
+    struct block_info info = block_info_of(block, freed);
+    ledger_note_free(&info, how);
     if (how == FREED_DEFERRED)
         defer_block(block);
     else if (how != FREED)
         pool_withhold(block);
     else if (forks_have_shared(block))
         pool_retire(block);
-    else if (!heap->modes.quarantine || !quarantine_admit(block, &facts))
+    else if (!heap->modes.quarantine || !quarantine_admit(block, &info))
         pool_give(block);
     if (trims && (has_stale || budget_exceeded(&account->budget)))
         cache_trim(account, id);

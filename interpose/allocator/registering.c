@@ -39,13 +39,13 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
         !is_the_drivers(start))
         populate_untouched(start, size);
     errno = saved_errno;
-    CUresult result = WITH_ROOM_IN(MEMORY_PINNED, CU_DEVICE_INVALID,
-                                   driver.cuMemHostRegister_v2(start, size, flags));
+    CUresult result = RETRY_ON_OOM_IN(MEMORY_PINNED, CU_DEVICE_INVALID,
+                                      driver.cuMemHostRegister_v2(start, size, flags));
     if (result != CUDA_SUCCESS)
         return result;
     state.counted[COUNTED_REGISTERED]++;
-    follow_allocation(
-        (struct followed){
+    track_allocation(
+        (struct tracked){
             (uintptr_t)start, size, {MEMORY_REGISTERED, 0}, .nanoseconds = profile_clock() - began},
         site);
     return result;
@@ -54,9 +54,9 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
 CUresult registering_end(void *start, const struct site *site)
 {
     uint64_t address = (uintptr_t)start;
-    uint64_t moment = follow_moment();
+    uint64_t moment = track_last_serial();
     CUresult result = query_is_registered_by_pool(address)
                           ? CUDA_ERROR_INVALID_VALUE
-                          : follow_free(address, moment, driver.cuMemHostUnregister(start));
+                          : track_free(address, moment, driver.cuMemHostUnregister(start));
     return misuse_if_refused(result, "cudaHostUnregister", address, site);
 }

@@ -29,8 +29,8 @@ static const struct heap *arrive(struct handover *handover)
 }
 
 /*
- * A callback may not call the driver, so the trim is left to the keeper. Nor may it wait for ever:
- * a signal handler on top of the lock's holder may be waiting for this stream.
+ * A callback may not call the driver, so the trim is left to the reclaimer. Nor may it wait for
+ * ever: a signal handler on top of the lock's holder may be waiting for this stream.
  */
 static void stream_arrives(void *data)
 {
@@ -44,17 +44,17 @@ static void stream_arrives(void *data)
     if (!heap)
         state_unlock();
     else
-        keeper_watch_or_rouse(heap->account, budget_exceeded(&heap->account->budget));
+        reclaimer_watch_or_wake(heap->account, budget_exceeded(&heap->account->budget));
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */
 static CUresult enqueue(struct handover *handover, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (WITH_ROOM(driver.cuStreamIsCapturing(stream, &status)) != CUDA_SUCCESS ||
+    if (RETRY_ON_OOM(driver.cuStreamIsCapturing(stream, &status)) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_NONE)
         return driver.cuMemFreeAsync(UNKNOWN_ADDRESS, stream) ?: CUDA_ERROR_INVALID_VALUE;
-    return handover ? WITH_ROOM(driver.cuLaunchHostFunc(stream, stream_arrives, handover))
+    return handover ? RETRY_ON_OOM(driver.cuLaunchHostFunc(stream, stream_arrives, handover))
                     : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -82,6 +82,6 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     else
         free(handover);
     cache_trim(account, id);
-    keeper_watch(account);
+    reclaimer_watch(account);
     return result;
 }

@@ -52,7 +52,7 @@ static uint64_t hand_over(struct request *request, struct block *block, enum ser
     block->note = stack_retain(request->stack);
     forks_stamp(block);
     ledger_note_allocation(block, how, profile_clock() - request->start);
-    notice_update(block_heap(block)->account);
+    process_entry_update(block_heap(block)->account);
     return block->address;
 }
 
@@ -79,7 +79,7 @@ RARE static struct miss miss_in(struct heap *heap, const struct request *request
     miss.needs_route = heap->account->max_pooled > 0 && !release_is_prepared(heap) && !miss.bypass;
     /* Paged memory takes no room until it is touched: see managed.h. */
     miss.needs_way = !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
-                     (room_is_due(miss.account) || policy_is_in_the_way(heap, &miss.way) ||
+                     (available_is_due(miss.account) || policy_is_in_the_way(heap, &miss.way) ||
                       policy_would_spill(miss.account, miss.plan.least_size));
     miss.is_shared = policy_allocates_ahead(heap, miss.bypass) ||
                      (!miss.plan.single_use && heap->pool.carving == CARVE_ANY);
@@ -157,11 +157,11 @@ static CUresult take_new(struct request *request, const struct miss *miss, size_
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static struct shortage shortage_of(const struct request *request, const struct miss *miss)
+static struct oom oom_of(const struct request *request, const struct miss *miss)
 {
-    return (struct shortage){request->kind,
-                             miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
-                             .size = request->size};
+    return (struct oom){request->kind,
+                        miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
+                        .size = request->size};
 }
 
 /* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
@@ -169,14 +169,14 @@ static struct shortage shortage_of(const struct request *request, const struct m
 static void make_way(const struct request *request, const struct miss *miss)
 {
     state_lock();
-    if (room_is_due(miss->account))
-        room_measure(miss->account, request->context);
+    if (available_is_due(miss->account))
+        available_measure(miss->account, request->context);
     cache_shrink_without_waiting(miss->account, request->context, miss->way);
     bool would_spill = policy_would_spill(miss->account, miss->plan.least_size);
     state_unlock();
-    struct shortage shortage = shortage_of(request, miss);
+    struct oom oom = oom_of(request, miss);
     if (would_spill)
-        shortage_relieve(&shortage, CUDA_ERROR_OUT_OF_MEMORY);
+        oom_reclaim(&oom, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 static CUresult take_new_or_leftover(struct request *request, const struct miss *miss,
@@ -185,15 +185,15 @@ static CUresult take_new_or_leftover(struct request *request, const struct miss 
     if (miss->plan.best_size > miss->plan.least_size &&
         take_new(request, miss, miss->plan.best_size, address) == CUDA_SUCCESS)
         return CUDA_SUCCESS;
-    for (struct shortage shortage = shortage_of(request, miss);;) {
+    for (struct oom oom = oom_of(request, miss);;) {
         CUresult result = take_new(request, miss, miss->plan.least_size, address);
         if (result != CUDA_ERROR_OUT_OF_MEMORY || !could_fit(request, miss->account))
             return result;
         /* An arena is tried before it can be given up, and a bad fit only after the cache is. */
-        bool may_scavenge = miss->account && (miss->account->arena || shortage.attempts > 0);
+        bool may_scavenge = miss->account && (miss->account->arena || oom.attempts > 0);
         if (may_scavenge && take_leftover(request, miss->account, address))
             return CUDA_SUCCESS;
-        if (!shortage_relieve(&shortage, result))
+        if (!oom_reclaim(&oom, result))
             return result;
     }
 }

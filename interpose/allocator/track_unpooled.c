@@ -4,14 +4,14 @@
 #include "interpose/state/unpooled.h"
 #include "report/record/outcome.h"
 
-void follow_allocation(struct followed block, const struct site *site)
+void track_allocation(struct tracked block, const struct site *site)
 {
     if (state_is_interrupted() || (unsigned)block.memory.device >= DEVICE_LIMIT) {
         outcome_note_gap(GAP_UNRECORDED);
         return;
     }
-    struct block_facts facts = {block.name, .size = block.size, block.memory,
-                                stack_of_allocation(site)};
+    struct block_info info = {block.name, .size = block.size, block.memory,
+                              stack_of_allocation(site)};
     context_id id = NO_CONTEXT;
     bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();
@@ -19,13 +19,13 @@ void follow_allocation(struct followed block, const struct site *site)
     if (block.counts_references && unpooled_is_live(block.name))
         unpooled_retain(block.name);
     else
-        unpooled_add(facts, context && !block.outlives_context ? context->id : NO_CONTEXT,
+        unpooled_add(info, context && !block.outlives_context ? context->id : NO_CONTEXT,
                      block.nanoseconds);
     state_unlock();
-    facts_release(&facts);
+    block_info_release(&info);
 }
 
-uint64_t follow_moment(void)
+uint64_t track_last_serial(void)
 {
     if (!state_enter_or_give_up())
         return 0;
@@ -34,9 +34,9 @@ uint64_t follow_moment(void)
     return moment;
 }
 
-CUresult follow_free(uint64_t name, uint64_t moment, CUresult result)
+CUresult track_free(uint64_t name, uint64_t moment, CUresult result)
 {
-    if (follow_counts_as_freed(result) && state_enter_or_give_up()) {
+    if (track_counts_as_freed(result) && state_enter_or_give_up()) {
         unpooled_release(name, moment);
         state_unlock();
     }

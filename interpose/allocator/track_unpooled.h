@@ -4,7 +4,7 @@
 #include "interpose/state/context.h"
 #include "report/stacks/unwind.h"
 
-struct followed {
+struct tracked {
     uint64_t name; /* its pointer or handle */
     size_t size;
     struct memory memory;
@@ -14,16 +14,16 @@ struct followed {
 };
 
 /* After the program's call at `site` has made the block. */
-void follow_allocation(struct followed block, const struct site *site);
+void track_allocation(struct tracked block, const struct site *site);
 
-/* Before a call that frees: a moment to pass to follow_free() or unpooled_unmap(). */
-uint64_t follow_moment(void);
+/* Before a call that frees: a moment to pass to track_free() or unpooled_unmap(). */
+uint64_t track_last_serial(void);
 
 /* A free that comes after the driver has shut down fails, but what it frees is no leak. */
-static inline bool follow_counts_as_freed(CUresult result)
+static inline bool track_counts_as_freed(CUresult result)
 {
     return result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED;
 }
 
 /* Returns `result`, which is that of the call. */
-CUresult follow_free(uint64_t name, uint64_t moment, CUresult result);
+CUresult track_free(uint64_t name, uint64_t moment, CUresult result);

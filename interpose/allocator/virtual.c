@@ -22,14 +22,14 @@ CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
     CUdevice device = properties ? gpu_at(properties->location) : CU_DEVICE_INVALID;
     bool is_on_gpu = device != CU_DEVICE_INVALID;
     uint64_t start = profile_clock();
-    CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, device, size,
-                                    driver.cuMemCreate(out, size, properties, flags));
+    CUresult result = RETRY_ON_OOM_FOR(MEMORY_DEVICE, device, size,
+                                       driver.cuMemCreate(out, size, properties, flags));
     if (result != CUDA_SUCCESS)
         return result;
     state.counted[COUNTED_VIRTUAL]++;
     struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
-    follow_allocation(
-        (struct followed){*out, size, memory, profile_clock() - start, .outlives_context = true},
+    track_allocation(
+        (struct tracked){*out, size, memory, profile_clock() - start, .outlives_context = true},
         site);
     return result;
 }
@@ -46,14 +46,14 @@ CUresult virtual_retain(CUmemGenericAllocationHandle *out, void *address)
 
 CUresult virtual_release(CUmemGenericAllocationHandle handle)
 {
-    uint64_t moment = follow_moment();
-    return follow_free(handle, moment, driver.cuMemRelease(handle));
+    uint64_t moment = track_last_serial();
+    return track_free(handle, moment, driver.cuMemRelease(handle));
 }
 
 CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
                      CUmemGenericAllocationHandle handle, unsigned long long flags)
 {
-    CUresult result = WITH_ROOM(driver.cuMemMap(address, size, offset, handle, flags));
+    CUresult result = RETRY_ON_OOM(driver.cuMemMap(address, size, offset, handle, flags));
     if (result == CUDA_SUCCESS && state_enter()) {
         unpooled_map(handle, address, size);
         state_unlock();
@@ -63,9 +63,9 @@ CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
 
 CUresult virtual_unmap(CUdeviceptr address, size_t size)
 {
-    uint64_t moment = follow_moment();
+    uint64_t moment = track_last_serial();
     CUresult result = driver.cuMemUnmap(address, size);
-    if (follow_counts_as_freed(result) && state_enter_or_give_up()) {
+    if (track_counts_as_freed(result) && state_enter_or_give_up()) {
         unpooled_unmap(address, size, moment);
         state_unlock();
     }

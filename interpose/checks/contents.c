@@ -115,7 +115,7 @@ uint64_t contents_find_damage(struct context *owner, struct pattern pattern)
 }
 
 void contents_report_damage(enum incident_kind kind, uint64_t address,
-                            const struct block_facts *block)
+                            const struct block_info *block)
 {
     state_unlock();
     incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);

@@ -25,7 +25,7 @@ uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
 
 /* With the lock held, which it drops for a while. The caller keeps the stacks in `block` alive. */
 void contents_report_damage(enum incident_kind kind, uint64_t address,
-                            const struct block_facts *block);
+                            const struct block_info *block);
 
 /* Counts up during a search for damage, so that another thread can tell whether it is stuck. */
 extern _Atomic uint64_t contents_comparisons;

@@ -40,18 +40,18 @@ RARE void guard_check(struct block *block, struct stack *freed)
 {
     if (!block || !(block->tag & TAG_GUARDED))
         return;
-    struct block_facts facts = facts_retain(ledger_facts_of(block, freed));
+    struct block_info info = block_info_retain(block_info_of(block, freed));
     block->state = BLOCK_FREEING;
     uint64_t damage = contents_find_damage(block_heap(block)->context, guard_of(block));
 
-    block = state_find_again(facts.address, facts.serial);
+    block = state_find_again(info.address, info.serial);
     if (block) {
         block->state = BLOCK_LIVE;
         block->tag &= damage ? ~(unsigned)TAG_GUARDED : ~0U;
     }
     if (damage)
-        contents_report_damage(INCIDENT_OVERFLOW, damage, &facts);
-    facts_release(&facts);
+        contents_report_damage(INCIDENT_OVERFLOW, damage, &info);
+    block_info_release(&info);
 }
 
 /* The index cannot be walked with the lock dropped, so the addresses are copied first. */

@@ -6,7 +6,7 @@
 static void explain_from_the_past(struct incident *incident)
 {
     bool was_freed = true;
-    const struct block_facts *last =
+    const struct block_info *last =
         quarantine_recall(incident->address) ?: ledger_recall(incident->address, &was_freed);
     if (!last)
         return;
@@ -19,12 +19,12 @@ static void explain(struct incident *incident, const struct block *block)
     bool at_start = block->address == incident->address;
     if (block->state == BLOCK_LIVE) {
         incident->kind = at_start ? INCIDENT_WRONG_KIND : INCIDENT_INTERIOR_FREE;
-        incident->block = ledger_facts_of(block, NULL);
+        incident->block = block_info_of(block, NULL);
         return;
     }
     incident->kind = at_start ? INCIDENT_DOUBLE_FREE : INCIDENT_INVALID_FREE;
     if (at_start && block->state == BLOCK_FREEING)
-        incident->block = ledger_facts_of(block, NULL);
+        incident->block = block_info_of(block, NULL);
     else
         explain_from_the_past(incident);
 }
@@ -37,12 +37,12 @@ void misuse_of_free(const char *call, uint64_t address, const struct block *bloc
         explain(&incident, block);
     else
         explain_from_the_past(&incident);
-    facts_retain(incident.block);
+    block_info_retain(incident.block);
     state_unlock();
     incident.stack = stack_of_incident(site);
     incident_report(&incident, NULL);
     stack_release(incident.stack);
-    facts_release(&incident.block);
+    block_info_release(&incident.block);
 }
 
 /* Programs do try such calls on memory of their own, to learn whether it was registered. */

@@ -7,7 +7,7 @@
 
 /* The record may outlast its block, which goes if the context does. */
 struct quarantined {
-    struct block_facts facts;
+    struct block_info info;
     size_t size;
     bool is_poisoned;
     struct quarantined *prev, *next;
@@ -15,7 +15,7 @@ struct quarantined {
 
 static struct block *block_of(const struct quarantined *entry)
 {
-    return state_find_again(entry->facts.address, entry->facts.serial);
+    return state_find_again(entry->info.address, entry->info.serial);
 }
 
 static struct pattern poison_for(const struct block *block)
@@ -41,12 +41,12 @@ static void release(struct quarantined *entry)
     if (block)
         pool_give(block);
     if (damage)
-        contents_report_damage(INCIDENT_WRITE_AFTER_FREE, damage, &entry->facts);
-    facts_release(&entry->facts);
+        contents_report_damage(INCIDENT_WRITE_AFTER_FREE, damage, &entry->info);
+    block_info_release(&entry->info);
     free(entry);
 }
 
-RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
+RARE bool quarantine_admit(struct block *block, const struct block_info *info)
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
@@ -57,7 +57,7 @@ RARE bool quarantine_admit(struct block *block, const struct block_facts *facts)
     if (!entry)
         return false;
 
-    *entry = (struct quarantined){.facts = facts_retain(*facts), .size = block->size};
+    *entry = (struct quarantined){.info = block_info_retain(*info), .size = block->size};
     pool_withhold(block);
     if (settings.fill == FILL_POISON)
         entry->is_poisoned = contents_write(heap->context, poison_for(block));
@@ -94,13 +94,13 @@ void quarantine_empty(const struct account *only, const struct context *context)
         release(entry);
 }
 
-const struct block_facts *quarantine_recall(uint64_t address)
+const struct block_info *quarantine_recall(uint64_t address)
 {
     ASSERT_LOCKED();
     const struct block *block = index_block_containing(&state.index, address);
     if (!block || block->state != BLOCK_WITHHELD || block->address != address)
         return NULL;
     const struct quarantined *entry = NULL;
-    DL_SEARCH_SCALAR(block_heap(block)->account->quarantine, entry, facts.serial, block->serial);
-    return entry ? &entry->facts : NULL;
+    DL_SEARCH_SCALAR(block_heap(block)->account->quarantine, entry, info.serial, block->serial);
+    return entry ? &entry->info : NULL;
 }

@@ -50,7 +50,7 @@ struct capture *capture_announce(CUstream stream, bool is_for_graphics)
     if (driver_is_in_callback() || state_is_interrupted())
         return NULL;
     /* CUDA 12 drivers do not name the context of a green stream, but do capture it. */
-    if (WITH_ROOM(driver.cuStreamGetCtx(stream, &found.context)) != CUDA_SUCCESS ||
+    if (RETRY_ON_OOM(driver.cuStreamGetCtx(stream, &found.context)) != CUDA_SUCCESS ||
         driver.cuCtxGetId(found.context, &found.context_id) != CUDA_SUCCESS)
         found.context = NULL;
     lifetime_learn_handle(NULL); /* the last chance until the capture ends */

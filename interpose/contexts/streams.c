@@ -46,8 +46,8 @@ CUresult streams_create(CUstream *handle, unsigned flags, const int *priority)
     if (pooled && take_kept(&kind, handle))
         return CUDA_SUCCESS;
     CUresult result =
-        WITH_ROOM(priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
-                           : driver.cuStreamCreate(handle, flags));
+        RETRY_ON_OOM(priority ? driver.cuStreamCreateWithPriority(handle, flags, *priority)
+                              : driver.cuStreamCreate(handle, flags));
     if (pooled && result == CUDA_SUCCESS) {
         state_lock();
         if (owner_for(&kind))

@@ -84,14 +84,14 @@ static void populate_new_part(size_t part, void *data)
 
 static char *reserve_aligned(size_t size)
 {
-    char *room = mmap(NULL, size + SIZE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
+    char *range = mmap(NULL, size + SIZE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (range == MAP_FAILED)
         return NULL;
-    size_t lead = -(uintptr_t)room % SIZE_PAGE;
+    size_t lead = -(uintptr_t)range % SIZE_PAGE;
     if (lead > 0)
-        munmap(room, lead);
-    munmap(room + lead + size, SIZE_PAGE - lead);
-    return room + lead;
+        munmap(range, lead);
+    munmap(range + lead + size, SIZE_PAGE - lead);
+    return range + lead;
 }
 
 /* Threads that fill one shared mapping with small pages would queue for its lock. */
@@ -115,7 +115,7 @@ void *populate_new(size_t size)
         munmap(area.whole.start, size);
         return NULL;
     }
-    crew_share(CREW_LIMIT, part_count(&area), populate_new_part, &area);
+    parallel_for(PARALLEL_LIMIT, part_count(&area), populate_new_part, &area);
     return area.whole.start;
 }
 
@@ -144,5 +144,5 @@ void populate_untouched(void *start, size_t size)
         untouched += is_untouched(part_of(&area, part));
     /* The driver may refuse to pin a file's pages, which populating would have dirtied. */
     if (untouched > 1 && mappings_are_anonymous(start, size))
-        crew_share(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
+        parallel_for(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
 }

@@ -14,16 +14,16 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 }
 
 /* An array that has no shape is the driver's to create, with `call`. */
-#define CREATING(describe, levels, find_shape, call)                                       \
-    ({                                                                                     \
-        CUDA_ARRAY3D_DESCRIPTOR full =                                                     \
-            out && descriptor ? (describe) : (CUDA_ARRAY3D_DESCRIPTOR){0};                 \
-        uint64_t shape = (find_shape);                                                     \
-        uint64_t start = profile_clock();                                                  \
-        CUresult result = shape ? allocate_array(out, shape, CALL_SITE) : WITH_ROOM(call); \
-        if (!shape && out && result == CUDA_SUCCESS)                                       \
-            allocate_note_odd_array(*out, array_size(&full, levels), start, CALL_SITE);    \
-        result;                                                                            \
+#define CREATING(describe, levels, find_shape, call)                                          \
+    ({                                                                                        \
+        CUDA_ARRAY3D_DESCRIPTOR full =                                                        \
+            out && descriptor ? (describe) : (CUDA_ARRAY3D_DESCRIPTOR){0};                    \
+        uint64_t shape = (find_shape);                                                        \
+        uint64_t start = profile_clock();                                                     \
+        CUresult result = shape ? allocate_array(out, shape, CALL_SITE) : RETRY_ON_OOM(call); \
+        if (!shape && out && result == CUDA_SUCCESS)                                          \
+            allocate_note_odd_array(*out, array_size(&full, levels), start, CALL_SITE);       \
+        result;                                                                               \
     })
 
 /* The formatter would take a pointer parameter for a product. */

@@ -34,9 +34,9 @@ static inline void hook_finish(int cancellation)
 
 /* For a call that allocates or frees that kind of memory. */
 #define ALLOCATION_HOOK(kind, name, parameters, ...) \
-    HOOK(name, parameters, METERED(kind, ALLOCATING, __VA_ARGS__))
+    HOOK(name, parameters, TIMED(kind, ALLOCATING, __VA_ARGS__))
 #define FREE_HOOK(kind, name, parameters, ...) \
-    HOOK(name, parameters, METERED(kind, FREEING, __VA_ARGS__))
+    HOOK(name, parameters, TIMED(kind, FREEING, __VA_ARGS__))
 
 /* Hooks a call and its _ptsz twin, in which a NULL `stream` is the thread's own. */
 #define TWIN_HOOKS(AROUND, name, parameters, arguments)           \

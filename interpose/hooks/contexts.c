@@ -8,27 +8,27 @@
 #include "interpose/state/primary.h"
 
 /* The runtime makes this call before each of its own, and only a failure needs the call site. */
-#define LATE_IF_FAILED(call)                                         \
-    ({                                                               \
-        CUresult result = (call);                                    \
-        result ? late_note_result(result, CALL_SITE) : CUDA_SUCCESS; \
+#define LATE_IF_FAILED(call)                                                   \
+    ({                                                                         \
+        CUresult result = (call);                                              \
+        result ? free_after_shutdown_detect(result, CALL_SITE) : CUDA_SUCCESS; \
     })
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 HOOK(cuDevicePrimaryCtxRetain, (CUcontext *out, CUdevice device),
      primary_note_reference(
-         WITH_ROOM_IN(MEMORY_DEVICE, device, driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
+         RETRY_ON_OOM_IN(MEMORY_DEVICE, device, driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
 /* A green context holds a reference to its device's primary one. */
 HOOK(cuGreenCtxCreate,
      (CUgreenCtx *out, CUdevResourceDesc resources, CUdevice device, unsigned flags),
      primary_note_reference(
-         WITH_ROOM_IN(MEMORY_DEVICE, device, driver.cuGreenCtxCreate(out, resources, device, flags)),
+         RETRY_ON_OOM_IN(MEMORY_DEVICE, device, driver.cuGreenCtxCreate(out, resources, device, flags)),
          device, NULL))
 
 BARE_HOOK(cuCtxGetCurrent, (CUcontext *out), LATE_IF_FAILED(driver.cuCtxGetCurrent(out)))
 HOOK(cuCtxEnablePeerAccess, (CUcontext owner, unsigned flags),
-     peers_note_access(WITH_ROOM(driver.cuCtxEnablePeerAccess(owner, flags)), owner, true))
+     peers_note_access(RETRY_ON_OOM(driver.cuCtxEnablePeerAccess(owner, flags)), owner, true))
 HOOK(cuCtxDisablePeerAccess, (CUcontext owner),
      peers_note_access(driver.cuCtxDisablePeerAccess(owner), owner, false))
 HOOK(cuCtxSetFlags, (unsigned flags), markers_note_flag_change(driver.cuCtxSetFlags(flags)))

@@ -3,8 +3,8 @@
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
-#define INSTANTIATING(call) graphs_note_instantiation(WITH_ROOM(call), out, graph, CALL_SITE)
-#define UPDATING(call) graphs_note_update(WITH_ROOM(call), executable, graph, CALL_SITE)
+#define INSTANTIATING(call) graphs_note_instantiation(RETRY_ON_OOM(call), out, graph, CALL_SITE)
+#define UPDATING(call) graphs_note_update(RETRY_ON_OOM(call), executable, graph, CALL_SITE)
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */

@@ -4,8 +4,8 @@
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
-#define ALTERING(unused, call) (address = managed_alter(address), WITH_ROOM(call))
-#define ALTERING_EACH(unused, call) (managed_alter_each(addresses, count), WITH_ROOM(call))
+#define ALTERING(unused, call) (address = managed_alter(address), RETRY_ON_OOM(call))
+#define ALTERING_EACH(unused, call) (managed_alter_each(addresses, count), RETRY_ON_OOM(call))
 
 #define PLACING_BATCH(name)                                                                      \
     TWIN_HOOKS(ALTERING_EACH, name,                                                              \

@@ -16,7 +16,7 @@ enum {
 static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address, CUstream stream,
                            const struct site *site)
 {
-    return graphs_capture_free(address, stream) ? WITH_ROOM(call(address, stream))
+    return graphs_capture_free(address, stream) ? RETRY_ON_OOM(call(address, stream))
                                                 : free_in_stream(address, stream, call, site);
 }
 
@@ -48,7 +48,7 @@ FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync_ptsz, (CUdeviceptr address, CUst
      free_async(driver.cuMemFreeAsync_ptsz, address, stream ?: CU_STREAM_PER_THREAD, CALL_SITE))
 FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start), registering_end(start, CALL_SITE))
 
-HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), free_figure_get(available, total))
+HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), mem_get_info(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),
      query_range(base, size, address))
 HOOK(cuMemHostGetFlags, (unsigned *flags, void *pointer), query_host_flags(flags, pointer))

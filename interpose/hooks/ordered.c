@@ -5,15 +5,15 @@
 #include "interpose/reclaim/oom.h"
 #include "interpose/reclaim/retention.h"
 
-#define NOTING(call)                                                                   \
-    ({                                                                                 \
-        uint64_t start = clock_nanoseconds();                                          \
-        CUresult result = WITH_ROOM_FOR(MEMORY_DEVICE, CU_DEVICE_INVALID, size, call); \
-        if (result == CUDA_SUCCESS && out)                                             \
-            ordered_note_allocation(*out, size, start, CALL_SITE);                     \
-        result;                                                                        \
+#define NOTING(call)                                                                      \
+    ({                                                                                    \
+        uint64_t start = clock_nanoseconds();                                             \
+        CUresult result = RETRY_ON_OOM_FOR(MEMORY_DEVICE, CU_DEVICE_INVALID, size, call); \
+        if (result == CUDA_SUCCESS && out)                                                \
+            ordered_note_allocation(*out, size, start, CALL_SITE);                        \
+        result;                                                                           \
     })
-#define IN_STREAM(unused, call) METERED(MEMORY_STREAM_ORDERED, ALLOCATING, NOTING(call))
+#define IN_STREAM(unused, call) TIMED(MEMORY_STREAM_ORDERED, ALLOCATING, NOTING(call))
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */

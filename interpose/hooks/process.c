@@ -42,7 +42,7 @@ static void report_at_exit(int status, void *unused)
     (void)unused;
     if (!driver_is_bound)
         return;
-    notice_leave();
+    process_entry_leave();
     trace_flush_others(true);
     bool has_failed = snapshot_report(true);
     /* glibc lets a handler call exit(): the other handlers still run, and streams are flushed. */
@@ -52,7 +52,7 @@ static void report_at_exit(int status, void *unused)
 
 static void in_child(void)
 {
-    keeper_follow_main_thread();
+    reclaimer_watch_main_thread();
     /* Writing to the state would copy its pages, in every fork of a process that has no CUDA. */
     if (!driver_is_bound)
         return;
@@ -61,7 +61,7 @@ static void in_child(void)
     incidents_forget();
     snapshot_reset();
     trace_reset();
-    meter_reset();
+    call_timer_reset();
     outcome_reset();
     profile_reset();
 }
@@ -70,11 +70,11 @@ static void start(void)
 {
     lifetime_on_first_context = first_context;
     path_pattern_remember_directory();
-    pthread_atfork(keeper_prepare_for_fork, NULL, in_child);
+    pthread_atfork(reclaimer_prepare_for_fork, NULL, in_child);
     forks_watch();
     thread_remember_cpus();
-    keeper_follow_main_thread();
-    workspace_prepare_for_forks();
+    reclaimer_watch_main_thread();
+    symbolizer_stack_prepare_for_forks();
     /* Unlike atexit(), not tied to this library: it runs after every library's destructors. */
     on_exit(report_at_exit, NULL);
 
@@ -83,7 +83,7 @@ static void start(void)
     if (settings.help)
         options_print_help(log_to_stderr);
     outcome_open();
-    meter_configure();
+    call_timer_configure();
     profile_files_remember_parent();
 }
 

@@ -37,9 +37,9 @@ static bool only_waits(untyped_call *call)
 
 static CUresult forward(untyped_call *call, const uintptr_t *w)
 {
-    bool has_entered = !only_waits(call) && gate_enter();
+    bool has_entered = !only_waits(call) && launch_gate_enter();
     CUresult result = call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
-    gate_leave(has_entered);
+    launch_gate_leave(has_entered);
     return result;
 }
 
@@ -47,14 +47,14 @@ static void note_success(untyped_call *const *call, const uintptr_t *words)
 {
     CUdevice device = device_named(call, words);
     if (device != CU_DEVICE_INVALID)
-        notice_add_gpu(device);
+        process_entry_add_gpu(device);
 }
 
 RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
 {
-    struct shortage shortage = {MEMORY_DEVICE, device_named(call, words), .size = 0};
+    struct oom oom = {MEMORY_DEVICE, device_named(call, words), .size = 0};
     int cancellation = thread_defer_cancellation();
-    while (shortage_relieve(&shortage, result))
+    while (oom_reclaim(&oom, result))
         result = forward(*call, words);
     hook_finish(cancellation);
     return result;

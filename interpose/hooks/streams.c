@@ -8,7 +8,7 @@
 #define BEGINNING(stream, call, is_for_graphics)                             \
     ({                                                                       \
         struct capture *capture = capture_announce(stream, is_for_graphics); \
-        capture_began(capture, WITH_ROOM(call));                             \
+        capture_began(capture, RETRY_ON_OOM(call));                          \
     })
 #define ENDING(stream, call)                              \
     ({                                                    \
@@ -17,7 +17,7 @@
     })
 #define CAPTURING(stream, call) BEGINNING(stream, call, false)
 #define CAPTURING_FOR_GRAPHICS(stream, call) BEGINNING(stream, call, true)
-#define NEVER_KEEPING(stream, call) (streams_never_keep(stream), WITH_ROOM(call))
+#define NEVER_KEEPING(stream, call) (streams_never_keep(stream), RETRY_ON_OOM(call))
 #define ATTACHING(stream, call)                                                        \
     (size = managed_length_to_attach(address, size), address = managed_alter(address), \
      NEVER_KEEPING(stream, call))

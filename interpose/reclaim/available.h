@@ -8,22 +8,22 @@
 #include "interpose/state/context.h"
 
 /* On a GPU, the room also says how much slack the process may have. */
-static inline bool room_is_measured(const struct account *account)
+static inline bool available_is_measured(const struct account *account)
 {
-    return account->budget.minds_room || (account->budget.card && account->max_pooled);
+    return account->budget.tracks_available || (account->budget.card && account->max_pooled);
 }
 
 /* With the lock held. */
-static inline bool room_is_due(const struct account *account)
+static inline bool available_is_due(const struct account *account)
 {
-    return room_is_measured(account) && clock_roughly() >= account->next_measuring;
+    return available_is_measured(account) && clock_roughly() >= account->next_measuring;
 }
 
 /* With the lock held, which it may drop. */
-void room_measure(struct account *account, context_id id);
+void available_measure(struct account *account, context_id id);
 
 /* With the lock held, which it may drop. Whether the process's GPU memory is in a checkpoint. */
-bool room_is_checkpointed(void);
+bool available_is_checkpointed(void);
 
 /* Without the lock. After memory has run out, the next chance to measure is taken. */
-void room_doubt_all(void);
+void available_invalidate_all(void);

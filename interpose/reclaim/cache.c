@@ -66,12 +66,12 @@ static bool release_next_behind_gate(struct shrinking *job)
     struct shrinking trial = *job;
     if (!choose(&trial))
         return false;
-    bool is_shut = gate_shut();
+    bool is_shut = launch_gate_close();
     bool is_clear = is_shut && !wait_is_needed_for_others(job->id, job->account->memory.kind);
     bool may_have_more = is_clear && release_next(job);
     job->was_too_busy |= !is_clear;
     if (is_shut)
-        gate_open();
+        launch_gate_open();
     return may_have_more;
 }
 
@@ -209,7 +209,7 @@ bool cache_is_countable(const struct account *account)
 static void empty_if_uncountable(const struct account *account)
 {
     bool is_on_card = kinds[account->memory.kind].is_on_gpu || account->budget.partner;
-    if (is_on_card && account->budget.idle > 0 && !account->is_stocked &&
+    if (is_on_card && account->budget.idle > 0 && !account->is_preallocated &&
         !cache_is_countable(account))
         FOR_EACH_CONTEXT_ID (id)
             cache_shrink_without_waiting(account, id, (struct goal){.aim = GOAL_EMPTY});

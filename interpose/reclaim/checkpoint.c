@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 /*
- * A checkpoint would copy the cache to the host. Once that is empty, the keeper ends and takes the
- * notice down, and the driver's lock holds back every free that could fill it again.
+ * A checkpoint would copy the cache to the host. Once that is empty, the reclaimer ends and takes
+ * the notice down, and the driver's lock holds back every free that could fill it again.
  */
 CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments)
 {
@@ -16,7 +16,7 @@ CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments)
         /* Without a time limit, the lock itself waits for every kernel. */
         bool may_wait = !arguments || arguments->timeoutMs == 0;
         cache_empty(&(struct emptying){.waits_for = may_wait ? ~0U : 0, .ends_at_exit = true});
-        keeper_dismiss();
+        reclaimer_stop();
     }
     return driver.cuCheckpointProcessLock(process, arguments);
 }
@@ -26,6 +26,6 @@ CUresult checkpoint_restore(int process, CUcheckpointRestoreArgs *arguments)
 {
     if (process != getpid() && !driver_is_in_callback())
         cache_empty(&(struct emptying){.spares_host = true, .ends_at_exit = true});
-    neighbours_ask_and_wait(EVERY_GPU, process); /* whose keeper the lock may be holding back */
+    neighbours_ask_and_wait(EVERY_GPU, process); /* whose reclaimer the lock may be holding back */
     return driver.cuCheckpointProcessRestore(process, arguments);
 }

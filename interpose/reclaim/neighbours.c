@@ -7,74 +7,76 @@
 #include <string.h>
 
 enum {
-    /* After this long, every process gives up a request that no keeper has taken up. */
+    /* After this long, every process gives up a request that no reclaimer has taken up. */
     PATIENCE = SECOND,
     ROUND = 150 * MILLISECOND,
     POLL = MILLISECOND / 10,
 };
 
-struct inquiry {
+struct scan {
     CUuuid uuid;
-    void (*visit)(struct inquiry *, const struct posting *, struct loan *);
+    void (*visit)(struct scan *, const struct attachment *, struct reclaimable *);
     enum answer answer;
     uint64_t deadline; /* this and the next are for waiting */
     pid_t ignored;
     size_t capacity; /* for counting */
-    struct credit *credit;
+    struct reclaimable_total *sum;
 };
 
-static void visit_loans(const struct posting *posting, void *data)
+static void visit_gpus(const struct attachment *attachment, void *data)
 {
-    struct inquiry *inquiry = data;
-    for (size_t i = 0; i < NOTICE_GPUS; i++) {
-        if (memcmp(&posting->notice->gpus[i].uuid, &inquiry->uuid, sizeof inquiry->uuid) == 0) {
-            inquiry->answer = MAX(inquiry->answer, ANSWER_GIVEN);
-            inquiry->visit(inquiry, posting, &posting->notice->gpus[i].loan);
+    struct scan *scan = data;
+    for (size_t i = 0; i < ENTRY_GPUS; i++) {
+        if (memcmp(&attachment->entry->gpus[i].uuid, &scan->uuid, sizeof scan->uuid) == 0) {
+            scan->answer = MAX(scan->answer, ANSWER_GIVEN);
+            scan->visit(scan, attachment, &attachment->entry->gpus[i].reclaimable);
             return;
         }
     }
 }
 
-static void inquire(struct inquiry *inquiry, gpu_set gpus)
+static void scan_neighbours(struct scan *scan, gpu_set gpus)
 {
     FOR_EACH_GPU (gpus, device) {
-        inquiry->uuid = notice_uuid_of(device);
-        if (memcmp(&inquiry->uuid, &(CUuuid){0}, sizeof inquiry->uuid) != 0)
-            notice_visit_neighbours(visit_loans, inquiry);
+        scan->uuid = process_entry_uuid_of(device);
+        if (memcmp(&scan->uuid, &(CUuuid){0}, sizeof scan->uuid) != 0)
+            process_entry_visit_neighbours(visit_gpus, scan);
     }
 }
 
 /* A time in the future is long past too, since the difference wraps round. */
 static bool has_passed(uint64_t since, uint64_t duration)
 {
-    return clock_read(BOARD_CLOCK) - since > duration;
+    return clock_read(REGISTRY_CLOCK) - since > duration;
 }
 
-static bool is_overdue(const struct posting *posting, uint64_t asked_at)
+static bool is_overdue(const struct attachment *attachment, uint64_t asked_at)
 {
-    const struct notice *notice = posting->notice;
-    bool is_at_work = notice->is_working && !posting->has_ended &&
-                      !has_passed(notice->seen_at, NEIGHBOURS_LONGEST_WAIT);
+    const struct process_entry *entry = attachment->entry;
+    bool is_at_work = entry->is_working && !attachment->has_ended &&
+                      !has_passed(entry->seen_at, NEIGHBOURS_LONGEST_WAIT);
     return !is_at_work && has_passed(asked_at, PATIENCE);
 }
 
-static void ask(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
+static void ask(struct scan *scan, const struct attachment *attachment,
+                struct reclaimable *reclaimable)
 {
-    (void)inquiry;
-    if (loan->bytes > 0)
-        board_ask(posting->notice, loan);
+    (void)scan;
+    if (reclaimable->bytes > 0)
+        registry_ask(attachment->entry, reclaimable);
 }
 
 /* A process that is ending cannot answer, but its memory comes back as it goes. */
-static void await_answer(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
+static void await_answer(struct scan *scan, const struct attachment *attachment,
+                         struct reclaimable *reclaimable)
 {
-    uint64_t asked_at = loan->asked_at;
-    if (posting->owner == inquiry->ignored)
+    uint64_t asked_at = reclaimable->asked_at;
+    if (attachment->owner == scan->ignored)
         return;
-    while (asked_at && loan->asked_at == asked_at && loan->bytes > 0 &&
-           !is_overdue(posting, asked_at) && !board_owner_is_gone(posting)) {
-        if (clock_nanoseconds() >= inquiry->deadline) {
-            inquiry->answer = ANSWER_PENDING;
+    while (asked_at && reclaimable->asked_at == asked_at && reclaimable->bytes > 0 &&
+           !is_overdue(attachment, asked_at) && !registry_owner_is_gone(attachment)) {
+        if (clock_nanoseconds() >= scan->deadline) {
+            scan->answer = ANSWER_PENDING;
             return;
         }
         thread_sleep(POLL);
@@ -83,10 +85,10 @@ static void await_answer(struct inquiry *inquiry, const struct posting *posting,
 
 static enum answer wait_a_round(gpu_set gpus, pid_t ignored)
 {
-    struct inquiry inquiry = {
+    struct scan scan = {
         .visit = await_answer, .deadline = clock_nanoseconds() + ROUND, .ignored = ignored};
-    inquire(&inquiry, gpus);
-    return MAX(inquiry.answer, ANSWER_GIVEN);
+    scan_neighbours(&scan, gpus);
+    return MAX(scan.answer, ANSWER_GIVEN);
 }
 
 enum answer neighbours_wait(gpu_set gpus)
@@ -97,33 +99,34 @@ enum answer neighbours_wait(gpu_set gpus)
 /* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
 enum answer neighbours_ask(gpu_set gpus)
 {
-    struct inquiry inquiry = {.visit = ask};
-    inquire(&inquiry, gpus);
-    return inquiry.answer == ANSWER_NONE ? ANSWER_NONE : neighbours_wait(gpus);
+    struct scan scan = {.visit = ask};
+    scan_neighbours(&scan, gpus);
+    return scan.answer == ANSWER_NONE ? ANSWER_NONE : neighbours_wait(gpus);
 }
 
 void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored)
 {
     uint64_t deadline = clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
-    inquire(&(struct inquiry){.visit = ask}, gpus);
+    scan_neighbours(&(struct scan){.visit = ask}, gpus);
     while (wait_a_round(gpus, ignored) == ANSWER_PENDING && clock_nanoseconds() < deadline) {
     }
 }
 
-/* A keeper that is stopped, or held up in the driver, can return nothing at once. */
-static void count(struct inquiry *inquiry, const struct posting *posting, struct loan *loan)
+/* A reclaimer that is stopped, or held up in the driver, can return nothing at once. */
+static void count(struct scan *scan, const struct attachment *attachment,
+                  struct reclaimable *reclaimable)
 {
-    uint64_t bytes = loan->ready_bytes;
-    uint64_t settles_at = posting->notice->settles_at;
-    if (posting->has_ended || has_passed(posting->notice->seen_at, PATIENCE) ||
-        bytes > inquiry->capacity)
+    uint64_t bytes = reclaimable->ready_bytes;
+    uint64_t settles_at = attachment->entry->settles_at;
+    if (attachment->has_ended || has_passed(attachment->entry->seen_at, PATIENCE) ||
+        bytes > scan->capacity)
         return;
-    inquiry->credit->bytes += bytes;
-    inquiry->credit->settles_at = MAX(inquiry->credit->settles_at, settles_at);
+    scan->sum->bytes += bytes;
+    scan->sum->settles_at = MAX(scan->sum->settles_at, settles_at);
 }
 
-void neighbours_count(CUdevice device, size_t capacity, struct credit *credit)
+void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum)
 {
-    inquire(&(struct inquiry){.visit = count, .capacity = capacity, .credit = credit},
-            gpu_set_of(device));
+    scan_neighbours(&(struct scan){.visit = count, .capacity = capacity, .sum = sum},
+                    gpu_set_of(device));
 }

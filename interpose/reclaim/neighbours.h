@@ -19,8 +19,8 @@ static inline gpu_set gpu_set_of(CUdevice device)
 #define EVERY_GPU (~(gpu_set)0)
 
 /*
- * A neighbour's keeper that is at work can be held up in the driver, as by a module load that waits
- * for a kernel. But that kernel may be waiting for this process.
+ * A neighbour's reclaimer that is at work can be held up in the driver, as by a module load that
+ * waits for a kernel. But that kernel may be waiting for this process.
  */
 #define NEIGHBOURS_LONGEST_WAIT (30 * (uint64_t)SECOND)
 
@@ -42,10 +42,10 @@ enum answer neighbours_wait(gpu_set gpus);
  */
 void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
 
-struct credit {
+struct reclaimable_total {
     size_t bytes;
     uint64_t settles_at; /* the latest of the notices' */
 };
 
 /* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */
-void neighbours_count(CUdevice device, size_t capacity, struct credit *credit);
+void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum);

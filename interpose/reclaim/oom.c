@@ -8,17 +8,16 @@
 /* Other threads and processes can refill a cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
 
-static bool names_a_gpu(const struct shortage *shortage)
+static bool names_a_gpu(const struct oom *oom)
 {
-    return kinds[shortage->kind].is_on_gpu && shortage->device >= 0 &&
-           shortage->device < DEVICE_LIMIT;
+    return kinds[oom->kind].is_on_gpu && oom->device >= 0 && oom->device < DEVICE_LIMIT;
 }
 
 /* A call that names no GPU can need memory on any that the process uses. */
-static gpu_set gpus_of(const struct shortage *shortage)
+static gpu_set gpus_of(const struct oom *oom)
 {
-    if (names_a_gpu(shortage))
-        return gpu_set_of(shortage->device);
+    if (names_a_gpu(oom))
+        return gpu_set_of(oom->device);
     const struct account *current = cache_current_account();
     state_lock();
     gpu_set gpus = 0;
@@ -51,67 +50,67 @@ static size_t cached_on(int device)
     return roundup(cached, SIZE_PAGE);
 }
 
-static bool could_fit(const struct shortage *shortage)
+static bool could_fit(const struct oom *oom)
 {
     const struct account *current = cache_current_account();
-    size_t vacant = 0;
+    size_t free_bytes = 0;
     size_t total = 0;
-    return !current || (names_a_gpu(shortage) && shortage->device != current->memory.device) ||
-           driver.cuMemGetInfo_v2(&vacant, &total) != CUDA_SUCCESS ||
-           shortage->size <= vacant + cached_on(current->memory.device);
+    return !current || (names_a_gpu(oom) && oom->device != current->memory.device) ||
+           driver.cuMemGetInfo_v2(&free_bytes, &total) != CUDA_SUCCESS ||
+           oom->size <= free_bytes + cached_on(current->memory.device);
 }
 
 /*
  * A bit for each kind of memory that is worth a wait. Programs try sizes and launches that are
  * bound to fail, and those must not wait for kernels. Paged memory is evicted by the driver.
  */
-static unsigned worth_a_wait(const struct shortage *shortage, CUresult result)
+static unsigned worth_a_wait(const struct oom *oom, CUresult result)
 {
-    if (!kinds[shortage->kind].is_on_gpu)
+    if (!kinds[oom->kind].is_on_gpu)
         return 1U << MEMORY_PINNED;
     if (result != CUDA_ERROR_OUT_OF_MEMORY)
         return 1U << MEMORY_DEVICE;
-    return could_fit(shortage) ? 1U << MEMORY_DEVICE | 1U << MEMORY_ARRAY : 0;
+    return could_fit(oom) ? 1U << MEMORY_DEVICE | 1U << MEMORY_ARRAY : 0;
 }
 
-static bool empty_own_cache(const struct shortage *shortage, CUresult result, bool is_one_memory)
+static bool empty_own_cache(const struct oom *oom, CUresult result, bool is_one_memory)
 {
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
-    struct emptying emptying = {.spares_host = kinds[shortage->kind].is_on_gpu && !is_one_memory};
-    if (emptying.spares_host && names_a_gpu(shortage))
-        emptying.account = state_account(memory_of(shortage->kind, shortage->device));
+    struct emptying emptying = {.spares_host = kinds[oom->kind].is_on_gpu && !is_one_memory};
+    if (emptying.spares_host && names_a_gpu(oom))
+        emptying.account = state_account(memory_of(oom->kind, oom->device));
     /* Waiting for kernels is the last resort, and only for the memory that ran out. */
-    if (shortage->attempts > 1)
-        emptying.waits_for = is_one_memory ? ~0U : worth_a_wait(shortage, result);
+    if (oom->attempts > 1)
+        emptying.waits_for = is_one_memory ? ~0U : worth_a_wait(oom, result);
     cache_empty(&emptying);
     return emptying.released;
 }
 
-RARE bool shortage_relieve(struct shortage *shortage, CUresult result)
+RARE bool oom_reclaim(struct oom *oom, CUresult result)
 {
     /* A launch that cannot get the device's heap says that it is out of resources. */
     bool ran_out =
         result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
     if (!ran_out || state_is_interrupted())
         return false;
-    gpu_set gpus = gpus_of(shortage);
+    gpu_set gpus = gpus_of(oom);
     /* To wait on for an earlier request is no new attempt. */
-    if (shortage->is_pending && clock_nanoseconds() < shortage->deadline) {
-        shortage->is_pending = neighbours_wait(gpus) == ANSWER_PENDING;
+    if (oom->is_pending && clock_nanoseconds() < oom->deadline) {
+        oom->is_pending = neighbours_wait(gpus) == ANSWER_PENDING;
         return true;
     }
-    if (++shortage->attempts > ATTEMPT_LIMIT)
+    if (++oom->attempts > ATTEMPT_LIMIT)
         return false;
-    shortage->deadline = shortage->deadline ?: clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
+    oom->deadline = oom->deadline ?: clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
     bool is_one_memory = has_integrated(gpus);
-    bool may_help = empty_own_cache(shortage, result, is_one_memory);
-    bool asks = !may_help || shortage->attempts > 1;
+    bool may_help = empty_own_cache(oom, result, is_one_memory);
+    bool asks = !may_help || oom->attempts > 1;
     enum answer answer = asks ? neighbours_ask(gpus) : ANSWER_NONE;
-    shortage->is_pending = answer == ANSWER_PENDING;
-    room_doubt_all();
+    oom->is_pending = answer == ANSWER_PENDING;
+    available_invalidate_all();
     /* Even with nothing to release, another thread or process may have done so since the failure.
      */
-    bool was_in_vain = shortage->was_in_vain;
-    shortage->was_in_vain = !may_help && answer == ANSWER_NONE;
-    return !was_in_vain || !shortage->was_in_vain;
+    bool was_in_vain = oom->was_in_vain;
+    oom->was_in_vain = !may_help && answer == ANSWER_NONE;
+    return !was_in_vain || !oom->was_in_vain;
 }

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-struct shortage {
+struct oom {
     enum memory_kind kind;
     CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
     size_t size;     /* 0 if the call does not say how much it needs */
@@ -17,17 +17,17 @@ struct shortage {
 };
 
 /* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */
-bool shortage_relieve(struct shortage *shortage, CUresult result);
+bool oom_reclaim(struct oom *oom, CUresult result);
 
 /* Without the lock. The result of `call`, which is repeated while making room may help. */
-#define WITH_ROOM(call) WITH_ROOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
-#define WITH_ROOM_IN(kind, device, call) WITH_ROOM_FOR(kind, device, 0, call)
-#define WITH_ROOM_FOR(kind, device, size, call)                                  \
-    ({                                                                           \
-        CUresult outcome = CUDA_SUCCESS;                                         \
-        struct shortage shortage = {kind, device, size, .attempts = 0};          \
-        do                                                                       \
-            outcome = (call);                                                    \
-        while (outcome != CUDA_SUCCESS && shortage_relieve(&shortage, outcome)); \
-        outcome;                                                                 \
+#define RETRY_ON_OOM(call) RETRY_ON_OOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
+#define RETRY_ON_OOM_IN(kind, device, call) RETRY_ON_OOM_FOR(kind, device, 0, call)
+#define RETRY_ON_OOM_FOR(kind, device, size, call)                     \
+    ({                                                                 \
+        CUresult outcome = CUDA_SUCCESS;                               \
+        struct oom oom = {kind, device, size, .attempts = 0};          \
+        do                                                             \
+            outcome = (call);                                          \
+        while (outcome != CUDA_SUCCESS && oom_reclaim(&oom, outcome)); \
+        outcome;                                                       \
     })

@@ -15,22 +15,22 @@
 static void answer(int device)
 {
     const struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
-    struct loan *loan = notice_loan_on(device);
-    if (!account->budget.is_lent || !loan->asked_at)
+    struct reclaimable *reclaimable = process_entry_reclaimable_on(device);
+    if (!account->budget.is_reclaimable || !reclaimable->asked_at)
         return;
     state_unlock();
     cache_empty(
         &(struct emptying){.account = account, .is_for_neighbour = true, .ends_at_exit = true});
     state_lock();
     if (!state.exiting)
-        loan->asked_at = 0;
+        reclaimable->asked_at = 0;
 }
 
 static void trim(struct account *account)
 {
     FOR_EACH_CONTEXT_ID (id) {
-        if (budget_has_idle(&account->budget) && room_is_due(account))
-            room_measure(account, id);
+        if (budget_has_idle(&account->budget) && available_is_due(account))
+            available_measure(account, id);
         cache_shrink_without_waiting(account, id,
                                      (struct goal){GOAL_TRIM, .stale_quota = SIZE_MAX});
     }
@@ -39,12 +39,12 @@ static void trim(struct account *account)
 /* A checkpointed process has nothing on the GPU to offer, and some calls would crash it. */
 static void work(struct timer *timer)
 {
-    if (room_is_checkpointed()) {
-        notice_withdraw();
+    if (available_is_checkpointed()) {
+        process_entry_withdraw();
         timer_postpone(timer);
         return;
     }
-    notice_post();
+    process_entry_publish();
     for (int device = 0; device < DEVICE_LIMIT; device++)
         answer(device);
     timer_tick(timer);
@@ -55,19 +55,19 @@ static void work(struct timer *timer)
 
 static void sleep_until(uint64_t time, uint32_t heard)
 {
-    struct notice *notice = state.notice;
-    notice_note_progress(false);
+    struct process_entry *entry = state.entry;
+    process_entry_note_progress(false);
     state_unlock();
     trace_flush_others(false);
-    board_sleep(notice, heard, time);
-    notice->is_working = true;
+    registry_sleep(entry, heard, time);
+    entry->is_working = true;
     state_lock();
-    notice_note_progress(true);
+    process_entry_note_progress(true);
 }
 
-static void ignore(const struct posting *posting, void *unused)
+static void ignore(const struct attachment *attachment, void *unused)
 {
-    (void)posting;
+    (void)attachment;
     (void)unused;
 }
 
@@ -78,7 +78,7 @@ static void ignore(const struct posting *posting, void *unused)
 static void keep_while_needed(struct timer *timer)
 {
     do {
-        uint32_t heard = state.notice->bell;
+        uint32_t heard = state.entry->wake_futex;
         work(timer);
         if (!state.exiting)
             sleep_until(timer->next_tick, heard);
@@ -97,20 +97,21 @@ static void set_earning(bool is_allowed)
 static void *keep(void *unused)
 {
     struct timer timer = {0};
-    this_thread.is_keeper = true;
-    state.keeper = (pid_t)syscall(SYS_gettid);
-    notice_visit_neighbours(ignore, NULL); /* which removes what killed processes have left */
-    state.keeper_is_starting = false;
+    this_thread.is_reclaimer = true;
+    state.reclaimer = (pid_t)syscall(SYS_gettid);
+    process_entry_visit_neighbours(ignore,
+                                   NULL); /* which removes what killed processes have left */
+    state.reclaimer_is_starting = false;
     state_lock();
     set_earning(true);
     while (!state.exiting) {
         keep_while_needed(&timer);
         if (!state.exiting)
-            notice_withdraw();
+            process_entry_withdraw();
         if (!timer_is_needed(&timer))
             break;
     }
-    state.keeper_runs = state.exiting;
+    state.reclaimer_runs = state.exiting;
     state_unlock();
     trace_flush_others(false);
     return unused;
@@ -124,23 +125,23 @@ static bool start(void)
     slow_call_end(NULL);
     if (is_confined)
         return false;
-    notice_post();
-    state.keeper_is_starting = true;
+    process_entry_publish();
+    state.reclaimer_is_starting = true;
     slow_call_begin(NULL);
     bool has_started = thread_start_in_background(keep);
     slow_call_end(NULL);
     if (!has_started)
-        state.keeper_is_starting = false;
+        state.reclaimer_is_starting = false;
     return has_started;
 }
 
 static void do_without(void)
 {
-    bool is_first = !state.keeper_retry_at;
-    state.keeper_retry_at = clock_roughly() + SECOND;
-    notice_withdraw();
+    bool is_first = !state.reclaimer_retry_at;
+    state.reclaimer_retry_at = clock_roughly() + SECOND;
+    process_entry_withdraw();
     set_earning(false);
-    state.keeper_runs = false;
+    state.reclaimer_runs = false;
     slow_call_begin(NULL);
     if (is_first)
         log_warning(
@@ -152,13 +153,13 @@ static void do_without(void)
             trim(account);
 }
 
-RARE void keeper_rouse(void)
+RARE void reclaimer_wake(void)
 {
     int saved_errno = errno;
-    if (state.keeper_runs) {
-        board_ring(state.notice);
-    } else if (!state.exiting && clock_roughly() >= state.keeper_retry_at) {
-        state.keeper_runs = true;
+    if (state.reclaimer_runs) {
+        registry_wake(state.entry);
+    } else if (!state.exiting && clock_roughly() >= state.reclaimer_retry_at) {
+        state.reclaimer_runs = true;
         if (!start())
             do_without();
     }
@@ -172,14 +173,14 @@ static void note_end_of_main_thread(void *unused)
     if (!state_enter())
         return;
     state.main_thread_has_ended = true;
-    if (state.keeper_runs)
-        keeper_rouse();
+    if (state.reclaimer_runs)
+        reclaimer_wake();
     else
         state_unlock();
 }
 
 /* A process whose main thread calls pthread_exit() lasts as long as any other thread does. */
-void keeper_follow_main_thread(void)
+void reclaimer_watch_main_thread(void)
 {
     static pthread_key_t key;
     static bool has_key;
@@ -190,59 +191,59 @@ void keeper_follow_main_thread(void)
 
 static void await_briefly(bool (*is_busy)(void))
 {
-    uint64_t deadline = clock_nanoseconds() + NOTICE_RELEASE_TIME;
+    uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
     while (is_busy() && clock_nanoseconds() < deadline)
         thread_sleep(MILLISECOND / 50);
 }
 
 static bool is_starting(void)
 {
-    return state.keeper_is_starting;
+    return state.reclaimer_is_starting;
 }
 
 /* A child would inherit the notices that the thread first maps, and AddressSanitizer's lock. */
-void keeper_prepare_for_fork(void)
+void reclaimer_prepare_for_fork(void)
 {
     await_briefly(is_starting);
 }
 
-static bool has_large_loan(void)
+static bool has_much_reclaimable(void)
 {
     if (!state_enter_or_give_up())
         return false;
-    bool has_one = notice_has_large_loan();
+    bool has_one = process_entry_has_much_reclaimable();
     state_unlock();
     return has_one;
 }
 
 /* The exit handlers can take any time, and no request can be answered once the driver is down. */
-void keeper_repay_loans(void)
+void reclaimer_return_cache(void)
 {
-    if (this_thread.is_keeper || !has_large_loan())
+    if (this_thread.is_reclaimer || !has_much_reclaimable())
         return;
     state_lock();
-    state.is_repaying = true;
+    state.is_returning_for_exit = true;
     for (int device = 0; device < DEVICE_LIMIT; device++)
-        if (notice_loan_on(device)->bytes > 0)
-            board_ask(state.notice, notice_loan_on(device));
+        if (process_entry_reclaimable_on(device)->bytes > 0)
+            registry_ask(state.entry, process_entry_reclaimable_on(device));
     state_unlock();
-    await_briefly(has_large_loan);
+    await_briefly(has_much_reclaimable);
 }
 
-/* The keeper is detached, because no one could join it in a process that calls _exit(). */
+/* The reclaimer is detached, because no one could join it in a process that calls _exit(). */
 static bool exists(void)
 {
-    return syscall(SYS_tgkill, getpid(), state.keeper, 0) == 0;
+    return syscall(SYS_tgkill, getpid(), state.reclaimer, 0) == 0;
 }
 
 /* A thread that has used the driver runs the driver's code as it ends, and so must end first. */
-void keeper_dismiss(void)
+void reclaimer_stop(void)
 {
     await_briefly(is_starting);
-    /* It is the keeper that runs the exit handlers, if it was the process's last thread. */
-    if (!state.keeper || this_thread.is_keeper || !state_enter_or_give_up())
+    /* It is the reclaimer that runs the exit handlers, if it was the process's last thread. */
+    if (!state.reclaimer || this_thread.is_reclaimer || !state_enter_or_give_up())
         return;
-    board_ring(state.notice);
+    registry_wake(state.entry);
     state_unlock();
     await_briefly(exists);
 }

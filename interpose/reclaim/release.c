@@ -34,15 +34,15 @@ static void set_route(struct context *context, enum route route)
     struct account *account = context->heaps[MEMORY_DEVICE].account;
     context->route = route;
     account->budget.returns_at_once = route == ROUTE_STREAM;
-    notice_update(account);
+    process_entry_update(account);
     if (route != ROUTE_STREAM)
-        gate_install();
+        launch_gate_install();
 }
 
 void release_prepare(struct context *context, enum memory_kind kind)
 {
     if (!kinds[kind].frees_in_stream)
-        gate_install();
+        launch_gate_install();
     if (!kinds[kind].frees_in_stream || context->route != ROUTE_UNKNOWN)
         return;
     context->route = ROUTE_OPENING;
@@ -91,7 +91,7 @@ RARE CUresult release_batch(const struct batch *batch)
     unsigned *releasers = &context->releasers[account->memory.kind];
     ++*releasers;
     account->budget.leaving_page_bytes += batch->page_bytes;
-    notice_settles_in(NOTICE_RELEASE_TIME);
+    process_entry_settles_in(RELEASE_TIMEOUT);
     CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
     account->budget.leaving_page_bytes -= batch->page_bytes;
     state_count_down(releasers);
@@ -112,7 +112,7 @@ RARE CUresult release_batch(const struct batch *batch)
             pool_discard(segment);
         }
     }
-    notice_update(account);
-    notice_settles_in(0);
+    process_entry_update(account);
+    process_entry_settles_in(0);
     return result;
 }

@@ -6,27 +6,27 @@
 #include <string.h>
 
 /* A program may manage a pool before its first allocation tells that it is a default one. */
-enum { MANAGED_LIMIT = 256 };
-static CUmemoryPool _Atomic managed_pools[MANAGED_LIMIT];
-static atomic_uint managed_count;
+enum { APP_CONTROLLED_LIMIT = 256 };
+static CUmemoryPool _Atomic app_controlled_pools[APP_CONTROLLED_LIMIT];
+static atomic_uint app_controlled_count;
 
 /* A program that has managed more pools than can be listed is taken to manage them all. */
-bool retention_is_programs(CUmemoryPool pool)
+bool retention_is_app_controlled(CUmemoryPool pool)
 {
-    unsigned count = managed_count;
-    for (unsigned i = 0; i < MIN(count, MANAGED_LIMIT); i++)
-        if (managed_pools[i] == pool)
+    unsigned count = app_controlled_count;
+    for (unsigned i = 0; i < MIN(count, APP_CONTROLLED_LIMIT); i++)
+        if (app_controlled_pools[i] == pool)
             return true;
-    return count >= MANAGED_LIMIT;
+    return count >= APP_CONTROLLED_LIMIT;
 }
 
 static void leave_to_program(CUmemoryPool pool)
 {
     ASSERT_LOCKED();
-    if (retention_is_programs(pool))
+    if (retention_is_app_controlled(pool))
         return;
-    managed_pools[managed_count] = pool;
-    managed_count++;
+    app_controlled_pools[app_controlled_count] = pool;
+    app_controlled_count++;
 }
 
 static size_t read_attribute(CUmemoryPool pool, CUmemPool_attribute attribute)
@@ -72,7 +72,7 @@ void retention_update_budget(struct account *account)
     const struct retention *retention = retention_of(account);
     size_t held = MIN(retention->reserved, retention->threshold);
     budget_set_in_drivers_pool(&account->budget, size_less(held, account->budget.used));
-    notice_update(account);
+    process_entry_update(account);
 }
 
 static void note_change(struct account *account, const struct change *change)
@@ -101,15 +101,16 @@ RARE static void set_threshold(struct account *account, size_t threshold, bool t
         if (!state_wait())
             return;
     struct change change = {retention->pool, retention->threshold,
-                            retention_is_programs(retention->pool) ? 0 : threshold, .trims = trims};
+                            retention_is_app_controlled(retention->pool) ? 0 : threshold,
+                            .trims = trims};
     if (change.to == change.from)
         return;
-    notice_settles_in(NOTICE_RELEASE_TIME);
+    process_entry_settles_in(RELEASE_TIMEOUT);
     slow_call_begin(&retention->setters);
     make_change(&change);
     slow_call_end(&retention->setters);
     note_change(account, &change);
-    notice_settles_in(0);
+    process_entry_settles_in(0);
 }
 
 /* The threshold counts the memory in use too. */

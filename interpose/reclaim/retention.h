@@ -8,7 +8,7 @@
 #include "interpose/state/context.h"
 
 /* Without the lock. Whether the program manages the pool. */
-bool retention_is_programs(CUmemoryPool pool);
+bool retention_is_app_controlled(CUmemoryPool pool);
 
 /* Without the lock, before the program reads or sets an attribute of any pool. */
 void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
@@ -27,7 +27,7 @@ void retention_update_budget(struct account *account);
 /* These need the lock, and may drop it. After an allocation or a free, with so much in use: */
 void retention_keep(struct account *account, size_t in_use);
 
-/* At each of the keeper's ticks, to apply ageing and the bounds. */
+/* At each of the reclaimer's ticks, to apply ageing and the bounds. */
 void retention_tick(struct account *account);
 
 /* Returns what is kept, and leaves the pool as it would be without gpupool. True if any was. */

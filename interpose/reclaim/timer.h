@@ -1,5 +1,5 @@
 /*
- * What the keeper does as time passes. It samples counters at each tick, so that no call of the
+ * What the reclaimer does as time passes. It samples counters at each tick, so that no call of the
  * program's has to note the time. All of these need the lock.
  */
 #pragma once
@@ -21,9 +21,10 @@ struct timer {
 static inline bool timer_covers(const struct account *account)
 {
     const struct budget *budget = &account->budget;
-    if (budget->is_lent && settings.sharing && budget_has_cache(budget))
+    if (budget->is_reclaimable && settings.sharing && budget_has_cache(budget))
         return true;
-    return budget_has_idle(budget) && (budget->minds_room || settings.idle_release.nanoseconds);
+    return budget_has_idle(budget) &&
+           (budget->tracks_available || settings.idle_release.nanoseconds);
 }
 
 /* Whether a later tick could return anything. */

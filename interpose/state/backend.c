@@ -13,7 +13,7 @@ static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, ui
     state_lock();
     /* What goes back for the exit's sake is no cost of the program's calls, nor part of a replay.
      */
-    if (!this_thread.is_keeper || !state.is_repaying) {
+    if (!this_thread.is_reclaimer || !state.is_returning_for_exit) {
         *calls += count;
         stats->driver_nanoseconds += elapsed;
     }

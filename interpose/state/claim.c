@@ -2,17 +2,17 @@
 
 #include "interpose/state/closing.h"
 
-struct errand {
+struct context_call {
     context_id id;
     CUresult (*call)(void *);
     void *argument;
 };
 
-static CUresult run_errand(void *data)
+static CUresult call_in_context(void *data)
 {
-    const struct errand *errand = data;
+    const struct context_call *request = data;
     CUstreamCaptureMode mode = current_relax_capture();
-    CUresult result = current_check(errand->id) ?: errand->call(errand->argument);
+    CUresult result = current_check(request->id) ?: request->call(request->argument);
     current_restore_capture(mode);
     return result;
 }
@@ -23,8 +23,8 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
     if (closing_bars(context->handle))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     slow_call_begin(&context->claims[claim]);
-    CUresult result =
-        current_run_in(context->handle, run_errand, &(struct errand){context->id, call, argument});
+    CUresult result = current_run_in(context->handle, call_in_context,
+                                     &(struct context_call){context->id, call, argument});
     slow_call_end_ahead(&context->claims[claim]);
     return result;
 }

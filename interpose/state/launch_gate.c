@@ -11,24 +11,24 @@ RARE static bool await_opening(void)
     return pthread_rwlock_timedrdlock(&state.gate, &deadline) == 0;
 }
 
-bool gate_enter(void)
+bool launch_gate_enter(void)
 {
     return atomic_load_explicit(&state.has_gate, memory_order_relaxed) &&
            (pthread_rwlock_tryrdlock(&state.gate) == 0 || await_opening());
 }
 
-void gate_leave(bool has_entered)
+void launch_gate_leave(bool has_entered)
 {
     if (has_entered)
         pthread_rwlock_unlock(&state.gate);
 }
 
-bool gate_shut(void)
+bool launch_gate_close(void)
 {
     return pthread_rwlock_trywrlock(&state.gate) == 0;
 }
 
-void gate_open(void)
+void launch_gate_open(void)
 {
     pthread_rwlock_unlock(&state.gate);
 }

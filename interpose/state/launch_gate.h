@@ -10,15 +10,15 @@
 
 /* Call it before memory that needs a plain free is cached. Until then a launch does not touch the
  * gate. */
-static inline void gate_install(void)
+static inline void launch_gate_install(void)
 {
     state.has_gate = true;
 }
 
-/* Around a call that can queue work. Pass gate_leave() what gate_enter() returned. */
-bool gate_enter(void);
-void gate_leave(bool has_entered);
+/* Around a call that can queue work. Pass launch_gate_leave() what launch_gate_enter() returned. */
+bool launch_gate_enter(void);
+void launch_gate_leave(bool has_entered);
 
 /* False, at once, while a call is inside. */
-bool gate_shut(void);
-void gate_open(void);
+bool launch_gate_close(void);
+void launch_gate_open(void);

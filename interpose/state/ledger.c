@@ -10,7 +10,7 @@
 enum { SET_COUNT = 1024, SET_SIZE = 8, LOST_GROUP_LIMIT = 10000 };
 
 struct entry {
-    struct block_facts facts;
+    struct block_info info;
     bool was_freed;
 };
 
@@ -37,33 +37,33 @@ static struct entry *set_for(struct ledger *ledger, uint64_t address)
 static struct entry *find_in(struct entry *set, uint64_t address)
 {
     struct entry *entry = set;
-    while (entry->facts.address != address && entry < set + SET_SIZE - 1)
+    while (entry->info.address != address && entry < set + SET_SIZE - 1)
         entry++;
     return entry;
 }
 
 /* Takes over the references in `facts`. */
-static void remember(const struct block_facts *facts, bool was_freed)
+static void remember(const struct block_info *info, bool was_freed)
 {
     struct ledger *ledger = open_ledger();
     if (!ledger) {
-        facts_release(facts);
+        block_info_release(info);
         return;
     }
-    struct entry *set = set_for(ledger, facts->address);
-    struct entry *entry = find_in(set, facts->address);
-    facts_release(&entry->facts);
+    struct entry *set = set_for(ledger, info->address);
+    struct entry *entry = find_in(set, info->address);
+    block_info_release(&entry->info);
     for (; entry > set; entry--)
         entry[0] = entry[-1];
-    *entry = (struct entry){*facts, was_freed};
+    *entry = (struct entry){*info, was_freed};
 }
 
-struct block_facts ledger_facts_of(const struct block *block, struct stack *freed)
+struct block_info block_info_of(const struct block *block, struct stack *freed)
 {
     ASSERT_LOCKED();
-    return (struct block_facts){block->address,   block->serial,
-                                block->requested, block_heap(block)->account->memory,
-                                block->note,      freed};
+    return (struct block_info){block->address,   block->serial,
+                               block->requested, block_heap(block)->account->memory,
+                               block->note,      freed};
 }
 
 static void count_miss(struct account *account, size_t size)
@@ -90,58 +90,58 @@ void ledger_note_allocation(const struct block *block, enum serving how, uint64_
           .shape = segment_shape(block->segment), .serial = block->serial,
           .bytes = block->requested, .bypass = how == SERVED_PAST_CACHE);
     if (profile_is_on()) {
-        struct block_facts facts = ledger_facts_of(block, NULL);
-        profile_note_allocation(&facts, nanoseconds);
+        struct block_info info = block_info_of(block, NULL);
+        profile_note_allocation(&info, nanoseconds);
     }
 }
 
-void ledger_note_free(const struct block_facts *facts, enum freeing how)
+void ledger_note_free(const struct block_info *info, enum freeing how)
 {
     ASSERT_LOCKED();
-    struct account *account = state_account(facts->memory);
-    meter_correct_kind(facts->memory.kind);
+    struct account *account = state_account(info->memory);
+    call_timer_correct_kind(info->memory.kind);
     account->stats.frees++;
     account->stats.late_frees += how == FREED_LATE;
     state.activity++;
     if (how != FREED_AFTER_RESET)
-        TRACE(account, TRACE_FREE, .serial = facts->serial, .bytes = facts->size,
+        TRACE(account, TRACE_FREE, .serial = info->serial, .bytes = info->size,
               .bypass = how == FREED_PAST_CACHE || how == FREED_IN_STREAM);
     if (profile_is_on())
-        profile_note_free(facts->serial);
-    stack_retain(facts->freed);
-    remember(facts, true);
+        profile_note_free(info->serial);
+    stack_retain(info->freed);
+    remember(info, true);
 }
 
 static struct group group_of(const struct block *block, enum fate fate)
 {
-    struct block_facts facts = ledger_facts_of(block, NULL);
-    return group_of_block(block->tag & TAG_POSSIBLY_FREED ? FATE_POSSIBLY_FREED : fate, &facts);
+    struct block_info info = block_info_of(block, NULL);
+    return group_of_block(block->tag & TAG_POSSIBLY_FREED ? FATE_POSSIBLY_FREED : fate, &info);
 }
 
-void ledger_list_lost(const struct block_facts *facts, enum fate fate)
+void ledger_list_lost(const struct block_info *info, enum fate fate)
 {
-    profile_note_loss(facts->serial);
+    profile_note_loss(info->serial);
     struct ledger *ledger = open_ledger();
-    struct group nameless = {fate, facts->memory, .blocks = 1, .bytes = facts->size};
+    struct group nameless = {fate, info->memory, .blocks = 1, .bytes = info->size};
     if (ledger)
         groups_add(&ledger->lost,
-                   ledger->lost.count < LOST_GROUP_LIMIT ? group_of_block(fate, facts) : nameless);
+                   ledger->lost.count < LOST_GROUP_LIMIT ? group_of_block(fate, info) : nameless);
     else
         outcome_note_gap(GAP_UNRECORDED);
 }
 
 static void note_lost_block(struct account *account, const struct block *block, enum fate fate)
 {
-    struct block_facts facts = ledger_facts_of(block, NULL);
+    struct block_info info = block_info_of(block, NULL);
     if (block->state == BLOCK_FREEING) {
-        ledger_note_free(&facts, FREED);
+        ledger_note_free(&info, FREED);
         return;
     }
     account->stats.lost_blocks++;
     account->stats.lost_bytes += block->requested;
     if (fate != FATE_LIVE)
-        ledger_list_lost(&facts, fate);
-    remember(&facts, false);
+        ledger_list_lost(&info, fate);
+    remember(&info, false);
 }
 
 void ledger_note_loss(const struct heap *heap, enum fate fate)
@@ -152,24 +152,24 @@ void ledger_note_loss(const struct heap *heap, enum fate fate)
             note_lost_block(heap->account, block, fate);
 }
 
-void ledger_note_free_of_survivor(const struct block_facts *facts)
+void ledger_note_free_of_survivor(const struct block_info *info)
 {
-    struct stats *stats = &state_account(facts->memory)->stats;
+    struct stats *stats = &state_account(info->memory)->stats;
     stats->lost_blocks--;
-    stats->lost_bytes -= facts->size;
-    stack_retain(facts->allocated);
-    ledger_note_free(facts, FREED_AFTER_RESET);
+    stats->lost_bytes -= info->size;
+    stack_retain(info->allocated);
+    ledger_note_free(info, FREED_AFTER_RESET);
 }
 
-const struct block_facts *ledger_recall(uint64_t address, bool *was_freed)
+const struct block_info *ledger_recall(uint64_t address, bool *was_freed)
 {
     ASSERT_LOCKED();
     const struct entry *entry =
         state.ledger ? find_in(set_for(state.ledger, address), address) : NULL;
-    if (!entry || entry->facts.address != address)
+    if (!entry || entry->info.address != address)
         return NULL;
     *was_freed = entry->was_freed;
-    return &entry->facts;
+    return &entry->info;
 }
 
 void ledger_list_unfreed(struct groups *groups, enum fate fate)

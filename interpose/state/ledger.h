@@ -6,7 +6,7 @@
 #include "report/record/trace.h"
 
 /* Of a block that has an owner. The stacks are borrowed. */
-struct block_facts ledger_facts_of(const struct block *block, struct stack *freed);
+struct block_info block_info_of(const struct block *block, struct stack *freed);
 
 enum serving {
     SERVED_FROM_CACHE,
@@ -29,19 +29,19 @@ enum freeing {
  * over the block's reference to its stack.
  */
 void ledger_note_allocation(const struct block *block, enum serving how, uint64_t nanoseconds);
-void ledger_note_free(const struct block_facts *facts, enum freeing how);
+void ledger_note_free(const struct block_info *info, enum freeing how);
 
 /* Counts and remembers the blocks of a heap that is about to be forgotten. FATE_LIVE lists none. */
 void ledger_note_loss(const struct heap *heap, enum fate fate);
 
 /* Corrects those counts for a block that has outlived its context. Its stack is borrowed. */
-void ledger_note_free_of_survivor(const struct block_facts *facts);
+void ledger_note_free_of_survivor(const struct block_info *info);
 
 /* Keeps for the report a block that was live when its context went. */
-void ledger_list_lost(const struct block_facts *facts, enum fate fate);
+void ledger_list_lost(const struct block_info *info, enum fate fate);
 
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
-const struct block_facts *ledger_recall(uint64_t address, bool *was_freed);
+const struct block_info *ledger_recall(uint64_t address, bool *was_freed);
 
 /* Adds each block that was not freed, with `fate` for those that are still live. */
 void ledger_list_unfreed(struct groups *groups, enum fate fate);

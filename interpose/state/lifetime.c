@@ -39,7 +39,7 @@ static bool ask_for_owner(context_id id, struct owner *owner)
         return false;
     if (current_is_green())
         owner->handle = primary_ask_for_handle(owner->device);
-    notice_add_gpu(owner->device);
+    process_entry_add_gpu(owner->device);
     owner->is_integrated = gpu_is_integrated(owner->device);
     owner->pages_on_demand =
         current_device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
@@ -70,7 +70,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     account->budget.returns_at_once = kinds[kind].is_kept_by_driver;
     /* An arena or blocks allocated ahead are the user's reservation, which nothing would restore.
      */
-    account->budget.is_lent = kind == MEMORY_DEVICE && !account->is_stocked;
+    account->budget.is_reclaimable = kind == MEMORY_DEVICE && !account->is_preallocated;
     if (kinds[kind].is_basic)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     if (account->budget.watched_fits > 0)
@@ -89,7 +89,8 @@ void lifetime_note_use(struct account *account)
     struct account *device = state_account(memory_of(MEMORY_DEVICE, account->memory.device));
     account_join(device, account);
     /* A neighbour needs no answer to get paged memory, which the driver evicts. */
-    account->budget.is_lent = device->budget.is_lent && account->budget.partner && !kind->is_paged;
+    account->budget.is_reclaimable =
+        device->budget.is_reclaimable && account->budget.partner && !kind->is_paged;
 }
 
 static struct context *add_context(const struct owner *owner)
@@ -184,7 +185,7 @@ static void forget_heap(struct heap *heap, enum fate fate)
     if (heap->pool.segment_count > 0 && sources[heap->modes.origin].unmap)
         unmap_segments(heap);
     heap_forget(heap);
-    notice_update(heap->account);
+    process_entry_update(heap->account);
 }
 
 static void free_context(struct context *context)

@@ -49,7 +49,7 @@ CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontex
         primary->handle = handle ? *handle : primary->handle;
         primary->references++;
         state_unlock();
-        notice_add_gpu(device);
+        process_entry_add_gpu(device);
     }
     return result;
 }

@@ -7,104 +7,106 @@
 #include <string.h>
 #include <unistd.h>
 
-_Static_assert((int)DEVICE_LIMIT <= NOTICE_GPUS, "a notice has a place for each GPU");
+_Static_assert((int)DEVICE_LIMIT <= ENTRY_GPUS, "an entry has a row for each GPU");
 
-void notice_visit_neighbours(board_visitor *visit, void *data)
+void process_entry_visit_neighbours(registry_visitor *visit, void *data)
 {
     if (!settings.sharing || !state_enter())
         return;
-    struct posting own = state.posting;
+    struct attachment own = state.attachment;
     state_unlock();
-    board_visit(own.path, visit, data);
+    registry_visit(own.path, visit, data);
 }
 
-void notice_add_gpu(CUdevice device)
+void process_entry_add_gpu(CUdevice device)
 {
     if (device < 0 || device >= DEVICE_LIMIT || state_is_interrupted())
         return;
     CUuuid uuid = gpu_uuid(device);
     state_lock();
     state.gpus_in_use |= (uint64_t)1 << device;
-    state.private_notice.gpus[device].uuid = state.notice->gpus[device].uuid = uuid;
+    state.private_entry.gpus[device].uuid = state.entry->gpus[device].uuid = uuid;
     state_unlock();
 }
 
-CUuuid notice_uuid_of(CUdevice device)
+CUuuid process_entry_uuid_of(CUdevice device)
 {
     if (!(state.gpus_in_use >> device & 1) || !state_enter())
         return gpu_uuid(device);
-    CUuuid uuid = state.private_notice.gpus[device].uuid;
+    CUuuid uuid = state.private_entry.gpus[device].uuid;
     state_unlock();
     return uuid;
 }
 
 /* A neighbour that has the old notice mapped is not to wait for its answer. */
-static void retire(const struct posting *old)
+static void retire(const struct attachment *old)
 {
     for (int device = 0; device < DEVICE_LIMIT; device++)
-        old->notice->gpus[device].loan.bytes = old->notice->gpus[device].loan.ready_bytes = 0;
+        old->entry->gpus[device].reclaimable.bytes =
+            old->entry->gpus[device].reclaimable.ready_bytes = 0;
     slow_call_begin(NULL);
-    board_remove(old);
-    board_unmap(old);
+    registry_remove(old);
+    registry_detach(old);
     slow_call_end(NULL);
 }
 
 /* A zeroed posting stands for the private notice. */
-static void change_to(struct posting posting)
+static void change_to(struct attachment attachment)
 {
-    struct posting old = state.posting;
-    uint64_t settles_at = state.notice->settles_at;
-    state.posting = posting;
-    state.notice = posting.notice ?: &state.private_notice;
+    struct attachment old = state.attachment;
+    uint64_t settles_at = state.entry->settles_at;
+    state.attachment = attachment;
+    state.entry = attachment.entry ?: &state.private_entry;
     for (int device = 0; device < DEVICE_LIMIT; device++)
-        state.notice->gpus[device].uuid = state.private_notice.gpus[device].uuid;
-    state.notice->settles_at = settles_at;
+        state.entry->gpus[device].uuid = state.private_entry.gpus[device].uuid;
+    state.entry->settles_at = settles_at;
     FOR_EACH_ACCOUNT (account)
-        notice_update(account);
-    notice_note_progress(true);
-    if (old.notice)
+        process_entry_update(account);
+    process_entry_note_progress(true);
+    if (old.entry)
         retire(&old);
 }
 
-void notice_post(void)
+void process_entry_publish(void)
 {
     if (!settings.sharing)
         return;
-    struct posting posting = state.posting;
+    struct attachment attachment = state.attachment;
     slow_call_begin(NULL);
-    bool is_needed = !posting.notice || !board_shows(&posting);
-    bool is_posted = is_needed && board_post(&posting);
-    if (is_needed && !is_posted && !this_thread.is_keeper)
-        log_line(VERBOSITY_DEBUG, "cannot write to " BOARD_FOLDER " (%s); the cache is not shared",
+    bool is_needed = !attachment.entry || !registry_lists(&attachment);
+    bool is_posted = is_needed && registry_add(&attachment);
+    if (is_needed && !is_posted && !this_thread.is_reclaimer)
+        log_line(VERBOSITY_DEBUG,
+                 "cannot write to " REGISTRY_FOLDER " (%s); the cache is not shared",
                  strerror(errno));
     slow_call_end(NULL);
     if (is_posted)
-        change_to(posting);
+        change_to(attachment);
 }
 
-void notice_withdraw(void)
+void process_entry_withdraw(void)
 {
-    if (state.posting.notice)
-        change_to((struct posting){0});
+    if (state.attachment.entry)
+        change_to((struct attachment){0});
 }
 
 /* Less than the floor is small beside the context, which a neighbour has to wait for anyway. */
-bool notice_has_large_loan(void)
+bool process_entry_has_much_reclaimable(void)
 {
-    for (int device = 0; state.posting.notice && device < DEVICE_LIMIT; device++)
-        if (notice_loan_on(device)->ready_bytes > BUDGET_FLOOR)
+    for (int device = 0; state.attachment.entry && device < DEVICE_LIMIT; device++)
+        if (process_entry_reclaimable_on(device)->ready_bytes > BUDGET_FLOOR)
             return true;
     return false;
 }
 
 /* A cache that is left is free only when the process is gone. The notice says to wait for that. */
-void notice_leave(void)
+void process_entry_leave(void)
 {
     if (!state_enter_or_give_up())
         return;
-    struct posting own = state.posting;
-    bool is_awaited = notice_has_large_loan();
+    struct attachment own = state.attachment;
+    bool is_awaited = process_entry_has_much_reclaimable();
     state_unlock();
-    if (own.notice && own.owner == getpid() && !is_awaited)
-        board_remove(&own);
+    if (own.entry && own.owner == getpid() && !is_awaited)
+        registry_remove(&own);
 }

@@ -25,63 +25,64 @@
 /* The owner's lock lasts as long as its mapping, and so tells in any container whether it lives. */
 #define WHOLE_FILE ((struct flock){.l_type = F_WRLCK})
 
-static struct notice *map(int file)
+static struct process_entry *map(int file)
 {
-    void *start = mmap(NULL, sizeof(struct notice), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    void *start =
+        mmap(NULL, sizeof(struct process_entry), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     return start == MAP_FAILED ? NULL : start;
 }
 
 /* The file is written, and not just extended: on a full /dev/shm a store would raise SIGBUS. */
 static bool fill(int file)
 {
-    static const struct notice blank = {.magic = MAGIC};
+    static const struct process_entry blank = {.magic = MAGIC};
     return fcntl(file, F_OFD_SETLK, &WHOLE_FILE) == 0 &&
            output_write(file, (const char *)&blank, sizeof blank) == 0;
 }
 
-bool board_post(struct posting *posting)
+bool registry_add(struct attachment *attachment)
 {
-    *posting = (struct posting){.owner = getpid()};
-    snprintf(posting->path, sizeof posting->path, BOARD_FOLDER "/" BOARD_PREFIX "%d.XXXXXX",
-             posting->owner);
-    int file = mkostemp(posting->path, O_CLOEXEC);
+    *attachment = (struct attachment){.owner = getpid()};
+    snprintf(attachment->path, sizeof attachment->path,
+             REGISTRY_FOLDER "/" REGISTRY_PREFIX "%d.XXXXXX", attachment->owner);
+    int file = mkostemp(attachment->path, O_CLOEXEC);
     if (file < 0)
         return false;
-    posting->notice = fill(file) ? map(file) : NULL;
-    if (!posting->notice)
-        board_remove(posting);
+    attachment->entry = fill(file) ? map(file) : NULL;
+    if (!attachment->entry)
+        registry_remove(attachment);
     close(file);
-    return posting->notice != NULL;
+    return attachment->entry != NULL;
 }
 
-void board_unmap(const struct posting *posting)
+void registry_detach(const struct attachment *attachment)
 {
-    munmap(posting->notice, sizeof *posting->notice);
+    munmap(attachment->entry, sizeof *attachment->entry);
 }
 
-void board_remove(const struct posting *posting)
+void registry_remove(const struct attachment *attachment)
 {
-    unlink(posting->path);
+    unlink(attachment->path);
 }
 
-bool board_owner_is_gone(const struct posting *posting)
+bool registry_owner_is_gone(const struct attachment *attachment)
 {
-    return posting->has_ended &&
-           (posting->owner <= 0 || (kill(posting->owner, 0) != 0 && errno == ESRCH) ||
-            clock_read(BOARD_CLOCK) - posting->notice->seen_at > TEARDOWN_TIME);
+    return attachment->has_ended &&
+           (attachment->owner <= 0 || (kill(attachment->owner, 0) != 0 && errno == ESRCH) ||
+            clock_read(REGISTRY_CLOCK) - attachment->entry->seen_at > TEARDOWN_TIME);
 }
 
 /* Another user could truncate a file under the mapping, if it were theirs or open to them. */
-static bool could_be_notice(const struct stat *status)
+static bool could_be_entry(const struct stat *status)
 {
-    return S_ISREG(status->st_mode) && status->st_size == sizeof(struct notice) &&
+    return S_ISREG(status->st_mode) && status->st_size == sizeof(struct process_entry) &&
            status->st_uid == geteuid() && !(status->st_mode & (S_IRWXG | S_IRWXO));
 }
 
-bool board_shows(const struct posting *posting)
+bool registry_lists(const struct attachment *attachment)
 {
     struct stat status;
-    return lstat(posting->path, &status) == 0 && status.st_uid == geteuid();
+    return lstat(attachment->path, &status) == 0 && status.st_uid == geteuid();
 }
 
 /* Its process ended between creating the file and writing it. */
@@ -91,63 +92,65 @@ static bool is_unfinished(const struct stat *status)
            time(NULL) - status->st_mtime > (time_t)(TEARDOWN_TIME / SECOND);
 }
 
-static bool open_posting(struct posting *posting)
+static bool attach(struct attachment *attachment)
 {
-    int file = open(posting->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    int file = open(attachment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
         return false;
     struct stat status;
     struct flock lock = WHOLE_FILE;
     bool is_known = fstat(file, &status) == 0;
-    posting->notice = is_known && could_be_notice(&status) ? map(file) : NULL;
-    posting->has_ended = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    attachment->entry = is_known && could_be_entry(&status) ? map(file) : NULL;
+    attachment->has_ended = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
     close(file);
-    if (is_known && posting->has_ended && is_unfinished(&status))
-        board_remove(posting);
-    return posting->notice != NULL;
+    if (is_known && attachment->has_ended && is_unfinished(&status))
+        registry_remove(attachment);
+    return attachment->entry != NULL;
 }
 
-static void visit_one(const char *name, const char *own, board_visitor *visit, void *data)
+static void visit_one(const char *name, const char *own, registry_visitor *visit, void *data)
 {
-    struct posting posting = {.owner = (pid_t)strtol(name + strlen(BOARD_PREFIX), NULL, 10)};
-    int length = snprintf(posting.path, sizeof posting.path, BOARD_FOLDER "/%s", name);
-    if (length >= (int)sizeof posting.path || strcmp(posting.path, own) == 0 ||
-        !open_posting(&posting))
+    struct attachment attachment = {.owner =
+                                        (pid_t)strtol(name + strlen(REGISTRY_PREFIX), NULL, 10)};
+    int length = snprintf(attachment.path, sizeof attachment.path, REGISTRY_FOLDER "/%s", name);
+    if (length >= (int)sizeof attachment.path || strcmp(attachment.path, own) == 0 ||
+        !attach(&attachment))
         return;
-    if (posting.notice->magic == MAGIC && board_owner_is_gone(&posting))
-        board_remove(&posting);
-    else if (posting.notice->magic == MAGIC)
-        visit(&posting, data);
-    board_unmap(&posting);
+    if (attachment.entry->magic == MAGIC && registry_owner_is_gone(&attachment))
+        registry_remove(&attachment);
+    else if (attachment.entry->magic == MAGIC)
+        visit(&attachment, data);
+    registry_detach(&attachment);
 }
 
-void board_visit(const char *own, board_visitor *visit, void *data)
+void registry_visit(const char *own, registry_visitor *visit, void *data)
 {
     int saved_errno = errno;
-    DIR *folder = opendir(BOARD_FOLDER);
+    DIR *folder = opendir(REGISTRY_FOLDER);
     for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, BOARD_PREFIX, strlen(BOARD_PREFIX)) == 0)
+        if (strncmp(entry->d_name, REGISTRY_PREFIX, strlen(REGISTRY_PREFIX)) == 0)
             visit_one(entry->d_name, own, visit, data);
     if (folder)
         closedir(folder);
     errno = saved_errno;
 }
 
-void board_ring(struct notice *notice)
+void registry_wake(struct process_entry *entry)
 {
-    notice->bell++;
-    syscall(SYS_futex, &notice->bell, FUTEX_WAKE, INT_MAX);
+    entry->wake_futex++;
+    syscall(SYS_futex, &entry->wake_futex, FUTEX_WAKE, INT_MAX);
 }
 
-void board_ask(struct notice *notice, struct loan *loan)
+void registry_ask(struct process_entry *entry, struct reclaimable *reclaimable)
 {
-    atomic_compare_exchange_strong(&loan->asked_at, &(uint64_t){0}, clock_read(BOARD_CLOCK));
-    board_ring(notice);
+    atomic_compare_exchange_strong(&reclaimable->asked_at, &(uint64_t){0},
+                                   clock_read(REGISTRY_CLOCK));
+    registry_wake(entry);
 }
 
-void board_sleep(struct notice *notice, uint32_t heard, uint64_t until)
+void registry_sleep(struct process_entry *entry, uint32_t heard, uint64_t until)
 {
     struct timespec deadline = {(time_t)(until / SECOND), (long)(until % SECOND)};
-    syscall(SYS_futex, &notice->bell, FUTEX_WAIT_BITSET, heard, &deadline, NULL,
+    syscall(SYS_futex, &entry->wake_futex, FUTEX_WAIT_BITSET, heard, &deadline, NULL,
             FUTEX_BITSET_MATCH_ANY);
 }

@@ -14,62 +14,62 @@
 #include <sys/types.h>
 
 /* Times are on this clock, which is the same in every container. */
-#define BOARD_CLOCK CLOCK_REALTIME
+#define REGISTRY_CLOCK CLOCK_REALTIME
 
-#define BOARD_FOLDER "/dev/shm"
-#define BOARD_PREFIX "gpupool." /* before the process ID, a dot and six random characters */
+#define REGISTRY_FOLDER "/dev/shm"
+#define REGISTRY_PREFIX "gpupool." /* before the process ID, a dot and six random characters */
 
-enum { NOTICE_GPUS = 64 };
+enum { ENTRY_GPUS = 64 };
 
 /* The cache on one GPU, as its neighbours see it. */
-struct loan {
+struct reclaimable {
     _Atomic uint64_t bytes;       /* that the driver would get back, if the GPU is idle */
     _Atomic uint64_t ready_bytes; /* the part of those that waits for no kernel */
     _Atomic uint64_t asked_at;    /* when a neighbour asked for them; 0 once that is answered */
 };
 
 /* Different releases meet here, so a change of layout needs a new value of registry.c's MAGIC. */
-struct notice {
+struct process_entry {
     _Atomic uint64_t magic;
-    _Atomic uint32_t bell;       /* a futex, on which the keeper sleeps */
-    _Atomic uint32_t is_working; /* the keeper is awake, and so may be held up in the driver */
-    _Atomic uint64_t seen_at;    /* when the keeper last woke, slept or released something */
-    _Atomic uint64_t settles_at; /* when the keeper's last release ended, or will have */
+    _Atomic uint32_t wake_futex; /* a futex, on which the reclaimer sleeps */
+    _Atomic uint32_t is_working; /* the reclaimer is awake, and so may be held up in the driver */
+    _Atomic uint64_t seen_at;    /* when the reclaimer last woke, slept or released something */
+    _Atomic uint64_t settles_at; /* when the reclaimer's last release ended, or will have */
     struct {
         CUuuid uuid;
-        struct loan loan;
-    } gpus[NOTICE_GPUS]; /* by the process's own numbers */
+        struct reclaimable reclaimable;
+    } gpus[ENTRY_GPUS]; /* by the process's own numbers */
 };
 
 /* A notice that is mapped into this process. */
-struct posting {
-    struct notice *notice;
+struct attachment {
+    struct process_entry *entry;
     char path[48];
     pid_t owner;    /* as its own container numbers it */
     bool has_ended; /* its process has died, or called exec */
 };
 
 /* False if the system refuses. */
-bool board_post(struct posting *posting);
+bool registry_add(struct attachment *attachment);
 
 /* False once the process has changed its user, or someone has removed the file. */
-bool board_shows(const struct posting *posting);
+bool registry_lists(const struct attachment *attachment);
 
-void board_unmap(const struct posting *posting);
-void board_remove(const struct posting *posting);
+void registry_detach(const struct attachment *attachment);
+void registry_remove(const struct attachment *attachment);
 
-typedef void board_visitor(const struct posting *posting, void *data);
+typedef void registry_visitor(const struct attachment *attachment, void *data);
 
 /* Visits the notices but the one at `own`, and removes those whose process is long gone. */
-void board_visit(const char *own, board_visitor *visit, void *data);
+void registry_visit(const char *own, registry_visitor *visit, void *data);
 
 /* From then on, the driver has its memory back. */
-bool board_owner_is_gone(const struct posting *posting);
+bool registry_owner_is_gone(const struct attachment *attachment);
 
-/* Notes the request, unless one is open already, and wakes the keeper. */
-void board_ask(struct notice *notice, struct loan *loan);
+/* Notes the request, unless one is open already, and wakes the reclaimer. */
+void registry_ask(struct process_entry *entry, struct reclaimable *reclaimable);
 
-void board_ring(struct notice *notice);
+void registry_wake(struct process_entry *entry);
 
 /* Until the bell differs from `heard`, a signal comes, or it is `until` on clock_nanoseconds(). */
-void board_sleep(struct notice *notice, uint32_t heard, uint64_t until);
+void registry_sleep(struct process_entry *entry, uint32_t heard, uint64_t until);

@@ -110,8 +110,8 @@ static bool write_report(struct report *report)
     bool is_taken = finished || take(report);
     if (!finished && is_taken && is_worth_writing(report)) {
         report_write(report);
-        if (report->at_exit && meter_is_on)
-            meter_write(report);
+        if (report->at_exit && call_timer_is_on)
+            call_timer_write(report);
     }
     finished |= report->at_exit;
     pthread_mutex_unlock(&lock);

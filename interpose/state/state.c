@@ -102,7 +102,7 @@ void state_stop_pooling(const char *reason, const char *detail)
 
 void state_prepare(void)
 {
-    state.notice = &state.private_notice;
+    state.entry = &state.private_entry;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         for (int device = 0; device < DEVICE_LIMIT; device++)
             state_account((struct memory){kind, device})->memory = (struct memory){kind, device};
@@ -115,8 +115,8 @@ void state_reset(void)
 {
     if (lock_try(&state.lock)) /* orders what follows after the writes of its last holder */
         lock_drop(&state.lock);
-    if (state.posting.notice) /* whose lock would tell neighbours that the parent lives */
-        board_unmap(&state.posting);
+    if (state.attachment.entry) /* whose lock would tell neighbours that the parent lives */
+        registry_detach(&state.attachment);
     if (state.contexts)
         inherited = state;
 

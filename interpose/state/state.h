@@ -13,7 +13,7 @@
 
 #include <assert.h>
 
-/* Of the keeper's ticks, so many make the second after which cached memory is old. */
+/* Of the reclaimer's ticks, so many make the second after which cached memory is old. */
 enum { TICKS_TO_AGE = 4, TICK = SECOND / TICKS_TO_AGE };
 
 /* What a GPU's default stream-ordered pool has been told to keep: see allocator/retention.h. */
@@ -60,14 +60,15 @@ struct state {
     bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
     uint64_t activity;     /* allocations and frees so far */
 
-    struct notice *notice; /* one of the next two, which only the keeper may use without the lock */
-    struct posting posting;
-    struct notice private_notice;
-    bool keeper_runs;
-    bool is_repaying;         /* the keeper returns the cache because exit has begun */
-    uint64_t keeper_retry_at; /* after its thread could not be started; or 0 */
-    _Atomic pid_t keeper;     /* the thread ID of the last to have started, or 0 */
-    atomic_bool keeper_is_starting;
+    struct process_entry
+        *entry; /* one of the next two, which only the reclaimer may use without the lock */
+    struct attachment attachment;
+    struct process_entry private_entry;
+    bool reclaimer_runs;
+    bool is_returning_for_exit;  /* the reclaimer returns the cache because exit has begun */
+    uint64_t reclaimer_retry_at; /* after its thread could not be started; or 0 */
+    _Atomic pid_t reclaimer;     /* the thread ID of the last to have started, or 0 */
+    atomic_bool reclaimer_is_starting;
     bool main_thread_has_ended;
 };
 
@@ -81,7 +82,7 @@ extern _Thread_local struct holdings {
     atomic_bool has_lock;   /* or is taking it, or sleeping on it */
     unsigned claims;        /* things that other threads wait for: see claim.h */
     unsigned backend_calls; /* under way, from which a library beneath the pool may call a hook */
-    bool is_keeper;
+    bool is_reclaimer;
 } this_thread;
 
 /* A function that drops the lock can leave this to state_unlock(). */

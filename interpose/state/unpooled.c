@@ -10,7 +10,7 @@
 
 /* A block; or, with no references, a mapping of one. */
 struct unpooled {
-    struct block_facts facts;
+    struct block_info info;
     context_id context;
     unsigned references;
     bool is_possibly_freed;
@@ -37,10 +37,10 @@ static void discard(struct unpooled *record)
 {
     state.unpooled_ends++;
     if (record->is_adopted)
-        ledger_note_free_of_survivor(&record->facts);
+        ledger_note_free_of_survivor(&record->info);
     else
-        profile_note_free(record->facts.serial);
-    facts_release(&record->facts);
+        profile_note_free(record->info.serial);
+    block_info_release(&record->info);
     HASH_DELETE(hh, state.unpooled, record); // NOLINT(clang-analyzer-unix.Malloc)
     free(record);
 }
@@ -48,7 +48,7 @@ static void discard(struct unpooled *record)
 static void end(struct unpooled *record)
 {
     struct unpooled *block = record->references ? NULL : find_block(record->mapped);
-    if (block && block->facts.serial < record->facts.serial && --block->references == 0)
+    if (block && block->info.serial < record->info.serial && --block->references == 0)
         discard(block);
     discard(record);
 }
@@ -56,15 +56,15 @@ static void end(struct unpooled *record)
 /* NULL if the host has no memory. An older record of the name is evidently being freed. */
 static const struct unpooled *insert(struct unpooled fresh)
 {
-    struct unpooled *record = find(fresh.facts.address);
+    struct unpooled *record = find(fresh.info.address);
     if (record)
         end(record);
     outcome_begin();
     record = malloc(sizeof *record);
     if (record) {
         *record = fresh;
-        record->facts.serial = fresh.facts.serial ?: ++state.index.last_serial;
-        HASH_ADD(hh, state.unpooled, facts.address, sizeof(uint64_t), record);
+        record->info.serial = fresh.info.serial ?: ++state.index.last_serial;
+        HASH_ADD(hh, state.unpooled, info.address, sizeof(uint64_t), record);
     }
     if (record && record->hh.tbl)
         return record;
@@ -73,14 +73,14 @@ static const struct unpooled *insert(struct unpooled fresh)
     return NULL;
 }
 
-void unpooled_add(struct block_facts facts, context_id context, uint64_t nanoseconds)
+void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds)
 {
-    const struct unpooled *block = insert((struct unpooled){facts, context, .references = 1});
+    const struct unpooled *block = insert((struct unpooled){info, context, .references = 1});
     if (!block)
         return;
-    facts_retain(facts);
-    if (facts.memory.kind < ALL_KIND_COUNT)
-        profile_note_allocation(&block->facts, nanoseconds);
+    block_info_retain(info);
+    if (info.memory.kind < ALL_KIND_COUNT)
+        profile_note_allocation(&block->info, nanoseconds);
 }
 
 void unpooled_adopt(const struct heap *heap)
@@ -88,16 +88,16 @@ void unpooled_adopt(const struct heap *heap)
     FOR_EACH_BLOCK (&state.index, block) {
         if (block_heap(block) != heap || block->state != BLOCK_LIVE)
             continue;
-        struct block_facts facts = ledger_facts_of(block, NULL);
-        if (insert((struct unpooled){facts, NO_CONTEXT, .references = 1, .is_adopted = true}))
-            facts_retain(facts);
+        struct block_info info = block_info_of(block, NULL);
+        if (insert((struct unpooled){info, NO_CONTEXT, .references = 1, .is_adopted = true}))
+            block_info_retain(info);
     }
 }
 
 void unpooled_release(uint64_t name, uint64_t moment)
 {
     struct unpooled *block = find_block(name);
-    if (block && block->facts.serial <= moment && --block->references == 0)
+    if (block && block->info.serial <= moment && --block->references == 0)
         discard(block);
 }
 
@@ -117,7 +117,7 @@ void unpooled_map(uint64_t name, uint64_t address, size_t size)
     if (!block)
         return;
     block->references++;
-    block->facts.size = block->facts.size ?: size; /* an imported handle comes without one */
+    block->info.size = block->info.size ?: size; /* an imported handle comes without one */
 }
 
 void unpooled_unmap(uint64_t address, size_t size, uint64_t moment)
@@ -126,8 +126,8 @@ void unpooled_unmap(uint64_t address, size_t size, uint64_t moment)
         struct unpooled *mapping = find(at);
         if (!mapping || mapping->references > 0)
             return;
-        at += mapping->facts.size;
-        if (mapping->facts.serial <= moment)
+        at += mapping->info.size;
+        if (mapping->info.serial <= moment)
             end(mapping);
     }
 }
@@ -150,7 +150,7 @@ void unpooled_note_loss(context_id context, enum fate fate)
     struct unpooled *next = NULL;
     HASH_ITER (hh, state.unpooled, block, next) {
         if (block->context == context) {
-            ledger_list_lost(&block->facts, fate);
+            ledger_list_lost(&block->info, fate);
             discard(block);
         }
     }
@@ -161,5 +161,5 @@ void unpooled_list(struct groups *groups, enum fate fate)
     for (const struct unpooled *block = state.unpooled; block; block = block->hh.next)
         if (block->references > 0)
             groups_add(groups, group_of_block(block->is_possibly_freed ? FATE_POSSIBLY_FREED : fate,
-                                              &block->facts));
+                                              &block->info));
 }

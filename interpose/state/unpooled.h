@@ -8,7 +8,7 @@
 #include "interpose/state/ledger.h"
 
 /* Numbers the block, and retains its stack. It goes with `context`, unless that is NO_CONTEXT. */
-void unpooled_add(struct block_facts facts, context_id context, uint64_t nanoseconds);
+void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds);
 
 /* Takes over the live blocks of a heap whose memory outlives its context. */
 void unpooled_adopt(const struct heap *heap);

@@ -15,10 +15,9 @@
 #define CHANGED "another process has changed the file (put %p in its name)"
 
 /* The host may have closed the descriptor, and got its number back for a file of its own. */
-static bool is_open(const struct journal *journal, struct stat *now)
+static bool is_open(const struct append_file *log, struct stat *now)
 {
-    return journal->descriptor > 0 && fstat(journal->descriptor, now) == 0 &&
-           is_same_file(now, &journal->file);
+    return log->descriptor > 0 && fstat(log->descriptor, now) == 0 && is_same_file(now, &log->file);
 }
 
 /*
@@ -35,62 +34,61 @@ static int move_out_of_the_way(int file)
     return moved;
 }
 
-static const char *open_file(struct journal *journal, const char *path, struct stat *now)
+static const char *open_file(struct append_file *log, const char *path, struct stat *now)
 {
     /* A process that is still writing to the old file then finds it gone. */
-    if (!journal->has_begun && lstat(path, now) == 0 && S_ISREG(now->st_mode))
+    if (!log->has_begun && lstat(path, now) == 0 && S_ISREG(now->st_mode))
         unlink(path);
-    journal->descriptor =
-        move_out_of_the_way(output_open(path, O_APPEND | (journal->has_begun ? 0 : O_TRUNC)));
-    if (journal->descriptor < 0 || fstat(journal->descriptor, now) != 0)
+    log->descriptor =
+        move_out_of_the_way(output_open(path, O_APPEND | (log->has_begun ? 0 : O_TRUNC)));
+    if (log->descriptor < 0 || fstat(log->descriptor, now) != 0)
         return errno == ENXIO ? "no process is reading the pipe" : strerror(errno);
-    bool was_replaced = journal->has_begun && !is_same_file(now, &journal->file);
-    if (!journal->has_begun || was_replaced)
-        journal->file = *now;
+    bool was_replaced = log->has_begun && !is_same_file(now, &log->file);
+    if (!log->has_begun || was_replaced)
+        log->file = *now;
     return was_replaced ? CHANGED : NULL;
 }
 
-static const char *open_by_name(struct journal *journal, struct stat *now)
+static const char *open_by_name(struct append_file *log, struct stat *now)
 {
-    char *path = path_pattern_resolve(journal->pattern);
+    char *path = path_pattern_resolve(log->pattern);
     if (!path)
         return strerror(errno);
-    journal->is_inherited = descriptor_named_by(path) >= 0;
-    const char *problem = journal->is_inherited ? NULL : open_file(journal, path, now);
-    journal->has_begun = true;
+    log->is_inherited = descriptor_named_by(path) >= 0;
+    const char *problem = log->is_inherited ? NULL : open_file(log, path, now);
+    log->has_begun = true;
     free(path);
     return problem;
 }
 
 /* The lines of two processes in one file would make no sense. */
-static const char *prepare(struct journal *journal)
+static const char *prepare(struct append_file *log)
 {
     struct stat now = {0};
-    const char *problem =
-        journal->is_inherited || is_open(journal, &now) ? NULL : open_by_name(journal, &now);
-    if (problem || !S_ISREG(now.st_mode) || journal->is_inherited)
+    const char *problem = log->is_inherited || is_open(log, &now) ? NULL : open_by_name(log, &now);
+    if (problem || !S_ISREG(now.st_mode) || log->is_inherited)
         return problem;
-    return now.st_nlink == 0 || now.st_size != journal->file.st_size ? CHANGED : NULL;
+    return now.st_nlink == 0 || now.st_size != log->file.st_size ? CHANGED : NULL;
 }
 
-const char *journal_write(struct journal *journal, const char *text, size_t length)
+const char *append_file_write(struct append_file *log, const char *text, size_t length)
 {
     int error = EBADF;
     for (int tries = 0; error == EBADF && tries < 2; tries++) {
-        const char *problem = prepare(journal);
+        const char *problem = prepare(log);
         if (problem)
             return problem;
-        error = journal->is_inherited ? output_append(journal->pattern, text, length)
-                                      : output_write(journal->descriptor, text, length);
+        error = log->is_inherited ? output_append(log->pattern, text, length)
+                                  : output_write(log->descriptor, text, length);
     }
-    journal->file.st_size += (off_t)length;
+    log->file.st_size += (off_t)length;
     return error ? strerror(error) : NULL;
 }
 
-void journal_close(struct journal *journal)
+void append_file_close(struct append_file *log)
 {
     struct stat now;
-    if (is_open(journal, &now))
-        close(journal->descriptor);
-    journal->descriptor = 0;
+    if (is_open(log, &now))
+        close(log->descriptor);
+    log->descriptor = 0;
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 /* Set the pattern and zero the rest. One thread at a time. */
-struct journal {
+struct append_file {
     const char *pattern;
     bool has_begun;
     bool is_inherited; /* as /dev/stdout is; keeping a copy open could hold up its reader */
@@ -18,7 +18,7 @@ struct journal {
 };
 
 /* The first write replaces the file. Returns NULL, or what is wrong. */
-const char *journal_write(struct journal *journal, const char *text, size_t length);
+const char *append_file_write(struct append_file *log, const char *text, size_t length);
 
 /* Also for the child of a fork. */
-void journal_close(struct journal *journal);
+void append_file_close(struct append_file *log);

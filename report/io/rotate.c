@@ -49,7 +49,7 @@ static char *unused_name(const char *path)
     return NULL;
 }
 
-char *earlier_set_aside(const char *pattern)
+char *rotate_if_recent(const char *pattern)
 {
     char *given = path_pattern_resolve(pattern);
     char *path = given && descriptor_named_by(given) < 0 ? realpath(given, NULL) : NULL;

@@ -5,4 +5,4 @@
  * Renames the file that the pattern names, if it was written after this process began. Returns its
  * new name for the caller to free, or NULL.
  */
-char *earlier_set_aside(const char *pattern);
+char *rotate_if_recent(const char *pattern);

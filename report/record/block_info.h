@@ -5,7 +5,7 @@
 #include "report/stacks/stack.h"
 
 /* Whoever keeps a copy holds references to its stacks. */
-struct block_facts {
+struct block_info {
     uint64_t address;
     uint64_t serial; /* 0 if there is no such block */
     size_t size;
@@ -13,15 +13,15 @@ struct block_facts {
     struct stack *allocated, *freed;
 };
 
-static inline struct block_facts facts_retain(struct block_facts facts)
+static inline struct block_info block_info_retain(struct block_info info)
 {
-    stack_retain(facts.allocated);
-    stack_retain(facts.freed);
-    return facts;
+    stack_retain(info.allocated);
+    stack_retain(info.freed);
+    return info;
 }
 
-static inline void facts_release(const struct block_facts *facts)
+static inline void block_info_release(const struct block_info *info)
 {
-    stack_release(facts->allocated);
-    stack_release(facts->freed);
+    stack_release(info->allocated);
+    stack_release(info->freed);
 }

@@ -97,7 +97,7 @@ static void change(const struct holding *holding, uint64_t now, ptrdiff_t sign)
     }
 }
 
-static struct holding *add_holding(const struct block_facts *block, uint64_t now)
+static struct holding *add_holding(const struct block_info *block, uint64_t now)
 {
     struct source *source = source_of(block->allocated, block->memory);
     struct holding *holding = source ? malloc(sizeof *holding) : NULL;
@@ -111,7 +111,7 @@ static struct holding *add_holding(const struct block_facts *block, uint64_t now
     return NULL;
 }
 
-RARE void profile_note_allocation(const struct block_facts *block, uint64_t nanoseconds)
+RARE void profile_note_allocation(const struct block_info *block, uint64_t nanoseconds)
 {
     if (!profile_is_on())
         return;

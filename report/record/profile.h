@@ -68,7 +68,7 @@ static inline uint64_t profile_clock(void)
     return profile_is_on() ? clock_nanoseconds() : 0;
 }
 
-void profile_note_allocation(const struct block_facts *block, uint64_t nanoseconds);
+void profile_note_allocation(const struct block_info *block, uint64_t nanoseconds);
 void profile_note_free(uint64_t serial);
 
 /* The block has gone with its context, and was never freed. */

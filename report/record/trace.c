@@ -21,7 +21,7 @@
 enum { ROW_LIMIT = 256 };
 
 static struct writer {
-    struct journal journal;
+    struct append_file file;
     uint64_t start_time;
     atomic_bool stopped;
 } writer;
@@ -45,29 +45,29 @@ static void stop(const char *problem)
 {
     log_warning("cannot write to GPUPOOL_TRACE=\"%.800s\": %s; the trace ends here", settings.trace,
                 problem);
-    journal_close(&writer.journal);
+    append_file_close(&writer.file);
     writer.stopped = true;
 }
 
 static void put(const char *text)
 {
     const char *problem =
-        writer.stopped ? NULL : journal_write(&writer.journal, text, strlen(text));
+        writer.stopped ? NULL : append_file_write(&writer.file, text, strlen(text));
     if (problem)
         stop(problem);
 }
 
 static void begin(uint64_t time)
 {
-    char *earlier = earlier_set_aside(settings.trace);
-    if (earlier)
+    char *rotated = rotate_if_recent(settings.trace);
+    if (rotated)
         log_warning("GPUPOOL_TRACE was written before an exec, or by another process (put %%p in "
                     "its name); that trace is now %.800s",
-                    earlier);
-    free(earlier);
+                    rotated);
+    free(rotated);
     char heading[ROW_LIMIT];
     snprintf(heading, sizeof heading, TRACE_TITLE "%d\n" COLUMNS, TRACE_VERSION);
-    writer.journal.pattern = settings.trace;
+    writer.file.pattern = settings.trace;
     put(heading);
     writer.start_time = time;
 }
@@ -141,14 +141,14 @@ void trace_flush_others(bool may_block)
 {
     if (!queue || pthread_mutex_trylock(&writing) != 0)
         return;
-    if (may_block || S_ISREG(writer.journal.file.st_mode))
+    if (may_block || S_ISREG(writer.file.file.st_mode))
         write_queue();
     pthread_mutex_unlock(&writing);
 }
 
 void trace_reset(void)
 {
-    journal_close(&writer.journal);
+    append_file_close(&writer.file);
     writer = (struct writer){0};
     queue = NULL;
     has_lost_a_row = false;

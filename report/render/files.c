@@ -54,11 +54,11 @@ static char *pattern_ending_in(const char *ending)
 }
 
 static void write_file(const char *ending, void (*compose)(FILE *, const void *),
-                       const struct story *story, bool says_where)
+                       const struct resolved_profile *resolved, bool says_where)
 {
     char *pattern = pattern_ending_in(ending);
     char *path = pattern ? path_pattern_resolve(pattern) : NULL;
-    int error = path ? output_compose(pattern, compose, story) : errno;
+    int error = path ? output_compose(pattern, compose, resolved) : errno;
     if (error)
         log_warning("cannot write the profile to %.800s: %s", path ?: settings.profile,
                     strerror(error));
@@ -71,13 +71,13 @@ static void write_file(const char *ending, void (*compose)(FILE *, const void *)
 void profile_files_write(const struct profile *profile, bool with_summary)
 {
     log_begin();
-    struct story *story = story_open(profile);
-    if (story) {
+    struct resolved_profile *resolved = resolved_profile_open(profile);
+    if (resolved) {
         if (with_summary)
-            summary_print(story);
-        write_file(".pb", pprof_write, story, with_summary);
-        write_file(".html", html_write, story, true);
-        story_close(story);
+            summary_print(resolved);
+        write_file(".pb", pprof_write, resolved, with_summary);
+        write_file(".html", html_write, resolved, true);
+        resolved_profile_close(resolved);
     } else {
         log_warning("cannot write the profile: %s", strerror(ENOMEM));
     }

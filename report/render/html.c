@@ -30,19 +30,19 @@ static void put_curve(struct json *json, const struct timeline *timeline, enum m
     json_close(json, '}');
 }
 
-static void put_space(struct json *json, const struct story *story, size_t number)
+static void put_space(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
-    const struct space *space = story->profile->spaces[number];
-    struct sentence besides = story_besides(story, number);
+    const struct space *space = resolved->profile->spaces[number];
+    struct sentence besides = resolved_profile_besides(resolved, number);
     json_open(json, NULL, '{');
-    json_string(json, "name", story_space_name(number).chars);
+    json_string(json, "name", resolved_profile_space_name(number).chars);
     json_number(json, "peak_bytes", space->peak_bytes);
     json_number(json, "peak_nanoseconds", space->peak_time);
     json_string(json, "besides", *besides.chars ? besides.chars : NULL);
     json_number(json, "step_nanoseconds", (uint64_t)1 << space->timeline.shift);
     json_open(json, "timeline", '[');
     for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
-        if (has_kind(story->profile, number, kind))
+        if (has_kind(resolved->profile, number, kind))
             put_curve(json, &space->timeline, kind);
     json_close(json, ']');
     json_close(json, '}');
@@ -63,13 +63,13 @@ static void put_line(struct json *json, const struct line *line)
     json_close(json, '}');
 }
 
-static void put_sample(struct json *json, const struct story *story, size_t number)
+static void put_sample(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
-    const struct sample *sample = &story->profile->samples[number];
-    const struct reading *reading = &story->readings[number];
+    const struct sample *sample = &resolved->profile->samples[number];
+    const struct reading *reading = &resolved->readings[number];
     size_t spaces_before = 0;
     for (size_t i = 0; i < space_of(sample->memory); i++)
-        spaces_before += story->profile->spaces[i] != NULL;
+        spaces_before += resolved->profile->spaces[i] != NULL;
     json_open(json, NULL, '{');
     json_number(json, "memory", spaces_before);
     json_string(json, "kind", kinds[sample->memory.kind].name);
@@ -82,38 +82,38 @@ static void put_sample(struct json *json, const struct story *story, size_t numb
     json_close(json, '}');
 }
 
-static void put_lists(struct json *json, const struct story *story)
+static void put_lists(struct json *json, const struct resolved_profile *resolved)
 {
     json_open(json, "notes", '[');
-    for (const char *const *note = story->notes; *note; note++)
+    for (const char *const *note = resolved->notes; *note; note++)
         json_string(json, NULL, *note);
     json_close(json, ']');
     json_open(json, "memories", '[');
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        if (story->profile->spaces[i])
-            put_space(json, story, i);
+        if (resolved->profile->spaces[i])
+            put_space(json, resolved, i);
     json_close(json, ']');
     json_open(json, "stacks", '[');
-    for (size_t i = 0; i < story->profile->count; i++)
-        put_sample(json, story, i);
+    for (size_t i = 0; i < resolved->profile->count; i++)
+        put_sample(json, resolved, i);
     json_close(json, ']');
     json_open(json, "frames", '[');
-    for (const struct line *line = story->glossary.lines; line; line = line->next)
+    for (const struct line *line = resolved->frame_cache.lines; line; line = line->next)
         put_line(json, line);
     json_close(json, ']');
 }
 
 void html_write(FILE *stream, const void *data)
 {
-    const struct story *story = data;
+    const struct resolved_profile *resolved = data;
     struct json json = {stream, .is_in_page = true};
     fputs(page_before, stream);
     json_open(&json, NULL, '{');
     report_json_put_process(&json);
-    json_boolean(&json, "at_exit", story->profile->at_exit);
-    json_number(&json, "nanoseconds", story->profile->duration);
+    json_boolean(&json, "at_exit", resolved->profile->at_exit);
+    json_number(&json, "nanoseconds", resolved->profile->duration);
     json_number(&json, "short_lived_nanoseconds", SHORT_LIFE);
-    put_lists(&json, story);
+    put_lists(&json, resolved);
     json_close(&json, '}');
     fputs(page_after, stream);
 }

@@ -6,4 +6,4 @@
 #include <stdio.h>
 
 /* For output_compose(). */
-void html_write(FILE *stream, const void *story);
+void html_write(FILE *stream, const void *resolved);

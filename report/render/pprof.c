@@ -132,25 +132,25 @@ static void write_sample(struct writer *writer, const struct sample *sample,
         put_number(writer, SAMPLE_LOCATION, reading->steps[i].line->id + 1);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         put_number(writer, SAMPLE_VALUE, sample->values[measure]);
-    put_label(writer, "memory", story_space_name(space_of(sample->memory)).chars);
+    put_label(writer, "memory", resolved_profile_space_name(space_of(sample->memory)).chars);
     put_label(writer, "kind", kinds[sample->memory.kind].name);
     finish(writer, PROFILE_SAMPLE);
 }
 
 /* These are fields of the profile itself. */
-static void write_facts(struct writer *writer, const struct story *story)
+static void write_facts(struct writer *writer, const struct resolved_profile *resolved)
 {
-    put_number(writer, PROFILE_TIME, clock_read(CLOCK_REALTIME) - story->profile->duration);
-    put_number(writer, PROFILE_DURATION, story->profile->duration);
+    put_number(writer, PROFILE_TIME, clock_read(CLOCK_REALTIME) - resolved->profile->duration);
+    put_number(writer, PROFILE_DURATION, resolved->profile->duration);
     put_number(writer, PROFILE_DEFAULT_TYPE, string(writer, types[PEAK_BYTES][0]));
-    for (const char *const *note = story->notes; *note; note++)
+    for (const char *const *note = resolved->notes; *note; note++)
         put_number(writer, PROFILE_COMMENT, string(writer, *note));
     fwrite(writer->message, 1, writer->length, writer->stream);
 }
 
 void pprof_write(FILE *stream, const void *data)
 {
-    const struct story *story = data;
+    const struct resolved_profile *resolved = data;
     static struct writer writer; /* too large for a small stack */
     writer.stream = stream;
     writer.string_count = writer.length = 0;
@@ -161,9 +161,9 @@ void pprof_write(FILE *stream, const void *data)
         finish(&writer, PROFILE_SAMPLE_TYPE);
     }
     write_mapping(&writer);
-    for (size_t i = 0; i < story->profile->count; i++)
-        write_sample(&writer, &story->profile->samples[i], &story->readings[i]);
-    for (const struct line *line = story->glossary.lines; line; line = line->next)
+    for (size_t i = 0; i < resolved->profile->count; i++)
+        write_sample(&writer, &resolved->profile->samples[i], &resolved->readings[i]);
+    for (const struct line *line = resolved->frame_cache.lines; line; line = line->next)
         write_line(&writer, line);
-    write_facts(&writer, story);
+    write_facts(&writer, resolved);
 }

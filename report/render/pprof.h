@@ -6,4 +6,4 @@
 #include <stdio.h>
 
 /* For output_compose(). One thread at a time. */
-void pprof_write(FILE *stream, const void *story);
+void pprof_write(FILE *stream, const void *resolved);

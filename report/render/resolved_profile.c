@@ -5,43 +5,44 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void add_notes(struct story *story, bool has_framework)
+static void add_notes(struct resolved_profile *resolved, bool has_framework)
 {
-    const char **note = story->notes;
+    const char **note = resolved->notes;
     if (has_framework)
         *note++ = "A framework that has its own cache shows at the lines that made the cache grow.";
-    if (story->profile->is_crowded)
+    if (resolved->profile->is_crowded)
         *note++ =
             "There were too many stacks to keep apart. The later ones are \"(other stacks)\".";
-    if (story->profile->incomplete || story->glossary.incomplete)
+    if (resolved->profile->incomplete || resolved->frame_cache.incomplete)
         *note++ = "The host ran out of memory, so a part of this profile is missing.";
 }
 
-struct story *story_open(const struct profile *profile)
+struct resolved_profile *resolved_profile_open(const struct profile *profile)
 {
-    struct story *story = calloc(1, sizeof *story + profile->count * sizeof *story->readings);
-    if (!story)
+    struct resolved_profile *resolved =
+        calloc(1, sizeof *resolved + profile->count * sizeof *resolved->readings);
+    if (!resolved)
         return NULL;
-    story->profile = profile;
+    resolved->profile = profile;
     bool has_framework = false;
     for (size_t i = 0; i < profile->count; i++) {
         struct frames frames = symbols_from_caller(profile->samples[i].stack);
-        story->readings[i] = glossary_read(&story->glossary, frames);
+        resolved->readings[i] = frame_cache_read(&resolved->frame_cache, frames);
         has_framework = has_framework || framework_keeping(frames);
     }
-    add_notes(story, has_framework);
-    return story;
+    add_notes(resolved, has_framework);
+    return resolved;
 }
 
-void story_close(struct story *story)
+void resolved_profile_close(struct resolved_profile *resolved)
 {
-    for (size_t i = 0; i < story->profile->count; i++)
-        free(story->readings[i].steps);
-    glossary_clear(&story->glossary);
-    free(story);
+    for (size_t i = 0; i < resolved->profile->count; i++)
+        free(resolved->readings[i].steps);
+    frame_cache_clear(&resolved->frame_cache);
+    free(resolved);
 }
 
-struct text story_space_name(size_t space)
+struct text resolved_profile_space_name(size_t space)
 {
     struct text text = {"Host"};
     if (space != HOST_SPACE)
@@ -49,9 +50,9 @@ struct text story_space_name(size_t space)
     return text;
 }
 
-struct sentence story_besides(const struct story *story, size_t space)
+struct sentence resolved_profile_besides(const struct resolved_profile *resolved, size_t space)
 {
-    const struct space *figures = story->profile->spaces[space];
+    const struct space *figures = resolved->profile->spaces[space];
     struct sentence sentence = {""};
     if (figures->knows_unexplained)
         snprintf(sentence.chars, sizeof sentence.chars,

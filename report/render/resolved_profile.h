@@ -6,23 +6,23 @@
 
 enum { NOTE_LIMIT = 3 };
 
-struct story {
+struct resolved_profile {
     const struct profile *profile;
-    struct glossary glossary;
+    struct frame_cache frame_cache;
     const char *notes[NOTE_LIMIT + 1]; /* sentences, and then NULL */
     struct reading readings[];         /* one for each sample */
 };
 
 /* NULL if the host has no memory. */
-struct story *story_open(const struct profile *profile);
-void story_close(struct story *story);
+struct resolved_profile *resolved_profile_open(const struct profile *profile);
+void resolved_profile_close(struct resolved_profile *resolved);
 
 /* "GPU 0", "Host". */
-struct text story_space_name(size_t space);
+struct text resolved_profile_space_name(size_t space);
 
 struct sentence {
     char chars[200];
 };
 
 /* What else the process used of a GPU. Empty for the host. */
-struct sentence story_besides(const struct story *story, size_t space);
+struct sentence resolved_profile_besides(const struct resolved_profile *resolved, size_t space);

@@ -90,16 +90,16 @@ static int compare_largest_first(const void *first, const void *second, void *me
     return a == b ? compare_labels(first, second) : a < b ? 1 : -1;
 }
 
-static struct table tabulate(const struct story *story)
+static struct table tabulate(const struct resolved_profile *resolved)
 {
-    size_t count = story->profile->count;
+    size_t count = resolved->profile->count;
     struct table table = {calloc(count, sizeof *table.rows), 0};
     if (!table.rows)
         return table;
     for (size_t i = 0; i < count; i++) {
-        const struct sample *sample = &story->profile->samples[i];
+        const struct sample *sample = &resolved->profile->samples[i];
         table.rows[i].memory = text_memory(sample->memory);
-        table.rows[i].origin = origin_of(&story->readings[i]);
+        table.rows[i].origin = origin_of(&resolved->readings[i]);
         memcpy(table.rows[i].values, sample->values, sizeof sample->values);
     }
     qsort(table.rows, count, sizeof *table.rows, compare_labels);
@@ -139,30 +139,30 @@ static void print_leaders(const struct table *table, const char *title, enum mea
                  row->memory.chars, row->origin.chars);
 }
 
-static void print_space(const struct story *story, size_t number)
+static void print_space(const struct resolved_profile *resolved, size_t number)
 {
-    const struct space *space = story->profile->spaces[number];
-    struct sentence besides = story_besides(story, number);
-    log_line(VERBOSITY_STATS, "%s peaked at %s after %s.%s%s", story_space_name(number).chars,
-             text_size(space->peak_bytes).chars, text_duration(space->peak_time).chars,
-             *besides.chars ? " " : "", besides.chars);
+    const struct space *space = resolved->profile->spaces[number];
+    struct sentence besides = resolved_profile_besides(resolved, number);
+    log_line(VERBOSITY_STATS, "%s peaked at %s after %s.%s%s",
+             resolved_profile_space_name(number).chars, text_size(space->peak_bytes).chars,
+             text_duration(space->peak_time).chars, *besides.chars ? " " : "", besides.chars);
 }
 
-void summary_print(const struct story *story)
+void summary_print(const struct resolved_profile *resolved)
 {
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        if (story->profile->spaces[i])
-            print_space(story, i);
-    struct table table = tabulate(story);
+        if (resolved->profile->spaces[i])
+            print_space(resolved, i);
+    struct table table = tabulate(resolved);
     if (table.rows) {
         print_leaders(&table, "At the peak", PEAK_BYTES, text_size);
         print_leaders(&table, "Allocations", ALLOCATIONS, text_number);
         print_leaders(&table, "Short-lived ones", SHORT_LIVED, text_number);
         print_leaders(&table, "Time in allocations", CALL_TIME, text_duration);
-        print_leaders(&table, story->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
+        print_leaders(&table, resolved->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
                       text_size);
     }
     free(table.rows);
-    for (const char *const *note = story->notes; *note; note++)
+    for (const char *const *note = resolved->notes; *note; note++)
         log_line(VERBOSITY_STATS, "%s", *note);
 }

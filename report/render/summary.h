@@ -3,4 +3,4 @@
 
 #include "report/render/resolved_profile.h"
 
-void summary_print(const struct story *story);
+void summary_print(const struct resolved_profile *resolved);

@@ -65,7 +65,7 @@ void addr2line_ask(const char *path, const uintptr_t *offsets, size_t count, cha
 }
 
 /* What is unknown reads "??" or "?". A discriminator may follow the line's number. */
-bool addr2line_next_place(char **answer, struct place *place)
+bool addr2line_next_location(char **answer, struct source_location *location)
 {
     const char *function = strsep(answer, "\n");
     char *file = strsep(answer, "\n");
@@ -73,8 +73,8 @@ bool addr2line_next_place(char **answer, struct place *place)
     if (!colon)
         return false;
     *colon = '\0';
-    place->function = strcmp(function, "??") == 0 ? NULL : function;
-    place->line = (int)strtol(colon + 1, NULL, 10);
-    place->file = place->line > 0 ? file : NULL;
+    location->function = strcmp(function, "??") == 0 ? NULL : function;
+    location->line = (int)strtol(colon + 1, NULL, 10);
+    location->file = location->line > 0 ? file : NULL;
     return true;
 }

@@ -11,4 +11,4 @@ enum { ADDR2LINE_BATCH = 4096 };
 void addr2line_ask(const char *path, const uintptr_t *offsets, size_t count, char **answers);
 
 /* Takes the next place from an answer, which it cuts up; false at the end. */
-bool addr2line_next_place(char **answer, struct place *place);
+bool addr2line_next_location(char **answer, struct source_location *location);

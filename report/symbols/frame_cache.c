@@ -17,61 +17,61 @@ struct entry {
 };
 
 struct addition {
-    struct glossary *glossary;
+    struct frame_cache *cache;
     struct line **link;
 };
 
-static char *name_for(const struct place *place)
+static char *name_for(const struct source_location *location)
 {
-    const struct frame *frame = place->frame;
+    const struct frame *frame = location->frame;
     char *name = NULL;
-    if (!place->function)
+    if (!location->function)
         return asprintf(&name, "%s+%#" PRIxPTR, frame->module ? basename(frame->module->path) : "?",
                         frame->offset) < 0
                    ? NULL
                    : name;
-    name = strdup(place->function);
+    name = strdup(location->function);
     if (name && !frame_is_python(frame))
         name_shorten(name);
     return name;
 }
 
-static void add_line(const struct place *place, void *data)
+static void add_line(const struct source_location *location, void *data)
 {
     struct addition *addition = data;
-    struct glossary *glossary = addition->glossary;
+    struct frame_cache *cache = addition->cache;
     struct line *line = malloc(sizeof *line);
-    char *name = line ? name_for(place) : NULL;
+    char *name = line ? name_for(location) : NULL;
     if (!name) {
         free(line);
-        glossary->incomplete = true;
+        cache->incomplete = true;
         return;
     }
-    *line = (struct line){*place->frame,
+    *line = (struct line){*location->frame,
                           name,
-                          place->function ? strdup(place->function) : NULL,
-                          place->file ? strdup(place->file) : NULL,
-                          place->line,
-                          library_of(place, name),
-                          symbols_is_runtime(place),
-                          .id = glossary->last ? glossary->last->id + 1 : 0};
-    *(glossary->last ? &glossary->last->next : &glossary->lines) = line;
-    glossary->last = *addition->link = line;
+                          location->function ? strdup(location->function) : NULL,
+                          location->file ? strdup(location->file) : NULL,
+                          location->line,
+                          library_of(location, name),
+                          symbols_is_runtime(location),
+                          .id = cache->last ? cache->last->id + 1 : 0};
+    *(cache->last ? &cache->last->next : &cache->lines) = line;
+    cache->last = *addition->link = line;
     addition->link = &line->outer;
 }
 
-static const struct line *look_up(struct glossary *glossary, const struct frame *frame)
+static const struct line *look_up(struct frame_cache *cache, const struct frame *frame)
 {
     struct entry *entry = NULL;
-    HASH_FIND(hh, glossary->entries, frame, sizeof *frame, entry);
+    HASH_FIND(hh, cache->entries, frame, sizeof *frame, entry);
     if (entry)
         return entry->innermost;
     struct line *innermost = NULL;
-    symbols_visit((struct frames){frame, 1}, add_line, &(struct addition){glossary, &innermost});
+    symbols_visit((struct frames){frame, 1}, add_line, &(struct addition){cache, &innermost});
     entry = malloc(sizeof *entry);
     if (entry) {
         *entry = (struct entry){*frame, .innermost = innermost};
-        HASH_ADD(hh, glossary->entries, frame, sizeof *frame, entry);
+        HASH_ADD(hh, cache->entries, frame, sizeof *frame, entry);
     }
     if (entry && !entry->hh.tbl)
         free(entry);
@@ -97,13 +97,13 @@ static bool has_python(struct frames frames)
     return false;
 }
 
-static void read_into(struct glossary *glossary, struct frames frames, struct reading *reading)
+static void read_into(struct frame_cache *cache, struct frames frames, struct reading *reading)
 {
     bool hides_interpreter = has_python(frames);
     bool has_ended = false;
     size_t depth = 0;
     for (size_t i = 0; i < frames.count && !has_ended; i++) {
-        const struct line *line = look_up(glossary, &frames.items[i]);
+        const struct line *line = look_up(cache, &frames.items[i]);
         for (; line && !has_ended; line = line->outer) {
             if (depth == 0 && line->is_runtime)
                 continue;
@@ -117,31 +117,31 @@ static void read_into(struct glossary *glossary, struct frames frames, struct re
         reading->count--;
 }
 
-struct reading glossary_read(struct glossary *glossary, struct frames frames)
+struct reading frame_cache_read(struct frame_cache *cache, struct frames frames)
 {
     struct reading reading = {0, malloc(READING_LIMIT * sizeof *reading.steps)};
-    glossary->incomplete |= !reading.steps;
+    cache->incomplete |= !reading.steps;
     if (!reading.steps)
         return reading;
-    read_into(glossary, frames, &reading);
+    read_into(cache, frames, &reading);
     reading.steps =
         realloc(reading.steps, (reading.count + 1) * sizeof *reading.steps) ?: reading.steps;
     return reading;
 }
 
-void glossary_clear(struct glossary *glossary)
+void frame_cache_clear(struct frame_cache *cache)
 {
-    struct entry *entry = glossary->entries;
-    HASH_CLEAR(hh, glossary->entries);
+    struct entry *entry = cache->entries;
+    HASH_CLEAR(hh, cache->entries);
     for (struct entry *next = NULL; entry; entry = next) {
         next = entry->hh.next;
         free(entry);
     }
-    for (struct line *line = NULL; (line = glossary->lines); free(line)) {
-        glossary->lines = line->next;
+    for (struct line *line = NULL; (line = cache->lines); free(line)) {
+        cache->lines = line->next;
         free(line->name);
         free(line->function);
         free(line->file);
     }
-    *glossary = (struct glossary){0};
+    *cache = (struct frame_cache){0};
 }

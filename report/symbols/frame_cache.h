@@ -23,7 +23,7 @@ static inline bool line_is_in(const struct line *line, const char *library)
     return strcmp(line->library.chars, library) == 0;
 }
 
-struct glossary {
+struct frame_cache {
     struct entry *entries;
     struct line *lines, *last;
     bool incomplete; /* the host ran out of memory */
@@ -44,6 +44,6 @@ struct reading {
  * Reads frames that start at the runtime's caller. Leaves out what lies beyond main() or a thread's
  * own function, and the interpreter's native frames if there are Python ones.
  */
-struct reading glossary_read(struct glossary *glossary, struct frames frames);
+struct reading frame_cache_read(struct frame_cache *cache, struct frames frames);
 
-void glossary_clear(struct glossary *glossary);
+void frame_cache_clear(struct frame_cache *cache);

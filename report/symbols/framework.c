@@ -27,7 +27,7 @@ static const struct framework {
  */
 static const struct keeper {
     const char *path, *framework;
-} keepers[] = {
+} reclaimers[] = {
     {"/libc10_cuda.so", "PyTorch"},
     {"/libtorch_cuda", "PyTorch"},
     {"/cupy/cuda/", "CuPy"},
@@ -75,20 +75,20 @@ const char *framework_advice(void)
     return NULL;
 }
 
-static const struct keeper *keeper_of(const struct module *module)
+static const struct keeper *reclaimer_of(const struct module *module)
 {
-    for (size_t i = 0; module && i < sizeof keepers / sizeof *keepers; i++)
-        if (strstr(module->path, keepers[i].path))
-            return &keepers[i];
+    for (size_t i = 0; module && i < sizeof reclaimers / sizeof *reclaimers; i++)
+        if (strstr(module->path, reclaimers[i].path))
+            return &reclaimers[i];
     return NULL;
 }
 
 const char *framework_keeping(struct frames allocation)
 {
     for (size_t i = 0; i < allocation.count; i++) {
-        const struct keeper *keeper = keeper_of(allocation.items[i].module);
-        if (!keeper || keeper->framework)
-            return keeper ? keeper->framework : NULL;
+        const struct keeper *reclaimer = reclaimer_of(allocation.items[i].module);
+        if (!reclaimer || reclaimer->framework)
+            return reclaimer ? reclaimer->framework : NULL;
     }
     return NULL;
 }
@@ -98,11 +98,11 @@ const char *framework_presumed(void)
     static char names[64];
     if (stack_is_taken_of_allocations())
         return NULL;
-    for (const struct keeper *keeper = keepers; keeper->framework; keeper++) {
+    for (const struct keeper *reclaimer = reclaimers; reclaimer->framework; reclaimer++) {
         size_t length = strlen(names);
-        if (!strstr(names, keeper->framework) && is_loaded(keeper->path))
+        if (!strstr(names, reclaimer->framework) && is_loaded(reclaimer->path))
             snprintf(names + length, sizeof names - length, "%s%s", length ? " or " : "",
-                     keeper->framework);
+                     reclaimer->framework);
     }
     return *names ? names : NULL;
 }

@@ -75,27 +75,27 @@ static const char *package_in(const char *path)
     return folder ? folder + strlen("/site-packages/") : NULL;
 }
 
-static const char *by_path(const struct place *place, const char *path)
+static const char *by_path(const struct source_location *location, const char *path)
 {
     const char *package = package_in(path);
     if (!package)
         return by_part(folders, path);
     /* An extension that has debug information is likely the one that the user is working on. */
-    bool is_own = place->file && !frame_is_python(place->frame);
+    bool is_own = location->file && !frame_is_python(location->frame);
     return by_start(packages, package) ?: is_own ? NULL : package;
 }
 
-static const char *find(const struct place *place, const char *name)
+static const char *find(const struct source_location *location, const char *name)
 {
-    const char *path = place->frame->module ? place->frame->module->path : "";
-    if (frame_is_python(place->frame))
-        return by_path(place, path);
-    return by_start(modules, basename(path)) ?: by_path(place, path) ?: by_start(namespaces, name) ?: by_part(folders, place->file);
+    const char *path = location->frame->module ? location->frame->module->path : "";
+    if (frame_is_python(location->frame))
+        return by_path(location, path);
+    return by_start(modules, basename(path)) ?: by_path(location, path) ?: by_start(namespaces, name) ?: by_part(folders, location->file);
 }
 
-struct text library_of(const struct place *place, const char *name)
+struct text library_of(const struct source_location *location, const char *name)
 {
-    const char *library = find(place, name) ?: "";
+    const char *library = find(location, name) ?: "";
     struct text text;
     snprintf(text.chars, sizeof text.chars, "%.*s", (int)strcspn(library, "./"), library);
     return text;

@@ -10,4 +10,4 @@
 #define LIBRARY_PYTHON "Python"
 
 /* The library's name for people, or "" for the program's own code. `name` is shortened, or NULL. */
-struct text library_of(const struct place *place, const char *name);
+struct text library_of(const struct source_location *location, const char *name);

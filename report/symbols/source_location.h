@@ -8,16 +8,16 @@
 #include "report/stacks/module.h"
 
 /* A frame has one place, and one more for each function inlined there. */
-struct place {
+struct source_location {
     const struct frame *frame;
     const char *function, *file; /* NULL if not known; good only during the visit */
     int line;
 };
 
-typedef void place_visitor(const struct place *place, void *data);
+typedef void location_visitor(const struct source_location *location, void *data);
 
 /*
  * Visits the frame's places, innermost first; false if none is known. They come from the module's
  * file, so its code need not be loaded. In the workspace.
  */
-bool places_visit(const struct frame *frame, place_visitor *visit, void *data);
+bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data);

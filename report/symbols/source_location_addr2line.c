@@ -100,26 +100,26 @@ static void learn_with_its_module(const struct frame *frame)
 }
 
 /* With no line to go by, GNU's addr2line names the nearest symbol, even one that has ended. */
-static bool visit_answer(const struct known *known, struct place place, place_visitor *visit,
-                         void *data)
+static bool visit_answer(const struct known *known, struct source_location location,
+                         location_visitor *visit, void *data)
 {
     char *copy = known->answer ? strdup(known->answer) : NULL;
     bool visited = false;
-    for (char *rest = copy; addr2line_next_place(&rest, &place); visited = true) {
-        if (!place.function || (!place.file && !known->symbol))
-            place.function = known->symbol;
-        visit(&place, data);
+    for (char *rest = copy; addr2line_next_location(&rest, &location); visited = true) {
+        if (!location.function || (!location.file && !known->symbol))
+            location.function = known->symbol;
+        visit(&location, data);
     }
     free(copy);
     return visited;
 }
 
-bool places_visit(const struct frame *frame, place_visitor *visit, void *data)
+bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data)
 {
     if (!find(frame))
         learn_with_its_module(frame);
     const struct known *known = find(frame);
-    if (known && !visit_answer(known, (struct place){.frame = frame}, visit, data))
-        visit(&(struct place){frame, .function = known->symbol}, data);
+    if (known && !visit_answer(known, (struct source_location){.frame = frame}, visit, data))
+        visit(&(struct source_location){frame, .function = known->symbol}, data);
     return known != NULL;
 }

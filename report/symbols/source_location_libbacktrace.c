@@ -34,7 +34,7 @@ static _Thread_local bool is_opening_tables;
 
 struct lookup {
     const struct frame *frame;
-    place_visitor *visit;
+    location_visitor *visit;
     void *data;
     const char *symbol;
     bool visited;
@@ -78,7 +78,7 @@ static int visit_place(void *data, uintptr_t pc, const char *file, int line, con
     const char *name = function ? function : lookup->symbol;
     /* The demangler would also take a function called "f" for the type float. */
     char *readable = name && strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, 0, 0, 0) : NULL;
-    lookup->visit(&(struct place){lookup->frame, readable ? readable : name, file, line},
+    lookup->visit(&(struct source_location){lookup->frame, readable ? readable : name, file, line},
                   lookup->data);
     free(readable);
     lookup->visited = true;
@@ -142,7 +142,7 @@ static struct tables *tables_of(const struct module *module)
     return reading->tables;
 }
 
-bool places_visit(const struct frame *frame, place_visitor *visit, void *data)
+bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data)
 {
     struct lookup lookup = {frame, visit, .data = data};
     struct tables *tables = tables_of(frame->module);

@@ -45,8 +45,8 @@ static void print_run(const struct step *first, const struct step *last)
 
 void stack_text_print(const char *title, struct frames frames)
 {
-    struct glossary glossary = {0};
-    struct reading reading = glossary_read(&glossary, frames);
+    struct frame_cache cache = {0};
+    struct reading reading = frame_cache_read(&cache, frames);
     if (title && reading.count > 0)
         log_warning("  %s:", title);
     for (size_t first = 0; first < reading.count;) {
@@ -55,5 +55,5 @@ void stack_text_print(const char *title, struct frames frames)
         first = last + 1;
     }
     free(reading.steps);
-    glossary_clear(&glossary);
+    frame_cache_clear(&cache);
 }

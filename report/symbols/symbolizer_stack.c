@@ -69,7 +69,7 @@ static bool run_in_turn(void (*work)(void *), void *data)
 }
 
 /* Reading files has cancellation points, and a cancelled thread would keep its turn. */
-bool workspace_run(void (*work)(void *), void *data)
+bool symbolizer_stack_run(void (*work)(void *), void *data)
 {
     int saved_errno = errno;
     int cancellation = thread_defer_cancellation();
@@ -100,7 +100,7 @@ static void in_child(void)
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }
 
-void workspace_prepare_for_forks(void)
+void symbolizer_stack_prepare_for_forks(void)
 {
     pthread_atfork(before_fork, in_parent, in_child);
 }

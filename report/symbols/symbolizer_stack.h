@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* False, without having called `work`, if waiting for a turn would deadlock. */
-bool workspace_run(void (*work)(void *), void *data);
+bool symbolizer_stack_run(void (*work)(void *), void *data);
 
 /* Call once, at load. */
-void workspace_prepare_for_forks(void);
+void symbolizer_stack_prepare_for_forks(void);

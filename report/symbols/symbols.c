@@ -7,46 +7,47 @@
 
 struct lookup {
     struct frames frames;
-    place_visitor *visit;
+    location_visitor *visit;
     void *data;
 };
 
-static void look_up_frames(const struct lookup *lookup, bool in_workspace)
+static void look_up_frames(const struct lookup *lookup, bool on_symbolizer_stack)
 {
     for (size_t i = 0; i < lookup->frames.count; i++) {
         const struct frame *frame = &lookup->frames.items[i];
         const struct module *code = frame->module;
         if (frame_is_python(frame))
-            lookup->visit(
-                &(struct place){frame, code->python_function, code->path, (int)frame->offset},
-                lookup->data);
-        else if (!in_workspace || !code || !places_visit(frame, lookup->visit, lookup->data))
-            lookup->visit(&(struct place){.frame = frame}, lookup->data);
+            lookup->visit(&(struct source_location){frame, code->python_function, code->path,
+                                                    (int)frame->offset},
+                          lookup->data);
+        else if (!on_symbolizer_stack || !code ||
+                 !source_locations_visit(frame, lookup->visit, lookup->data))
+            lookup->visit(&(struct source_location){.frame = frame}, lookup->data);
     }
 }
 
-static void look_up_in_workspace(void *lookup)
+static void look_up_on_symbolizer_stack(void *lookup)
 {
     look_up_frames(lookup, true);
 }
 
-void symbols_visit(struct frames frames, place_visitor *visit, void *data)
+void symbols_visit(struct frames frames, location_visitor *visit, void *data)
 {
     struct lookup lookup = {frames, visit, data};
-    if (frames.count > 0 && !workspace_run(look_up_in_workspace, &lookup))
+    if (frames.count > 0 && !symbolizer_stack_run(look_up_on_symbolizer_stack, &lookup))
         look_up_frames(&lookup, false);
 }
 
-bool symbols_is_runtime(const struct place *place)
+bool symbols_is_runtime(const struct source_location *location)
 {
-    return !frame_is_python(place->frame) &&
-           runtime_owns(place->frame->module, place->function, place->file);
+    return !frame_is_python(location->frame) &&
+           runtime_owns(location->frame->module, location->function, location->file);
 }
 
 /* A frame's last place is the function that the others were inlined into. */
-static void note_if_runtime(const struct place *place, void *answer)
+static void note_if_runtime(const struct source_location *location, void *answer)
 {
-    *(bool *)answer = symbols_is_runtime(place);
+    *(bool *)answer = symbols_is_runtime(location);
 }
 
 /* The runtime's inner functions may have no names, so it ends at the last one that is known. */
@@ -77,9 +78,9 @@ struct frames symbols_trim(const struct stack *stack)
     return (struct frames){frames.items, count};
 }
 
-static void note_purpose(const struct place *place, void *data)
+static void note_purpose(const struct source_location *location, void *data)
 {
-    *(enum purpose *)data = runtime_purpose_of(place->function);
+    *(enum purpose *)data = runtime_purpose_of(location->function);
 }
 
 struct runtime_call symbols_runtime_call(const struct stack *stack)
@@ -92,20 +93,20 @@ struct runtime_call symbols_runtime_call(const struct stack *stack)
 }
 
 struct filter {
-    place_visitor *visit;
+    location_visitor *visit;
     void *data;
     bool open;
 };
 
-static void pass_from_the_caller_on(const struct place *place, void *data)
+static void pass_from_the_caller_on(const struct source_location *location, void *data)
 {
     struct filter *filter = data;
-    filter->open |= !symbols_is_runtime(place);
+    filter->open |= !symbols_is_runtime(location);
     if (filter->open)
-        filter->visit(place, filter->data);
+        filter->visit(location, filter->data);
 }
 
-void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data)
+void symbols_visit_shown(struct frames frames, location_visitor *visit, void *data)
 {
     symbols_visit(frames, pass_from_the_caller_on, &(struct filter){visit, data, false});
 }

@@ -5,9 +5,9 @@
 #include "report/symbols/runtime.h"
 #include "report/symbols/source_location.h"
 
-void symbols_visit(struct frames frames, place_visitor *visit, void *data);
+void symbols_visit(struct frames frames, location_visitor *visit, void *data);
 
-bool symbols_is_runtime(const struct place *place);
+bool symbols_is_runtime(const struct source_location *location);
 
 /* The frames from the runtime's caller on. */
 struct frames symbols_from_caller(const struct stack *stack);
@@ -16,7 +16,7 @@ struct frames symbols_from_caller(const struct stack *stack);
 struct frames symbols_trim(const struct stack *stack);
 
 /* Visits trimmed frames, leaving out what the runtime's header inlined at its start. */
-void symbols_visit_shown(struct frames frames, place_visitor *visit, void *data);
+void symbols_visit_shown(struct frames frames, location_visitor *visit, void *data);
 
 /* Which of the runtime's functions a stack's first frames are a call of. */
 struct runtime_call {

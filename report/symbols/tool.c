@@ -31,7 +31,7 @@ int __clone(int (*run)(void *), void *stack, int flags, void *argument, ...);
 enum { CLOSE_RANGE = 436 };
 enum { MINDER_STACK_SIZE = 256 << 10, CLOSED_ONE_BY_ONE = 65536, POLL_PERIOD = 2 * MILLISECOND };
 
-struct errand {
+struct context_call {
     char *const *arguments;
     char *environment[3];
     int output, seconds;
@@ -47,11 +47,11 @@ static char *variable_starting(const char *start)
 }
 
 /* Only what finds the tool and its libraries: no preload, setting, language or symbol server. */
-static void choose_environment(struct errand *errand)
+static void choose_environment(struct context_call *request)
 {
     char *path = variable_starting("PATH=");
-    errand->environment[0] = path;
-    errand->environment[path ? 1 : 0] = variable_starting("LD_LIBRARY_PATH=");
+    request->environment[0] = path;
+    request->environment[path ? 1 : 0] = variable_starting("LD_LIBRARY_PATH=");
 }
 
 /* A copy of a pipe's end would keep its reader waiting after the host had closed the original. */
@@ -74,12 +74,12 @@ static void keep_only_output(int output)
  * Counts polls, so that a job that was suspended has not timed out when it resumes. If the host
  * ignores SIGCHLD then so does the minder, and the tool's end shows as an error from waitpid().
  */
-static bool ends_in_time(pid_t tool, const struct errand *errand)
+static bool ends_in_time(pid_t tool, const struct context_call *request)
 {
-    for (int polls = errand->seconds * (SECOND / POLL_PERIOD); polls > 0; polls--) {
+    for (int polls = request->seconds * (SECOND / POLL_PERIOD); polls > 0; polls--) {
         if (waitpid(tool, NULL, WNOHANG) != 0)
             return true;
-        if (getppid() != errand->host)
+        if (getppid() != request->host)
             return false;
         thread_sleep(POLL_PERIOD);
     }
@@ -89,23 +89,23 @@ static bool ends_in_time(pid_t tool, const struct errand *errand)
 /* The minder's exit status is an error number. */
 static int mind_tool(void *data)
 {
-    const struct errand *errand = data;
-    keep_only_output(errand->output);
+    const struct context_call *request = data;
+    keep_only_output(request->output);
     pid_t tool = 0;
-    int error = posix_spawnp(&tool, errand->arguments[0], NULL, NULL, errand->arguments,
-                             errand->environment);
-    if (error || ends_in_time(tool, errand))
+    int error = posix_spawnp(&tool, request->arguments[0], NULL, NULL, request->arguments,
+                             request->environment);
+    if (error || ends_in_time(tool, request))
         return error;
     kill(tool, SIGKILL);
     waitpid(tool, NULL, 0);
     return ETIMEDOUT;
 }
 
-static int run_minder(struct errand *errand)
+static int run_minder(struct context_call *request)
 {
     _Alignas(16) char stack[MINDER_STACK_SIZE];
     int status = 0;
-    pid_t minder = __clone(mind_tool, stack + sizeof stack, CLONE_VM | CLONE_VFORK, errand);
+    pid_t minder = __clone(mind_tool, stack + sizeof stack, CLONE_VM | CLONE_VFORK, request);
     if (minder < 0 || TEMP_FAILURE_RETRY(waitpid(minder, &status, __WALL)) < 0)
         return errno;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
@@ -130,15 +130,15 @@ char *tool_run(char *const *arguments, int seconds)
         errno = EPERM;
         return NULL;
     }
-    struct errand errand = {arguments, .output = memfd_create("gpupool", MFD_CLOEXEC),
-                            .seconds = seconds, .host = getpid()};
-    if (errand.output < 0)
+    struct context_call request = {arguments, .output = memfd_create("gpupool", MFD_CLOEXEC),
+                                   .seconds = seconds, .host = getpid()};
+    if (request.output < 0)
         return NULL;
-    choose_environment(&errand);
-    int error = run_minder(&errand);
-    char *text = error ? NULL : read_whole(errand.output);
+    choose_environment(&request);
+    int error = run_minder(&request);
+    char *text = error ? NULL : read_whole(request.output);
     error = error ?: errno;
-    close(errand.output);
+    close(request.output);
     errno = error;
     return text;
 }

@@ -136,19 +136,19 @@ CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
 {
     for (int round = 0; round < 2; round++) {
         cache(ON_DEVICE, 32 * MIB);
-        int with_keeper = thread_count();
-        CHECK(maps_a_notice(getpid()));
-        AWAIT(cached(ON_DEVICE) == 0 && thread_count() < with_keeper);
-        CHECK(!maps_a_notice(getpid()) && !notice_of(getpid()));
+        int with_reclaimer = thread_count();
+        CHECK(maps_an_entry(getpid()));
+        AWAIT(cached(ON_DEVICE) == 0 && thread_count() < with_reclaimer);
+        CHECK(!maps_an_entry(getpid()) && !entry_of(getpid()));
     }
 }
 
-/* The keeper is the last to have held the lock, which ThreadSanitizer must see in the child. */
+/* The reclaimer is the last to have held the lock, which ThreadSanitizer must see in the child. */
 CASE(a_fork_may_follow_the_end_of_the_thread)
 {
     cache(ON_DEVICE, 32 * MIB);
-    int with_keeper = thread_count();
-    AWAIT(thread_count() < with_keeper);
+    int with_reclaimer = thread_count();
+    AWAIT(thread_count() < with_reclaimer);
     fork_and_join();
 }
 
@@ -178,23 +178,23 @@ CASE(a_lasting_cache_keeps_no_process_alive)
     check_process_ends("GPUPOOL_IDLE_RELEASE=never");
 }
 
-static int threads_with_keeper;
+static int threads_with_reclaimer;
 
-static void check_keeper_has_ended(void)
+static void check_reclaimer_has_ended(void)
 {
-    for (int i = 0; i < 20 && thread_count() == threads_with_keeper; i++)
+    for (int i = 0; i < 20 && thread_count() == threads_with_reclaimer; i++)
         usleep(1000); /* a thread can be listed for a moment after its end */
-    CHECK(thread_count() < threads_with_keeper);
+    CHECK(thread_count() < threads_with_reclaimer);
 }
 
 /* This handler runs after the pool's, and before the driver's. */
 CASE(the_thread_ends_before_the_driver_shuts_down)
 {
     use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
-    OK(atexit(check_keeper_has_ended));
+    OK(atexit(check_reclaimer_has_ended));
     cache(ON_DEVICE, 32 * MIB);
     usleep(400000);
-    threads_with_keeper = thread_count();
+    threads_with_reclaimer = thread_count();
 }
 
 static void exit_during_a_release(void)

@@ -36,7 +36,7 @@ CASE(a_process_that_checkpoints_itself_empties_its_cache_first)
     OK(cu.MemFree(allocate_managed(4 * MIB)));
     checkpoint(getpid());
     CHECK(cached(ON_DEVICE) == 0 && cached(ON_HOST) == 0);
-    AWAIT(!maps_a_notice(getpid()));
+    AWAIT(!maps_an_entry(getpid()));
     restore(getpid());
     CHECK(holds_only(kept, 42, 4096, NULL));
     cache(ON_DEVICE, 32 * MIB);
@@ -56,19 +56,19 @@ CASE(a_process_that_is_checkpointed_from_outside_offers_nothing_and_survives)
 }
 
 /* CRIU would need the notice's file wherever the process is restored. */
-CASE(a_checkpointed_process_has_its_notice_down_until_it_is_restored)
+CASE(a_checkpointed_process_has_its_entry_down_until_it_is_restored)
 {
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start(NULL);
-    size_t loan = neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
+    size_t reclaimable = neighbour_do(neighbour, CACHE_DEVICE, 32 * MIB);
     checkpoint(neighbour.process);
-    AWAIT(!maps_a_notice(neighbour.process));
+    AWAIT(!maps_an_entry(neighbour.process));
     restore(neighbour.process);
-    AWAIT(available() == vacant() + loan);
+    AWAIT(available() == vacant() + reclaimable);
 }
 
 /* It waits in the driver with its notice up, and so looks like a neighbour that is at work. */
-CASE(a_restore_does_not_wait_for_a_keeper_that_the_lock_holds_back)
+CASE(a_restore_does_not_wait_for_a_reclaimer_that_the_lock_holds_back)
 {
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("GPUPOOL_IDLE_RELEASE=auto");
@@ -87,9 +87,10 @@ CASE(a_restore_gets_memory_from_neighbours)
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
     allocate(ON_DEVICE, 128 * MIB);
-    size_t loan = gpu_is_simulated() ? 192 * MIB : 2 * GIB; /* the context needs its own too */
+    size_t reclaimable =
+        gpu_is_simulated() ? 192 * MIB : 2 * GIB; /* the context needs its own too */
     checkpoint(getpid());
-    neighbour_do(neighbour, CACHE_DEVICE, loan);
+    neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
     neighbour_do(neighbour, LEAVE_ONLY, 64 * MIB);
     restore(getpid());
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);

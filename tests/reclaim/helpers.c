@@ -63,11 +63,11 @@ void skip_on_a_real_gpu(void)
         exit(EXIT_SKIPPED);
 }
 
-const char *notice_of(pid_t process)
+const char *entry_of(pid_t process)
 {
     static char path[PATH_MAX];
     glob_t found;
-    snprintf(path, sizeof path, BOARD_FOLDER "/" BOARD_PREFIX "%d.*", process);
+    snprintf(path, sizeof path, REGISTRY_FOLDER "/" REGISTRY_PREFIX "%d.*", process);
     if (glob(path, 0, NULL, &found) != 0)
         return NULL;
     snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
@@ -75,18 +75,19 @@ const char *notice_of(pid_t process)
     return path;
 }
 
-struct notice *map_notice_of(pid_t process)
+struct process_entry *map_entry_of(pid_t process)
 {
-    const char *path = notice_of(process);
+    const char *path = entry_of(process);
     CHECK(path);
     int file = open(path, O_RDWR);
-    struct notice *notice = mmap(NULL, sizeof *notice, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    CHECK(notice != MAP_FAILED);
+    struct process_entry *entry =
+        mmap(NULL, sizeof *entry, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(entry != MAP_FAILED);
     OK(close(file));
-    return notice;
+    return entry;
 }
 
-bool maps_a_notice(pid_t process)
+bool maps_an_entry(pid_t process)
 {
     char line[PATH_MAX];
     snprintf(line, sizeof line, "/proc/%d/maps", process);
@@ -94,7 +95,7 @@ bool maps_a_notice(pid_t process)
     CHECK(maps);
     bool is_found = false;
     while (fgets(line, sizeof line, maps))
-        is_found |= strstr(line, BOARD_FOLDER "/" BOARD_PREFIX) || strstr(line, "/SYSV");
+        is_found |= strstr(line, REGISTRY_FOLDER "/" REGISTRY_PREFIX) || strstr(line, "/SYSV");
     OK(fclose(maps));
     return is_found;
 }

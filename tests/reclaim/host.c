@@ -27,7 +27,7 @@ static pid_t newest_thread(void)
     return newest;
 }
 
-static pid_t start_the_keeper(void)
+static pid_t start_the_reclaimer(void)
 {
     CUdeviceptr block = allocate(ON_DEVICE, 4 * MIB);
     pid_t before = newest_thread();
@@ -45,7 +45,7 @@ CASE(the_thread_does_not_inherit_a_single_core)
     CPU_ZERO(&cpus);
     CPU_SET((size_t)sched_getcpu(), &cpus);
     OK(sched_setaffinity(0, sizeof cpus, &cpus));
-    OK(sched_getaffinity(start_the_keeper(), sizeof cpus, &cpus));
+    OK(sched_getaffinity(start_the_reclaimer(), sizeof cpus, &cpus));
     CHECK(CPU_EQUAL(&cpus, &all));
 }
 
@@ -54,7 +54,7 @@ CASE(the_thread_does_not_inherit_a_real_time_priority)
     use_settings("GPUPOOL_IDLE_RELEASE=never");
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
         exit(EXIT_SKIPPED);
-    CHECK_EQUAL(sched_getscheduler(start_the_keeper()), SCHED_OTHER);
+    CHECK_EQUAL(sched_getscheduler(start_the_reclaimer()), SCHED_OTHER);
 }
 
 /* Before main() makes the context, as a service manager would. */
@@ -76,7 +76,7 @@ CASE(no_system_call_is_made_that_the_case_does_not_need)
     use_settings(gpu_is_simulated() ? "TEST_FORBIDDEN_CALLS=6" : "TEST_FORBIDDEN_CALLS=4");
     cache(ON_DEVICE, 128 * MIB);
     OK(try_free(ON_HOST, allocate(ON_HOST, 32 * MIB)));
-    CHECK(notice_of(getpid()) && available() > 0);
+    CHECK(entry_of(getpid()) && available() > 0);
 }
 
 CASE(a_process_that_confines_itself_gets_no_thread_and_a_small_cache)

@@ -213,7 +213,8 @@ CASE(old_arrays_and_managed_memory_stay_until_the_gpu_is_idle)
     AWAIT(kept_in_all() == 0);
 }
 
-/* The launch comes between the keeper's look at the GPU and its release, which it must not delay.
+/* The launch comes between the reclaimer's look at the GPU and its release, which it must not
+ * delay.
  */
 CASE(the_release_of_an_array_catches_no_kernel)
 {

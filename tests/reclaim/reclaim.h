@@ -68,10 +68,10 @@ size_t neighbour_do(struct neighbour neighbour, enum order order, size_t size);
 void neighbour_reap(struct neighbour neighbour);
 
 /* The path of a process's notice, until the next call; or NULL. */
-const char *notice_of(pid_t process);
+const char *entry_of(pid_t process);
 
-struct notice *map_notice_of(pid_t process);
-bool maps_a_notice(pid_t process);
+struct process_entry *map_entry_of(pid_t process);
+bool maps_an_entry(pid_t process);
 
 enum { NOBODY = 65534 };
 

@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 /* What the neighbour has cached, and a size that fits only if it gives that back. */
-static size_t loan, too_much;
+static size_t reclaimable, too_much;
 
 static struct neighbour lender(const char *setting)
 {
     struct neighbour neighbour = neighbour_start(setting);
-    loan = a_fifth();
-    CHECK_EQUAL(neighbour_do(neighbour, CACHE_DEVICE, loan), loan);
-    too_much = vacant() / (2 * MIB) * (2 * MIB) + loan / 2;
+    reclaimable = a_fifth();
+    CHECK_EQUAL(neighbour_do(neighbour, CACHE_DEVICE, reclaimable), reclaimable);
+    too_much = vacant() / (2 * MIB) * (2 * MIB) + reclaimable / 2;
     return neighbour;
 }
 
@@ -30,15 +30,15 @@ static void check_is_left_alone(struct neighbour neighbour)
 {
     CHECK(available() < too_much);
     CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
-    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), loan);
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), reclaimable);
 }
 
 CASE(a_neighbour_keeps_its_cache_until_it_is_needed)
 {
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
-    OK(cu.MemFree(allocate(ON_DEVICE, too_much - loan)));
-    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), loan);
+    OK(cu.MemFree(allocate(ON_DEVICE, too_much - reclaimable)));
+    CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), reclaimable);
     OK(try_too_much());
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
 }
@@ -48,9 +48,9 @@ CASE(a_neighbours_cache_counts_as_free)
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
     size_t before = available();
-    CHECK_EQUAL(before, vacant() + loan);
-    OK(neighbour_do(neighbour, TAKE, loan / 8));
-    CHECK_EQUAL(available(), before - loan / 8);
+    CHECK_EQUAL(before, vacant() + reclaimable);
+    OK(neighbour_do(neighbour, TAKE, reclaimable / 8));
+    CHECK_EQUAL(available(), before - reclaimable / 8);
     allocate(ON_DEVICE, available() - 64 * MIB);
 }
 
@@ -69,7 +69,7 @@ CASE(a_neighbour_serves_calls_that_are_not_pooled)
 }
 
 /* With a limit of its own, the lender keeps its cache while the card fills up. */
-static void leave_nothing_but_a_loan(void)
+static void leave_nothing_but_the_cache(void)
 {
     lender("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
     allocate(ON_DEVICE, vacant() - 8 * MIB);
@@ -78,7 +78,7 @@ static void leave_nothing_but_a_loan(void)
 CASE(a_neighbour_serves_a_new_context)
 {
     share_the_card(NULL);
-    leave_nothing_but_a_loan();
+    leave_nothing_but_the_cache();
     OK(cu.CtxSetCurrent(NULL));
     create_context(0);
 }
@@ -86,8 +86,8 @@ CASE(a_neighbour_serves_a_new_context)
 CASE(a_neighbour_serves_a_new_process)
 {
     share_the_card(NULL);
-    leave_nothing_but_a_loan();
-    OK(neighbour_do(neighbour_start(NULL), TAKE, loan / 2));
+    leave_nothing_but_the_cache();
+    OK(neighbour_do(neighbour_start(NULL), TAKE, reclaimable / 2));
 }
 
 CASE(a_neighbour_serves_managed_memory)
@@ -129,8 +129,8 @@ CASE(a_neighbour_keeps_what_its_user_has_reserved)
 {
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("GPUPOOL_DEVICE_ARENA=128M");
-    loan = neighbour_do(neighbour, CACHE_DEVICE, 16 * MIB);
-    too_much = vacant() + loan / 2;
+    reclaimable = neighbour_do(neighbour, CACHE_DEVICE, 16 * MIB);
+    too_much = vacant() + reclaimable / 2;
     check_is_left_alone(neighbour);
 }
 
@@ -143,7 +143,7 @@ CASE(a_neighbour_that_is_resetting_is_awaited)
     OK(try_too_much());
 }
 
-CASE(a_cache_that_no_keeper_can_return_does_not_count)
+CASE(a_cache_that_no_reclaimer_can_return_does_not_count)
 {
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
@@ -158,9 +158,9 @@ CASE(a_cache_from_before_an_exec_does_not_count)
     struct neighbour neighbour = lender(NULL);
     neighbour_tell(neighbour, EXEC, 0);
     AWAIT(available() == vacant());
-    map_notice_of(neighbour.process); /* as another visitor would */
+    map_entry_of(neighbour.process); /* as another visitor would */
     CHECK_EQUAL(available(), vacant());
-    OK(unlink(notice_of(neighbour.process)));
+    OK(unlink(entry_of(neighbour.process)));
 }
 
 CASE(a_neighbour_answers_beside_its_kernel)
@@ -200,7 +200,7 @@ static void check_waits_for_the_end_of(struct neighbour neighbour)
     OK(try_too_much());
     thread_join(reaper);
     CHECK_EQUAL(available(), vacant() + cached(ON_DEVICE));
-    CHECK(!notice_of(neighbour.process));
+    CHECK(!entry_of(neighbour.process));
 }
 
 CASE(a_killed_neighbours_cache_is_awaited)
@@ -228,17 +228,17 @@ CASE(a_neighbour_that_could_not_return_it_is_awaited)
     check_waits_for_the_end_of(neighbour);
 }
 
-CASE(a_process_that_exits_alone_leaves_no_notice)
+CASE(a_process_that_exits_alone_leaves_no_entry)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start("SIM_CARD=");
     neighbour_do(neighbour, CACHE_DEVICE, 64 * MIB);
-    CHECK(notice_of(neighbour.process));
-    map_notice_of(neighbour.process); /* as a visitor might, at that moment */
+    CHECK(entry_of(neighbour.process));
+    map_entry_of(neighbour.process); /* as a visitor might, at that moment */
     neighbour_tell(neighbour, EXIT, 0);
     OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
-    CHECK(!notice_of(neighbour.process));
+    CHECK(!entry_of(neighbour.process));
 }
 
 CASE(gpus_are_told_apart_by_uuid)
@@ -248,7 +248,7 @@ CASE(gpus_are_told_apart_by_uuid)
     struct neighbour neighbour = lender("CUDA_VISIBLE_DEVICES=1,0");
     check_is_left_alone(neighbour);
     gpu_use(1);
-    too_much = vacant() + loan / 2;
+    too_much = vacant() + reclaimable / 2;
     OK(try_too_much());
 }
 
@@ -259,7 +259,7 @@ CASE(a_neighbour_with_no_cache_is_not_woken)
     OK(neighbour_do(neighbour, TAKE, 64 * MIB));
     too_much = vacant() + 32 * MIB;
     CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
-    CHECK(!notice_of(neighbour.process));
+    CHECK(!entry_of(neighbour.process));
 }
 
 CASE(another_user_is_no_neighbour)
@@ -271,15 +271,16 @@ CASE(another_user_is_no_neighbour)
     struct neighbour stranger = lender("TEST_AS_NOBODY=1");
     check_is_left_alone(stranger);
     struct stat status;
-    OK(stat(notice_of(stranger.process), &status));
+    OK(stat(entry_of(stranger.process), &status));
     CHECK_EQUAL(status.st_mode & ACCESSPERMS, 0600);
-    OK(chmod(notice_of(stranger.process), 0666));
+    OK(chmod(entry_of(stranger.process), 0666));
     check_is_left_alone(stranger);
 
     cache(ON_DEVICE, 64 * MIB);
-    CHECK_EQUAL(neighbour_do(stranger, TAKE, vacant() + loan + 32 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
+    CHECK_EQUAL(neighbour_do(stranger, TAKE, vacant() + reclaimable + 32 * MIB),
+                CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(cached(ON_DEVICE), 64 * MIB);
-    OK(unlink(notice_of(stranger.process)));
+    OK(unlink(entry_of(stranger.process)));
 }
 
 static void check_carries_on_alone(const char *setting)
@@ -287,7 +288,7 @@ static void check_carries_on_alone(const char *setting)
     struct neighbour loner = lender(setting);
     check_is_left_alone(loner);
     OK(neighbour_do(loner, TAKE, too_much));
-    CHECK(!notice_of(loner.process));
+    CHECK(!entry_of(loner.process));
 }
 
 CASE(without_shared_memory_a_process_carries_on_alone)
@@ -303,18 +304,18 @@ CASE(sharing_can_be_turned_off)
 }
 
 /* systemd removes a user's files from /dev/shm when they log out. */
-CASE(a_notice_that_was_removed_is_posted_again)
+CASE(an_entry_that_was_removed_is_posted_again)
 {
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
-    OK(unlink(notice_of(neighbour.process)));
-    AWAIT(available() == vacant() + loan);
+    OK(unlink(entry_of(neighbour.process)));
+    AWAIT(available() == vacant() + reclaimable);
     OK(try_too_much());
 }
 
-CASE(a_notice_that_was_never_written_is_removed)
+CASE(an_entry_that_was_never_written_is_removed)
 {
-    char path[] = BOARD_FOLDER "/" BOARD_PREFIX "0.XXXXXX";
+    char path[] = REGISTRY_FOLDER "/" REGISTRY_PREFIX "0.XXXXXX";
     int file = mkstemp(path);
     OK(futimens(file, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}) || close(file));
     available();
@@ -328,7 +329,7 @@ CASE(sharing_survives_a_change_of_user)
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
     OK(neighbour_do(neighbour, BECOME_NOBODY, 0) || setuid(NOBODY));
-    AWAIT(available() == vacant() + loan);
+    AWAIT(available() == vacant() + reclaimable);
     OK(try_too_much());
 }
 
@@ -347,51 +348,52 @@ CASE(a_forked_child_takes_no_part)
 {
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
     struct neighbour neighbour = neighbour_start(NULL);
-    loan = a_fifth();
-    cache(ON_DEVICE, loan);
+    reclaimable = a_fifth();
+    cache(ON_DEVICE, reclaimable);
     pid_t child = fork();
     if (child == 0) {
         pause();
         _exit(0);
     }
-    AWAIT(maps_a_notice(getpid()) && !maps_a_notice(child));
+    AWAIT(maps_an_entry(getpid()) && !maps_an_entry(child));
     OK(kill(child, SIGKILL));
-    OK(neighbour_do(neighbour, TAKE, vacant() + loan / 2));
+    OK(neighbour_do(neighbour, TAKE, vacant() + reclaimable / 2));
 }
 
 /* The first word and the UUID are spared, or the rest would never be read. */
-static void damage(struct notice *notice, uint64_t *seed)
+static void damage(struct process_entry *entry, uint64_t *seed)
 {
-    _Atomic uint64_t *words[] = {&notice->settles_at, &notice->gpus[0].loan.bytes,
-                                 &notice->gpus[0].loan.ready_bytes, &notice->gpus[0].loan.asked_at};
+    _Atomic uint64_t *words[] = {&entry->settles_at, &entry->gpus[0].reclaimable.bytes,
+                                 &entry->gpus[0].reclaimable.ready_bytes,
+                                 &entry->gpus[0].reclaimable.asked_at};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         *words[i] = random_below(seed, 1UL << 40) << random_below(seed, 25);
-    notice->bell = (uint32_t)random_below(seed, UINT32_MAX);
-    notice->seen_at = random_below(seed, 1UL << 40) << 24;
-    notice->is_working = (uint32_t)random_below(seed, 2);
+    entry->wake_futex = (uint32_t)random_below(seed, UINT32_MAX);
+    entry->seen_at = random_below(seed, 1UL << 40) << 24;
+    entry->is_working = (uint32_t)random_below(seed, 2);
 }
 
-CASE(a_damaged_notice_is_harmless)
+CASE(a_damaged_entry_is_harmless)
 {
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
     struct neighbour neighbour = lender(NULL);
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
         cache(ON_DEVICE, 16 * MIB);
-        AWAIT(notice_of(round % 2 ? getpid() : neighbour.process));
-        damage(map_notice_of(round % 2 ? getpid() : neighbour.process), &seed);
+        AWAIT(entry_of(round % 2 ? getpid() : neighbour.process));
+        damage(map_entry_of(round % 2 ? getpid() : neighbour.process), &seed);
         CUresult result = try_too_much();
         CHECK(result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY);
-        CHECK(available() >= too_much - loan);
-        neighbour_do(neighbour, CACHE_DEVICE, loan);
+        CHECK(available() >= too_much - reclaimable);
+        neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
     }
     AWAIT(try_too_much() == CUDA_SUCCESS);
 
-    neighbour_do(neighbour, CACHE_DEVICE, loan);
-    AWAIT(notice_of(neighbour.process));
-    unsigned char *bytes = (unsigned char *)map_notice_of(neighbour.process);
-    for (size_t i = 0; i < sizeof(struct notice); i++)
+    neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
+    AWAIT(entry_of(neighbour.process));
+    unsigned char *bytes = (unsigned char *)map_entry_of(neighbour.process);
+    for (size_t i = 0; i < sizeof(struct process_entry); i++)
         bytes[i] = (unsigned char)random_below(&seed, 256);
-    OK(neighbour_do(neighbour, TAKE, vacant() + loan / 2));
-    AWAIT(!notice_of(neighbour.process));
+    OK(neighbour_do(neighbour, TAKE, vacant() + reclaimable / 2));
+    AWAIT(!entry_of(neighbour.process));
 }

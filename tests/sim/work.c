@@ -8,8 +8,8 @@
 struct CUfunc_st {
     const char *name;
     void (*run)(const struct job *);
-    size_t memory;     /* that a launch needs, for a stack or the heap */
-    CUresult shortage; /* its error if there is too little */
+    size_t memory; /* that a launch needs, for a stack or the heap */
+    CUresult oom;  /* its error if there is too little */
 };
 
 static void run_copy(const struct job *job)
@@ -123,7 +123,7 @@ EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned gr
     if (!grid_x || !block_x || grid_y * grid_z * block_y * block_z != 1 || shared_bytes || extra)
         return CUDA_ERROR_INVALID_VALUE;
     if (function->memory && !sim_allocate(INTERNAL, function->memory, sim_current()))
-        return function->shortage;
+        return function->oom;
     return sim_submit(stream, (struct job){.run = function->run,
                                            .arguments = {*(uint64_t *)parameters[0],
                                                          *(uint64_t *)parameters[1]}});

@@ -48,16 +48,16 @@ void call_on_another_stack(callee *function)
     OK(swapcontext(&here, &there));
 }
 
-struct loan {
+struct reclaimable {
     void *state, *function;
 };
 
 static void *borrow(void *data)
 {
-    const struct loan *loan = data;
-    PYTHON(void, PyEval_RestoreThread, (void *))(loan->state);
+    const struct reclaimable *reclaimable = data;
+    PYTHON(void, PyEval_RestoreThread, (void *))(reclaimable->state);
     while (!lender_is_done) {
-        CHECK(PYTHON(void *, PyObject_CallNoArgs, (void *))(loan->function));
+        CHECK(PYTHON(void *, PyObject_CallNoArgs, (void *))(reclaimable->function));
         borrower_has_begun = true;
     }
     PYTHON(void *, PyEval_SaveThread, (void))();
@@ -67,8 +67,9 @@ static void *borrow(void *data)
 /* Allocates while another thread runs `function` with this thread's state. */
 void lend(void *function)
 {
-    struct loan loan = {PYTHON(void *, PyGILState_GetThisThreadState, (void))(), function};
-    pthread_t borrower = thread_start(borrow, &loan);
+    struct reclaimable reclaimable = {PYTHON(void *, PyGILState_GetThisThreadState, (void))(),
+                                      function};
+    pthread_t borrower = thread_start(borrow, &reclaimable);
     while (!borrower_has_begun)
         sched_yield();
     for (int i = 0; i < 20000; i++)

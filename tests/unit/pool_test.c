@@ -93,7 +93,7 @@ static void the_slack_of_many_processes_stays_near_that_of_one(void **state)
     struct budget budget = {.slack_limit = 800 * MIB, .card = 80000 * MIB, .held = 2000 * MIB};
     size_t sum = 0;
     for (size_t earlier = 0; earlier < 8; earlier++) {
-        budget.room = budget.card - budget.card / 50 - earlier * budget.held;
+        budget.available_bytes = budget.card - budget.card / 50 - earlier * budget.held;
         sum += budget_slack_limit(&budget);
         assert_true(earlier > 0 || sum == budget.slack_limit);
     }

@@ -61,7 +61,7 @@ static struct model {
     size_t total, peak;
 } models[SPACE_COUNT];
 
-static void count(const struct block_facts *block, size_t change)
+static void count(const struct block_info *block, size_t change)
 {
     struct model *model = &models[space_of(block->memory)];
     model->live[block->memory.kind] += change;
@@ -88,20 +88,20 @@ static void compare_with_models(void)
 static void each_share_of_a_peak_is_exact(void **state)
 {
     (void)state;
-    struct block_facts blocks[SLOTS] = {0};
+    struct block_info blocks[SLOTS] = {0};
     unsigned seed = 2;
     settings.profile[0] = 'p';
     for (uint64_t serial = 1; serial <= 20000; serial++) {
-        struct block_facts *block = &blocks[rand_r(&seed) % SLOTS];
+        struct block_info *block = &blocks[rand_r(&seed) % SLOTS];
         if (block->serial) {
             profile_note_free(block->serial);
             count(block, -block->size);
             block->serial = 0;
         } else {
             enum memory_kind kind = (enum memory_kind)(rand_r(&seed) % ALL_KIND_COUNT);
-            *block = (struct block_facts){.serial = serial,
-                                          1 + (size_t)rand_r(&seed) % serial,
-                                          memory_of(kind, rand_r(&seed) % 2)};
+            *block = (struct block_info){.serial = serial,
+                                         1 + (size_t)rand_r(&seed) % serial,
+                                         memory_of(kind, rand_r(&seed) % 2)};
             profile_note_allocation(block, 1);
             count(block, block->size);
         }
