@@ -13,8 +13,8 @@ struct copies {
 /* What may differ besides the words that vary without the pool. Each includes the one before. */
 enum leniency {
     STRICT,
-    FORGIVES_TIMINGS,
-    FORGIVES_DOUBTS, /* figures that may be timings or noise, but may be results */
+    FORGIVES_DOUBTS,         /* timings, and figures that may be noise but may be results */
+    FORGIVES_COARSE_NUMBERS, /* which are as likely to be results as timings without a unit */
 };
 
 struct difference {

@@ -21,6 +21,14 @@ static int significant_digits(const struct word *word)
     return digits;
 }
 
+bool is_coarse(const struct word *word)
+{
+    char *end = NULL;
+    return word->class == NUMBER && strtod(word->start, &end) >= 0 &&
+           end == word->start + word->length && !memchr(word->start, 'x', word->length) &&
+           significant_digits(word) <= COARSE_DIGITS;
+}
+
 /* 0 for a word that strtod() does not take whole. */
 static double magnitude(const struct word *word)
 {

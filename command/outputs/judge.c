@@ -27,19 +27,25 @@ static bool covers_little(const struct coverage *coverage)
 }
 
 /* Keeps the last difference that it finds, which is the one least easily explained. */
+static bool differs(const struct copies *copies, enum leniency leniency,
+                    struct judgement *judgement)
+{
+    struct difference difference = lines_compare(copies, leniency, &judgement->coverage);
+    if (difference.place)
+        judgement->difference = difference;
+    return difference.place != 0;
+}
+
 static void judge_text(const struct copies *copies, struct judgement *judgement)
 {
-    struct coverage *coverage = &judgement->coverage;
-    for (; judgement->leniency <= FORGIVES_DOUBTS; judgement->leniency++) {
-        struct difference difference = lines_compare(copies, judgement->leniency, coverage);
-        if (!difference.place)
-            break;
-        judgement->difference = difference;
-    }
-    if (judgement->leniency > FORGIVES_DOUBTS)
-        judgement->outcome = DIFFERENT;
-    else if (judgement->leniency == FORGIVES_DOUBTS || covers_little(coverage))
+    if (!differs(copies, STRICT, judgement)) {
+        judgement->outcome = covers_little(&judgement->coverage) ? INCONCLUSIVE : SAME;
+    } else if (!differs(copies, FORGIVES_DOUBTS, judgement)) {
         judgement->outcome = INCONCLUSIVE;
+    } else {
+        judgement->outcome = DIFFERENT;
+        judgement->may_be_timing = !differs(copies, FORGIVES_COARSE_NUMBERS, judgement);
+    }
 }
 
 struct judgement judge(const struct copies *copies)

@@ -9,7 +9,7 @@ struct judgement {
     enum outcome outcome;
     bool is_identical, is_binary;
     struct coverage coverage;
-    enum leniency leniency;       /* that text needed, unless it is DIFFERENT */
+    bool may_be_timing;           /* the output is DIFFERENT, but only in coarse numbers */
     struct difference difference; /* which may have been forgiven */
 };
 

@@ -1,7 +1,6 @@
 #include "command/outputs/lines.h"
 
 #include "command/outputs/masks.h"
-#include "command/outputs/timings.h"
 #include "report/io/text.h"
 
 #include <inttypes.h>
@@ -110,9 +109,8 @@ static void measure(const struct survey *survey, struct coverage *coverage)
     struct line line = line_open(survey->copies->stock[0]);
     while (line_next(&line)) {
         bool is_steady = run_counts_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
-        timings_mark(&line);
         FOR_EACH_WORD (&line, word)
-            if (word->class != SIGN && word->timing == NO_TIMING)
+            if (word->class == WORD || word->class == NUMBER)
                 count_word(coverage, word, is_steady && !word->is_masked);
     }
     line_close(&line);

@@ -1,20 +1,15 @@
 #include "command/outputs/masks.h"
 
-#include "command/outputs/timings.h"
-
 #include <sys/param.h>
 
 /* The slots of a longer line are a list of like figures, and the rest of them share a column. */
 enum { COLUMN_LIMIT = 256 };
 
-static void mask_timings(const struct masks *masks, struct line *line)
+static void mask_forgiven(const struct masks *masks, struct line *line)
 {
-    if (masks->leniency < FORGIVES_TIMINGS)
-        return;
-    timings_mark(line);
-    enum timing least = masks->leniency == FORGIVES_DOUBTS ? MAYBE_TIMING : TIMING;
     FOR_EACH_WORD (line, word)
-        word->is_masked = word->timing >= least;
+        word->is_masked = (masks->leniency >= FORGIVES_DOUBTS && word->class == TIMING) ||
+                          (masks->leniency >= FORGIVES_COARSE_NUMBERS && is_coarse(word));
 }
 
 static uint64_t digest(const struct line *line)
@@ -27,7 +22,7 @@ static uint64_t digest(const struct line *line)
 
 static bool is_slot(const struct masks *masks, const struct word *word)
 {
-    if (word->class != WORD || word->is_masked)
+    if (word->class != WORD)
         return word->class != SIGN;
     const struct entry *known = run_counts_find(&masks->vocabulary, word->hash);
     return !known || known->was_absent;
@@ -81,7 +76,7 @@ static void read_all(struct masks *masks, FILE *file,
 {
     struct line line = line_open(file);
     while (line_next(&line)) {
-        mask_timings(masks, &line);
+        mask_forgiven(masks, &line);
         count(masks, &line);
     }
     line_close(&line);
@@ -120,7 +115,7 @@ static void mask_columns(const struct masks *masks, struct line *line, bool also
 static bool has_noisy_figure(const struct line *line)
 {
     FOR_EACH_WORD (line, word)
-        if (word->is_masked && word->timing == NO_TIMING && is_decimal(word))
+        if (word->is_masked && is_decimal(word))
             return true;
     return false;
 }
@@ -138,11 +133,11 @@ static bool needs_masks(const struct masks *masks, const struct line *line)
 
 uint64_t masks_apply(const struct masks *masks, struct line *line)
 {
-    mask_timings(masks, line);
+    mask_forgiven(masks, line);
     line->form = form_of(masks, line);
     if (needs_masks(masks, line))
         mask_columns(masks, line, false);
-    if (masks->leniency == FORGIVES_DOUBTS && has_noisy_figure(line))
+    if (masks->leniency >= FORGIVES_DOUBTS && has_noisy_figure(line))
         mask_columns(masks, line, true);
     return digest(line);
 }

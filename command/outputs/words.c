@@ -1,11 +1,14 @@
 #include "command/outputs/words.h"
 
 #include "command/common/command.h"
+#include "config/parse.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define SECONDS "s|sec|secs|second|seconds"
+#define TIME_UNITS SECONDS "|ms|us|\xc2\xb5s|\xce\xbcs|ns|msec|usec|nsec"
 #define OWN_PREFIX "gpupool: "
 
 static bool is_letter_or_digit(char character)
@@ -35,23 +38,56 @@ static const char *skip_thousands(const char *text, const char *start)
     return *end == ',' && !isspace((unsigned char)end[1]) ? start : end;
 }
 
+/* As ms, ms/step and GB/s are. The text is cut at its slash. */
+static bool is_time_unit(char *text)
+{
+    const char *numerator = strsep(&text, "/");
+    return !isdigit((unsigned char)*numerator) &&
+           (parse_word(numerator, TIME_UNITS) >= 0 || (text && parse_word(text, SECONDS) >= 0));
+}
+
+/* The end of the unit after a number, as in 3ms and 3 ms but not in 3 s = 2; or NULL. */
+static const char *skip_time_unit(const char *number_end)
+{
+    const char *end = number_end + strspn(number_end, " ");
+    char unit[32] = "";
+    for (size_t i = 0; i < sizeof unit - 1 && (is_letter_or_digit(*end) || *end == '/'); i++)
+        unit[i] = *end++;
+    return is_time_unit(unit) && end[strspn(end, " ")] != '=' ? end : NULL;
+}
+
+/* A unit is part of its timing, because 1.2 ms may become 900 us. */
+static struct word number_between(const char *start, const char *end)
+{
+    const char *digits_end = start;
+    while (digits_end < end && strchr(DIGITS ".,e+-", *digits_end))
+        digits_end++;
+    const char *unit_end = isdigit((unsigned char)*start) ? skip_time_unit(digits_end) : NULL;
+    const char *colon = memchr(start, ':', (size_t)(end - start));
+    bool is_clock = colon && strspn(colon + 1, DIGITS) == 2;
+    return (struct word){.start = start,
+                         .length = (size_t)((unit_end ? unit_end : end) - start),
+                         .class = unit_end || is_clock ? TIMING : NUMBER};
+}
+
 static struct word word_at(const char *text, const char *start)
 {
     const char *end = skip_thousands(text, start);
-    while (is_letter_or_digit(*end) || is_part_of_number(text, end))
-        end++;
-    struct word word = {start, end > start ? (size_t)(end - start) : 1, .hash = 1,
-                        end > start ? WORD : SIGN};
-    for (size_t i = 0; i < word.length; i++) {
-        word.hash = hash_append(word.hash, (unsigned char)start[i]);
-        if (isdigit((unsigned char)start[i]))
-            word.class = NUMBER;
-    }
-    return word;
+    bool has_digit = end > start;
+    for (; is_letter_or_digit(*end) || is_part_of_number(text, end); end++)
+        has_digit |= isdigit((unsigned char)*end) != 0;
+    if (has_digit)
+        return number_between(start, end);
+    if (end > start)
+        return (struct word){.start = start, .length = (size_t)(end - start), .class = WORD};
+    return (struct word){.start = start, .length = 1, .class = SIGN};
 }
 
 static void add_word(struct line *line, struct word word)
 {
+    word.hash = 1;
+    for (size_t i = 0; i < word.length; i++)
+        word.hash = hash_append(word.hash, (unsigned char)word.start[i]);
     if (line->count == line->word_capacity) {
         line->word_capacity = 2 * line->word_capacity + 16;
         line->words = must(reallocarray(line->words, line->word_capacity, sizeof word));

@@ -7,18 +7,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A number is any word with a digit. A sign is one character of punctuation. */
-enum word_class { WORD, NUMBER, SIGN };
-
-enum timing { NO_TIMING, MAYBE_TIMING, TIMING };
+enum word_class {
+    WORD,
+    TIMING, /* a number with its unit of time or of rate, or a clock's 00:03 */
+    NUMBER, /* any other word with a digit */
+    SIGN,   /* one character of punctuation */
+};
 
 struct word {
     const char *start;
     size_t length;
     uint64_t hash;
     enum word_class class;
-    enum timing timing; /* for timings.h to set */
-    bool is_masked;     /* for masks.h to set */
+    bool is_masked; /* for masks.h to set */
 };
 
 struct line {

@@ -16,10 +16,12 @@ static void print_difference(const struct comparison *comparison, size_t output,
 {
     const struct judgement *judgement = &comparison->outputs[output];
     const struct difference *difference = &judgement->difference;
-    SAY(heading,
-        "DIFFERENT in %zu of %u runs, where those without the pool agree. %s %" PRIu64 " %s",
-        difference->runs, comparison->runs, judgement->is_binary ? "Byte" : "Line",
-        difference->place, judgement->is_binary ? "is the first." : "is:");
+    SAY(heading, "DIFFERENT in %zu of %u runs, %s. %s %" PRIu64 " %s", difference->runs,
+        comparison->runs,
+        judgement->may_be_timing ? "unless these short numbers are timings"
+                                 : "where those without the pool agree",
+        judgement->is_binary ? "Byte" : "Line", difference->place,
+        judgement->is_binary ? "is the first." : "is:");
     if (!judgement->is_binary)
         print_quotes(difference);
     SAY("", "The outputs are kept:");
@@ -57,10 +59,7 @@ static void print_words(const char *heading, const struct judgement *judgement)
     if (coverage->order_varies)
         SAY("", "The lines come in an order that varies without the pool too.");
     if (judgement->difference.place) {
-        SAY("", "%s, as in line %" PRIu64 ":",
-            judgement->leniency == FORGIVES_TIMINGS
-                ? "What looks like a timing or an address may differ"
-                : "A figure differs that may be a result, a timing or noise",
+        SAY("", "A figure differs that may be a result, a timing or noise, as in line %" PRIu64 ":",
             judgement->difference.place);
         print_quotes(&judgement->difference);
     }
@@ -98,8 +97,13 @@ void verdict_print_outputs(const struct comparison *comparison)
 
 static void print_unwritten_memory(const struct comparison *comparison)
 {
-    /* One good run says little of a fault that comes and goes. */
-    bool is_sure = comparison->wrong_runs == comparison->runs;
+    /* One good run says little of a fault that comes and goes. Zeroing also takes time. */
+    bool is_sure = false;
+    for (size_t output = 0; output < comparison->output_count; output++) {
+        const struct judgement *judgement = &comparison->outputs[output];
+        is_sure |= judgement->outcome == DIFFERENT && !judgement->may_be_timing &&
+                   judgement->difference.runs == comparison->runs;
+    }
     SAY("Cause", "The program %s memory that it never wrote: a run with new memory zeroed",
         is_sure ? "reads" : "may read");
     SAY("", "was right. The driver often gives zeros, but does not promise them.");

@@ -54,7 +54,7 @@ a_difference_is_shown_and_kept() {
         compare 1 'echo same; [ $way = pooled ] || echo more' && prints 'with: +\(no such line' &&
         compare 1 '[ $way = pooled ] && printf "a\nb\n" || printf "b\na\n"' &&
         compare 1 'echo same; [ $way = stock ] || echo more' && prints 'with: +more' &&
-        compare 1 '[ $run = 2 ] && seq 2 || seq 2 -1 1; [ $way = pooled ] || echo last' &&
+        compare 1 '[ $run = 2 ] && printf "a\nb\n" || printf "b\na\n"; [ $way = pooled ] || echo last' &&
         prints 'with: +\(that line 0 times, not 1' &&
         compare 1 'printf "%200s\n" $way' && prints 'with: +\.\.\. +pooled$' &&
         compare 1 'yes wait | head -n $run; echo $way' && prints 'without: stock' &&
@@ -62,7 +62,7 @@ a_difference_is_shown_and_kept() {
 }
 
 what_varies_anyway_is_no_difference() {
-    compare 0 'echo same; echo took $run' && prints 'The same in 2 of 2 words' &&
+    compare 0 'echo same; echo took $run s' && prints 'The same in 2 of 2 words' &&
         compare 0 'yes wait | head -n $run; echo all the same' && prints 'The same in 3 of 5 words' &&
         compare 0 'echo same; [ $run != 5 ] || echo retry' && prints 'The same in 1 of 1 word' &&
         compare 0 'echo $run' && prints 'INCONCLUSIVE: compared 0 of 1 word' 'with --file' &&
@@ -72,8 +72,16 @@ what_varies_anyway_is_no_difference() {
 
 a_timing_is_shown_and_forgiven() {
     compare 0 '[ $way = stock ] && echo sum 7 in 0.33 ms || echo sum 7 in 0.34 ms' &&
-        prints 'The same in 3 of 3' 'looks like a timing.* line 1' 'with: +sum 7 in 0.34 ms' &&
+        prints 'INCONCLUSIVE: compared 3 of 3' 'a timing or noise.* line 1' 'with: +sum 7 in 0.34 ms' &&
         leaves_no_files
+}
+
+# Zeroing takes time, so it can bring a coarse timing back to what it was without the pool.
+a_short_number_differs_with_a_caveat() {
+    compare 1 '[ $way = stock ] || [ $run = 6 ] && echo total 3 || echo total 2' &&
+        prints 'DIFFERENT in 2 of 2 runs, unless these short numbers are timings' 'may read memory' &&
+        compare 1 '[ $way = stock ] || [ $run = 6 ] && echo total 3001 || echo total 2001' &&
+        prints 'DIFFERENT in 2 of 2 runs, where those without the pool agree' 'program reads memory'
 }
 
 gpupools_own_report_is_no_difference() {
@@ -204,6 +212,7 @@ check runs_that_make_other_calls_are_named
 check a_difference_is_shown_and_kept
 check what_varies_anyway_is_no_difference
 check a_timing_is_shown_and_forgiven
+check a_short_number_differs_with_a_caveat
 check gpupools_own_report_is_no_difference
 check named_files_are_compared
 check a_file_that_a_run_does_not_write_is_refused

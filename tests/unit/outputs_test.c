@@ -53,31 +53,55 @@ static void only_the_words_that_vary_are_left_out(void **state)
         outcome_of("a 1\nb 1 5\nb 2 7\n", "a 1\nb 1 5\nb 2 8\n", "a 1\nb 1 6\nb 2 9\n"), DIFFERENT);
 }
 
-static void timings_may_differ(void **state)
+static void a_steady_timing_that_changes_is_inconclusive(void **state)
 {
     (void)state;
     static const char *const pairs[][2] = {
         {"ok 0.33 ms", "ok 0.34 ms"},
         {"ok 1.2ms", "ok 900us"},
         {"ok 1.2 ms", "ok 900 \xc2\xb5s"},
-        {"ok 5 (s)", "ok 4 (s)"},
+        {"ok 5 seconds", "ok 4 seconds"},
+        {"ok 3.3e-01 s", "ok 3.4e-01 s"},
         {"ok 12.5 GB/s", "ok 13.5 GB/s"},
         {"ok 9.8it/s", "ok 10.1it/s"},
-        {"Elapsed = 3.3e-01", "Elapsed = 3.4e-01"},
-        {"kernel_time_ms: 3", "kernel_time_ms: 2"},
-        {"Lookups/s: 3,629,159", "Lookups/s: 937,820"},
+        {"ok 3,629,159 lookups/sec", "ok 937,820 lookups/sec"},
         {"ok [00:03<00:00, 1.5s/it]", "ok [00:02<00:00, 1.2it/s]"},
-        {"real 0m0.3s", "real 0m0.2s"},
-        {"wall time = 0.31", "wall time = 0.32"},
-        {"Solve (ms): 3", "Solve (ms): 2"},
         {"2026-12-31T23:59:59 ok", "2027-01-01T00:00:00 ok"},
-        {"at 0x7f1200000000", "at 0x7f1200200000"},
     };
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         struct judgement judgement = judge_texts(pairs[i][0], pairs[i][0], pairs[i][1]);
-        assert_int_equal(judgement.outcome, SAME);
+        assert_int_equal(judgement.outcome, INCONCLUSIVE);
         assert_string_equal(judgement.difference.pooled_text, pairs[i][1]);
     }
+}
+
+static void a_noisy_timing_may_change_its_unit(void **state)
+{
+    (void)state;
+    assert_int_equal(outcome_of("sum 7 in 1.21 ms", "sum 7 in 1.35 ms", "sum 7 in 40 us"), SAME);
+    assert_int_equal(outcome_of("Lookups/s: 3,629,159 sum 7", "Lookups/s: 3,629,001 sum 7",
+                                "Lookups/s: 937,820 sum 7"),
+                     SAME);
+}
+
+static bool may_be_timing(const char *stock, const char *pooled)
+{
+    struct judgement judgement = judge_texts(stock, stock, pooled);
+    assert_int_equal(judgement.outcome, DIFFERENT);
+    return judgement.may_be_timing;
+}
+
+static void a_short_number_without_a_unit_may_be_a_timing(void **state)
+{
+    (void)state;
+    assert_true(may_be_timing("Solve (ms): 3", "Solve (ms): 2"));
+    assert_true(may_be_timing("Elapsed = 3.3e-01", "Elapsed = 3.4e-01"));
+    assert_true(may_be_timing("Zeit 0.00125", "Zeit 0.00003"));
+    assert_false(may_be_timing("sum 0.1234", "sum 0.1235"));
+    assert_false(may_be_timing("x -1.5", "x -1.6"));
+    assert_false(may_be_timing("x 3", "x nan"));
+    assert_false(may_be_timing("crc 0xdeadbeef", "crc 0xdeadbeee"));
+    assert_false(may_be_timing("time 3\npassed", "time 2\nfailed"));
 }
 
 static void results_beside_timings_may_not(void **state)
@@ -90,6 +114,9 @@ static void results_beside_timings_may_not(void **state)
         {"time unknown, error 1", "time unknown, error 2"},
         {"r = 1 s = 2", "r = 2 s = 2"},
         {"took 3", "took nan"},
+        {"took 3 ms", "took nan ms"},
+        {"3 steps", "4 steps"},
+        {"wall temperature 3.5", "wall temperature 3.6"},
         {"crc 0xdeadbeef", "crc 0xdeadbeee"},
         {"hash 0x0123456789abcdef", "hash 0x0123456789abcdee"},
         {"x 1.5", "x -1.5"},
@@ -132,13 +159,14 @@ static void a_coarse_figure_in_a_noisy_row_proves_nothing(void **state)
         DIFFERENT);
 }
 
-static void a_doubtful_timing_is_shown_before_a_plain_one(void **state)
+static void the_difference_least_easily_explained_is_shown(void **state)
 {
     (void)state;
-    const char *stock = "Elapsed 0.02 s\nEnergy at final time: 1.25\n";
-    struct judgement judgement =
-        judge_texts(stock, stock, "Elapsed 0.01 s\nEnergy at final time: 7.5\n");
-    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 2);
+    const char *stock = "0.02 s\nsteps 12\nenergy 1.2345\n";
+    assert_int_equal(
+        judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 1.2345\n").difference.place, 2);
+    assert_int_equal(judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 7.5\n").difference.place,
+                     3);
 }
 
 static void noise_does_not_hide_a_wild_result(void **state)
@@ -245,11 +273,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_words_that_vary_are_left_out),
-        cmocka_unit_test(timings_may_differ),
+        cmocka_unit_test(a_steady_timing_that_changes_is_inconclusive),
+        cmocka_unit_test(a_noisy_timing_may_change_its_unit),
+        cmocka_unit_test(a_short_number_without_a_unit_may_be_a_timing),
         cmocka_unit_test(results_beside_timings_may_not),
         cmocka_unit_test(little_compared_is_inconclusive),
         cmocka_unit_test(a_coarse_figure_in_a_noisy_row_proves_nothing),
-        cmocka_unit_test(a_doubtful_timing_is_shown_before_a_plain_one),
+        cmocka_unit_test(the_difference_least_easily_explained_is_shown),
         cmocka_unit_test(noise_does_not_hide_a_wild_result),
         cmocka_unit_test(a_new_line_shows_among_lines_that_come_and_go),
         cmocka_unit_test(a_line_that_only_the_pool_loses_is_shown),
