@@ -108,7 +108,7 @@ int main(int argc, char **argv)
 {
     char name[256];
     if (!gpu_load() || cu.DeviceGetName(name, sizeof name, 0) != CUDA_SUCCESS)
-        return EXIT_SKIPPED;
+        return 1;
     if (argc < 3)
         return puts(name) < 0;
 

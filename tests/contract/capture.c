@@ -234,7 +234,7 @@ static void *find_or_skip(const char *symbol)
 {
     void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
     if (!function)
-        exit(EXIT_SKIPPED);
+        check_skip("the driver lacks this way to begin a capture");
     return function;
 }
 

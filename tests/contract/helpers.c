@@ -175,5 +175,5 @@ void skip_without_second_device(void)
     int count = 0;
     OK(cu.DeviceGetCount(&count));
     if (count < 2)
-        exit(EXIT_SKIPPED);
+        check_skip("there is no second GPU");
 }

@@ -79,7 +79,7 @@ static void load_with_unprotecting_refused(void)
     struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-        exit(EXIT_SKIPPED);
+        check_skip("no seccomp filter can be installed");
     open_library();
 }
 

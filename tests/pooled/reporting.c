@@ -101,7 +101,7 @@ static void *hold_the_loader(void *unused)
 CASE(reporting_stacks_are_taken_while_the_loader_is_busy)
 {
     if (!dlsym(RTLD_DEFAULT, "_dl_find_object"))
-        exit(EXIT_SKIPPED);
+        check_skip("the C library has no _dl_find_object");
     work_while_awaited(hold_the_loader, run_out);
 }
 

@@ -11,7 +11,7 @@ static void lock(pid_t process)
 {
     if (!RESOLVE(CheckpointProcessLock) || !RESOLVE(CheckpointProcessCheckpoint) ||
         !RESOLVE(CheckpointProcessRestore) || !RESOLVE(CheckpointProcessUnlock))
-        exit(EXIT_SKIPPED);
+        check_skip("the driver has no checkpoint calls");
     OK(cu.CheckpointProcessLock(process, &(CUcheckpointLockArgs){0}));
 }
 

@@ -60,7 +60,7 @@ size_t a_fifth(void)
 void skip_on_a_real_gpu(void)
 {
     if (!gpu_is_simulated())
-        exit(EXIT_SKIPPED);
+        check_skip("the case needs the simulated driver");
 }
 
 const char *entry_of(pid_t process)

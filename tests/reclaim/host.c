@@ -53,7 +53,7 @@ CASE(the_thread_does_not_inherit_a_real_time_priority)
 {
     use_settings("GPUPOOL_IDLE_RELEASE=never");
     if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
-        exit(EXIT_SKIPPED);
+        check_skip("real-time priority is not allowed");
     CHECK_EQUAL(sched_getscheduler(start_the_reclaimer()), SCHED_OTHER);
 }
 
@@ -72,7 +72,7 @@ __attribute__((constructor)) static void confine_from_the_start(void)
 CASE(no_system_call_is_made_that_the_case_does_not_need)
 {
     if (access("/sys/devices/system/node/node1", F_OK) == 0)
-        exit(EXIT_SKIPPED);
+        check_skip("the machine has several NUMA nodes");
     use_settings(gpu_is_simulated() ? "TEST_FORBIDDEN_CALLS=6" : "TEST_FORBIDDEN_CALLS=4");
     cache(ON_DEVICE, 128 * MIB);
     OK(try_free(ON_HOST, allocate(ON_HOST, 32 * MIB)));

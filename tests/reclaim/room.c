@@ -143,7 +143,7 @@ CASE(the_video_decoder_finds_room_straight_after_a_free)
 {
     void *library = gpu_is_simulated() ? NULL : dlopen("libnvcuvid.so.1", RTLD_NOW);
     if (!library)
-        exit(EXIT_SKIPPED);
+        check_skip("there is no libnvcuvid.so.1");
     CUresult (*create)(void **, struct decoder_settings *) = dlsym(library, "cuvidCreateDecoder");
     struct decoder_settings settings = {3840,
                                         2160,

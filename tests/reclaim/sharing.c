@@ -266,7 +266,7 @@ CASE(another_user_is_no_neighbour)
 {
     skip_on_a_real_gpu();
     if (getuid() != 0 && !getenv("TEST_AS_NOBODY"))
-        exit(EXIT_SKIPPED);
+        check_skip("the case needs root");
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
     struct neighbour stranger = lender("TEST_AS_NOBODY=1");
     check_is_left_alone(stranger);
@@ -325,7 +325,7 @@ CASE(an_entry_that_was_never_written_is_removed)
 CASE(sharing_survives_a_change_of_user)
 {
     if (getuid() != 0)
-        exit(EXIT_SKIPPED);
+        check_skip("the case needs root");
     share_the_card(NULL);
     struct neighbour neighbour = lender(NULL);
     OK(neighbour_do(neighbour, BECOME_NOBODY, 0) || setuid(NOBODY));

@@ -8,8 +8,8 @@
 #define CHECK(condition) check_equal((condition) ? 1 : 0, 1, #condition, __FILE__, __LINE__)
 #define OK(call) CHECK_EQUAL(call, 0)
 
-/* The status with which a test says that this machine cannot run it. */
-enum { EXIT_SKIPPED = 77 };
+/* Ends a test that this machine cannot run. */
+_Noreturn void check_skip(const char *reason);
 
 _Noreturn void check_fail(uint64_t actual, uint64_t expected, const char *text, const char *file,
                           int line);
