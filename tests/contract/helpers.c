@@ -146,6 +146,7 @@ int status_of_child(void (*body)(void))
     int status = 0;
     OK(setenv("TEST_IS_CHILD", "1", 1));
     OK(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ));
+    OK(unsetenv("TEST_IS_CHILD"));
     CHECK_EQUAL(waitpid(child, &status, 0), child);
     return status;
 }
