@@ -66,7 +66,7 @@ $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 # An optimiser would merge the call sites that make its stacks differ.
 $(BUILD)/obj/tests/pooled/service.o: COMPILE += -O0
 $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
-	$(LINK_PROGRAM)
+	$(LINK_PROGRAM) -lrt
 $(T)/reclaim: $(call objects,tests/reclaim/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)

@@ -22,6 +22,12 @@ static struct {
     long period, calls;
 } failure;
 
+enum { FUNCTION_LIMIT = 256 };
+static struct call_count {
+    const char *name;
+    size_t calls;
+} call_counts[FUNCTION_LIMIT];
+
 void sim_lock(void)
 {
     pthread_mutex_lock(&lock);
@@ -60,6 +66,27 @@ static bool names(const char *variable, const char *function)
     return strcmp(getenv(variable) ?: "", function) == 0;
 }
 
+/* Each function passes its __func__, so the address identifies the name. */
+static void count_call(const char *name)
+{
+    struct call_count *count = call_counts;
+    while (count->name && count->name != name)
+        if (++count == call_counts + FUNCTION_LIMIT - 1)
+            abort();
+    count->name = name;
+    count->calls++;
+}
+
+EXPORT size_t sim_calls_of(const char *name)
+{
+    size_t calls = 0;
+    sim_lock();
+    for (const struct call_count *count = call_counts; count->name; count++)
+        calls += strcmp(count->name, name) == 0 ? count->calls : 0;
+    sim_unlock();
+    return calls;
+}
+
 CUresult sim_enter(const char *name, enum needs needs)
 {
     while (names("SIM_STUCK", name))
@@ -68,6 +95,7 @@ CUresult sim_enter(const char *name, enum needs needs)
     pause_if_slow();
     CUresult refusal = sim_meet_checkpoint(name);
     sim_lock();
+    count_call(name);
     if (refusal)
         return refusal;
     if (!initialised || forked)

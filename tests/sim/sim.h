@@ -89,6 +89,9 @@ void sim_wait(void);
 void sim_wake(void);
 extern _Thread_local bool sim_in_callback;
 
+/* For a test, which finds it with dlsym(): how often the process has called a driver function. */
+size_t sim_calls_of(const char *name);
+
 /* Starts a driver function: holds the lock until it returns, or returns the entry error. */
 #define ENTER(needs)                                                                 \
     __attribute__((cleanup(sim_leave))) CUresult entry = sim_enter(__func__, needs); \
