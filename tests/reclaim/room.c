@@ -38,12 +38,17 @@ static void take_part(CUdeviceptr *blocks)
     }
 }
 
-static void fill_with_unpooled_memory(void)
+static CUresult create_unpooled(size_t size)
 {
     CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
-    OK(cu.MemCreate(&handle, nearly_all(), &properties, 0));
+    return cu.MemCreate(&handle, size, &properties, 0);
+}
+
+static void fill_with_unpooled_memory(void)
+{
+    OK(create_unpooled(nearly_all()));
 }
 
 static void check_half_is_cached(void)
@@ -72,6 +77,26 @@ CASE(a_free_is_followed_by_a_look_at_what_others_have_taken)
     free_part(blocks);
     AWAIT(cached(ON_DEVICE) <= vacant());
     check_half_is_cached();
+}
+
+/*
+ * A slow measurement of the available memory stands for a second, so only the refused call can
+ * prompt the next one. Nothing is cached before the frees, so no other thread measures either.
+ */
+CASE(running_out_of_memory_renews_the_measure_of_what_is_available)
+{
+    skip_on_a_real_gpu();
+    use_settings("GPUPOOL_IDLE_RELEASE=never SIM_SLOW=cuMemGetInfo_v2");
+    CUdeviceptr blocks[BLOCK_COUNT];
+    for (int i = 0; i < BLOCK_COUNT; i++)
+        blocks[i] = allocate(ON_DEVICE, 2 * MIB);
+    fill_with_unpooled_memory();
+    CHECK_EQUAL(create_unpooled(8 * MIB), CUDA_ERROR_OUT_OF_MEMORY);
+    allocate(ON_DEVICE, 2 * MIB);
+    free_part(blocks);
+    size_t kept = cached(ON_DEVICE);
+    CHECK(kept > 0);
+    CHECK(kept <= vacant());
 }
 
 CASE(an_idle_cache_shrinks_as_others_take_memory)
