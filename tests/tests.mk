@@ -22,7 +22,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract reclaim plot modes stress hooks unit settings policy traces reports \
-		faults stacks leaks python automation kinds sizes suppressions headers api command compare runner layers released)
+		faults stacks leaks python automation kinds sizes suppressions headers api command compare messages runner layers released)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)

@@ -20,7 +20,7 @@ prints() {
 }
 
 each_rank_has_its_pool() {
-    command -v mpirun || return 77
+    needs mpirun
     stock OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
         OMPI_MCA_rmaps_base_oversubscribe=1 mpirun -n 2 "$build/gpupool" run \
         --log="$scratch/rank.%r" -- "$programs/steps" device:4M free device:4M free &&

@@ -35,7 +35,7 @@ a_clean_program_is_quiet() {
 }
 
 leaks_are_summarised_by_default() {
-    pooled "$faults/leak" && lines 0 '#' && in_order 'leak: pinned: 5 MiB in 1 block$' \
+    pooled "$faults/leak" && never_says '#' && in_order 'leak: pinned: 5 MiB in 1 block$' \
         'leak: device 0: 3 MiB' 'leak: device 0: 100 B' \
         'summary: 11 MiB in 5 blocks leaked, 0 misuses; set GPUPOOL_STACKS=16 to see where$'
 }
@@ -49,7 +49,7 @@ leaks_name_their_lines() {
 
 swept_memory_is_listed_apart() {
     source=tests/faults/reset.c
-    is_quiet "$faults/reset" && pooled GPUPOOL_STACKS=4 "$faults/reset" && lines 0 '#' &&
+    is_quiet "$faults/reset" && pooled GPUPOOL_STACKS=4 "$faults/reset" && never_says '#' &&
         lines 1 'swept by a reset: 3 MiB in 1 block, never freed; GPUPOOL_SWEPT=fail' &&
         fault reset GPUPOOL_SWEPT=fail && says 'summary: 3 MiB in 1 block leaked' &&
         pooled GPUPOOL_STACKS=4 GPUPOOL_SWEPT=fail "$faults/reset" more &&
@@ -61,7 +61,7 @@ swept_memory_is_listed_apart() {
 names_all_three_places() {
     lines 1 'double free: cudaFree\(0x[0-9a-f]+\): block #1 \(.*, device 0\) was already freed$' &&
         names 'allocated at' ALLOCATED && names 'first freed at' FIRST &&
-        names 'freed again at' AGAIN && lines 0 leak:
+        names 'freed again at' AGAIN && never_says leak:
 }
 
 a_double_free_is_shown_once() {
@@ -100,7 +100,7 @@ checking() {
 
 check_runs_its_checks_at_a_sudden_exit() {
     source=tests/faults/ending.c
-    checking "$faults/ending" _exit free && lines 0 'not checked' &&
+    checking "$faults/ending" _exit free && never_says 'not checked' &&
         has_status 1 checking "$faults/ending" _exit leave && names 'leak: pinned' ALLOCATED &&
         has_status 1 checking "$faults/ending" _exit write && says 'write after free: byte 0 ' &&
         pooled "$faults/ending" _exit leave && lines 0 .
@@ -179,9 +179,9 @@ a_library_in_the_place_of_another_has_its_own_name() {
 # only_a_late_free_frees PROGRAM KIND
 only_a_late_free_frees() {
     export GPUPOOL_EXITCODE=42
-    pooled "$faults/$1" "$2" free && lines 0 'leak|possibly' || return
+    pooled "$faults/$1" "$2" free && never_says leak possibly || return
     for call in copy other; do
-        ends_with 42 "$faults/$1" "$2" $call && lines 0 possibly &&
+        ends_with 42 "$faults/$1" "$2" $call && never_says possibly &&
             lines 1 leak: && says "leak: $2( 0)?: 4 MiB in 1 block" || return
     done
 }
@@ -190,27 +190,17 @@ a_late_call_is_no_cancellation_point_and_keeps_errno() {
     pooled "$faults/late" device cancelled && says 'everything was freed'
 }
 
-a_late_call_of_unknown_name_possibly_frees() {
-    strip -o "$scratch/late" "$faults/late" || return
-    for words in "device free" "device copy" "registered free"; do
-        # shellcheck disable=SC2086 # two words
-        pooled GPUPOOL_EXITCODE=42 GPUPOOL_JSON=/dev/stdout "$scratch/late" $words &&
-            lines 0 leak && says 'possibly freed: (device 0|registered): 4 MiB in 1 block' &&
-            grep -A1 '"possibly_freed"' "$out" | grep -q 4194304 || return
-    done
-}
-
 the_runtimes_own_frames_match_no_suppression() {
     printf 'leak:%s\n' libcuda libcudart cudaMalloc cuda_runtime.h >"$scratch/patterns"
     for program in leak leak-shared; do
-        fault $program GPUPOOL_SUPPRESSIONS="$scratch/patterns" && lines 0 suppressed &&
+        fault $program GPUPOOL_SUPPRESSIONS="$scratch/patterns" && never_says suppressed &&
             says 'summary: 11 MiB in 5 blocks' || return
     done
 }
 
 what_nvidias_libraries_allocate_is_not_suppressed() {
     set -- stay "$scratch/libcublas.so.13"
-    cp "$faults/plugin.so" "$2" && pooled "$faults/host" "$grow" "$@" && lines 0 suppressed &&
+    cp "$faults/plugin.so" "$2" && pooled "$faults/host" "$grow" "$@" && never_says suppressed &&
         says 'leak: device 0: 2 KiB' &&
         pooled "$faults/host" handleCreate "$@" && says 'leak: device 0: 4 KiB'
 }
@@ -227,6 +217,7 @@ a_frameworks_cache_is_no_leak() {
 # check_faults FOLDER
 check_faults() {
     faults=$1
+    check_pytest tests/faults/test_json.py
     for runtime in "" -shared; do
         check "clean$runtime" a_clean_program_is_quiet "clean$runtime"
         check "leak$runtime" leaks_name_their_lines "leak$runtime"
@@ -254,7 +245,6 @@ check_faults() {
     check stripped_code_shows_module_and_offset
     check a_library_in_the_place_of_another_has_its_own_name
     check a_late_call_is_no_cancellation_point_and_keeps_errno
-    check a_late_call_of_unknown_name_possibly_frees
     check the_runtimes_own_frames_match_no_suppression
     check what_nvidias_libraries_allocate_is_not_suppressed
     check a_frameworks_cache_is_no_leak

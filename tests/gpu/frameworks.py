@@ -24,6 +24,14 @@ def seeded_torch():
     return torch
 
 
+def torch_repeating():
+    """One size again and again, which PyTorch's own cache serves."""
+    import torch
+
+    for _ in range(9):
+        torch.ones(9 << 20, device="cuda").sum()
+
+
 def torch_training():
     """Convolutions through cuDNN, fed by forked loaders through pinned memory."""
     torch = seeded_torch()

@@ -22,6 +22,7 @@ def load(name):
             return ctypes.CDLL(path)
         except OSError:
             pass
+    print(f"skipped: lib{name} is not installed", file=sys.stderr)
     sys.exit(77)
 
 

@@ -7,7 +7,7 @@
 # leaks_unless_freed WAY
 leaks_unless_freed() {
     set -- "$programs/leaks/kinds" "$1"
-    gpupool check "$@" free && lines 0 'leak|swept' && fails_with 1 check "$@" leave &&
+    gpupool check "$@" free && never_says leak swept && fails_with 1 check "$@" leave &&
         lines 1 leak: && says "leak: $(cat "$out")( 0)?: 4 MiB in" "#[0-9] $2 .*kinds.c:" &&
         ends_with 7 GPUPOOL_EXITCODE=7 "$@" leave
 }
@@ -16,7 +16,7 @@ leaks_unless_freed() {
 a_reset_sweeps() {
     set -- "$programs/leaks/kinds" "$1" reset
     case $2 in
-    *mapp* | *handle | virtual* | stream* | in_a_* | graph*) fails_with 1 check "$@" && lines 0 swept ;;
+    *mapp* | *handle | virtual* | stream* | in_a_* | graph*) fails_with 1 check "$@" && never_says swept ;;
     *) gpupool check "$@" && lines 1 swept && fails_with 1 check --swept=fail "$@" ;;
     esac
 }

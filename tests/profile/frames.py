@@ -1,6 +1,6 @@
 """frames.py CASE: allocates through ctypes, which releases the GIL, from all sorts of frames.
 
-With "compare REPORT", checks a JSON report's stacks against the interpreter's own, read from stdin.
+Each leak prints its size and the interpreter's own view of its stack, as a line of JSON.
 """
 
 import asyncio
@@ -120,25 +120,6 @@ def daemons():
     time.sleep(0.1)
 
 
-def compare(report):
-    with open(report, encoding="utf-8") as file:
-        groups = json.load(file)["leaked"]["groups"]
-    stacks = {group["bytes"]: group["allocated_at"] for group in groups}
-    expected = dict(map(json.loads, sys.stdin))
-    assert expected and len(expected) == len(stacks)
-    for size, stack in expected.items():
-        found = [[f["function"], f["file"], f["line"]] for f in stacks[size] if f["python"]]
-        assert found == stack, (found, stack)
-        # sorted() is native, and so must lie between its key and its caller.
-        if stack[1][0] == "variety":
-            first = next(i for i, frame in enumerate(stacks[size]) if frame["python"])
-            assert not stacks[size][first + 1]["python"]
-            assert not stacks[size][-1]["python"]
-
-
 if __name__ == "__main__":
-    if sys.argv[1] == "compare":
-        compare(sys.argv[2])
-    else:
-        start()
-        globals()[sys.argv[1]]()
+    start()
+    globals()[sys.argv[1]]()

@@ -4,6 +4,9 @@
 # Older sanitizer runtimes cannot start under the address randomisation of newer kernels.
 fixed_layout=$(setarch -R echo setarch -R 2>/dev/null)
 
+# A check may change its working directory.
+sources_folder=$PWD
+
 # use_build FOLDER [sim]: later commands run that build, on the real driver unless told otherwise.
 use_build() {
     build=$1 library=$1/libgpupool.so
@@ -56,7 +59,7 @@ ends_with() {
 
 # with_module MODULE COMMAND...: skips if Python lacks the module.
 with_module() {
-    python3 -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$1'))" || return 77
+    python3 tests/runner/has_module.py "$1" || skip_because "Python has no module $1"
     shift
     "$@"
 }
@@ -91,10 +94,23 @@ lines() {
     [ "$(grep -cE -- "$2" "$err")" -eq "$1" ] || { echo "not $1 times: $2" && return 1; }
 }
 
+known_messages() {
+    grep '^[a-z]' "$sources_folder/tests/runner/messages.txt"
+}
+
+# never_says PATTERN...: none matches a line on stderr. The messages suite must see each of them.
+never_says() {
+    for pattern; do
+        known_messages | sed 's/^[a-z_]* *//' | grep -qxF -- "$pattern" ||
+            { echo "not in tests/runner/messages.txt: $pattern" && return 1; }
+        ! grep -E -- "$pattern" "$err" || return
+    done
+}
+
 # same_output COMMAND...: prints the same without and with the pool, which had hits,
 # or was at least reached if $may_miss is set.
 same_output() {
     stock "$@" && cp "$out" "$scratch/expected" && pooled "$@" && diff "$scratch/expected" "$out" &&
-        says " [${may_miss:+0}1-9][0-9]* hits? " && lines 0 'nothing.* pooled' &&
+        says " [${may_miss:+0}1-9][0-9]* hits? " && never_says 'nothing.* pooled' &&
         sed -n "s/^gpupool\\(: .* hit.*\\)/    $name\\1/p" "$err" >>"$summary"
 }

@@ -51,7 +51,7 @@ host() {
 is_named_after() {
     make_plugin plug.so first && host "$@" && says '#0 first .*/first.c:2$' &&
         patterns=$scratch/patterns && printf 'leak:^first$\n' >"$patterns" && host "$@" &&
-        says 'suppressed: 1 B in 1 block by leak:\^first' && lines 0 'leak: '
+        says 'suppressed: 1 B in 1 block by leak:\^first' && never_says 'leak: .'
 }
 
 # one_path_may_name_two_libraries [FLAGS...]

@@ -12,7 +12,7 @@ the_header_stands_alone() {
 
 a_report_comes_before_the_one_at_exit() {
     pooled "$programs/api" a_report_lists_the_live_blocks && lines 2 'device 0: peak' &&
-        says 'live: device 0: 3 MiB in 1 block' 'everything was freed' && lines 0 leak:
+        says 'live: device 0: 3 MiB in 1 block' 'everything was freed' && never_says leak:
 }
 
 check_cases api pooled pooled

@@ -101,7 +101,8 @@ a_program_that_cannot_start_is_explained() {
 }
 
 a_static_program_runs_but_is_not_checked() {
-    echo 'int main(void) { return 0; }' | ${CC:-cc} -static -x c - -o "$scratch/static" || return 77
+    echo 'int main(void) { return 0; }' | ${CC:-cc} -static -x c - -o "$scratch/static" ||
+        skip_because "the compiler cannot link statically"
     gpupool run "$scratch/static" && says 'preload cannot take: .*static is statically linked' &&
         PATH=$scratch:$PATH fails_with 125 check static && fails_with 1 compare "$scratch/static"
 }
@@ -127,7 +128,7 @@ is_not_checked() {
     cause=$1
     shift
     fails_with 1 check sh -c '"$@"; true' sh "$@" && says "^gpupool: not checked: .*: $cause" &&
-        lines 0 'leaked or misused'
+        never_says 'leaked or misused'
 }
 
 checks_that_time_out_fail() {
@@ -137,11 +138,7 @@ checks_that_time_out_fail() {
 
 memory_that_cannot_be_read_fails() {
     is_not_checked 'the driver refused access' \
-        env SIM_FAIL=cuMemcpyAsync,719,1 "$steps" device:1M free &&
-        ends_with 9 SIM_FAIL=cuMemcpyAsync,719,1 GPUPOOL_GUARD=8 GPUPOOL_EXITCODE=9 \
-            GPUPOOL_JSON=/dev/stdout "$steps" device:1M free &&
-        says 'this process was not fully checked: the driver refused' &&
-        grep -A1 '"not_checked"' "$out" | grep -q 'the driver refused'
+        env SIM_FAIL=cuMemcpyAsync,719,1 "$steps" device:1M free
 }
 
 calls_that_go_unseen_fail() {
@@ -189,7 +186,7 @@ check_passes_on_input_and_signals_and_leaves_no_files() {
 
 # timeout leaves the terminal's process group.
 ctrl_c_reaches_a_checked_program() {
-    command -v script || return 77
+    needs script
     { until [ -e "$scratch/ready" ]; do sleep 0.01; done && printf '\003'; } |
         env --default-signal=INT script -qec "exec '$build/gpupool' check timeout 20 \
             sh -c 'touch $scratch/ready; exec sleep 30'" /dev/null
@@ -198,7 +195,8 @@ ctrl_c_reaches_a_checked_program() {
 
 a_program_with_address_sanitizer_starts() {
     echo 'int main(void) { return 3; }' |
-        ${CC:-cc} -fsanitize=address -x c - -o "$scratch/asan" || return 77
+        ${CC:-cc} -fsanitize=address -x c - -o "$scratch/asan" ||
+        skip_because "the compiler has no AddressSanitizer"
     unset ASAN_OPTIONS
     # shellcheck disable=SC2086 # two words or none
     fails_with 3 run $fixed_layout "$scratch/asan"
@@ -208,7 +206,7 @@ a_program_without_allocations_is_told_so() {
     gpupool run true && says '^gpupool: true made no CUDA allocation: it never loaded the driver$' &&
         gpupool run "$steps" && says 'steps loaded CUDA, but made no CUDA allocation' &&
         gpupool run timeout 60 "$steps" && lines 1 . && says 'timeout started other processes' &&
-        gpupool run "$steps" device:1 && lines 0 'no CUDA' &&
+        gpupool run "$steps" device:1 && never_says 'no CUDA' &&
         gpupool run --verbosity=quiet true && lines 0 . && pooled "$steps" && lines 0 .
 }
 
@@ -216,8 +214,8 @@ a_framework_is_named_only_if_it_pools() {
     cp "$programs/hooks/plugin.so" "$scratch/libc10_cuda.so"
     set -- "$steps" load:"$scratch/libc10_cuda.so" device:4M
     little_to_gain 'PyTorch .* PYTORCH_NO_CUDA_MEMORY_CACHING=1' "$@" &&
-        gpupool run "$@" free device:4M free device:4M && lines 0 'little to gain' &&
-        gpupool run --pooling=off "$@" && lines 0 'little to gain' &&
+        gpupool run "$@" free device:4M free device:4M && never_says 'little to gain' &&
+        gpupool run --pooling=off "$@" && never_says 'little to gain' &&
         little_to_gain 'allocates once' "$steps" device:4M free &&
         little_to_gain 'above the cache limit' "$steps" device:300M free device:300M free
 }

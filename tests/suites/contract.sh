@@ -79,7 +79,7 @@ check "a teardown that overtakes a free" pooled SIM_SLOW=cuCtxRecordEvent \
 check_reporting_cases
 
 guards_of_a_dead_context_are_not_read() {
-    checked pooled "$programs/pooled" a_context_may_end_behind_the_hooks && lines 0 overflow
+    checked pooled "$programs/pooled" a_context_may_end_behind_the_hooks && never_says overflow
 }
 check guards_of_a_dead_context_are_not_read
 

@@ -18,7 +18,7 @@ check_finds_what_a_kernel_wrote() {
 pytorch_passes_check() {
     job=$1
     shift
-    gpupool check env "$@" python3 tests/gpu/frameworks.py "$job" && lines 0 'not .*checked|leak:'
+    gpupool check env "$@" python3 tests/gpu/frameworks.py "$job" && never_says 'not .*checked' leak:
 }
 
 # sanitize TOOL [BUG]
@@ -28,7 +28,7 @@ sanitize() {
 }
 
 compute_sanitizer_sees_every_bug_with_pooling_off() {
-    command -v compute-sanitizer || return 77
+    needs compute-sanitizer
     sanitize memcheck && says 'device 0: 2 allocations' && sanitize initcheck &&
         ! sanitize memcheck overflow && prints 'Invalid __global__ write' &&
         ! sanitize memcheck use-after-free && prints 'Invalid __global__ write' &&
@@ -38,12 +38,12 @@ compute_sanitizer_sees_every_bug_with_pooling_off() {
 
 # profile PROGRAM...: with these sections each kernel is replayed, and its memory restored.
 profile() {
-    command -v ncu || return 77
+    needs ncu
     stock "$@" && cp "$out" "$scratch/expected" || return
     for pooling in on off; do
         stock ncu --section SpeedOfLight --launch-count 3 --log-file "$scratch/profile" \
             "$build/gpupool" run --pooling=$pooling -- "$@" && diff "$scratch/expected" "$out" &&
-            says 'device 0: everything was freed' && lines 0 'unknown version' || return
+            says 'device 0: everything was freed' && never_says 'unknown version' || return
     done
 }
 
@@ -62,7 +62,7 @@ for program in gpu/bugs gpu/runtime-shared hooks/linked; do
     check "$program under Nsight Compute" profile "$programs/$program"
 done
 check "PyTorch pools for itself" with_module torch little_to_gain PyTorch \
-    python3 -c 'import torch; [torch.ones(9 << 20, device="cuda").sum() for _ in range(9)]'
+    python3 tests/gpu/frameworks.py torch_repeating
 
 check "tune, a budget" advice_holds "$plain_advice" '--budget 110M' -- "$programs/traces/churn"
 check "tune, without IPC" advice_holds "$bold_advice" '--budget 110M' -- "$programs/traces/churn"

@@ -12,17 +12,8 @@ cxx_leaks_name_their_lines() {
         says " main .*$(line_of VECTOR)"
 }
 
-compute_sanitizer_finds_the_same_leaks() {
-    command -v compute-sanitizer || return 77
-    stock compute-sanitizer --leak-check full "$programs/gpu/leaks"
-    sed -n 's/^=* Leaked \([0-9,]*\) bytes.*/\1/p' "$out" | tr -d , | sort -n >"$scratch/theirs"
-    pooled GPUPOOL_JSON=/dev/stdout "$programs/gpu/leaks" &&
-        awk '/"blocks"/ { n = $2 + 0 } /"block_bytes"/ { while (n--) print $2 + 0 }' "$out" |
-        sort -n | diff "$scratch/theirs" - && [ -s "$scratch/theirs" ]
-}
-
 check_faults "$programs/gpu-faults"
+check_pytest tests/gpu/test_sanitizer.py
 check cxx_leaks_name_their_lines
-check compute_sanitizer_finds_the_same_leaks
 check "cuBLAS, cuFFT and cuSOLVER do not leak" is_quiet "$programs/gpu/libraries"
 check "nor do they misuse" checked is_quiet "$programs/gpu/libraries"

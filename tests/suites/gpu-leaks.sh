@@ -9,7 +9,7 @@
 # This is why there is no built-in suppression.
 keeps_nothing() {
     gpupool check python3 tests/gpu/handles.py "$1" destroy || return
-    lines 0 'leak|possibly|cache'
+    never_says leak possibly cache
 }
 
 handles_leak() {
@@ -23,7 +23,7 @@ is_clean() {
     framework=$1
     shift
     gpupool check "$@" && says "$framework's cache" || return
-    pooled "$@" && says "$framework.*'s cache" && lines 0 'leak:|summary' &&
+    pooled "$@" && says "$framework.*'s cache" && never_says leak: summary &&
         pooled GPUPOOL_EXITCODE=42 "$@" && says "$framework's cache"
 }
 

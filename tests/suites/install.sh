@@ -14,7 +14,7 @@ make_there() {
 }
 
 unpack_the_tarball() {
-    [ -e .git ] || exit 77
+    [ -e .git ] || skip_because "this is no git checkout"
     release=$("$build/gpupool" --version | tr ' ' -)
     run_make dist BUILD="$scratch" && tar -xf "$scratch/$release.tar.gz" -C "$scratch" &&
         mv "$scratch/$release" "$sources"
@@ -35,7 +35,7 @@ from_the_tarball() {
 }
 
 from_a_clone() {
-    [ -e .git ] || return 77
+    [ -e .git ] || skip_because "this is no git checkout"
     git clone -q "file://$PWD" "$sources" && HOME=$scratch make_there install 'PREFIX=~/prefix' &&
         works_from "$scratch/prefix" &&
         stock LD_PRELOAD="$scratch/prefix/lib/libgpupool.so" "$programs/steps" device:1 && says peak
@@ -51,7 +51,7 @@ uninstall_removes_what_was_staged_and_no_more() {
 }
 
 the_man_page_is_sound_and_has_every_setting() {
-    command -v mandoc || return 77
+    needs mandoc
     mandoc -T lint -W warning "$root/gpupool.1" &&
         pooled GPUPOOL_HELP=1 true && names=$(grep -o 'GPUPOOL_[A-Z_]*' "$err") || return
     for name in $names; do

@@ -66,7 +66,7 @@ an_arena_is_drained_rather_than_given_up() {
 
 pooling_off_turns_the_modes_off() {
     pooled GPUPOOL_POOLING=off GPUPOOL_DEVICE_ARENA=64M GPUPOOL_STREAM_POOL=4 "$steps" device:4M &&
-        says ' 4 MiB held' && lines 0 streams: &&
+        says ' 4 MiB held' && never_says streams: &&
         pooled GPUPOOL_POOLING=off GPUPOOL_PINNED_HUGE_PAGES=on "$programs/contract" \
             a_forked_child_shares_pinned_memory
 }

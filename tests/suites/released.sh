@@ -1,20 +1,9 @@
 # What was written against an earlier release still works. tests/released has a folder for each.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
-# shellcheck source=tests/command/checks.sh
-. tests/command/checks.sh
-# shellcheck source=tests/released/checks.sh
-. tests/released/checks.sh
-
+# The tests state what their release's manual promised. They leave out wording, and figures that
+# depend on the pool's policy.
 build_for_sim "$root" sim-programs
-steps=$programs/steps faults=$programs/faults
-
-set_up() {
-    json=$scratch/report.json trace=$scratch/trace.csv
-}
-
-for file in $(listed ls tests/released/*/*.sh); do
-    release=$PWD/${file%/*}
-    # shellcheck source=/dev/null
-    . "$file"
+for release in $(listed ls -d tests/released/[0-9]*); do
+    check_pytest "$release"
 done

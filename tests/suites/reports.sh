@@ -57,7 +57,7 @@ verbosity_chooses_the_lines() {
     set -- "$programs/contract" bad_frees_fail_and_change_nothing
     pooled GPUPOOL_VERBOSITY=quiet "$@" && lines 0 . &&
         pooled GPUPOOL_VERBOSITY=warnings "$@" && lines 21 . && says 'double free' leak: &&
-        lines 0 peak &&
+        never_says peak &&
         pooled GPUPOOL_VERBOSITY=debug "$@" && says 'driver allocation of 1536 bytes at 0x' peak
 }
 
@@ -85,12 +85,6 @@ no_output_reaches_a_reused_descriptor() {
     done
 }
 
-every_output_fits_the_smallest_stack() {
-    checked pooled GPUPOOL_TRACE="$scratch/trace" GPUPOOL_LOG=/dev/full GPUPOOL_VERBOSITY=debug \
-        "$programs/contract" a_thread_with_the_smallest_stack_may_allocate &&
-        grep -q ,alloc, "$scratch/trace" && says 'double free' 'out of memory'
-}
-
 the_exit_status_survives_a_dead_stderr() {
     # shellcheck disable=SC2016 # for the inner shell
     pooled sh -c '("$0" device:1 sleep:200 exit:3; echo $? >&3) 3>&2 2>&1 | true' "$steps" &&
@@ -111,6 +105,5 @@ check verbosity_chooses_the_lines
 check the_log_is_appended_where_the_program_started
 check an_unwritable_log_gets_one_warning
 check no_output_reaches_a_reused_descriptor
-check every_output_fits_the_smallest_stack
 check the_exit_status_survives_a_dead_stderr
 check the_exit_status_survives_a_file_size_limit

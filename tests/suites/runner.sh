@@ -1,6 +1,8 @@
 # tests/run itself, on small suites that each check writes.
 # shellcheck disable=SC2154,SC2016 # shared with tests/run; and quoted for inner shells
 
+sample=tests/runner/sample_outcomes.py
+
 set_up() {
     mkdir -p "$scratch/tests/suites" "$scratch/build/tests" "$scratch/temporary" &&
         cp -R tests/run tests/runner tests/modes "$scratch/tests" && cd "$scratch" || return
@@ -20,9 +22,49 @@ write_contract() {
 }
 
 each_result_is_counted() {
-    run_text 1 'check good true; check bad stock sh -c "echo why; exit 3"; check absent exit 77' &&
+    set -- 'check absent needs no-such-tool'
+    run_text 1 'check good true; check bad stock sh -c "echo why; exit 3";'"$1" &&
         says '^FAIL inner: bad$' '^    why$' '^inner: 1 ok$' '^1 passed, 1 failed, 1 skipped$' &&
-        run_text 0 'check absent exit 77' && NO_SKIPS=1 run_text 1 'check absent exit 77'
+        run_text 0 "$1" && NO_SKIPS=1 run_text 1 "$1"
+}
+
+a_skip_must_say_why() {
+    run_text 0 'check absent needs no-such-tool' &&
+        says '^skip inner: absent: no-such-tool is not in PATH$' &&
+        run_text 0 'check absent stock sh -c "echo skipped: no card >&2; exit 77"' &&
+        says '^skip inner: absent: no card$' &&
+        run_text 1 'check absent exit 77' && says 'absent: status 77 with no reason$'
+}
+
+each_pytest_test_is_counted() {
+    ln -s "$root/tools" build/tools
+    run_text 1 "check true; check_pytest $sample" && says '^2 passed, 2 failed, 1 skipped$' \
+        '^FAIL inner: .*::test_bad$' 'assert 3 == 4$' "the fixture's fault$" \
+        '^skip inner: .*::test_absent: there is no tool$' &&
+        NO_SKIPS=1 run_text 1 "check_pytest $sample::test_absent" && says '^0 passed, 1 failed'
+}
+
+a_pytest_file_must_load_and_have_tests() {
+    ln -s "$root/tools" build/tools && touch empty.py && echo '(' >broken.py &&
+        run_text 1 'check true; for file in empty broken missing; do check_pytest $file.py; done' &&
+        says '^1 passed, 3 failed' SyntaxError 'no tests ran' 'not found: missing.py'
+}
+
+# With these flags, Python finds no installed package.
+a_missing_pytest_is_a_failure() {
+    printf '#!/bin/sh\nexec "%s" -I -S "$@"\n' "$(command -v python3)" >build/python3 &&
+        chmod +x build/python3 && PATH=$PWD/build:$PATH &&
+        run_text 1 "check_pytest $sample" && says 'These tests need pytest' '^0 passed, 1 failed'
+}
+
+# absent_after STATUS OUTPUT PATTERN
+absent_after() {
+    run_text "$1" "absent() { stock sh -c 'echo $2 >&2' && never_says $3; }; check absent"
+}
+
+an_absent_message_must_be_a_known_one() {
+    absent_after 0 peak summary && absent_after 1 summary summary &&
+        absent_after 1 peak sumary && says 'not in tests/runner/messages.txt: sumary$'
 }
 
 a_suite_must_have_checks_and_reach_its_end() {
@@ -89,6 +131,11 @@ an_interrupted_run_leaves_nothing_behind() {
 }
 
 check each_result_is_counted
+check a_skip_must_say_why
+check each_pytest_test_is_counted
+check a_pytest_file_must_load_and_have_tests
+check a_missing_pytest_is_a_failure
+check an_absent_message_must_be_a_known_one
 check a_suite_must_have_checks_and_reach_its_end
 check checks_run_together_and_share_no_file
 check checks_on_a_gpu_run_alone

@@ -11,6 +11,6 @@ check "failing pinned allocations" pooled SIM_FAIL=cuMemHostAlloc,2,3 "$programs
 # The only misuse in it is the wrong kind of free.
 checks_raise_no_false_alarm() {
     checked pooled "$programs/stress" 6 10000 && says 'summary: 0 B in 0 blocks leaked' &&
-        lines 0 'overflow|after free|double free'
+        never_says overflow 'after free' 'double free'
 }
 check checks_raise_no_false_alarm

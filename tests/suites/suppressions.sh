@@ -30,7 +30,7 @@ patterns_match_as_in_leak_sanitizer() {
 files_and_modules_match_too() {
     for pattern in faults/leak.c 'faults/leak$'; do
         echo "leak:$pattern" >"$file"
-        leak_with "$file" && lines 0 'leak: |summary' && says 'suppressed: 11 MiB in 5 blocks' || return
+        leak_with "$file" && never_says 'leak: .' summary && says 'suppressed: 11 MiB in 5 blocks' || return
     done
 }
 
@@ -48,7 +48,7 @@ files_read_the_same_however_they_were_saved() {
         # shellcheck disable=SC2059 # the escapes are the test
         printf "$text" >"$file"
         leak_with "$file"
-        says '3 blocks by leak:make_table$' 'summary: .* 2 blocks' && lines 0 SUPPRESSIONS || return
+        says '3 blocks by leak:make_table$' 'summary: .* 2 blocks' && never_says SUPPRESSIONS || return
     done
 }
 
@@ -80,15 +80,6 @@ checked_with() {
     has_status "$expected" stock "$build/gpupool" check --suppressions="$file" "$@"
 }
 
-a_librarys_misuse_can_be_suppressed() {
-    cp "$programs/faults/plugin.so" "$scratch/libvendor.so"
-    set -- "$programs/faults/host" freeAfterReset stay "$scratch/libvendor.so"
-    checked_with leak:libvendor 1 "$@" && says 'stale free' && checked_with misuse:other 1 "$@" &&
-        checked_with misuse:libvendor 0 --json="$scratch/json" "$@" && lines 0 'stale|summary' &&
-        says 'suppressed: 1 misuse by misuse:libvendor$' && grep -q '"misuse_count": 0' "$scratch/json" &&
-        grep -A3 '"misuse_suppressions"' "$scratch/json" | grep -q '"count": 1$'
-}
-
 a_misuse_pattern_covers_repeats_and_writes_but_no_leak() {
     checked_with misuse:main 0 "$programs/faults/double_free" && says 'suppressed: 1000 misuses' &&
         checked_with misuse:write_after_free.c 0 "$programs/faults/write_after_free" &&
@@ -107,6 +98,5 @@ check each_pattern_has_its_count
 check files_read_the_same_however_they_were_saved
 check bad_lines_get_one_warning_and_the_rest_apply
 check unreadable_and_absurd_files_are_refused
-check a_librarys_misuse_can_be_suppressed
 check a_misuse_pattern_covers_repeats_and_writes_but_no_leak
 check a_bad_call_is_not_blamed_on_the_blocks_origin

@@ -6,6 +6,8 @@
 
 build_for_sim "$root" sim-programs
 churn=$programs/traces/churn
+# How tune offers settings that give up IPC.
+bolder=Instead
 
 set_up() {
     trace=$scratch/trace.csv
@@ -28,7 +30,7 @@ the_best_settings_within_the_budget_are_chosen() {
         '^ +3 +0.50% +42.0 .*\(as now\)$' 'best as it is: 3 driver calls, a peak of 42.0 MiB' &&
         gpupool tune --budget 41M "$trace" && prints '42.0 .*\(over budget\)$' \
         '^# Device memory: .* a peak of (3[0-9]|40).0 MiB' '^export GPUPOOL_DEVICE_CACHE_LIMIT=' \
-        'no CUDA IPC .*: 1 driver call, a peak of 32.0' '^# export .*LIMIT=.*_ARENA=32M$' &&
+        "$bolder" 'no CUDA IPC .*: 1 driver call, a peak of 32.0' '^# export .*LIMIT=.*_ARENA=32M$' &&
         fails_with 1 tune --budget 31M "$trace" && says 'nothing fits .* needs is 32.0 MiB'
 }
 
@@ -69,7 +71,7 @@ write_large() {
 a_negligible_gain_changes_nothing() {
     write_large 60 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
         prints 'best as it is' 'No change is needed: .* more than [1-9][0-9.]* ms' '^export .*=16384M$' &&
-        ! prints Instead && write_large 1 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
+        ! prints "$bolder" && write_large 1 >"$trace" && gpupool tune --device-cache-limit=16G "$trace" &&
         prints '^# Device memory: 2 driver calls' &&
         sed -i '2s/0$//; 3,$s/,0$/,1798000000000000000/; $s/[0-9]*$/1798000001000000000/' "$trace" &&
         gpupool tune --device-cache-limit=16G "$trace" &&

@@ -75,7 +75,7 @@ it_exports_what_a_plain_build_does() {
 
 # The optimiser would take most of the time, and the wheel tests its work.
 from_a_git_url() {
-    [ -e .git ] || return 77
+    [ -e .git ] || skip_because "this is no git checkout"
     CFLAGS=-O0 CPPFLAGS=-I$root/deps/include pip_in_a_venv install "git+file://$PWD" &&
         works_from "$scratch/venv"
 }

@@ -1,15 +1,11 @@
-"""Judges JSON reports for the released and automation suites.
-
-report.py shows REPORT EXPRESSION...
-report.py follows SCHEMA [--fills] REPORT...
+"""Compares JSON reports with a release's report.schema.
 
 Each line of a schema has the name of an object, a key, and the forms of its value between bars. A
 form is a JSON literal, one of TYPES, an object's name, or such a name in brackets for a list. Keys
-that the schema lacks are allowed. With --fills, each form must occur in one of the reports.
+that the schema lacks are allowed.
 """
 
 import json
-import sys
 
 TYPES = {
     "number": lambda value: type(value) is int and value >= 0,
@@ -19,12 +15,9 @@ TYPES = {
 }
 
 
-def read_report(path):
-    with open(path, encoding="utf-8") as file:
-        return json.load(file)
-
-
 class Schema:
+    """Collects the problems of the objects visited, and the forms that none of them had."""
+
     def __init__(self, path):
         self.objects, self.unseen, self.problems = {}, set(), []
         with open(path, encoding="utf-8") as file:
@@ -63,24 +56,3 @@ class Schema:
         # An empty list shows nothing of its items.
         if value != []:
             self.unseen.discard((name, key, form))
-
-
-def follows(schema_path, *paths):
-    schema = Schema(schema_path)
-    fills = paths[0] == "--fills"
-    for path in paths[fills:]:
-        schema.visit_object(read_report(path), "report", f"{path}: ")
-    unseen = sorted(schema.unseen) if fills else []
-    return schema.problems + [f"no {name}.{key} was {form}" for name, key, form in unseen]
-
-
-def shows(path, *expressions):
-    report = read_report(path)
-    first = next(iter(report.get("statistics", [])), None)
-    names = {**report, "r": report, "M": 2**20, "first": first}
-    return [f"not true: {text}" for text in expressions if not eval(f"({text})", names)]
-
-
-if __name__ == "__main__":
-    problems = {"shows": shows, "follows": follows}[sys.argv[1]](*sys.argv[2:])
-    sys.exit("\n".join(problems) or None)

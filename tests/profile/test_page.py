@@ -1,19 +1,20 @@
-"""Drive a profile's page in Chromium, and compare what it shows with the data that it holds.
-
-Usage: browser.py CASE PAGE.html
-"""
+"""Drives a profile's page in Chromium, and compares what it shows with the data that it holds."""
 
 import json
 import re
 import shutil
-import sys
 from collections import defaultdict, namedtuple
-from pathlib import Path
 
-from selenium import webdriver
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.select import Select
+import pytest
+
+from profiles import PLANTED, Profile
+from programs import needs
+
+webdriver = pytest.importorskip("selenium.webdriver")
+
+from selenium.webdriver import ActionChains, Keys  # noqa: E402
+from selenium.webdriver.common.by import By  # noqa: E402
+from selenium.webdriver.support.select import Select  # noqa: E402
 
 FIELDS = ["peak_bytes", "allocations", "short_lived", "nanoseconds", "left_bytes"]
 UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
@@ -40,17 +41,12 @@ return Array.from(document.querySelectorAll("#timeline path"), path =>
 """
 
 
-def check(condition, message):
-    if not condition:
-        sys.exit(f"browser.py: {message}")
-
-
 def check_figure(text, expected):
     found = FIGURE.search(text)
-    check(found, f"no figure in {text!r}")
+    assert found, f"no figure in {text!r}"
     number, unit = float(found[1].replace(",", "")), UNITS[found[2]]
     rounding = unit * (0.0051 if number < 10 else 0.051)
-    check(abs(number * unit - expected) <= rounding, f"{text!r} should show {expected}")
+    assert abs(number * unit - expected) <= rounding, f"{text!r} should show {expected}"
 
 
 def label_of(frame):
@@ -98,8 +94,7 @@ class Page:
     """The page in the browser, and the choices made in it so far."""
 
     def __init__(self, driver, path):
-        text = path.read_text(encoding="utf-8", errors="replace")
-        self.data = json.loads(re.search(r'id="profile">(.*?)</script>', text, re.DOTALL)[1])
+        self.data = Profile(path)
         self.driver, self.url = driver, path.as_uri()
         self.memory, self.kind, self.field, self.fold = 0, "all", FIELDS[0], True
         driver.get(self.url)
@@ -118,7 +113,7 @@ class Page:
 
     def hover(self, element):
         ActionChains(self.driver, duration=0).move_to_element(element).perform()
-        check(self.one("#tip").is_displayed(), "hovering shows nothing")
+        assert self.one("#tip").is_displayed(), "hovering shows nothing"
         return self.text("#tip")
 
     def choose_view(self, field):
@@ -174,8 +169,8 @@ class Page:
         """Returns the expected boxes, each with the one drawn for it."""
         total = weight(self.paths())
         where = f"memory {self.memory}, kind {self.kind}, {self.field}"
-        check(self.one("#empty").is_displayed() == (not total), f"{where}: wrong empty notice")
-        check(self.one("#flame").is_displayed() == bool(total), f"{where}: graph wrongly shown")
+        assert self.one("#empty").is_displayed() == (not total), f"{where}: wrong empty notice"
+        assert self.one("#flame").is_displayed() == bool(total), f"{where}: graph wrongly shown"
         if not total:
             return []
         drawn, expected = self.drawn(), self.expected(top)
@@ -184,12 +179,12 @@ class Page:
         for index, box in enumerate(drawn):
             below = box["row"] > (top.row if top else 0) and box["width"] > WIDE + 0.002
             merged = re.fullmatch(r"\(\d+ more\)", box["label"])
-            check(index in found or merged or not below, f"{where}: unexpected box {box}")
+            assert index in found or merged or not below, f"{where}: unexpected box {box}"
         return [(box, drawn[index]) for index, box in found.items()]
 
     def check_quiet(self):
         errors = [entry["message"] for entry in self.driver.get_log("browser")]
-        check(not errors, f"the console shows {errors}")
+        assert not errors, f"the console shows {errors}"
         events = [json.loads(e["message"])["message"] for e in self.driver.get_log("performance")]
         urls = [
             event["params"]["request"]["url"]
@@ -197,7 +192,7 @@ class Page:
             if event["method"] == "Network.requestWillBeSent"
             and event["params"]["documentURL"].startswith("file:")
         ]
-        check(len(urls) == 1, f"the page should be the only request: {urls}")
+        assert len(urls) == 1, f"the page should be the only request: {urls}"
 
 
 def find(drawn, box):
@@ -205,33 +200,33 @@ def find(drawn, box):
         close = abs(other["left"] - box.left) < 0.002 and abs(other["width"] - box.width) < 0.002
         if close and (other["row"], other["label"]) == (box.row, box.label):
             return index
-    sys.exit(f"browser.py: no box {box.label!r} at row, left, width = {box[:3]}")
+    pytest.fail(f"no box {box.label!r} at row, left, width = {box[:3]}")
 
 
 def check_timeline(page, memory):
     kinds = [series["kind"] for series in memory["timeline"]]
-    check([key.text for key in page.all("#kinds .key")] == kinds, "wrong timeline legend")
+    assert [key.text for key in page.all("#kinds .key")] == kinds, "wrong timeline legend"
     areas = page.driver.execute_script(READ_AREAS)
-    check([kind for kind, _ in areas] == kinds, f"the timeline has areas {areas}, not {kinds}")
+    assert [kind for kind, _ in areas] == kinds, f"the timeline has areas {areas}, not {kinds}"
     totals = []
     for series, (kind, height) in zip(memory["timeline"], areas, strict=True):
         totals = [n + (totals[i] if totals else 0) for i, n in enumerate(series["bytes"])]
         expected = max(totals, default=0) / max(memory["peak_bytes"], 1)
-        check(abs(height - expected) < 0.02, f"{kind} reaches {height} of the peak, not {expected}")
+        assert abs(height - expected) < 0.02, f"{kind} reaches {height} of the peak, not {expected}"
     check_figure(page.text("#timeline text.peak"), memory["peak_bytes"])
     tip = page.hover(page.one("#timeline"))
-    check(all(f"{kind}: " in tip for kind in kinds), f"the read-out {tip!r} lacks a kind")
+    assert all(f"{kind}: " in tip for kind in kinds), f"the read-out {tip!r} lacks a kind"
 
 
-def case_views(page):
+def test_every_view_shows_the_profile(page):
     last = "Left at exit" if page.data["at_exit"] else "Live now"
     names = [label.text for label in page.all("#views label")]
-    check(names == ["At the peak", "Allocations", "Short-lived", "Time", last], f"views: {names}")
+    assert names == ["At the peak", "Allocations", "Short-lived", "Time", last], f"views: {names}"
     page.check_graph()
     for index, memory in enumerate(page.data["memories"]):
         page.choose_memory(index)
         check_figure(page.text("#peak").split("peaked")[-1], memory["peak_bytes"])
-        check(page.text("#besides") == (memory["besides"] or ""), "wrong besides sentence")
+        assert page.text("#besides") == (memory["besides"] or ""), "wrong besides sentence"
         check_timeline(page, memory)
         for field in FIELDS:
             page.choose_view(field)
@@ -241,33 +236,33 @@ def case_views(page):
         page.field = FIELDS[1]
         page.check_graph()
         kinds = [series["kind"] for series in memory["timeline"]]
-        check(page.one("#kind").is_displayed() == (len(kinds) > 1), "kind filter wrongly shown")
+        assert page.one("#kind").is_displayed() == (len(kinds) > 1), "kind filter wrongly shown"
         for kind in kinds if len(kinds) > 1 else []:
             page.choose_kind(kind)
             page.check_graph()
     page.choose_memory(0)
     page.driver.set_window_size(700, 800)
-    check(page.one("#timeline").rect["width"] < 700, "the timeline ignores the window's width")
+    assert page.one("#timeline").rect["width"] < 700, "the timeline ignores the window's width"
     page.check_graph()
 
 
-def case_zoom(page):
+def test_a_box_can_be_zoomed_and_left(page):
     page.choose_view("allocations")
     partial = [box for box in page.expected() if box.width < 0.98]
-    check(partial, "the profile needs two stacks to zoom between")
+    assert partial, "the profile needs two stacks to zoom between"
     box = max(partial, key=lambda box: (bool(box.frames), box.left > 0, box.width))
     check_figure(page.hover(page.button(box)), round(box.width * weight(page.paths())))
     for back in (page.one("#reset").click, lambda: page.press(Keys.ESCAPE), None):
         page.button(box).click()
         page.check_graph(box)
         ancestors = [other["width"] for other in page.drawn() if other["row"] < box.row]
-        check(len(ancestors) == box.row and min(ancestors) > 0.99, "ancestors should span")
+        assert len(ancestors) == box.row and min(ancestors) > 0.99, "ancestors should span"
         (back or page.one("#flame button").click)()
         page.check_graph()
-        check(not page.one("#reset").is_enabled(), "there is no zoom left to reset")
+        assert not page.one("#reset").is_enabled(), "there is no zoom left to reset"
     page.button(box).send_keys(Keys.ENTER)
     page.check_graph(box)
-    check(page.driver.switch_to.active_element.text.split() == box.label.split(), "focus is lost")
+    assert page.driver.switch_to.active_element.text.split() == box.label.split(), "focus is lost"
 
 
 def check_search(page, query):
@@ -281,15 +276,15 @@ def check_search(page, query):
     text = page.text("#matched")
     check_figure(text, matched)
     percent = float(re.search(r"([\d.]+)%", text)[1])
-    check(abs(percent - 100 * matched / weight(paths)) <= 0.1, f"{query!r}: wrong share, {text!r}")
+    assert abs(percent - 100 * matched / weight(paths)) <= 0.1, f"{query!r}: wrong share, {text!r}"
     for box, drawn in page.check_graph():
-        check(drawn["match"] == matches(box.frames), f"{query!r}: wrong highlight on {box.label!r}")
+        assert drawn["match"] == matches(box.frames), f"{query!r}: wrong highlight on {box.label!r}"
 
 
-def case_search(page):
+def test_a_search_marks_and_sums_its_matches(page):
     page.choose_view("allocations")
     frames = [frame for box in page.expected() for frame in box.frames]
-    check(frames, "the profile needs frames to search for")
+    assert frames, "the profile needs frames to search for"
     queries = {"e", ".*", "(", "no such frame"}
     for field in ("name", "function", "file", "library"):
         texts = [frame[field] for frame in frames if frame[field]]
@@ -298,27 +293,27 @@ def case_search(page):
         check_search(page, query)
     page.search("e")
     page.press(Keys.ESCAPE)
-    check(not page.text("#matched") and not page.all(".match"), "Escape should end the search")
+    assert not page.text("#matched") and not page.all(".match"), "Escape should end the search"
 
 
-def case_folding(page):
+def test_library_frames_can_be_unfolded(page):
     page.choose_view("allocations")
     folded = page.check_graph()
     page.toggle_folding()
-    check(len(page.check_graph()) > len(folded), "the profile needs a run of library frames")
+    assert len(page.check_graph()) > len(folded), "the profile needs a run of library frames"
     page.press(Keys.SPACE)
     page.fold = True
     page.check_graph()
 
 
-def case_text(page):
+def test_markup_in_a_name_stays_text(page):
     def has_markup(text):
         return re.search("</|<img|&amp;|\"|'|__proto__", text or "")
 
     data = page.data
-    check(page.text("#program") == data["program"], "the program's name is altered")
+    assert page.text("#program") == data["program"], "the program's name is altered"
     notes = [note.get_property("textContent") for note in page.all("#notes li")]
-    check(notes == data["notes"], f"the notes are altered: {notes}")
+    assert notes == data["notes"], f"the notes are altered: {notes}"
     page.choose_view("allocations")
     page.toggle_folding()
     seen = any(map(has_markup, [data["program"], *notes]))
@@ -328,19 +323,18 @@ def case_text(page):
             if any(map(has_markup, texts)):
                 seen = True
                 tip = page.hover(page.button(box))
-                check(all(text in tip for text in texts if text), f"the tip is altered: {tip!r}")
-                check(not page.all("#tip div *"), f"{box.label!r} made an element in the tip")
-    check(seen, "the profile needs a name that holds markup")
+                assert all(text in tip for text in texts if text), f"the tip is altered: {tip!r}"
+                assert not page.all("#tip div *"), f"{box.label!r} made an element in the tip"
+    assert seen, "the profile needs a name that holds markup"
     check_search(page, "</script><img")
     made = page.all("img, #flame button *, #notes li *, #program *, #process *, #matched *")
-    check(not made and len(page.all("script")) == 2, "a name made an element")
+    assert not made and len(page.all("script")) == 2, "a name made an element"
 
 
 def start_browser():
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    check(browser and driver, "needs the packages chromium and chromium-driver")
+    needs("chromium", "chromedriver")
     options = webdriver.ChromeOptions()
-    options.binary_location = browser
+    options.binary_location = shutil.which("chromium")
     for flag in (
         "--headless",
         "--no-sandbox",  # the sandbox refuses to run as root
@@ -349,24 +343,22 @@ def start_browser():
         "--disable-component-update",
         "--no-proxy-server",
         "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--window-size=1200,800",
     ):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "ALL"})
-    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
-def main():
-    cases = {name[5:]: case for name, case in globals().items() if name.startswith("case_")}
-    check(len(sys.argv) == 3 and sys.argv[1] in cases, f"usage: {'|'.join(cases)} PAGE.html")
+@pytest.fixture(scope="module")
+def browser():
     with start_browser() as driver:
-        page = Page(driver, Path(sys.argv[2]).resolve())
-        try:
-            cases[sys.argv[1]](page)
-        finally:
-            # A script's error explains a failure better than its consequences do.
-            page.check_quiet()
+        yield driver
 
 
-if __name__ == "__main__":
-    main()
+@pytest.fixture
+def page(browser, profile, prefix):
+    profile(PLANTED)
+    browser.set_window_size(1200, 800)
+    page = Page(browser, prefix.with_suffix(".html"))
+    yield page
+    page.check_quiet()
