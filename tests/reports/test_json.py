@@ -161,3 +161,8 @@ def test_json_says_what_was_not_checked():
     )
     result.says("this process was not fully checked: the driver refused")
     assert "the driver refused" in json.loads(result.out)["not_checked"][0]
+
+
+def test_compare_still_writes_the_users_own_report(json_path):
+    gpupool("compare", "-n", 2, f"--json={json_path}", steps("device:1M free")).prints(" 2 calls ")
+    assert column(read_json(json_path)["statistics"], "allocations") == [1]

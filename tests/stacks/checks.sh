@@ -7,7 +7,7 @@ odd_frames_do_no_harm() {
 }
 
 a_stack_ends_with_what_is_known() {
-    odd_frames_do_no_harm GPUPOOL_STACKS=16 && lines 0 0xdead &&
+    odd_frames_do_no_harm GPUPOOL_STACKS=16 && ! grep 0xdead "$err" &&
         says '#1 make_every_call ' '#2 run_body ' '#2 \(\?\+0x' '#2 bare_code ' '#2 call_with_expression '
 }
 

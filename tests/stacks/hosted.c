@@ -48,16 +48,16 @@ void call_on_another_stack(callee *function)
     OK(swapcontext(&here, &there));
 }
 
-struct reclaimable {
+struct loan {
     void *state, *function;
 };
 
 static void *borrow(void *data)
 {
-    const struct reclaimable *reclaimable = data;
-    PYTHON(void, PyEval_RestoreThread, (void *))(reclaimable->state);
+    const struct loan *loan = data;
+    PYTHON(void, PyEval_RestoreThread, (void *))(loan->state);
     while (!lender_is_done) {
-        CHECK(PYTHON(void *, PyObject_CallNoArgs, (void *))(reclaimable->function));
+        CHECK(PYTHON(void *, PyObject_CallNoArgs, (void *))(loan->function));
         borrower_has_begun = true;
     }
     PYTHON(void *, PyEval_SaveThread, (void))();
@@ -67,9 +67,8 @@ static void *borrow(void *data)
 /* Allocates while another thread runs `function` with this thread's state. */
 void lend(void *function)
 {
-    struct reclaimable reclaimable = {PYTHON(void *, PyGILState_GetThisThreadState, (void))(),
-                                      function};
-    pthread_t borrower = thread_start(borrow, &reclaimable);
+    struct loan loan = {PYTHON(void *, PyGILState_GetThisThreadState, (void))(), function};
+    pthread_t borrower = thread_start(borrow, &loan);
     while (!borrower_has_begun)
         sched_yield();
     for (int i = 0; i < 20000; i++)

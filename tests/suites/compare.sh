@@ -5,6 +5,9 @@
 . tests/command/checks.sh
 
 build_for_sim "$root" sim-programs
+# One check sees each of these, and another sees that it is absent.
+other_calls='That run made' unwritten='never wrote' no_allocation='no CUDA allocation'
+little_to_gain='little to gain' inconclusive=INCONCLUSIVE
 
 # compare STATUS SCRIPT: of a shell script, in which $way is stock or pooled and $run counts up.
 compare() {
@@ -43,8 +46,8 @@ the_verdict_has_time_calls_memory_and_output() {
 # The first run counts the calls without the pool.
 runs_that_make_other_calls_are_named() {
     compare 0 "'$programs/steps' device:1M free \$([ \$run != 1 ] || echo device:1M free)" &&
-        prints 'Without the pool, 12 calls' "That run made 10 calls, so the difference is not the pool's" &&
-        compare 0 : && ! grep 'That run made' "$out"
+        prints 'Without the pool, 12 calls' "$other_calls 10 calls, so the difference is not the pool's" &&
+        compare 0 : && ! grep "$other_calls" "$out"
 }
 
 a_difference_is_shown_and_kept() {
@@ -65,14 +68,14 @@ what_varies_anyway_is_no_difference() {
     compare 0 'echo same; echo took $run s' && prints 'The same in 2 of 2 words' &&
         compare 0 'yes wait | head -n $run; echo all the same' && prints 'The same in 3 of 5 words' &&
         compare 0 'echo same; [ $run != 5 ] || echo retry' && prints 'The same in 1 of 1 word' &&
-        compare 0 'echo $run' && prints 'INCONCLUSIVE: compared 0 of 1 word' 'with --file' &&
-        compare 0 : && prints 'INCONCLUSIVE: the program prints nothing' &&
+        compare 0 'echo $run' && prints "$inconclusive: compared 0 of 1 word" 'with --file' &&
+        compare 0 : && prints "$inconclusive: the program prints nothing" &&
         compare 0 '[ $run = 2 ] && printf "a\nb\n" || printf "b\na\n"' && prints 'in an order that'
 }
 
 a_timing_is_shown_and_forgiven() {
     compare 0 '[ $way = stock ] && echo sum 7 in 0.33 ms || echo sum 7 in 0.34 ms' &&
-        prints 'INCONCLUSIVE: compared 3 of 3' 'a timing or noise.* line 1' 'with: +sum 7 in 0.34 ms' &&
+        prints "$inconclusive: compared 3 of 3" 'a timing or noise.* line 1' 'with: +sum 7 in 0.34 ms' &&
         leaves_no_files
 }
 
@@ -96,7 +99,7 @@ compare_file() {
 }
 
 named_files_are_compared() {
-    compare_file 0 'head -c 5 /dev/zero >"$1"' && ! prints INCONCLUSIVE &&
+    compare_file 0 'head -c 5 /dev/zero >"$1"' && ! prints $inconclusive &&
         prints '^File .*/a result$' 'all 4 runs \(5 bytes' '^File .*/other$' && leaves_no_files &&
         compare_file 1 '{ head -c 3 /dev/zero; echo $way; } >"$1"' && prints 'DIFFERENT in 2 of 2 .* Byte 4 is' &&
         grep -q pooled "$(sed -n 's/^ *\(.*pooled-1.file1\)$/\1/p' "$out")" &&
@@ -119,11 +122,11 @@ reading_unwritten_memory_is_named() {
     reads="'$programs/steps' device:8M free zeroed-device:8M free 2>/dev/null"
     compare 1 "$reads && echo right || echo wrong" && says 'one more run' &&
         prints '^Allocation +Not compared: 2 processes reported without the pool, but 1 with' &&
-        prints '^Cause +The program reads memory that it never wrote' 'set GPUPOOL_FILL=zero' \
+        prints "^Cause +The program reads memory that it $unwritten" 'set GPUPOOL_FILL=zero' \
             'compute-sanitizer --tool initcheck' &&
         compare 1 "$reads" && says 'with the pool failed' && prints 'may read memory that it never' &&
         (export GPUPOOL_FILL=zero && compare 0 "$reads && echo right || echo wrong") &&
-        compare 1 'echo $way' && prints '^Cause +Unknown' && ! prints 'never wrote' &&
+        compare 1 'echo $way' && prints '^Cause +Unknown' && ! prints "$unwritten" &&
         compare 1 '[ $run = 3 ] && echo wrong || echo right' && prints 'in 1 of 2 runs' 'may read'
 }
 
@@ -163,7 +166,7 @@ is_unmeasured() {
     cause=$1
     shift
     fails_with 1 compare -n 2 "$@" && prints '^Time ' '^Unmeasured ' "\): $cause" '^Output ' &&
-        ! grep 'no CUDA allocation' "$out"
+        ! grep "$no_allocation" "$out"
 }
 
 a_process_that_leaves_no_reading_fails_it() {
@@ -191,19 +194,14 @@ time_in_registering_is_counted() {
         prints '^ +registered +2 +([0-9]{2,}[.0-9]* ms|[.0-9]+ s) '
 }
 
-the_users_own_report_is_still_written() {
-    gpupool compare -n 2 --json="$scratch/own.json" "$programs/steps" device:1M free &&
-        prints ' 2 calls ' && grep -q '"allocations": 1' "$scratch/own.json"
-}
-
 it_says_why_the_pool_cannot_help() {
-    gpupool compare true && prints 'made no CUDA allocation' && lines 1 . &&
+    gpupool compare true && prints "made $no_allocation" && lines 1 . &&
         gpupool compare -n 2 --stream-ordered-cache-limit=0 "$programs/steps" async:1M &&
-        prints 'little to gain: .* stream-ordered' &&
-        gpupool compare -n 2 "$programs/steps" virtual:2M && prints 'little to gain: .* virtual' &&
+        prints "$little_to_gain: .* stream-ordered" &&
+        gpupool compare -n 2 "$programs/steps" virtual:2M && prints "$little_to_gain: .* virtual" &&
         gpupool compare -n 2 "$programs/steps" device:1M device:1M pair-registered:1M free &&
-        prints 'little to gain: .*cudaHostRegister' &&
-        gpupool compare -n 2 "$programs/steps" pinned:256M free && ! prints 'little to gain' &&
+        prints "$little_to_gain: .*cudaHostRegister" &&
+        gpupool compare -n 2 "$programs/steps" pinned:256M free && ! prints "$little_to_gain" &&
         gpupool compare -n 2 "$programs/faults/double_free" && prints 'misuses CUDA memory'
 }
 
@@ -226,6 +224,5 @@ check a_full_disk_fails_it
 check a_process_that_leaves_no_reading_fails_it
 check processes_are_added_up
 check every_kind_has_its_calls_and_a_reason
-check the_users_own_report_is_still_written
 check it_says_why_the_pool_cannot_help
 check a_lost_preload_is_named

@@ -60,14 +60,14 @@ static_libbacktrace() {
 }
 
 the_demangler_may_be_missing_alone() {
-    static_libbacktrace || return 77
+    static_libbacktrace || skip_because "the compiler has no static libbacktrace"
     hide_archives "$tools" supc++ && build_again "$tools" && names_are_demangled &&
         grep -q 'without the demangler' "$tools/said"
 }
 
 # Only a static one can be made to read a single file.
 a_shared_libbacktrace_is_left_alone() {
-    static_libbacktrace || return 77
+    static_libbacktrace || skip_because "the compiler has no static libbacktrace"
     $compiler -shared -o "$tools/libbacktrace.so" -Wl,--whole-archive "$archive" \
         -Wl,--no-whole-archive && hide_archives "$tools" backtrace stdc++exp &&
         build_again "$tools" && ! readelf -d "$library" | grep -q libbacktrace && names_are_demangled
@@ -87,7 +87,7 @@ a_deleted_program_has_its_lines() {
 
 llvms_tool_serves_too() {
     ln -s "$(command -v llvm-addr2line || echo none)" "$tools/llvm-addr2line" 2>/dev/null
-    [ -x "$tools/llvm-addr2line" ] || return 77
+    [ -x "$tools/llvm-addr2line" ] || skip_because "llvm-addr2line is not in PATH"
     names_lines_if waits PATH="$tools"
 }
 
@@ -163,12 +163,12 @@ thousands_of_frames_take_a_few_runs() {
     { echo 'int main(void) {' && yes 'cudaMalloc(&p, 1);' | head -n 5000 && echo '}'; } |
         build_c "$scratch/made" -g && fake_tool "echo >>'$scratch/runs'; exec '$real_tool' \"\$@\"" &&
         pooled GPUPOOL_PROFILE="$scratch/p" "$scratch/made" &&
-        [ "$(wc -l <"$scratch/runs")" -le 6 ] && python3 tests/profile/expect.py "$scratch/p.html" \
-        'len({f["line"] for f in p["frames"] if f["name"] == "main"}) == 5000'
+        [ "$(wc -l <"$scratch/runs")" -le 6 ]
 }
 
 check a_hung_tool_is_killed_and_not_started_again
 check_faults "$programs/faults"
+check_pytest tests/symbols/test_many_frames.py
 check_plugins
 check_reporting_cases
 for habit in waits ignores-children closes-stdin closes-stdout; do
