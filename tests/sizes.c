@@ -17,9 +17,14 @@ int main(int argc, char **argv)
         n[i - 2] = (unsigned)strtoul(argv[i], NULL, 0);
     gpu_use(0);
 
-    CUDA_ARRAY3D_DESCRIPTOR descriptor = {n[0], n[1], n[2], n[3], n[4], n[5]};
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = n[0],
-                                      .location.id = (int)n[1]};
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = {.Width = n[0],
+                                          .Height = n[1],
+                                          .Depth = n[2],
+                                          .Format = n[3],
+                                          .NumChannels = n[4],
+                                          .Flags = n[5]};
+    CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = n[0], .location.id = (int)n[1]};
     if (strcmp(argv[1], "virtual") == 0)
         OK(cu.MemCreate(&(CUmemGenericAllocationHandle){0}, 2 * MIB, &properties, 0));
     else if (argc == 9)

@@ -75,7 +75,10 @@ static void await_file(const char *path)
 static void expect_no_array(void)
 {
     CUarray array = NULL;
-    CHECK_EQUAL(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){64, 64, CU_AD_FORMAT_FLOAT, 1}),
+    CHECK_EQUAL(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){.Width = 64,
+                                                                .Height = 64,
+                                                                .Format = CU_AD_FORMAT_FLOAT,
+                                                                .NumChannels = 1}),
                 CUDA_ERROR_OUT_OF_MEMORY);
 }
 
@@ -89,7 +92,7 @@ static void reuse_descriptors(const char *path)
 static CUdeviceptr add_other(const char *kind, size_t size)
 {
     CUdeviceptr address = 0;
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     if (strcmp(kind, "managed") == 0)
         OK(cu.MemAllocManaged(&address, size, CU_MEM_ATTACH_GLOBAL));
@@ -110,7 +113,8 @@ static void register_briefly(size_t size)
 static void make_pair(const char *kind, size_t size)
 {
     CUarray array = NULL;
-    CUDA_ARRAY_DESCRIPTOR descriptor = {size, MIB / size, CU_AD_FORMAT_FLOAT, 1};
+    CUDA_ARRAY_DESCRIPTOR descriptor = {
+        .Width = size, .Height = MIB / size, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1};
     if (strcmp(kind, "array") == 0)
         OK(cu.ArrayCreate(&array, &descriptor) || cu.ArrayDestroy(array));
     else if (strcmp(kind, "registered") == 0)
@@ -146,7 +150,8 @@ static void step(const char *name, const char *value)
     else if (strcmp(name, "raise") == 0)
         OK(raise((int)number(value)));
     else if (strcmp(name, "file-limit") == 0)
-        OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){number(value), number(value)}));
+        OK(setrlimit(RLIMIT_FSIZE,
+                     &(struct rlimit){.rlim_cur = number(value), .rlim_max = number(value)}));
     else if (strcmp(name, "cd") == 0)
         OK(chdir(value));
     else if (strcmp(name, "reuse-descriptors") == 0)

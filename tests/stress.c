@@ -127,8 +127,10 @@ static void use_another_kind(struct worker *worker, uint64_t dice)
     fill(block, value, 4096, worker->stream);
     CUarray array = NULL;
     CUDA_ARRAY3D_DESCRIPTOR found;
-    OK(cu.ArrayCreate(&array,
-                      &(CUDA_ARRAY_DESCRIPTOR){100U + value % 4, 64, CU_AD_FORMAT_FLOAT, 1}));
+    OK(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){.Width = 100U + value % 4,
+                                                       .Height = 64,
+                                                       .Format = CU_AD_FORMAT_FLOAT,
+                                                       .NumChannels = 1}));
     OK(cu.Array3DGetDescriptor(&found, array));
     CHECK(found.Width == 100U + value % 4 && holds_only(block, value, 4096, worker->stream));
     do

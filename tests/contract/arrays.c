@@ -5,25 +5,26 @@
 
 #define BYTES CU_AD_FORMAT_UNSIGNED_INT8
 #define FLOATS CU_AD_FORMAT_FLOAT
+#define ONE_FLOAT .Format = FLOATS, .NumChannels = 1
 
 /* All but the last few take the same memory, and differ in one thing from an earlier one. */
 static const CUDA_ARRAY3D_DESCRIPTOR descriptors[] = {
-    {256, 128, 0, FLOATS, 1, 0},
-    {128, 256, 0, FLOATS, 1, 0},
-    {255, 128, 0, FLOATS, 1, 0},
-    {256, 128, 1, FLOATS, 1, 0},
-    {256, 128, 1, FLOATS, 1, CUDA_ARRAY3D_LAYERED},
-    {256, 128, 0, FLOATS, 1, CUDA_ARRAY3D_SURFACE_LDST},
-    {256, 128, 0, FLOATS, 1, CUDA_ARRAY3D_TEXTURE_GATHER},
-    {256, 128, 0, CU_AD_FORMAT_SIGNED_INT32, 1, 0},
-    {256, 128, 0, BYTES, 4, 0},
-    {256, 128, 0, CU_AD_FORMAT_UNORM_INT8X4, 4, 0},
-    {256, 128, 0, FLOATS, 1, CUDA_ARRAY3D_DEFERRED_MAPPING},
-    {65536 + 256, 128, 0, FLOATS, 1, 0},
-    {256, 0, 0, FLOATS, 1, 0},
-    {64, 64, 6, FLOATS, 1, CUDA_ARRAY3D_CUBEMAP},
-    {16, 16, 4096 + 6, BYTES, 1, 0},
-    {16, 16, 6, BYTES, 1, 0},
+    {.Width = 256, .Height = 128, ONE_FLOAT},
+    {.Width = 128, .Height = 256, ONE_FLOAT},
+    {.Width = 255, .Height = 128, ONE_FLOAT},
+    {.Width = 256, .Height = 128, .Depth = 1, ONE_FLOAT},
+    {.Width = 256, .Height = 128, .Depth = 1, ONE_FLOAT, .Flags = CUDA_ARRAY3D_LAYERED},
+    {.Width = 256, .Height = 128, ONE_FLOAT, .Flags = CUDA_ARRAY3D_SURFACE_LDST},
+    {.Width = 256, .Height = 128, ONE_FLOAT, .Flags = CUDA_ARRAY3D_TEXTURE_GATHER},
+    {.Width = 256, .Height = 128, .Format = CU_AD_FORMAT_SIGNED_INT32, .NumChannels = 1},
+    {.Width = 256, .Height = 128, .Format = BYTES, .NumChannels = 4},
+    {.Width = 256, .Height = 128, .Format = CU_AD_FORMAT_UNORM_INT8X4, .NumChannels = 4},
+    {.Width = 256, .Height = 128, ONE_FLOAT, .Flags = CUDA_ARRAY3D_DEFERRED_MAPPING},
+    {.Width = 65536 + 256, .Height = 128, ONE_FLOAT},
+    {.Width = 256, ONE_FLOAT},
+    {.Width = 64, .Height = 64, .Depth = 6, ONE_FLOAT, .Flags = CUDA_ARRAY3D_CUBEMAP},
+    {.Width = 16, .Height = 16, .Depth = 4096 + 6, .Format = BYTES, .NumChannels = 1},
+    {.Width = 16, .Height = 16, .Depth = 6, .Format = BYTES, .NumChannels = 1},
 };
 
 static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(CUarray array)
@@ -72,11 +73,19 @@ CASE(the_levels_of_a_mipmapped_array_end_at_one_element)
         CUDA_ARRAY3D_DESCRIPTOR descriptor;
         unsigned asked, made;
     } cases[] = {
-        {{256, 100, 0, FLOATS, 1, 0}, 0, 1},
-        {{256, 100, 0, FLOATS, 1, 0}, 31, 9},
-        {{16, 16, 128, FLOATS, 1, 0}, 100, 8},
-        {{16, 16, 128, FLOATS, 1, CUDA_ARRAY3D_LAYERED}, 9, 5},
-        {{2, 2, 6, FLOATS, 1, CUDA_ARRAY3D_CUBEMAP}, 9, 2},
+        {.descriptor = {.Width = 256, .Height = 100, ONE_FLOAT}, .asked = 0, .made = 1},
+        {.descriptor = {.Width = 256, .Height = 100, ONE_FLOAT}, .asked = 31, .made = 9},
+        {.descriptor = {.Width = 16, .Height = 16, .Depth = 128, ONE_FLOAT},
+         .asked = 100,
+         .made = 8},
+        {.descriptor =
+             {.Width = 16, .Height = 16, .Depth = 128, ONE_FLOAT, .Flags = CUDA_ARRAY3D_LAYERED},
+         .asked = 9,
+         .made = 5},
+        {.descriptor =
+             {.Width = 2, .Height = 2, .Depth = 6, ONE_FLOAT, .Flags = CUDA_ARRAY3D_CUBEMAP},
+         .asked = 9,
+         .made = 2},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         CUmipmappedArray whole = NULL;
@@ -94,9 +103,12 @@ CASE(bad_array_calls_fail_and_change_nothing)
     CUarray other = NULL;
     CHECK_EQUAL(cu.Array3DCreate(NULL, &descriptors[0]), CUDA_ERROR_INVALID_VALUE);
     CHECK_EQUAL(cu.Array3DCreate(&other, NULL), CUDA_ERROR_INVALID_VALUE);
-    CHECK_EQUAL(cu.ArrayCreate(&other, &(CUDA_ARRAY_DESCRIPTOR){0, 8, FLOATS, 1}),
-                CUDA_ERROR_INVALID_VALUE);
-    CHECK_EQUAL(cu.ArrayCreate(&other, &(CUDA_ARRAY_DESCRIPTOR){8, 8, FLOATS, 3}),
+    CHECK_EQUAL(
+        cu.ArrayCreate(&other, &(CUDA_ARRAY_DESCRIPTOR){.Width = 0, .Height = 8, ONE_FLOAT}),
+        CUDA_ERROR_INVALID_VALUE);
+    CHECK_EQUAL(cu.ArrayCreate(&other,
+                               &(CUDA_ARRAY_DESCRIPTOR){
+                                   .Width = 8, .Height = 8, .Format = FLOATS, .NumChannels = 3}),
                 CUDA_ERROR_INVALID_VALUE);
     CHECK_EQUAL(cu.ArrayDestroy(NULL), CUDA_ERROR_INVALID_HANDLE);
     CHECK_EQUAL(cu.MipmappedArrayDestroy(NULL), CUDA_ERROR_INVALID_HANDLE);

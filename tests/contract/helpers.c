@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 const struct shape shapes[SHAPE_COUNT] = {
-    {ON_DEVICE, 1000},
-    {ON_DEVICE, 3 * MIB + 1},
-    {ON_HOST, 1000},
-    {ON_HOST, 3 * MIB + 1},
+    {.kind = ON_DEVICE, .size = 1000},
+    {.kind = ON_DEVICE, .size = 3 * MIB + 1},
+    {.kind = ON_HOST, .size = 1000},
+    {.kind = ON_HOST, .size = 3 * MIB + 1},
 };
 
 void warm_up(void)
@@ -29,8 +29,10 @@ CUarray create_array(size_t size)
 {
     const size_t width = 4096;
     CUarray array = NULL;
-    OK(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){width, size / width / sizeof(float),
-                                                       CU_AD_FORMAT_FLOAT, 1}));
+    OK(cu.ArrayCreate(&array, &(CUDA_ARRAY_DESCRIPTOR){.Width = width,
+                                                       .Height = size / width / sizeof(float),
+                                                       .Format = CU_AD_FORMAT_FLOAT,
+                                                       .NumChannels = 1}));
     return array;
 }
 

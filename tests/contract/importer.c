@@ -14,7 +14,7 @@ struct orders {
 
 void import_elsewhere(const CUipcMemHandle *handle, size_t size)
 {
-    struct orders orders = {*handle, size};
+    struct orders orders = {.handle = *handle, .size = size};
     int ends[2];
     OK(pipe(ends));
     CHECK_EQUAL(write(ends[1], &orders, sizeof orders), sizeof orders);

@@ -11,7 +11,7 @@ static CUdeviceptr live;
 static void during_a_free(void (*calls)(void))
 {
     struct hold hold = hold_prepare();
-    struct background_free call = {ON_DEVICE, .block = allocate(ON_DEVICE, 8 * MIB)};
+    struct background_free call = {.kind = ON_DEVICE, .block = allocate(ON_DEVICE, 8 * MIB)};
     live = allocate(ON_DEVICE, 1000);
     hold_until_released(&hold);
     free_in_background(&call);

@@ -5,7 +5,7 @@
 
 #define SIZE (4 * MIB)
 
-static const CUmemLocation gpu = {CU_MEM_LOCATION_TYPE_DEVICE, 0};
+static const CUmemLocation gpu = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 0};
 
 static int range_attribute(CUdeviceptr block, CUmem_range_attribute attribute)
 {

@@ -107,7 +107,7 @@ CASE(stream_ordered_memory_may_come_from_a_pool_of_the_programs)
     CUdeviceptr block = 0;
     uint64_t threshold = 1;
     CUstream stream = gpu_stream();
-    OK(cu.MemPoolCreate(&pool, &(CUmemPoolProps){CU_MEM_ALLOCATION_TYPE_PINNED,
+    OK(cu.MemPoolCreate(&pool, &(CUmemPoolProps){.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                                  .location.type = CU_MEM_LOCATION_TYPE_DEVICE}));
     cycle_in_stream(SIZE, stream);
     size_t before = available();

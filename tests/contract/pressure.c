@@ -91,7 +91,8 @@ CASE(freed_memory_serves_virtual_allocation)
 
 CASE(freed_memory_serves_an_array)
 {
-    CUDA_ARRAY_DESCRIPTOR description = {8192, 4096, CU_AD_FORMAT_FLOAT, 1};
+    CUDA_ARRAY_DESCRIPTOR description = {
+        .Width = 8192, .Height = 4096, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1};
     CUarray array = NULL;
     free_a_fifth_of_a_full_card();
     OK(cu.ArrayCreate(&array, &description));

@@ -88,7 +88,7 @@ static void check_child_keeps_its_copy(size_t size)
     char byte = 0;
     int status = 0;
     OK(pipe(go));
-    CUdeviceptr block = allocate_recycled(&(struct shape){ON_HOST, size});
+    CUdeviceptr block = allocate_recycled(&(struct shape){.kind = ON_HOST, .size = size});
     char *bytes = memset(host_pointer(block), 1, size);
     pid_t child = fork();
     if (child == 0)

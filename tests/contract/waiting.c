@@ -142,7 +142,7 @@ CASE(free_does_not_wait_for_later_work)
 {
     struct hold holds[] = {hold_prepare(), hold_prepare()};
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        struct background_free call = {kind, .block = allocate_after_many_frees(kind)};
+        struct background_free call = {.kind = kind, .block = allocate_after_many_frees(kind)};
         hold_briefly(&holds[0]);
         free_in_background(&call);
         hold_until_released(&holds[1]);

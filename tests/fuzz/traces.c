@@ -6,8 +6,9 @@ static void replay_input(const uint8_t *data, size_t size, bool split)
 {
     static struct walk walk;
     static struct replayer replayer;
-    walk = (struct walk){.reader = {.csv = {fmemopen((void *)data, size, "r"), .name = "input"},
-                                    .wants_history = split}};
+    walk = (struct walk){
+        .reader = {.csv = {.file = fmemopen((void *)data, size, "r"), .name = "input"},
+                   .wants_history = split}};
     replayer = (struct replayer){0};
     options_read(&replayer.settings, NULL, NULL);
     replayer.settings.device.split = split;

@@ -76,7 +76,7 @@ static void load_with_unprotecting_refused(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    struct sock_fprog filter = {.len = sizeof rules / sizeof *rules, .filter = rules};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
         check_skip("no seccomp filter can be installed");

@@ -52,7 +52,7 @@ static void in_a_tuned_pool(void)
 
 static void in_a_pool_of_its_own(void)
 {
-    CUmemPoolProps properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemoryPool pool = NULL;
     CUdeviceptr block = 0;
@@ -64,14 +64,19 @@ static void in_a_pool_of_its_own(void)
 static void array(void)
 {
     CUarray block = NULL;
-    OK(cu.ArrayCreate(&block, &(CUDA_ARRAY_DESCRIPTOR){1024, 1024, CU_AD_FORMAT_FLOAT, 1}));
+    OK(cu.ArrayCreate(&block, &(CUDA_ARRAY_DESCRIPTOR){.Width = 1024,
+                                                       .Height = 1024,
+                                                       .Format = CU_AD_FORMAT_FLOAT,
+                                                       .NumChannels = 1}));
     OK(frees && cu.ArrayDestroy(block));
 }
 
 static void too_wide_to_pool(void)
 {
     CUarray block = NULL;
-    OK(cu.ArrayCreate(&block, &(CUDA_ARRAY_DESCRIPTOR){65536, 16, CU_AD_FORMAT_FLOAT, 1}));
+    OK(cu.ArrayCreate(
+        &block, &(CUDA_ARRAY_DESCRIPTOR){
+                    .Width = 65536, .Height = 16, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1}));
     OK(frees && cu.ArrayDestroy(block));
 }
 
@@ -86,7 +91,8 @@ static void registered(void)
 
 static CUmemGenericAllocationHandle create(size_t size, CUmemLocationType place)
 {
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = place};
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location.type = place};
     CUmemGenericAllocationHandle handle = 0;
     OK(cu.MemCreate(&handle, size, &properties, 0));
     return handle;
@@ -227,8 +233,9 @@ static void graph_after_an_update(void)
 static void graph_built_by_hand(void)
 {
     CUgraphNodeParams allocation = {
-        CU_GRAPH_NODE_TYPE_MEM_ALLOC,
-        .alloc = {{CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = CU_MEM_LOCATION_TYPE_DEVICE},
+        .type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+        .alloc = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                .location.type = CU_MEM_LOCATION_TYPE_DEVICE},
                   .bytesize = SIZE}};
     CUgraph graph = NULL;
     CUgraphNode node = NULL;
@@ -243,9 +250,9 @@ static void graph_built_by_hand(void)
 static void graph_inside_another(void)
 {
     CUdeviceptr block = 0;
-    CUgraphNodeParams child = {
-        CU_GRAPH_NODE_TYPE_GRAPH,
-        .graph = {capture_allocation(&block, SIZE), CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE}};
+    CUgraphNodeParams child = {.type = CU_GRAPH_NODE_TYPE_GRAPH,
+                               .graph = {.graph = capture_allocation(&block, SIZE),
+                                         .ownership = CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE}};
     CUgraph graph = NULL;
     CUgraphNode node = NULL;
     OK(cu.GraphCreate(&graph, 0) || cu.GraphAddNode(&node, graph, NULL, NULL, 0, &child));
@@ -281,8 +288,11 @@ static int run_importer(struct exported exported)
 static int export_and_run_importer(void)
 {
     CUmemLocation gpu = {.type = CU_MEM_LOCATION_TYPE_DEVICE};
-    CUmemPoolProps shared_pool = {CU_MEM_ALLOCATION_TYPE_PINNED, BY_DESCRIPTOR, .location = gpu};
-    CUmemAllocationProp shared = {CU_MEM_ALLOCATION_TYPE_PINNED, BY_DESCRIPTOR, .location = gpu};
+    CUmemPoolProps shared_pool = {
+        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .handleTypes = BY_DESCRIPTOR, .location = gpu};
+    CUmemAllocationProp shared = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .requestedHandleTypes = BY_DESCRIPTOR,
+                                  .location = gpu};
     struct exported exported = {0};
     CUmemoryPool pool = NULL;
     CUdeviceptr pool_block = 0;
@@ -351,7 +361,7 @@ static void virtual_of_another_process(void)
     OK(frees && cu.MemUnmap(start, SIZE));
 }
 
-#define WAY(function, memory) {#function, memory, function},
+#define WAY(function, kind) {.name = #function, .memory = (kind), .make = (function)},
 static const struct way {
     const char *name, *memory;
     void (*make)(void);

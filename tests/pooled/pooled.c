@@ -121,7 +121,7 @@ CASE(free_waits_for_a_peer_while_it_has_access)
 CASE(free_does_not_wait_for_a_peers_later_work)
 {
     struct hold own = hold_prepare();
-    struct background_free call = {ON_DEVICE, .block = allocate(ON_DEVICE, 1000)};
+    struct background_free call = {.kind = ON_DEVICE, .block = allocate(ON_DEVICE, 1000)};
     hold_until_released(&own);
     create_peer();
     struct hold later = hold_prepare();

@@ -39,9 +39,10 @@ static void hold_every_kind(void)
     CUdeviceptr blocks[4] = {0};
     CUarray array = NULL;
     CUmemGenericAllocationHandle handle = 0;
-    CUmemAllocationProp place = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemAllocationProp place = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
-    CUDA_ARRAY_DESCRIPTOR shape = {1024, 1024, CU_AD_FORMAT_FLOAT, 1};
+    CUDA_ARRAY_DESCRIPTOR shape = {
+        .Width = 1024, .Height = 1024, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1};
     void *pinned = NULL;
     void *own = aligned_alloc(4096, 2 * MIB);
     for (int i = 0; i < 2; i++)

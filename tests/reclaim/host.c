@@ -52,7 +52,7 @@ CASE(the_thread_does_not_inherit_a_single_core)
 CASE(the_thread_does_not_inherit_a_real_time_priority)
 {
     use_settings("GPUPOOL_IDLE_RELEASE=never");
-    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) != 0)
         check_skip("real-time priority is not allowed");
     CHECK_EQUAL(sched_getscheduler(start_the_reclaimer()), SCHED_OTHER);
 }
@@ -115,7 +115,7 @@ static void *measure_frees(void *data)
 static size_t stack_of_frees(__typeof__(cuMemAlloc_v2) *allocate_one,
                              __typeof__(cuMemFree_v2) *free_one)
 {
-    struct frees frees = {free_one, .stack = aligned_alloc(4096, STACK_SIZE)};
+    struct frees frees = {.free = free_one, .stack = aligned_alloc(4096, STACK_SIZE)};
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         OK(allocate_one(&frees.blocks[i], (i + 1) * 8 * MIB));
     pthread_attr_t attributes;

@@ -175,7 +175,7 @@ CASE(the_stream_ordered_limit_is_beyond_what_is_in_use)
 CASE(stream_ordered_memory_leaves_half_of_what_is_free)
 {
     use_settings("GPUPOOL_IDLE_RELEASE=never");
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
     cycle_in_stream(6 * SIZE, NULL);
@@ -298,8 +298,8 @@ CASE(an_unused_gpu_is_not_taken_for_the_first)
     cycle_each();
     size_t before = vacant();
     gpu_use(1);
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, 1}};
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1}};
     CHECK_EQUAL(
         cu.MemCreate(&(CUmemGenericAllocationHandle){0}, available() + SIZE, &properties, 0),
         CUDA_ERROR_OUT_OF_MEMORY);
@@ -440,10 +440,19 @@ CASE(a_second_destroy_does_not_cache_an_array_twice)
 CASE(the_size_of_an_array_is_estimated_as_the_driver_lays_it_out)
 {
     static const CUDA_ARRAY3D_DESCRIPTOR descriptors[] = {
-        {3001, 2050, 0, CU_AD_FORMAT_FLOAT, 1, 0},
-        {1, 1000, 1000, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0},
-        {257, 257, 257, CU_AD_FORMAT_HALF, 2, 0},
-        {300, 300, 100, CU_AD_FORMAT_FLOAT, 4, CUDA_ARRAY3D_LAYERED},
+        {.Width = 3001, .Height = 2050, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1},
+        {.Width = 1,
+         .Height = 1000,
+         .Depth = 1000,
+         .Format = CU_AD_FORMAT_UNSIGNED_INT8,
+         .NumChannels = 1},
+        {.Width = 257, .Height = 257, .Depth = 257, .Format = CU_AD_FORMAT_HALF, .NumChannels = 2},
+        {.Width = 300,
+         .Height = 300,
+         .Depth = 100,
+         .Format = CU_AD_FORMAT_FLOAT,
+         .NumChannels = 4,
+         .Flags = CUDA_ARRAY3D_LAYERED},
     };
     for (size_t i = 0; i < 2 * sizeof descriptors / sizeof *descriptors; i++) {
         size_t before = vacant() + stats_of(GPUPOOL_KIND_ARRAY).held_bytes;

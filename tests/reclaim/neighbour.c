@@ -30,7 +30,7 @@ void forbid_system_call(unsigned number, unsigned action)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-    OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}));
+    OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){.len = 4, .filter = rules}));
 }
 
 static void await_end_of_orders(void)
@@ -96,7 +96,7 @@ static void *serve(void *unused)
     struct message message;
     OK(cu.CtxSetCurrent(primary));
     if (getenv("TEST_WITHOUT_SHARED_MEMORY"))
-        OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}));
+        OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = 0, .rlim_max = 0}));
     while (read(STDIN_FILENO, &message, sizeof message) == sizeof message) {
         size_t answer = obey(message);
         CHECK_EQUAL(write(STDIN_FILENO, &answer, sizeof answer), sizeof answer);
@@ -152,7 +152,7 @@ struct neighbour neighbour_start(const char *setting)
 
 void neighbour_tell(struct neighbour neighbour, enum order order, size_t size)
 {
-    struct message message = {order, size};
+    struct message message = {.order = order, .size = size};
     CHECK_EQUAL(write(neighbour.socket, &message, sizeof message), sizeof message);
 }
 

@@ -40,7 +40,7 @@ static void take_part(CUdeviceptr *blocks)
 
 static CUresult create_unpooled(size_t size)
 {
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
     return cu.MemCreate(&handle, size, &properties, 0);
@@ -170,9 +170,9 @@ CASE(the_video_decoder_finds_room_straight_after_a_free)
     if (!library)
         check_skip("there is no libnvcuvid.so.1");
     CUresult (*create)(void **, struct decoder_settings *) = dlsym(library, "cuvidCreateDecoder");
-    struct decoder_settings settings = {3840,
-                                        2160,
-                                        20,
+    struct decoder_settings settings = {.width = 3840,
+                                        .height = 2160,
+                                        .surfaces = 20,
                                         .codec = 4,
                                         .chroma_format = 1,
                                         .area = {0, 0, 3840, 2160},

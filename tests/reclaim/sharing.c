@@ -57,7 +57,7 @@ CASE(a_neighbours_cache_counts_as_free)
 CASE(a_neighbour_serves_calls_that_are_not_pooled)
 {
     share_the_card(NULL);
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
     CUdeviceptr block = 0;

@@ -162,12 +162,12 @@ struct allocation *sim_register(uint64_t address, size_t size, CUcontext context
     if (!sim_charge(SIM_HOST, size))
         return NULL;
     struct allocation *allocation = malloc(sizeof *allocation);
-    *allocation = (struct allocation){address,
-                                      size,
-                                      size,
-                                      PINNED,
-                                      SIM_NOWHERE,
-                                      context->owner,
+    *allocation = (struct allocation){.address = address,
+                                      .size = size,
+                                      .footprint = size,
+                                      .type = PINNED,
+                                      .memory = SIM_NOWHERE,
+                                      .context = context->owner,
                                       .registered = true,
                                       .buffer_id = ++last_buffer_id};
     LL_APPEND(allocations, allocation);

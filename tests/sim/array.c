@@ -41,7 +41,11 @@ static CUresult create(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor
     if (!memory && !is_deferred)
         return CUDA_ERROR_OUT_OF_MEMORY;
     CUcontext owner = sim_current()->owner;
-    *array = add((struct CUarray_st){*descriptor, owner, owner->id, memory, .level_count = levels});
+    *array = add((struct CUarray_st){.descriptor = *descriptor,
+                                     .context = owner,
+                                     .context_id = owner->id,
+                                     .memory = memory,
+                                     .level_count = levels});
     return CUDA_SUCCESS;
 }
 
@@ -76,8 +80,10 @@ EXPORT CUresult cuArrayCreate_v2(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *fl
 {
     ENTER(NEEDS_CONTEXT);
     return flat ? create(array,
-                         &(CUDA_ARRAY3D_DESCRIPTOR){flat->Width, flat->Height, 0, flat->Format,
-                                                    flat->NumChannels, 0},
+                         &(CUDA_ARRAY3D_DESCRIPTOR){.Width = flat->Width,
+                                                    .Height = flat->Height,
+                                                    .Format = flat->Format,
+                                                    .NumChannels = flat->NumChannels},
                          0)
                 : CUDA_ERROR_INVALID_VALUE;
 }
@@ -129,7 +135,9 @@ EXPORT CUresult cuMipmappedArrayGetLevel(CUarray *level, CUmipmappedArray mipmap
     CUarray whole = (CUarray)mipmapped;
     if (check(whole) != CUDA_SUCCESS || number >= whole->level_count)
         return check(whole) ?: CUDA_ERROR_INVALID_VALUE;
-    *level = add((struct CUarray_st){whole->descriptor, whole->context, whole->context_id,
+    *level = add((struct CUarray_st){.descriptor = whole->descriptor,
+                                     .context = whole->context,
+                                     .context_id = whole->context_id,
                                      .is_level = true});
     (*level)->descriptor.Width >>= number;
     (*level)->descriptor.Height >>= number;

@@ -45,7 +45,8 @@ static CUdeviceptr reserve(size_t size, int device)
 {
     struct reservation *reservation = malloc(sizeof *reservation);
     void *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    *reservation = (struct reservation){(uintptr_t)start, size, .device = device};
+    *reservation =
+        (struct reservation){.address = (uintptr_t)start, .size = size, .device = device};
     LL_PREPEND(reservations, reservation);
     return reservation->address;
 }

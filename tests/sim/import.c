@@ -56,7 +56,8 @@ static CUresult export_block(CUdeviceptr address, enum allocation_type type, voi
     struct allocation *allocation = sim_find(address);
     if (!out || !allocation || allocation->type != type)
         return CUDA_ERROR_INVALID_VALUE;
-    struct ipc_handle contents = {getpid(), 0, 0, allocation->size, allocation->buffer_id};
+    struct ipc_handle contents = {
+        .process = getpid(), .size = allocation->size, .buffer_id = allocation->buffer_id};
     sim_export(allocation, &contents.file, &contents.offset);
     memset(out, 0, sizeof(CUipcMemHandle));
     memcpy(out, &contents, sizeof contents);
@@ -74,8 +75,9 @@ static struct import *map(struct ipc_handle handle, bool is_from_pool)
     if (start == MAP_FAILED)
         return NULL;
     struct import *import = malloc(sizeof *import);
-    *import =
-        (struct import){handle, (uintptr_t)start + handle.offset, .is_from_pool = is_from_pool};
+    *import = (struct import){.handle = handle,
+                              .address = (uintptr_t)start + handle.offset,
+                              .is_from_pool = is_from_pool};
     LL_PREPEND(imports, import);
     return import;
 }

@@ -29,7 +29,7 @@ EXPORT CUresult cuMemAdvise_v2(CUdeviceptr address, size_t size, CUmem_advise ad
 EXPORT CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device)
 {
     return cuMemAdvise_v2(address, size, advice,
-                          (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device});
+                          (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device});
 }
 
 EXPORT CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice device,

@@ -21,19 +21,25 @@ static const struct entry {
     bool per_thread;
 } entries[] = {
     /* The first that fits is chosen. */
-    {"cuGetProcAddress", cuGetProcAddress_v2, 12000, false},
-    {"cuGetProcAddress", cuGetProcAddress, 11030, false},
-    {"cuMemAlloc", cuMemAlloc_v2, 3020, false},
-    {"cuMemAlloc", old_allocate, 2000, false},
-    {"cuMemAdvise", cuMemAdvise_v2, 12020, false},
-    {"cuMemAdvise", cuMemAdvise, 8000, false},
-    {"cuMemPrefetchAsync", cuMemPrefetchAsync_v2, 12020, false},
-    {"cuMemPrefetchAsync", cuMemPrefetchAsync, 8000, false},
-    {"cuMemPrefetchBatchAsync", cuMemPrefetchBatchAsync, 13000, false},
-    {"cuMemFreeAsync", cuMemFreeAsync_ptsz, 11020, true},
-    {"cuStreamBeginCapture", cuStreamBeginCapture_v2_ptsz, 10010, true},
-    {"cuStreamEndCapture", cuStreamEndCapture_ptsz, 10000, true},
-#define ENTRY(name, symbol) {"cu" #name, symbol, 2000, false},
+    {.name = "cuGetProcAddress", .function = cuGetProcAddress_v2, .since = 12000},
+    {.name = "cuGetProcAddress", .function = cuGetProcAddress, .since = 11030},
+    {.name = "cuMemAlloc", .function = cuMemAlloc_v2, .since = 3020},
+    {.name = "cuMemAlloc", .function = old_allocate, .since = 2000},
+    {.name = "cuMemAdvise", .function = cuMemAdvise_v2, .since = 12020},
+    {.name = "cuMemAdvise", .function = cuMemAdvise, .since = 8000},
+    {.name = "cuMemPrefetchAsync", .function = cuMemPrefetchAsync_v2, .since = 12020},
+    {.name = "cuMemPrefetchAsync", .function = cuMemPrefetchAsync, .since = 8000},
+    {.name = "cuMemPrefetchBatchAsync", .function = cuMemPrefetchBatchAsync, .since = 13000},
+    {.name = "cuMemFreeAsync", .function = cuMemFreeAsync_ptsz, .since = 11020, .per_thread = true},
+    {.name = "cuStreamBeginCapture",
+     .function = cuStreamBeginCapture_v2_ptsz,
+     .since = 10010,
+     .per_thread = true},
+    {.name = "cuStreamEndCapture",
+     .function = cuStreamEndCapture_ptsz,
+     .since = 10000,
+     .per_thread = true},
+#define ENTRY(called, symbol) {.name = "cu" #called, .function = (symbol), .since = 2000},
     TEST_FUNCTIONS(ENTRY)};
 
 static void *resolve(const char *name, int version, cuuint64_t flags)

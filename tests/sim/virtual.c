@@ -46,7 +46,7 @@ EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     if (!sim_charge(memory, size) && !(sim_pool_give_way(memory) && sim_charge(memory, size)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct physical *physical = malloc(sizeof *physical);
-    *physical = (struct physical){size, memory, 1};
+    *physical = (struct physical){.size = size, .memory = memory, .references = 1};
     *handle = (uintptr_t)physical;
     return CUDA_SUCCESS; // NOLINT(clang-analyzer-unix.Malloc)
 }
@@ -74,7 +74,7 @@ EXPORT CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset,
     if (offset || flags || mapping_at(address))
         return CUDA_ERROR_INVALID_VALUE;
     struct mapping *mapping = malloc(sizeof *mapping);
-    *mapping = (struct mapping){address, size, .physical = host_pointer(handle)};
+    *mapping = (struct mapping){.address = address, .size = size, .physical = host_pointer(handle)};
     mapping->physical->references++;
     LL_PREPEND(mappings, mapping);
     return CUDA_SUCCESS;

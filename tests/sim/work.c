@@ -54,11 +54,17 @@ static void run_fault(const struct job *job)
 }
 
 static struct CUfunc_st kernels[] = {
-    {"increment", .run = run_increment},
-    {"hold", .run = run_hold},
-    {"fault", .run = run_fault},
-    {"deep_stack", run_increment, 64 * MIB, CUDA_ERROR_OUT_OF_MEMORY},
-    {"heap", run_increment, 8 * MIB, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
+    {.name = "increment", .run = run_increment},
+    {.name = "hold", .run = run_hold},
+    {.name = "fault", .run = run_fault},
+    {.name = "deep_stack",
+     .run = run_increment,
+     .memory = 64 * MIB,
+     .oom = CUDA_ERROR_OUT_OF_MEMORY},
+    {.name = "heap",
+     .run = run_increment,
+     .memory = 8 * MIB,
+     .oom = CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
 };
 
 /* Memory that the driver does not know is taken for the host's. */

@@ -67,7 +67,8 @@ static void *borrow(void *data)
 /* Allocates while another thread runs `function` with this thread's state. */
 void lend(void *function)
 {
-    struct loan loan = {PYTHON(void *, PyGILState_GetThisThreadState, (void))(), function};
+    struct loan loan = {.state = PYTHON(void *, PyGILState_GetThisThreadState, (void))(),
+                        .function = function};
     pthread_t borrower = thread_start(borrow, &loan);
     while (!borrower_has_begun)
         sched_yield();

@@ -60,7 +60,9 @@ CUresult kernel_launch(CUfunction kernel, CUdeviceptr address, uint64_t number, 
 
 struct hold hold_prepare(void)
 {
-    return (struct hold){host_pointer(allocate(ON_HOST, 8)), kernel_load("hold"), gpu_stream()};
+    return (struct hold){.signals = host_pointer(allocate(ON_HOST, 8)),
+                         .kernel = kernel_load("hold"),
+                         .stream = gpu_stream()};
 }
 
 static void start(const struct hold *hold, uint64_t milliseconds)

@@ -47,7 +47,7 @@ static int list_from(const char *variable, const void *card, unsigned *count, st
         bool is_me = strncmp(at, "me:", 3) == 0;
         unsigned long long size = strtoull(at + (is_me ? 3 : 0), &at, 10);
         unsigned id = is_me ? (unsigned)getpid() : ABOVE_EVERY_ID + (unsigned)size;
-        list[(*count)++] = (struct process){id, .bytes = size << 20};
+        list[(*count)++] = (struct process){.id = id, .bytes = size << 20};
     }
     return card == NULL;
 }
