@@ -33,7 +33,7 @@ template <typename Function> static Function *driver_function(const char *name)
     return reinterpret_cast<Function *>(function);
 }
 
-// Below the runtime, and less the wait. The two are timed in turn, so that drift cancels.
+// Times a pair below the runtime, less the wait. Pair and wait take turns, so that drift cancels.
 static void time_own_share()
 {
     auto allocate = driver_function<CUresult(CUdeviceptr *, size_t)>("cuMemAlloc");
@@ -95,7 +95,7 @@ static void time_live_blocks()
     }
 }
 
-// Timed from outside, start and exit included.
+// The job is timed from outside, start and exit included.
 static void allocate_once()
 {
     void *block = nullptr;

@@ -2,9 +2,9 @@
  * Does what its arguments say, so that a shell test can check the library's output.
  *
  *   device:SIZE pinned:SIZE                allocate, and fill with ones
- *   zeroed-device:SIZE zeroed-pinned:SIZE  the same, checking first that the block holds zeros
+ *   zeroed-device:SIZE zeroed-pinned:SIZE  allocate, check for zeros, and fill with ones
  *   free                                   free every block, oldest first
- *   refused-free                           the same, expecting each first attempt to fail
+ *   refused-free                           free every block, expecting each first attempt to fail
  *   await:PATH                             wait until the file exists
  *   managed:SIZE  async:SIZE  virtual:SIZE  allocate, and never free
  *   pair-managed:SIZE  pair-async:SIZE     allocate, free and synchronise

@@ -113,7 +113,7 @@ static void swap_inside_capture(struct worker *worker)
     OK(cu.StreamDestroy(stream));
 }
 
-/* Each is checked against a second owner while this thread has it. */
+/* Each block is checked against a second owner while this thread has it. */
 static void use_another_kind(struct worker *worker, uint64_t dice)
 {
     size_t size = 4 * MIB + random_below(&worker->seed, 2) * MIB;

@@ -9,7 +9,7 @@ static struct gpupool_stats stats_of(int device)
     return stats;
 }
 
-CASE(the_statistics_follow_the_calls)
+CASE(the_statistics_track_the_calls)
 {
     OK(cu.MemFree(allocate(ON_DEVICE, 4 * MIB)));
     allocate(ON_DEVICE, 3 * MIB);

@@ -161,7 +161,7 @@ CASE(captures_survive_a_stream_of_frees)
     thread_join(thread);
 }
 
-/* On a blocking stream, which any use of the default stream would invalidate. */
+/* The capture is on a blocking stream, which any use of the default stream would invalidate. */
 CASE(first_allocations_of_contexts_inside_a_capture)
 {
     CUstream stream = NULL;

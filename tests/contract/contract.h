@@ -43,7 +43,7 @@ CUdeviceptr allocate_managed(size_t size);
 /* Allocates and frees in a stream, which it then synchronises. */
 void cycle_in_stream(size_t size, CUstream stream);
 
-/* Of device 0's default pool. */
+/* Reads an attribute of device 0's default pool. */
 uint64_t pool_attribute(CUmemPool_attribute attribute);
 
 /* What cuMemGetInfo says is free. */
@@ -63,7 +63,7 @@ struct background_free {
     pthread_t thread;
 };
 
-/* These return once the free has had time to begin its wait. The caller joins the thread. */
+/* Each function returns once the free has had time to begin its wait. The caller joins `thread`. */
 void await_start_of_free(CUdeviceptr block);
 void free_in_background(struct background_free *call);
 
@@ -76,7 +76,7 @@ void use_settings(const char *settings);
 /* The child ends at once, and must end cleanly. */
 void fork_and_join(void);
 
-/* For thread_start(). */
+/* Frees a device block, as the function of a thread_start(). */
 void *free_device_block(void *block);
 
 /* Runs in another process that has no pool: checks imported memory for one value, writes another.

@@ -12,7 +12,7 @@ static void (*at_the_end)(void);
 static struct hold hold;
 static CUdeviceptr freed;
 
-/* This runs after the driver has shut down, and before the pool reports. */
+/* A destructor runs after the driver has shut down, and before the pool reports. */
 __attribute__((destructor)) static void run_at_the_end(void)
 {
     if (at_the_end)
@@ -123,7 +123,7 @@ static void fault_at_the_end(void (*handler)(int))
     at_the_end = await_the_write;
 }
 
-/* As a garbage collector's write barrier does. */
+/* Allows the write, as a garbage collector's write barrier does. */
 static void unprotect(int number)
 {
     (void)number;
@@ -150,7 +150,7 @@ CASE(a_crash_during_exit_stays_a_crash)
 
 enum { DATA_FILE = 100 };
 
-/* As a daemon does. Its second free gives the pool something to say at once. */
+/* A daemon redirects its output like this. The second free makes the pool print at once. */
 static void give_the_standard_descriptors_to_a_file(void)
 {
     CHECK_EQUAL(dup2(DATA_FILE, STDOUT_FILENO), STDOUT_FILENO);

@@ -34,7 +34,7 @@ CASE(no_fork_advice_reaches_the_next_owner_of_pinned_memory)
         check_next_owner_is_unaffected(size, madvise, MADV_DONTFORK);
 }
 
-/* O_DIRECT needs that. */
+/* O_DIRECT needs buffers that start on a page. */
 CASE(pinned_blocks_of_whole_pages_start_on_pages)
 {
     size_t page = (size_t)getpagesize();

@@ -30,7 +30,7 @@ CASE(freed_memory_counts_as_free)
     CHECK(available() + 4 * MIB >= before && available() <= before);
 }
 
-/* These warm up first, as the first fill of a checking option takes a page of the driver's. */
+/* The cases of the free figure warm up, as a checking option's first fill takes a driver's page. */
 CASE(the_free_figure_moves_by_pages)
 {
     warm_up();
@@ -211,13 +211,13 @@ CASE(a_full_card_does_not_fail_a_free_beside_a_capture)
 /* Each small block could be served from a freed one of twice its size, wasting half the card. */
 CASE(a_peak_of_98_percent_fits)
 {
-    size_t room = available() / 100 * 98;
-    size_t size = (room / 200 / (2 * MIB) + 1) * (2 * MIB);
-    for (; room >= 2 * size; room -= size) {
+    size_t remaining = available() / 100 * 98;
+    size_t size = (remaining / 200 / (2 * MIB) + 1) * (2 * MIB);
+    for (; remaining >= 2 * size; remaining -= size) {
         OK(cu.MemFree(allocate(ON_DEVICE, 2 * size - 2 * MIB)));
         allocate(ON_DEVICE, size);
     }
-    allocate(ON_DEVICE, room);
+    allocate(ON_DEVICE, remaining);
 }
 
 static size_t size_at_exit;

@@ -21,7 +21,7 @@ static void *free_pinned(void *block)
     return NULL;
 }
 
-/* As a static thread pool does, which has its workers clean up. */
+/* Has a worker clean up, as a static thread pool does. */
 static void early_handler(void)
 {
     pthread_t worker = 0;

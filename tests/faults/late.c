@@ -35,7 +35,7 @@ static void free_block(void)
         cudaFree(block);
 }
 
-/* With the block in registers that the runtime preserves for its caller. */
+/* Frees with the block in registers that the runtime preserves for its caller. */
 static void free_other(void)
 {
 #ifdef __x86_64__

@@ -5,7 +5,7 @@
 
 size_t messages;
 
-/* The linker puts this in the place of log_to_stderr(). */
+/* The linker puts this wrapper in the place of log_to_stderr(). */
 LOG_FORMAT(1) void __wrap_log_to_stderr(const char *format, ...)
 {
     char line[4096];

@@ -14,7 +14,7 @@ static struct Global {
     }
 } global;
 
-// It ignores errors, as many programs do, and so keeps entering the runtime while that ends.
+// The loop ignores errors, as many programs do, and so keeps entering the runtime as that ends.
 static void churn()
 {
     for (void *block = nullptr;;)

@@ -1,5 +1,5 @@
 // Prints checksums of cuBLAS, cuFFT, cuSOLVER and graph results. With the argument "starved", each
-// piece of work starts when the card has just been full, so that only the cache has room for it.
+// piece of work starts when the card has just been full, so that only cached memory can serve it.
 #include "tests/gpu/check.cuh"
 
 #include <cublas_v2.h>

@@ -1,5 +1,5 @@
 // Makes each call on a full card, prints what it returns, then frees a block and makes it again.
-// The second must succeed, though with the pool that block is only cached.
+// The second call must succeed, though with the pool that block is only cached.
 #include "tests/gpu/check.cuh"
 
 #include <cuda.h>
@@ -8,7 +8,7 @@
 
 static constexpr size_t MIB = 1 << 20;
 
-// Loading it takes memory, whichever call comes to do that.
+// Loading this module takes memory, whichever call comes to do that.
 static const char PTX[] = R"(
 .version 7.0
 .target sm_70
@@ -17,7 +17,7 @@ static const char PTX[] = R"(
 .visible .entry kernel() { st.global.u8 [ballast], 1; ret; }
 )";
 
-// What the calls work on, made while there is still room.
+// What the calls work on, made before the card is filled.
 static struct Props {
     CUcontext context;
     CUstream stream;
@@ -31,7 +31,7 @@ static struct Props {
     CUmemGenericAllocationHandle physical;
 } p;
 
-// Where they put what they make. It all goes with the context, or the process.
+// Where the calls put what they make. It all goes with the context, or the process.
 static union {
     CUdeviceptr address;
     void *pointer;
@@ -196,7 +196,7 @@ static const Trial TRIALS[] = {
     ONCE(cuStreamGetId(CU_STREAM_PER_THREAD, &made.address)),
     ONCE(cuStreamBeginCapture(CU_STREAM_PER_THREAD, CU_STREAM_CAPTURE_MODE_GLOBAL)
              ?: cuStreamEndCapture(CU_STREAM_PER_THREAD, &p.graph)),
-    // These need no memory.
+    // The calls below need no memory.
     ONCE(cuMemsetD8Async(p.block + 1, 0, 1001, p.stream)),
     ONCE(cuMemsetD2D16(p.block, 512, 0, 101, 101)),
     ONCE(cuMemcpyHtoD(p.block, pageable.data(), 2 * MIB)),
@@ -229,7 +229,7 @@ static void fill_the_card()
     for (size -= 64 * MIB; size >= 512;)
         if (cuMemAlloc(&made.address, size) != CUDA_SUCCESS)
             size = size > 64 * MIB ? 64 * MIB : size / 2;
-    // The driver has room put by for a few streams.
+    // The driver reserves memory for a few streams.
     for (int i = 0; i < 100 && cuStreamCreate(&made.stream, 0) == CUDA_SUCCESS; i++) {
     }
 }

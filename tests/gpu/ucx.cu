@@ -75,7 +75,7 @@ static auto &ranges = *new std::map<char *, char *>;
 static std::mutex ranges_lock; // the pool's own thread frees memory too
 
 // A range that overlaps another shows that UCX has missed a free, and has stale entries.
-static void follow(ucm_event_type_t type, ucm_event_t *event, void *)
+static void track(ucm_event_type_t type, ucm_event_t *event, void *)
 {
     std::lock_guard<std::mutex> guard(ranges_lock);
     char *start = static_cast<char *>(event->mem_type.address);
@@ -156,7 +156,7 @@ int main()
     alarm(30);
 
     start_ucx();
-    OK(ucm_set_event_handler(UCM_EVENT_MEM_TYPE_ALLOC | UCM_EVENT_MEM_TYPE_FREE, 1000, follow,
+    OK(ucm_set_event_handler(UCM_EVENT_MEM_TYPE_ALLOC | UCM_EVENT_MEM_TYPE_FREE, 1000, track,
                              nullptr));
     ranges.clear(); // UCX begins with a guess at what exists already
     connect_to_partner();

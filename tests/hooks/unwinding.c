@@ -64,17 +64,17 @@ FRAME twin(uint64_t path)
 
 FRAME growing(uint64_t path)
 {
-    char *room = alloca(16 + path % 7 * 16);
-    KEEP(room);
+    char *buffer = alloca(16 + path % 7 * 16);
+    KEEP(buffer);
     descend(path);
-    KEEP(room);
+    KEEP(buffer);
 }
 
 FRAME aligned(uint64_t path)
 {
-    _Alignas(64) char room[64];
+    _Alignas(64) char buffer[64];
     char *more = alloca(16 + path % 3 * 16);
-    KEEP(room);
+    KEEP(buffer);
     descend(path);
     KEEP(more);
 }
@@ -119,7 +119,7 @@ static void compare_in_unusual_frames(void)
     call_with_expression(compare_below, 0);
 }
 
-/* Each of more return addresses than are remembered. */
+/* Unwinds from more return addresses than the unwinder remembers. */
 static void overflow_the_table(void)
 {
     call_from_many_places(compare);

@@ -10,7 +10,7 @@ const char *cuMemFreeHost = "not loaded";
 
 static void **const volatile table[] = {&cuMemAlloc_v2, &cuMemFree_v2};
 
-/* Before any call of dlsym. */
+/* Runs before any call of dlsym. */
 __attribute__((constructor)) static void clear(void)
 {
     CHECK(!cuMemAlloc_v2);

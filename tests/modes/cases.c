@@ -27,7 +27,7 @@ static void check_deferral(const struct hold *hold, CUcontext freeing_context)
         CHECK_EQUAL(try_free(shape->kind, block), CUDA_ERROR_INVALID_VALUE);
         CHECK(!hold_has_ended(hold));
         hold_release(hold);
-        CHECK(comes_back(shape, block) || shape->size < MIB); /* its segment has room for others */
+        CHECK(comes_back(shape, block) || shape->size < MIB); /* its segment can serve others */
     }
 }
 
@@ -52,7 +52,7 @@ static void *release_soon(void *hold)
     return NULL;
 }
 
-/* The limit is 16 MiB. */
+/* The limit on pending memory is 16 MiB. */
 CASE(defer_waits_when_too_much_is_pending)
 {
     struct hold hold = hold_prepare();
@@ -105,7 +105,7 @@ CASE(defer_waits_while_a_peer_has_access)
     CHECK(hold_has_ended(&hold));
 }
 
-/* With only one, it would have to poll for each allocation. */
+/* With only one block, the loop would have to poll for each allocation. */
 CASE(defer_gives_a_tight_loop_a_second_block)
 {
     CUdeviceptr first = allocate(ON_DEVICE, 2 * MIB);
@@ -234,7 +234,7 @@ CASE(arena_space_is_used_when_the_driver_has_none)
     CHECK(false);
 }
 
-/* Two are kept. The suite checks the count of hits, since a driver may reuse a handle too. */
+/* Two streams are kept. The suite checks the count of hits, as a driver may reuse a handle too. */
 CASE(streams_are_kept_up_to_the_limit)
 {
     CUstream streams[] = {gpu_stream(), gpu_stream(), gpu_stream()};

@@ -10,7 +10,7 @@
 
 static _Atomic bool is_armed, fails_once;
 
-/* The pool calls this with its lock held, as it records a new segment. */
+/* The pool calls tsearch() with its lock held, as it records a new segment. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 void *tsearch(const void *key, void **root, int (*compare)(const void *, const void *))
 {
@@ -143,7 +143,7 @@ CASE(a_context_is_not_destroyed_under_a_token)
     OK(cu.StreamDestroy(stream));
 }
 
-/* The suite runs this one over a library whose free calls a hooked function. */
+/* The suite runs this case over a library whose free calls a hooked function. */
 CASE(a_context_may_be_destroyed_during_a_release)
 {
     use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=4M SIM_SLOW=cuMemFreeAsync");
@@ -166,7 +166,7 @@ static void *allocate_a_segment(void *unused)
     return unused;
 }
 
-/* The suite runs this one over a library with a lock, as one of whose threads this one acts. */
+/* The suite runs this case over a library with a lock, which the main thread takes here. */
 CASE(a_miss_does_not_wait_for_ever_behind_another)
 {
     use_settings("GPUPOOL_DEVICE_SPLIT=on");

@@ -255,14 +255,14 @@ CASE(a_context_is_not_destroyed_under_a_free)
     thread_join(thread);
 }
 
-static void check_the_pool_has_stepped_aside(void)
+static void check_the_pool_is_bypassed(void)
 {
     CHECK(!is_pooling());
 }
 
 CASE(calls_go_to_the_driver_during_exit)
 {
-    OK(atexit(check_the_pool_has_stepped_aside));
+    OK(atexit(check_the_pool_is_bypassed));
     CHECK(is_pooling());
 }
 

@@ -209,8 +209,8 @@ CASE(a_free_waits_though_the_stream_opens_meanwhile)
     thread_join(thread);
 }
 
-/* Its release could catch a kernel that another thread is just launching. */
-CASE(a_shortage_of_device_memory_leaves_pinned_memory_alone)
+/* Releasing pinned memory could catch a kernel that another thread is just launching. */
+CASE(running_out_of_device_memory_leaves_pinned_memory_alone)
 {
     CUdeviceptr block = 0;
     cache_blocks(ON_HOST, 1);

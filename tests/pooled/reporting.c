@@ -47,7 +47,7 @@ static void work_while_awaited(void *(*waiter)(void *), void *(*work)(void *))
     thread_join(thread);
 }
 
-/* Before any library's constructor, so that in a fork this handler runs after theirs. */
+/* Runs before any library's constructor, so that in a fork the handler runs after theirs. */
 static void register_handler(void)
 {
     OK(pthread_atfork(await_own_lock, NULL, NULL));

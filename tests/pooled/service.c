@@ -1,4 +1,4 @@
-/* A process that runs for weeks. The suites also run these with stacks and the report signal on. */
+/* A process that runs for weeks. The suites also run it with stacks and the report signal on. */
 #include "tests/contract/contract.h"
 
 #include <malloc.h>

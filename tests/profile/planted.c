@@ -102,7 +102,7 @@ static int get_stuck(struct dl_phdr_info *module, size_t size, void *watchdog)
     return pthread_create(watchdog, NULL, watch, NULL) || pause();
 }
 
-/* As setproctitle() does. */
+/* Overwrites the environment, as setproctitle() does. */
 static void wipe_first_environment(void)
 {
     for (char **entry = environ; *entry; entry++) {

@@ -1,4 +1,4 @@
-/* The cache goes back over time, by a thread that is in no one's way. */
+/* The cache goes back over time, through the reclaimer, which delays no other thread. */
 #include "tests/reclaim/reclaim.h"
 
 #include <dirent.h>
@@ -187,7 +187,7 @@ static void check_reclaimer_has_ended(void)
     CHECK(thread_count() < threads_with_reclaimer);
 }
 
-/* This handler runs after the pool's, and before the driver's. */
+/* The case's exit handler runs after the pool's, and before the driver's. */
 CASE(the_thread_ends_before_the_driver_shuts_down)
 {
     use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=25%");

@@ -1,4 +1,4 @@
-/* The cache leaves room for those who cannot ask for it. */
+/* The cache leaves memory available to those who cannot ask for it. */
 #include "tests/reclaim/reclaim.h"
 
 #include <dlfcn.h>
@@ -27,7 +27,7 @@ static void free_part(const CUdeviceptr *blocks)
         OK(cu.MemFree(blocks[i]));
 }
 
-/* Twice, so that the cache has earned it. */
+/* Allocates the part twice, so that the cache has earned it. */
 static void take_part(CUdeviceptr *blocks)
 {
     for (int round = 0; round < 2; round++) {
@@ -67,7 +67,7 @@ CASE(the_cache_takes_half_of_what_is_free)
     check_half_is_cached();
 }
 
-CASE(a_free_is_followed_by_a_look_at_what_others_have_taken)
+CASE(the_available_memory_is_measured_again_after_a_free)
 {
     use_settings("GPUPOOL_IDLE_RELEASE=never");
     CUdeviceptr blocks[BLOCK_COUNT];
@@ -163,8 +163,8 @@ struct decoder_settings {
     unsigned long target_width, target_height, output_surfaces, rest[7];
 };
 
-/* It takes its memory behind the hooks. */
-CASE(the_video_decoder_finds_room_straight_after_a_free)
+/* The decoder takes its memory behind the hooks. */
+CASE(the_video_decoder_finds_memory_straight_after_a_free)
 {
     void *library = gpu_is_simulated() ? NULL : dlopen("libnvcuvid.so.1", RTLD_NOW);
     if (!library)
@@ -203,7 +203,7 @@ CASE(an_integrated_gpu_has_one_bound_for_both_caches)
     CHECK(cached(ON_HOST) + cached(ON_DEVICE) <= vacant());
 }
 
-static void check_either_shortage_empties_both(enum kind kind)
+static void check_running_out_empties_both(enum kind kind)
 {
     CUdeviceptr block = 0;
     struct neighbour neighbour = neighbour_start(NULL);
@@ -218,14 +218,14 @@ CASE(an_integrated_gpu_empties_both_caches_for_device_memory)
 {
     skip_on_a_real_gpu();
     share_the_card("SIM_INTEGRATED=1 GPUPOOL_IDLE_RELEASE=never");
-    check_either_shortage_empties_both(ON_DEVICE);
+    check_running_out_empties_both(ON_DEVICE);
 }
 
 CASE(an_integrated_gpu_empties_both_caches_for_pinned_memory)
 {
     skip_on_a_real_gpu();
     share_the_card("SIM_INTEGRATED=1 GPUPOOL_IDLE_RELEASE=never");
-    check_either_shortage_empties_both(ON_HOST);
+    check_running_out_empties_both(ON_HOST);
 }
 
 CASE(no_cache_makes_an_allocation_spill)

@@ -55,8 +55,8 @@ CASE(a_process_that_is_checkpointed_from_outside_offers_nothing_and_survives)
     AWAIT(neighbour_do(neighbour, COUNT_DEVICE, 0) == 0);
 }
 
-/* CRIU would need the notice's file wherever the process is restored. */
-CASE(a_checkpointed_process_has_its_entry_down_until_it_is_restored)
+/* CRIU would need the registry entry's file wherever the process is restored. */
+CASE(a_checkpointed_process_has_no_entry_until_it_is_restored)
 {
     share_the_card(NULL);
     struct neighbour neighbour = neighbour_start(NULL);
@@ -67,7 +67,7 @@ CASE(a_checkpointed_process_has_its_entry_down_until_it_is_restored)
     AWAIT(available() == vacant() + reclaimable);
 }
 
-/* It waits in the driver with its notice up, and so looks like a neighbour that is at work. */
+/* The reclaimer waits in the driver with its entry published, and so seems to be at work. */
 CASE(a_restore_does_not_wait_for_a_reclaimer_that_the_lock_holds_back)
 {
     share_the_card(NULL);

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Before main() loads the driver. */
+/* Runs before main() loads the driver. */
 __attribute__((constructor)) static void count_faults_of_a_fork(void)
 {
     if (!getenv("TEST_COUNTS_FAULTS_OF_A_FORK"))
@@ -35,7 +35,7 @@ static void *start_slowly(void *argument)
     return delayed(argument);
 }
 
-/* It stands in for a sanitizer, whose own code runs first in each new thread. */
+/* This wrapper stands in for a sanitizer, whose own code runs first in each new thread. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                    void *argument)

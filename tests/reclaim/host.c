@@ -57,7 +57,7 @@ CASE(the_thread_does_not_inherit_a_real_time_priority)
     CHECK_EQUAL(sched_getscheduler(start_the_reclaimer()), SCHED_OTHER);
 }
 
-/* Before main() makes the context, as a service manager would. */
+/* Runs before main() makes the context, as a service manager would. */
 __attribute__((constructor)) static void confine_from_the_start(void)
 {
     static const unsigned calls[] = {
@@ -128,7 +128,7 @@ static size_t stack_of_frees(__typeof__(cuMemAlloc_v2) *allocate_one,
     return frees.stack_used;
 }
 
-/* These frees start the thread, fill the cache and overflow it. The driver's needs 6 KiB. */
+/* The frees start the reclaimer, fill the cache and overflow it. The driver's free needs 6 KiB. */
 CASE(a_free_needs_little_more_stack_than_the_drivers)
 {
     size_t own = stack_of_frees(unhooked("cuMemAlloc_v2"), unhooked("cuMemFree_v2"));

@@ -8,7 +8,7 @@
 /* A whole chunk of the real driver's stream-ordered pool, and within 5% of the simulated card. */
 #define SIZE (32 * MIB)
 
-/* Before main() makes the context. A case's own settings come later, and so win. */
+/* Runs before main() makes the context. A case's own settings come later, and so win. */
 __attribute__((constructor)) static void opt_in(void)
 {
     OK(setenv("GPUPOOL_ARRAY_CACHE_LIMIT", "auto", 0) ||

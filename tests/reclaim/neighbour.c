@@ -38,7 +38,7 @@ static void await_end_of_orders(void)
     CHECK_EQUAL(read(STDIN_FILENO, &(char){0}, 1), 0);
 }
 
-/* Before main() makes the context. The other user may not be able to read the build. */
+/* Runs before main() makes the context. The other user may not be able to read the build. */
 __attribute__((constructor)) static void confine(void)
 {
     if (getenv("TEST_AS_NOBODY")) {

@@ -1,6 +1,6 @@
 /*
- * The cache is a loan. These cases need the pool, and run on either driver in the contract's
- * harness. Those that need something of the simulated driver's are skipped on a real one.
+ * How cached memory is reclaimed. The cases need the pool, and run on either driver in the
+ * contract's harness. A case that needs the simulated driver is skipped on a real one.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* The driver's own function. */
 void *unhooked(const char *name);
 
-/* The driver's own figure, as nvidia-smi would give it. */
+/* The driver's own figure for the free memory, as nvidia-smi would give it. */
 size_t vacant(void);
 
 size_t cached(enum kind kind);
@@ -19,7 +19,7 @@ size_t cached(enum kind kind);
 /* Allocates `size` bytes in eight blocks and frees them. */
 void cycle_blocks(enum kind kind, size_t size);
 
-/* Repeats that, for the cache to earn the size. */
+/* Repeats cycle_blocks(), for the cache to earn the size. */
 void cache(enum kind kind, size_t size);
 
 /* A fifth of what is vacant, in eight times a whole number of pages. */
@@ -38,10 +38,10 @@ struct neighbour {
     int socket;
 };
 
-/* Call it first. It starts the case afresh with these variables, on a card that can be shared. */
+/* Starts the case afresh with these variables, on a card that can be shared. Call it first. */
 void share_the_card(const char *settings);
 
-/* Its cache does not age, so that only a request can take it. `setting` may be NULL. */
+/* The neighbour's cache does not age, so that only a request can take it. `setting` may be NULL. */
 struct neighbour neighbour_start(const char *setting);
 
 enum order {
@@ -59,7 +59,7 @@ enum order {
     BECOME_NOBODY,
     END_MAIN_THREAD, /* another thread takes the orders from then on */
     EXEC,            /* a program that only waits; there is no answer */
-    EXIT,            /* nor is there to this one */
+    EXIT,            /* there is no answer */
 };
 
 void neighbour_tell(struct neighbour neighbour, enum order order, size_t size);
@@ -67,7 +67,7 @@ size_t neighbour_answer(struct neighbour neighbour);
 size_t neighbour_do(struct neighbour neighbour, enum order order, size_t size);
 void neighbour_reap(struct neighbour neighbour);
 
-/* The path of a process's notice, until the next call; or NULL. */
+/* The path of a process's registry entry, until the next call; or NULL. */
 const char *entry_of(pid_t process);
 
 struct process_entry *map_entry_of(pid_t process);

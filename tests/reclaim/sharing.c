@@ -11,7 +11,7 @@
 /* What the neighbour has cached, and a size that fits only if it gives that back. */
 static size_t reclaimable, too_much;
 
-static struct neighbour lender(const char *setting)
+static struct neighbour start_with_cache(const char *setting)
 {
     struct neighbour neighbour = neighbour_start(setting);
     reclaimable = a_fifth();
@@ -36,7 +36,7 @@ static void check_is_left_alone(struct neighbour neighbour)
 CASE(a_neighbour_keeps_its_cache_until_it_is_needed)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     OK(cu.MemFree(allocate(ON_DEVICE, too_much - reclaimable)));
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), reclaimable);
     OK(try_too_much());
@@ -46,7 +46,7 @@ CASE(a_neighbour_keeps_its_cache_until_it_is_needed)
 CASE(a_neighbours_cache_counts_as_free)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     size_t before = available();
     CHECK_EQUAL(before, vacant() + reclaimable);
     OK(neighbour_do(neighbour, TAKE, reclaimable / 8));
@@ -61,17 +61,17 @@ CASE(a_neighbour_serves_calls_that_are_not_pooled)
                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemGenericAllocationHandle handle = 0;
     CUdeviceptr block = 0;
-    lender(NULL);
+    start_with_cache(NULL);
     OK(cu.MemAllocAsync(&block, too_much, NULL));
     OK(cu.MemFreeAsync(block, NULL) || cu.CtxSynchronize());
-    lender(NULL);
+    start_with_cache(NULL);
     OK(cu.MemCreate(&handle, too_much, &properties, 0));
 }
 
-/* With a limit of its own, the lender keeps its cache while the card fills up. */
+/* With a limit of its own, the neighbour keeps its cache while the card fills up. */
 static void leave_nothing_but_the_cache(void)
 {
-    lender("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
+    start_with_cache("GPUPOOL_DEVICE_CACHE_LIMIT=25%");
     allocate(ON_DEVICE, vacant() - 8 * MIB);
 }
 
@@ -94,21 +94,21 @@ CASE(a_neighbour_serves_managed_memory)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     CUdeviceptr block = 0;
     OK(cu.MemAllocManaged(&block, too_much, CU_MEM_ATTACH_GLOBAL));
     CHECK_EQUAL(neighbour_do(neighbour, COUNT_DEVICE, 0), 0);
 }
 
-/* Its release would wait for the kernel, and so cannot be counted on. */
+/* The busy neighbour's release would wait for its kernel, and so cannot be counted on. */
 CASE(a_neighbour_makes_no_release_that_could_wait)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour busy = lender("SIM_NO_MEMORY_POOLS=1");
+    struct neighbour busy = start_with_cache("SIM_NO_MEMORY_POOLS=1");
     neighbour_do(busy, RUN_KERNEL, 0);
     check_is_left_alone(busy);
-    struct neighbour idle = lender("SIM_NO_MEMORY_POOLS=1");
+    struct neighbour idle = start_with_cache("SIM_NO_MEMORY_POOLS=1");
     CHECK_EQUAL(available(), vacant());
     OK(try_too_much());
     CHECK_EQUAL(neighbour_do(idle, COUNT_DEVICE, 0), 0);
@@ -138,7 +138,7 @@ CASE(a_neighbour_that_is_resetting_is_awaited)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    neighbour_tell(lender("SIM_SLOW=cuDevicePrimaryCtxReset_v2"), RESET, 0);
+    neighbour_tell(start_with_cache("SIM_SLOW=cuDevicePrimaryCtxReset_v2"), RESET, 0);
     usleep(10000);
     OK(try_too_much());
 }
@@ -146,7 +146,7 @@ CASE(a_neighbour_that_is_resetting_is_awaited)
 CASE(a_cache_that_no_reclaimer_can_return_does_not_count)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     neighbour_do(neighbour, END_MAIN_THREAD, 0);
     AWAIT(available() == vacant());
     check_is_left_alone(neighbour);
@@ -155,7 +155,7 @@ CASE(a_cache_that_no_reclaimer_can_return_does_not_count)
 CASE(a_cache_from_before_an_exec_does_not_count)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     neighbour_tell(neighbour, EXEC, 0);
     AWAIT(available() == vacant());
     map_entry_of(neighbour.process); /* as another visitor would */
@@ -166,7 +166,7 @@ CASE(a_cache_from_before_an_exec_does_not_count)
 CASE(a_neighbour_answers_beside_its_kernel)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     neighbour_do(neighbour, RUN_KERNEL, 0);
     allocate(ON_DEVICE, too_much);
     OK(kill(neighbour.process, SIGKILL));
@@ -176,10 +176,10 @@ CASE(a_neighbour_answers_beside_its_kernel)
 CASE(a_stopped_neighbour_is_given_up_until_it_goes_on)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     OK(kill(neighbour.process, SIGSTOP));
     CHECK_EQUAL(waitpid(neighbour.process, NULL, WUNTRACED), neighbour.process);
-    /* Each of these would take a second, if the first had not marked the request as overdue. */
+    /* Each attempt would take a second, if the first had not marked the request as overdue. */
     for (int i = 0; i < 400; i++)
         CHECK_EQUAL(try_too_much(), CUDA_ERROR_OUT_OF_MEMORY);
     CHECK_EQUAL(available(), vacant());
@@ -206,7 +206,7 @@ static void check_waits_for_the_end_of(struct neighbour neighbour)
 CASE(a_killed_neighbours_cache_is_awaited)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     OK(kill(neighbour.process, SIGKILL));
     check_waits_for_the_end_of(neighbour);
 }
@@ -214,7 +214,7 @@ CASE(a_killed_neighbours_cache_is_awaited)
 CASE(a_neighbour_returns_its_cache_before_a_slow_exit)
 {
     share_the_card(NULL);
-    neighbour_tell(lender("TEST_EXITS_SLOWLY=1"), EXIT, 0);
+    neighbour_tell(start_with_cache("TEST_EXITS_SLOWLY=1"), EXIT, 0);
     AWAIT(vacant() > too_much);
 }
 
@@ -222,7 +222,7 @@ CASE(a_neighbour_that_could_not_return_it_is_awaited)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour neighbour = lender("SIM_STUCK=cuMemFreeAsync");
+    struct neighbour neighbour = start_with_cache("SIM_STUCK=cuMemFreeAsync");
     neighbour_tell(neighbour, EXIT, 0);
     OK(waitid(P_PID, (id_t)neighbour.process, &(siginfo_t){0}, WEXITED | WNOWAIT));
     check_waits_for_the_end_of(neighbour);
@@ -245,7 +245,7 @@ CASE(gpus_are_told_apart_by_uuid)
 {
     skip_on_a_real_gpu();
     share_the_card(NULL);
-    struct neighbour neighbour = lender("CUDA_VISIBLE_DEVICES=1,0");
+    struct neighbour neighbour = start_with_cache("CUDA_VISIBLE_DEVICES=1,0");
     check_is_left_alone(neighbour);
     gpu_use(1);
     too_much = vacant() + reclaimable / 2;
@@ -268,7 +268,7 @@ CASE(another_user_is_no_neighbour)
     if (getuid() != 0 && !getenv("TEST_AS_NOBODY"))
         check_skip("the case needs root");
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
-    struct neighbour stranger = lender("TEST_AS_NOBODY=1");
+    struct neighbour stranger = start_with_cache("TEST_AS_NOBODY=1");
     check_is_left_alone(stranger);
     struct stat status;
     OK(stat(entry_of(stranger.process), &status));
@@ -285,7 +285,7 @@ CASE(another_user_is_no_neighbour)
 
 static void check_carries_on_alone(const char *setting)
 {
-    struct neighbour loner = lender(setting);
+    struct neighbour loner = start_with_cache(setting);
     check_is_left_alone(loner);
     OK(neighbour_do(loner, TAKE, too_much));
     CHECK(!entry_of(loner.process));
@@ -304,10 +304,10 @@ CASE(sharing_can_be_turned_off)
 }
 
 /* systemd removes a user's files from /dev/shm when they log out. */
-CASE(an_entry_that_was_removed_is_posted_again)
+CASE(an_entry_that_was_removed_is_published_again)
 {
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     OK(unlink(entry_of(neighbour.process)));
     AWAIT(available() == vacant() + reclaimable);
     OK(try_too_much());
@@ -327,7 +327,7 @@ CASE(sharing_survives_a_change_of_user)
     if (getuid() != 0)
         check_skip("the case needs root");
     share_the_card(NULL);
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     OK(neighbour_do(neighbour, BECOME_NOBODY, 0) || setuid(NOBODY));
     AWAIT(available() == vacant() + reclaimable);
     OK(try_too_much());
@@ -376,7 +376,7 @@ static void damage(struct process_entry *entry, uint64_t *seed)
 CASE(a_damaged_entry_is_harmless)
 {
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
-    struct neighbour neighbour = lender(NULL);
+    struct neighbour neighbour = start_with_cache(NULL);
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
         cache(ON_DEVICE, 16 * MIB);

@@ -97,7 +97,7 @@ static bool charge(struct allocation *allocation)
 {
     size_t size = round_up(allocation->footprint, PAGE);
     if (sim_charge(allocation->memory, size) ||
-        (sim_pool_give_way(allocation->memory) && sim_charge(allocation->memory, size)))
+        (sim_pool_release_kept(allocation->memory) && sim_charge(allocation->memory, size)))
         return true;
     if (allocation->type != DEVICE || !getenv("SIM_SPILLS"))
         return false;
@@ -174,7 +174,7 @@ struct allocation *sim_register(uint64_t address, size_t size, CUcontext context
     return allocation;
 }
 
-/* The real driver unmaps them. */
+/* The real driver unmaps a freed block's pages. */
 static void reset_pages(const struct allocation *allocation)
 {
     if (allocation->footprint < PAGE)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* Not a condition variable, which a signal handler on top of a sleeper would block. */
+/* Sleepers use semaphores: a signal handler on top of one would block a condition variable. */
 static struct sleeper {
     sem_t woken;
     struct sleeper *next;

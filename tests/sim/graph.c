@@ -22,7 +22,7 @@ static struct reservation {
     struct reservation *next;
 } * reservations;
 
-/* These nodes have no function to run. Their arguments are a type, an address or a graph, and a
+/* A node made here has no function to run. Its arguments are a type, an address or a graph, and a
  * size. */
 static struct job node_of(CUgraphNodeType type, uint64_t subject, size_t size)
 {

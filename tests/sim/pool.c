@@ -57,7 +57,7 @@ void sim_pool_synchronise(int device, CUstream stream)
     trim(pool, pool->threshold);
 }
 
-bool sim_pool_give_way(int device)
+bool sim_pool_release_kept(int device)
 {
     if (device >= SIM_DEVICES)
         return false;

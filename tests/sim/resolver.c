@@ -20,7 +20,7 @@ static const struct entry {
     int since;
     bool per_thread;
 } entries[] = {
-    /* The first that fits is chosen. */
+    /* The first entry that fits is chosen. */
     {.name = "cuGetProcAddress", .function = cuGetProcAddress_v2, .since = 12000},
     {.name = "cuGetProcAddress", .function = cuGetProcAddress, .since = 11030},
     {.name = "cuMemAlloc", .function = cuMemAlloc_v2, .since = 3020},

@@ -133,7 +133,7 @@ CUresult sim_wait_for_free(CUcontext owner);
 void sim_pool_take_back(const struct allocation *allocation);
 void sim_pool_note_free(CUmemoryPool pool, CUstream stream);
 void sim_pool_synchronise(int device, CUstream stream); /* NULL for all */
-bool sim_pool_give_way(int device);
+bool sim_pool_release_kept(int device);
 
 /* card.c: a memory is a device's number or SIM_HOST. */
 enum phase { RUNNING, LOCKED, CHECKPOINTED, FAILED };
@@ -142,7 +142,7 @@ struct tenant {
     _Atomic size_t used[SIM_HOST + 1];
     _Atomic enum phase phase;
 };
-struct tenant *sim_tenant(pid_t process); /* 0 for this one, if it has used the card; or NULL */
+struct tenant *sim_tenant(pid_t process); /* 0 is the caller; NULL if it is not on the card */
 size_t sim_available(int memory);
 bool sim_charge(int memory, size_t size);
 void sim_refund(int memory, size_t size);

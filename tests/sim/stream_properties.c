@@ -13,7 +13,7 @@ EXPORT CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green)
     ENTER(NEEDS_CONTEXT);
     CUcontext context = sim_stream(stream)->context;
     *green = context->owner != context ? (CUgreenCtx)context : NULL;
-    /* It counts as a use of the default stream, which a capture does not survive. */
+    /* The query counts as a use of the default stream, which a capture does not survive. */
     return stream ? CUDA_SUCCESS : sim_invalidate_captures(context->owner);
 }
 

@@ -43,7 +43,7 @@ EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     bool is_on_gpu =
         place.type == CU_MEM_LOCATION_TYPE_DEVICE || (int)place.type == LOCALITY_DOMAIN;
     int memory = is_on_gpu ? place.id & 0xff : SIM_HOST;
-    if (!sim_charge(memory, size) && !(sim_pool_give_way(memory) && sim_charge(memory, size)))
+    if (!sim_charge(memory, size) && !(sim_pool_release_kept(memory) && sim_charge(memory, size)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct physical *physical = malloc(sizeof *physical);
     *physical = (struct physical){.size = size, .memory = memory, .references = 1};

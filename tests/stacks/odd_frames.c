@@ -13,7 +13,7 @@ _Noreturn void start_coroutine(callee *function, char *top, uintptr_t return_add
 void bare_code(callee *function, uintptr_t frame_pointer);
 extern const char bare_code_end[];
 
-/* A coroutine's stack, then memory that cannot be read, then room for generated code. */
+/* A coroutine's stack, then memory that cannot be read, then space for generated code. */
 static char *stack, *closed, *generated;
 
 static ucontext_t scheduler;

@@ -10,7 +10,7 @@ enum { ODD_FRAME_COUNT = 6 * 10 };
 /* Calls the function from a frame that leads an unwinder astray, and returns when it does. */
 void call_from_odd_frame(unsigned which, callee *function);
 
-/* The tables of these put the frame at `base`, or where it really is if that is 0. */
+/* Callers whose unwind tables put the frame at `base`, or where it really is if that is 0. */
 void call_with_frame_pointer(callee *function, uintptr_t base);
 void call_with_base_register(callee *function, uintptr_t base);
 void call_with_expression(callee *function, uintptr_t base);

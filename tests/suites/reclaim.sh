@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
-need_a_gpu="the_video_decoder_finds_room_straight_after_a_free
+need_a_gpu="the_video_decoder_finds_memory_straight_after_a_free
     the_size_of_an_array_is_estimated_as_the_driver_lays_it_out"
 for case in $(cases_of reclaim "$need_a_gpu"); do
     check "$case" pooled "$programs/reclaim" "$case"

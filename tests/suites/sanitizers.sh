@@ -29,7 +29,7 @@ runner=sanitized
 
 # The first two need a GPU. ThreadSanitizer's own thread would keep the next two's processes alive,
 # and instrumented code needs more stack.
-unsanitized="the_video_decoder_finds_room_straight_after_a_free
+unsanitized="the_video_decoder_finds_memory_straight_after_a_free
     the_size_of_an_array_is_estimated_as_the_driver_lays_it_out
     an_ageing_cache_keeps_no_process_alive a_lasting_cache_keeps_no_process_alive
     a_free_needs_little_more_stack_than_the_drivers"

@@ -28,7 +28,7 @@ CUresult try_allocate(enum kind kind, CUdeviceptr *address, size_t size);
 CUresult try_free(enum kind kind, CUdeviceptr address);
 CUdeviceptr allocate(enum kind kind, size_t size);
 
-/* These wait for their work. */
+/* fill() and holds_only() wait for their work. */
 void fill(CUdeviceptr address, unsigned char value, size_t size, CUstream stream);
 bool holds_only(CUdeviceptr address, unsigned char value, size_t size, CUstream stream);
 

@@ -32,7 +32,7 @@ static const char ptx[] = PTX_HEADER
     ENTRY("fault")
     "trap; }\n";
 
-/* Apart, so that no other kernel's module calls for a heap. */
+/* The heap kernel is apart, so that no other kernel's module calls for a heap. */
 static const char heap_ptx[] = PTX_HEADER
     ".extern .func (.param .u64 block) malloc(.param .u64 size);\n"
     ENTRY("heap")

@@ -7,8 +7,8 @@
 
 /*
  * increment    adds 1 to `number` 32-bit words
- * deep_stack   the same for one word, with a stack that the driver must find memory for
- * heap         the same for one word, if it can allocate from the device's heap
+ * deep_stack   adds 1 to one word, with a stack that the driver must find memory for
+ * heap         adds 1 to one word, if it can allocate from the device's heap
  * hold         runs until word 0 is set or `number` milliseconds have passed, then sets word 1
  * fault        traps
  */
@@ -22,7 +22,7 @@ struct hold {
     CUstream stream;
 };
 
-/* In the current context. Preparing is apart because it may itself wait. */
+/* Prepares a hold in the current context. That is a step of its own because it may wait. */
 struct hold hold_prepare(void);
 
 /* Ends by itself, soon: for showing that a call waits. */

@@ -1,4 +1,4 @@
-/* The same calls every time, with each thing that a replay must allow for. */
+/* Makes a fixed sequence of calls, with each thing that a replay must allow for. */
 #include "tests/support/gpu.h"
 
 enum { SLOTS = 40, STEPS = 1500 };
