@@ -36,19 +36,17 @@ SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
 
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool
-# The build takes one reader of symbols. symbols.mk says which, and what it needs.
-READER_libbacktrace := $(call objects,report/symbols/source_location_libbacktrace.c)
-READER_addr2line := $(call objects,$(addprefix report/symbols/,source_location_addr2line.c addr2line.c elf_symbols.c tool.c))
+# symbols.mk names the archives that have libbacktrace and the demangler.
 ifneq ($(filter-out clean dist uninstall wheel,$(or $(MAKECMDGOALS),all)),)
--include $(BUILD)/symbols.mk
+include $(BUILD)/symbols.mk
 endif
-CORE_OBJECTS := $(filter-out $(READER_libbacktrace) $(READER_addr2line),\
-	$(call folders,base config pool report/io report/stacks report/symbols)) $(READER_$(READER))
+CORE_OBJECTS := $(call folders,base config pool report/io report/stacks report/symbols)
 LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/render interpose/*)
 VERB_OBJECTS := $(call folders,config pool report/io command/*) \
 	$(call objects,base/kernel_text.c report/record/outcome.c report/record/timeline.c)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
-CORE_LIBRARIES = -L$(DEPS)/lib $(READER_LIBRARIES) -static-libgcc -Wl,--exclude-libs,ALL
+CORE_LIBRARIES = -L$(DEPS)/lib $(SYMBOL_LIBRARIES) -Wl,--wrap=dl_iterate_phdr -static-libgcc \
+	-Wl,--exclude-libs,ALL
 VERB_LIBRARIES = -ldl -lm
 
 .PHONY: all clean
@@ -68,8 +66,9 @@ $(COMMAND): $(call folders,command) $(VERB_OBJECTS)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 $(BUILD)/obj/report/render/page.o: $(wildcard report/render/page/*)
 
-$(READER_libbacktrace): $(BUILD)/symbols.mk
-$(READER_libbacktrace): COMPILE += $(foreach name,create_state pcinfo syminfo,\
+BACKTRACE_USER := $(call objects,report/symbols/source_location_libbacktrace.c)
+$(BACKTRACE_USER): $(BUILD)/symbols.mk
+$(BACKTRACE_USER): COMPILE += $(foreach name,create_state pcinfo syminfo,\
 	$(if $(BACKTRACE_PREFIX),-Dbacktrace_$(name)=$(BACKTRACE_PREFIX)backtrace_$(name)))
 # The flags after the first save time on every call.
 $(LIBRARY_OBJECTS): COMPILE += -fvisibility=hidden -ftls-model=initial-exec -fno-plt $(LTO)

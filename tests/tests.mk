@@ -77,8 +77,7 @@ $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
 $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
 
-# The objects are here for their warnings, which a build with libbacktrace would never show.
-symbols-programs: sim-programs $(T)/symbols/parent $(READER_addr2line)
+symbols-programs: sim-programs $(T)/symbols/parent
 $(call objects,tests/symbols/*.c): COMPILE += -O0 -g
 $(T)/symbols/parent: $(BUILD)/obj/tests/symbols/parent.o $(call objects,tests/runtime/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)

@@ -166,13 +166,3 @@ struct frames stack_frames(const struct stack *stack)
 {
     return stack ? (struct frames){stack->frames, stack->count} : (struct frames){0};
 }
-
-void stack_visit_every_frame(void (*visit)(const struct frame *frame, void *data), void *data)
-{
-    if (pthread_mutex_lock(&lock) != 0)
-        return;
-    for (const struct stack *stack = stacks; stack; stack = stack->hh.next)
-        for (size_t i = 0; i < stack->count && stack->references > 0; i++)
-            visit(&stack->frames[i], data);
-    pthread_mutex_unlock(&lock);
-}

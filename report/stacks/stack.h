@@ -28,6 +28,3 @@ struct stack *stack_of_incident(const struct site *site);
 struct stack *stack_retain(struct stack *stack);
 void stack_release(struct stack *stack);
 struct frames stack_frames(const struct stack *stack);
-
-/* Visits the frames of every stack in use. No stack can be captured meanwhile. */
-void stack_visit_every_frame(void (*visit)(const struct frame *frame, void *data), void *data);

@@ -1,8 +1,4 @@
-/*
- * What a module's symbols and debug information say about a native frame. A build has one reader of
- * them: source_location_libbacktrace.c where the compiler has its libraries, or else
- * source_location_addr2line.c.
- */
+/* What a module's symbols and debug information say about a native frame. */
 #pragma once
 
 #include "report/stacks/module.h"

@@ -1,6 +1,6 @@
 /*
  * Usage: parent HABIT
- * Frees a block twice, which gpupool reports at once, in a process that a tool could disturb.
+ * Frees a block twice, which gpupool reports at once, in a host that reading symbols could disturb.
  */
 #include "tests/faults/fault.h"
 
@@ -56,7 +56,7 @@ static void with_a_child_of_its_own(void)
     CHECK_EQUAL(forks, 0);
 }
 
-/* The lowest free descriptor is then one that the tool needs. */
+/* The lowest free descriptor is then one that the program expects to stay closed. */
 static void with_closed(int descriptor)
 {
     OK(close(descriptor));

@@ -18,10 +18,14 @@ class Gpupool(MakefilePackage):  # type: ignore[misc]
     requires("platform=linux", msg="gpupool runs only on Linux")
 
     depends_on("c", type="build")
+    # Only for libsupc++.a, which has the demangler.
+    depends_on("cxx", type="build")
     # Only for cuda.h, which make finds through the CUDA_HOME that this package sets.
     depends_on("cuda@12.5:", type="build")
     # A link dependency, as only those are on the include path of Spack's compiler wrapper.
     depends_on("uthash@2.1:")
+    # Its archive goes into a shared library.
+    depends_on("libbacktrace@master cflags=-fPIC")
 
     @property
     def install_targets(self) -> "list[str]":  # noqa: UP037 (Spack runs on Python 3.6)
