@@ -66,7 +66,7 @@ $(COMMAND): $(call folders,command) $(VERB_OBJECTS)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 $(BUILD)/obj/report/render/page.o: $(wildcard report/render/page/*)
 
-BACKTRACE_USER := $(call objects,report/symbols/source_location_libbacktrace.c)
+BACKTRACE_USER := $(call objects,report/symbols/source_location.c)
 $(BACKTRACE_USER): $(BUILD)/symbols.mk
 $(BACKTRACE_USER): COMPILE += $(foreach name,create_state pcinfo syminfo,\
 	$(if $(BACKTRACE_PREFIX),-Dbacktrace_$(name)=$(BACKTRACE_PREFIX)backtrace_$(name)))
