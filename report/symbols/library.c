@@ -3,69 +3,96 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Each list ends with an empty rule. */
-struct rule {
-    const char *text, *library;
-};
+#define COLUMN(name) offsetof(struct library, name)
+#define POOLS(name, remedy) \
+    name " is loaded, which has its own pool and so leaves gpupool little to do" remedy
 
-/* How a module's file name starts. */
-static const struct rule modules[] = {
-    {"libc.so", LIBRARY_C},      {"libpthread", LIBRARY_C},
-    {"ld-linux", LIBRARY_C},     {"libstdc++", LIBRARY_CXX},
-    {"libgomp", "OpenMP"},       {"libomp", "OpenMP"},
-    {"python", LIBRARY_PYTHON},  {"libpython", LIBRARY_PYTHON},
-    {"libffi", LIBRARY_PYTHON},  {"libtorch", "PyTorch"},
-    {"libc10", "PyTorch"},       {"libcudart", LIBRARY_CUDA},
-    {"libcublas", "cuBLAS"},     {"libcudnn", "cuDNN"},
-    {"libcufft", "cuFFT"},       {"libcufile", "cuFile"},
-    {"libcurand", "cuRAND"},     {"libcusolver", "cuSOLVER"},
-    {"libcusparse", "cuSPARSE"}, {"libcutensor", "cuTENSOR"},
-    {"libnccl", "NCCL"},         {"libnpp", "NPP"},
-    {"libnvinfer", "TensorRT"},  {"libnvjpeg", "nvJPEG"},
-    {"libnvshmem", "NVSHMEM"},   {0},
-};
-
-/* How a function's name starts, for templates that are compiled into the program. */
-static const struct rule namespaces[] = {
-    {"thrust::", "Thrust"},
-    {"cub::", "Thrust"},
-    {"cuda::std::", "Thrust"},
-    {"std::", LIBRARY_CXX},
-    {"__gnu_cxx::", LIBRARY_CXX},
-    {"rmm::", "RMM"},
-    {"Kokkos::", "Kokkos"},
-    {"at::", "PyTorch"},
-    {"c10::", "PyTorch"},
-    {"pybind11::", "pybind11"},
+/* The first row that fits names a frame. The last whose pool is loaded gives the advice. */
+const struct library libraries[] = {
+    {.name = "PyTorch",
+     .modules = "libtorch|libc10",
+     .namespaces = "at::|c10::",
+     .packages = "torch/",
+     .cache_code = "/libc10_cuda.so|/libtorch_cuda",
+     .pool_module = "/libc10_cuda.so",
+     .pool_advice = POOLS("PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 turns that off")},
+    {.name = "CuPy",
+     .packages = "cupy",
+     .cache_code = "/cupy/cuda/|-packages/cupy/",
+     .binding_code = "/cupy_backends/",
+     .pool_module = "/cupy/cuda/memory.",
+     .pool_advice = POOLS("CuPy", "; cupy.cuda.set_allocator(None) turns that off")},
+    {.name = "JAX",
+     .packages = "jax",
+     .cache_code = "/xla_cuda_plugin.so|-packages/jax_cuda",
+     .pool_module = "/xla_cuda_plugin.so",
+     .pool_advice = POOLS("JAX", "")},
+    {.name = "Numba", .packages = "numba", .cache_code = "/numba/cuda/cudadrv/|/numba/cuda/cext/"},
+    {.name = "TensorFlow",
+     .pool_module = "/libtensorflow_framework.so",
+     .pool_advice = POOLS("TensorFlow", "")},
+    {.name = "ONNX Runtime",
+     .pool_module = "/libonnxruntime_providers_cuda.so",
+     .pool_advice = POOLS("ONNX Runtime", "")},
+    {.name = "RMM",
+     .namespaces = "rmm::",
+     .pool_module = "/librmm.so",
+     .pool_advice = POOLS("RMM", "")},
+    {.name = LIBRARY_CUDA,
+     .modules = "libcudart",
+     .packages = "cuda/",
+     .binding_code = "/libcudart|/cuda/bindings/"},
+    {.name = "cuBLAS", .modules = "libcublas", .is_cached_by_frameworks = true},
+    {.name = "cuDNN", .modules = "libcudnn", .is_cached_by_frameworks = true},
+    {.name = "cuFFT", .modules = "libcufft", .is_cached_by_frameworks = true},
+    {.name = "cuRAND", .modules = "libcurand", .is_cached_by_frameworks = true},
+    {.name = "cuSOLVER", .modules = "libcusolver", .is_cached_by_frameworks = true},
+    {.name = "cuSPARSE", .modules = "libcusparse", .is_cached_by_frameworks = true},
+    {.name = "cuTENSOR", .modules = "libcutensor", .is_cached_by_frameworks = true},
+    {.name = "NCCL", .modules = "libnccl"}, /* a script must end its communicators itself */
+    {.name = "cuFile", .modules = "libcufile"},
+    {.name = "NPP", .modules = "libnpp"},
+    {.name = "TensorRT", .modules = "libnvinfer"},
+    {.name = "nvJPEG", .modules = "libnvjpeg"},
+    {.name = "NVSHMEM", .modules = "libnvshmem"},
+    {.name = "OpenMP", .modules = "libgomp|libomp"},
+    {.name = "Kokkos", .namespaces = "Kokkos::"},
+    {.name = "pybind11", .namespaces = "pybind11::"},
+    {.name = "Thrust",
+     .namespaces = "thrust::|cub::|cuda::std::",
+     .folders = "/include/thrust/|/include/cub/|/include/cccl/"},
+    {.name = LIBRARY_CXX,
+     .modules = "libstdc++",
+     .namespaces = "std::|__gnu_cxx::",
+     .folders = "/include/c++/"},
+    {.name = LIBRARY_PYTHON,
+     .modules = "python|libpython|libffi",
+     .folders = "/lib/python3|/lib64/python3|<frozen ",
+     .binding_code = "/_ctypes.|/libffi|/bin/python|/libpython"},
+    /* libc calls back into its caller, as in pthread_once(). */
+    {.name = LIBRARY_C, .modules = "libc.so|libpthread|ld-linux", .binding_code = "/libc.so"},
     {0},
 };
 
-/* A part of a path, for inlined functions that have lost their namespace, and for Python's own. */
-static const struct rule folders[] = {
-    {"/include/thrust/", "Thrust"},   {"/include/cub/", "Thrust"},
-    {"/include/cccl/", "Thrust"},     {"/include/c++/", LIBRARY_CXX},
-    {"/lib/python3", LIBRARY_PYTHON}, {"/lib64/python3", LIBRARY_PYTHON},
-    {"<frozen ", LIBRARY_PYTHON},     {0},
-};
-
-/* How a path in site-packages starts. Any other package goes by its own name. */
-static const struct rule packages[] = {
-    {"torch/", "PyTorch"}, {"cupy", "CuPy"},        {"jax", "JAX"},
-    {"numba", "Numba"},    {"cuda/", LIBRARY_CUDA}, {0},
-};
-
-static const char *by_start(const struct rule *rule, const char *text)
+bool library_list_matches(const char *list, enum match match, const char *text)
 {
-    while (rule->text && (!text || strncmp(text, rule->text, strlen(rule->text)) != 0))
-        rule++;
-    return rule->library;
+    for (size_t length = 0; text && list && *list; list += length + (list[length] == '|')) {
+        length = strcspn(list, "|");
+        if (memmem(text, match == AT_START ? strnlen(text, length) : strlen(text), list, length))
+            return true;
+    }
+    return false;
 }
 
-static const char *by_part(const struct rule *rule, const char *text)
+/* The name of the first library whose list at that offset in its row matches the text, or NULL. */
+static const char *first_with(size_t column, enum match match, const char *text)
 {
-    while (rule->text && (!text || !strstr(text, rule->text)))
-        rule++;
-    return rule->library;
+    const struct library *library = libraries;
+    while (
+        library->name &&
+        !library_list_matches(*(const char *const *)((const char *)library + column), match, text))
+        library++;
+    return library->name;
 }
 
 /* The rest of a path in site-packages or dist-packages, or NULL. */
@@ -79,10 +106,10 @@ static const char *by_path(const struct source_location *location, const char *p
 {
     const char *package = package_in(path);
     if (!package)
-        return by_part(folders, path);
+        return first_with(COLUMN(folders), ANYWHERE, path);
     /* An extension that has debug information is likely the one that the user is working on. */
     bool is_own = location->file && !frame_is_python(location->frame);
-    return by_start(packages, package) ?: is_own ? NULL : package;
+    return first_with(COLUMN(packages), AT_START, package) ?: is_own ? NULL : package;
 }
 
 static const char *find(const struct source_location *location, const char *name)
@@ -90,7 +117,10 @@ static const char *find(const struct source_location *location, const char *name
     const char *path = location->frame->module ? location->frame->module->path : "";
     if (frame_is_python(location->frame))
         return by_path(location, path);
-    return by_start(modules, basename(path)) ?: by_path(location, path) ?: by_start(namespaces, name) ?: by_part(folders, location->file);
+    const char *library = first_with(COLUMN(modules), AT_START, basename(path));
+    library = library ?: by_path(location, path);
+    library = library ?: first_with(COLUMN(namespaces), AT_START, name);
+    return library ?: first_with(COLUMN(folders), ANYWHERE, location->file);
 }
 
 struct text library_of(const struct source_location *location, const char *name)
