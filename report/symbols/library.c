@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define COLUMN(name) offsetof(struct library, name)
 #define POOLS(name, remedy) \
     name " is loaded, which has its own pool and so leaves gpupool little to do" remedy
 
@@ -84,15 +83,20 @@ bool library_list_matches(const char *list, enum match match, const char *text)
     return false;
 }
 
-/* The name of the first library whose list at that offset in its row matches the text, or NULL. */
-static const char *first_with(size_t column, enum match match, const char *text)
+enum column { MODULES, NAMESPACES, FOLDERS, PACKAGES };
+
+/* The name of the first library whose list in that column matches the text, or NULL. */
+static const char *first_with(enum column column, const char *text)
 {
-    const struct library *library = libraries;
-    while (
-        library->name &&
-        !library_list_matches(*(const char *const *)((const char *)library + column), match, text))
-        library++;
-    return library->name;
+    for (const struct library *library = libraries; library->name; library++) {
+        const char *lists[] = {[MODULES] = library->modules,
+                               [NAMESPACES] = library->namespaces,
+                               [FOLDERS] = library->folders,
+                               [PACKAGES] = library->packages};
+        if (library_list_matches(lists[column], column == FOLDERS ? ANYWHERE : AT_START, text))
+            return library->name;
+    }
+    return NULL;
 }
 
 /* The rest of a path in site-packages or dist-packages, or NULL. */
@@ -106,10 +110,10 @@ static const char *by_path(const struct source_location *location, const char *p
 {
     const char *package = package_in(path);
     if (!package)
-        return first_with(COLUMN(folders), ANYWHERE, path);
+        return first_with(FOLDERS, path);
     /* An extension that has debug information is likely the one that the user is working on. */
     bool is_own = location->file && !frame_is_python(location->frame);
-    return first_with(COLUMN(packages), AT_START, package) ?: is_own ? NULL : package;
+    return first_with(PACKAGES, package) ?: is_own ? NULL : package;
 }
 
 static const char *find(const struct source_location *location, const char *name)
@@ -117,10 +121,10 @@ static const char *find(const struct source_location *location, const char *name
     const char *path = location->frame->module ? location->frame->module->path : "";
     if (frame_is_python(location->frame))
         return by_path(location, path);
-    const char *library = first_with(COLUMN(modules), AT_START, basename(path));
+    const char *library = first_with(MODULES, basename(path));
     library = library ?: by_path(location, path);
-    library = library ?: first_with(COLUMN(namespaces), AT_START, name);
-    return library ?: first_with(COLUMN(folders), ANYWHERE, location->file);
+    library = library ?: first_with(NAMESPACES, name);
+    return library ?: first_with(FOLDERS, location->file);
 }
 
 struct text library_of(const struct source_location *location, const char *name)
