@@ -219,9 +219,8 @@ static int unprotect_tables(struct dl_phdr_info *info, size_t size, void *data)
         uintptr_t start = info->dlpi_addr + part->p_vaddr;
         if (part->p_type != PT_LOAD || index - start >= part->p_memsz)
             continue;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        *tables =
-            (struct range){.start = (uint8_t *)index, .end = (uint8_t *)(start + part->p_memsz)};
+        tables->start = (uint8_t *)index; // NOLINT(performance-no-int-to-ptr)
+        tables->end = tables->start + (start + part->p_memsz - index);
         uint8_t *page = tables->start - index % (size_t)getpagesize();
         OK(mprotect(page, (size_t)(tables->end - page), PROT_READ | PROT_WRITE | PROT_EXEC));
     }
