@@ -6,7 +6,6 @@
 #include "command/programs/verdict.h"
 #include "command/programs/verdict_outputs.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
 enum { USUAL_RUNS = 5 };
@@ -75,8 +74,7 @@ static bool judge_outputs(struct comparison *comparison)
         if (!outputs_judge(&comparison->trials, output, comparison->runs, POOLED, comparison->runs,
                            judgement))
             return false;
-        if (judgement->outcome == DIFFERENT)
-            comparison->wrong_runs = MAX(comparison->wrong_runs, judgement->difference.runs);
+        comparison->has_difference |= judgement->outcome == DIFFERENT;
     }
     return true;
 }
@@ -98,11 +96,11 @@ static bool compare(struct comparison *comparison)
             return false;
     if (!judge_outputs(comparison))
         return false;
-    if (comparison->wrong_runs > 0)
+    if (comparison->has_difference)
         try_zeroing(comparison);
     if (!child_interruption())
         verdict_print(comparison);
-    return comparison->wrong_runs == 0 && !*comparison->trials.lost.name &&
+    return !comparison->has_difference && !*comparison->trials.lost.name &&
            comparison->trials.unmeasured.gap_count == 0;
 }
 
@@ -121,6 +119,6 @@ int verb_compare(const struct arguments *arguments)
     if (!preload_add() || !trials_begin(&comparison.trials, arguments))
         return EXIT_FAILURE;
     bool agreed = compare(&comparison);
-    trials_end(&comparison.trials, comparison.wrong_runs > 0 && !child_interruption());
+    trials_end(&comparison.trials, comparison.has_difference && !child_interruption());
     return agreed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

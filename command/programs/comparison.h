@@ -12,6 +12,6 @@ struct comparison {
     struct tally counted, pooled; /* the latter of the run that held the most memory */
     size_t output_count;
     struct judgement outputs[1 + FILE_LIMIT];
-    size_t wrong_runs;  /* with the pool: the most that differ in one output */
-    bool zeroing_mends; /* one more run, in which new memory was zeroed, was right */
+    bool has_difference; /* in any output */
+    bool zeroing_mends;  /* one more run, in which new memory was zeroed, was right */
 };

@@ -74,7 +74,7 @@ void verdict_print(const struct comparison *comparison)
     }
     print_gaps(&comparison->trials.unmeasured);
     verdict_print_outputs(comparison);
-    if (comparison->wrong_runs > 0)
+    if (comparison->has_difference)
         verdict_print_cause(comparison);
     if (*pooled->sum.advice)
         SAY("Note", "There is little to gain: %s.", pooled->sum.advice);

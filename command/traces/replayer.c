@@ -7,7 +7,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 #include <uthash.h>
-#include <utlist.h>
+
+struct owner_key {
+    uint64_t context, memory_number;
+};
 
 /* One context's heaps in one memory. */
 struct owner {
@@ -16,12 +19,7 @@ struct owner {
     struct footprint *footprint, *joint_footprint;
     struct index index; /* its own, so that a reset need not walk the blocks of others */
     size_t held;        /* its part of the footprint */
-    struct owner *next;
-};
-
-struct owners {
-    uint64_t context;
-    struct owner *list;
+    struct owner_key key;
     UT_hash_handle hh;
 };
 
@@ -90,33 +88,21 @@ static void open_account(struct replayer *replayer, struct memory memory, size_t
         account_join(basic, account);
 }
 
-static struct owners *find_owners(const struct replayer *replayer, uint64_t context)
+static struct owner *find_owner(const struct replayer *replayer, struct owner_key key)
 {
-    struct owners *owners = NULL;
-    HASH_FIND(hh, replayer->contexts, &context, sizeof context, owners);
-    return owners;
-}
-
-static struct owners *open_owners(struct replayer *replayer, uint64_t context)
-{
-    struct owners *owners = find_owners(replayer, context);
-    if (owners)
-        return owners;
-    owners = must(calloc(1, sizeof *owners));
-    owners->context = context;
-    HASH_ADD(hh, replayer->contexts, context, sizeof context, owners);
-    return owners;
+    struct owner *owner = NULL;
+    HASH_FIND(hh, replayer->owners, &key, sizeof key, owner);
+    return owner;
 }
 
 static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
 {
     size_t number = memory_number(walk->row.memory);
     struct account *account = &replayer->accounts[number];
-    struct owners *owners = open_owners(replayer, walk->row.context);
-    struct owner *owner = NULL;
-    LL_FOREACH (owners->list, owner)
-        if (owner->first.account == account)
-            return owner;
+    struct owner_key key = {.context = walk->row.context, .memory_number = number};
+    struct owner *owner = find_owner(replayer, key);
+    if (owner)
+        return owner;
 
     if (!account->settings)
         open_account(replayer, walk->row.memory, walk->usage[number].capacity);
@@ -126,7 +112,8 @@ static struct owner *owner_for(struct replayer *replayer, const struct walk *wal
     owner->footprint = &replayer->footprints[number];
     owner->joint_footprint =
         &replayer->joint_footprints[memory_number(memory_bounding(walk->row.memory))];
-    LL_PREPEND(owners->list, owner);
+    owner->key = key;
+    HASH_ADD(hh, replayer->owners, key, sizeof key, owner);
     return owner;
 }
 
@@ -218,27 +205,26 @@ static void free_block(struct block *block, bool bypass)
     shrink(first, GOAL_OF_A_FREE);
 }
 
-static void forget(struct owner *owner)
+/* `owner` may be NULL. */
+static void forget(struct replayer *replayer, struct owner *owner)
 {
+    if (!owner)
+        return;
     FOR_EACH_HEAP (&owner->first, heap)
         heap_forget(heap);
     heap_free_others(&owner->first);
     keep_in_drivers_pool(owner, 0);
     count_held(owner, -owner->held);
+    HASH_DELETE(hh, replayer->owners, owner);
     free(owner);
 }
 
-/* `owners` may be NULL. */
-static void reset(struct replayer *replayer, struct owners *owners)
+static void reset(struct replayer *replayer, uint64_t context)
 {
-    if (!owners)
-        return;
-    struct owner *owner = NULL;
-    struct owner *next = NULL;
-    LL_FOREACH_SAFE (owners->list, owner, next)
-        forget(owner);
-    HASH_DELETE(hh, replayer->contexts, owners);
-    free(owners);
+    for (size_t i = 0; i < MEMORY_COUNT; i++)
+        if (replayer->accounts[i].settings)
+            forget(replayer, find_owner(replayer, (struct owner_key){.context = context,
+                                                                     .memory_number = i}));
 }
 
 static struct block **slot_of(struct replayer *replayer, const struct walk *walk)
@@ -271,14 +257,14 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
     else if (row->op == TRACE_FREE)
         free_block(replayer->blocks[walk->slot], row->bypass);
     else if (row->op == TRACE_RESET)
-        reset(replayer, find_owners(replayer, row->context));
+        reset(replayer, row->context);
     else if (row->op == TRACE_QUERY)
         budget_note_query(&replayer->accounts[memory_number(row->memory)].budget);
 }
 
 void replayer_finish(struct replayer *replayer)
 {
-    while (replayer->contexts)
-        reset(replayer, replayer->contexts); // NOLINT(clang-analyzer-unix.Malloc)
+    while (replayer->owners)
+        forget(replayer, replayer->owners); // NOLINT(clang-analyzer-unix.Malloc)
     free(replayer->blocks);
 }

@@ -6,7 +6,8 @@ void dwarf_fail(struct dwarf *bytes)
     bytes->has_failed = true;
 }
 
-struct dwarf dwarf_part(struct dwarf *bytes, size_t size)
+/* Takes the next `size` bytes, as a range of their own. */
+static struct dwarf dwarf_part(struct dwarf *bytes, size_t size)
 {
     if (bytes->has_failed || size > (size_t)(bytes->end - bytes->at)) {
         dwarf_fail(bytes);

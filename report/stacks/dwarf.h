@@ -21,9 +21,6 @@ static inline bool dwarf_has_more(const struct dwarf *bytes)
 
 void dwarf_fail(struct dwarf *bytes);
 
-/* Takes the next `size` bytes, as a range of their own. */
-struct dwarf dwarf_part(struct dwarf *bytes, size_t size);
-
 /* Takes a range that follows its own size. */
 struct dwarf dwarf_block(struct dwarf *bytes);
 
