@@ -98,21 +98,21 @@ static bool is_flag(const struct verb *verb, const char *word)
     return word[0] == '-' && word[1] && (verb->takes != A_TRACE || access(word, F_OK) != 0);
 }
 
-static enum reading check_count(const struct verb *verb, size_t count)
+static enum parse_result check_count(const struct verb *verb, size_t count)
 {
     if (verb->takes == NO_OPERANDS)
-        return READ;
+        return PARSED;
     if (count == 0)
         log_to_stderr("%s needs a %s", verb->name, verb->takes == A_PROGRAM ? "program" : "trace");
     else if (count > 1 && verb->takes == A_TRACE)
         log_to_stderr("%s takes one trace, not %zu", verb->name, count);
     else
-        return READ;
-    return READ_MISTAKE;
+        return PARSED;
+    return PARSE_ERROR;
 }
 
 /* The operands are gathered at the start of `words`. */
-enum reading arguments_read(const struct verb *verb, char **words, struct arguments *arguments)
+enum parse_result arguments_read(const struct verb *verb, char **words, struct arguments *arguments)
 {
     size_t count = 0;
     bool flags_ended = false;
@@ -120,10 +120,10 @@ enum reading arguments_read(const struct verb *verb, char **words, struct argume
     for (char **rest = words; *rest;) {
         char *word = *rest++;
         if (!flags_ended && parse_word(word, "--help|-h") >= 0)
-            return READ_HELP;
+            return PARSED_HELP;
         if (verb->takes == NO_OPERANDS) {
             log_to_stderr("%s takes no arguments", verb->name);
-            return READ_MISTAKE;
+            return PARSE_ERROR;
         }
         if (flags_ended || !is_flag(verb, word)) {
             words[count++] = word;
@@ -131,7 +131,7 @@ enum reading arguments_read(const struct verb *verb, char **words, struct argume
         } else if (strcmp(word, "--") == 0) {
             flags_ended = true;
         } else if (!read_flag(verb, word, &rest, arguments)) {
-            return READ_MISTAKE;
+            return PARSE_ERROR;
         }
     }
     words[count] = NULL;
@@ -144,6 +144,6 @@ void arguments_print_settings(void)
     for (const struct option *option = option_table; option->name; option++)
         if (strcmp(option->name, OPTION_PREFIX "HELP") != 0)
             printf("  %s=%s (default %s)\n      %s\n", flag_for(option).chars, option->syntax,
-                   option->standard, option->help);
+                   option->default_text, option->help);
     puts(OPTION_VALUES_HELP);
 }

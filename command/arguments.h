@@ -21,10 +21,11 @@ struct verb {
     const char *usage, *summary, *details;
 };
 
-enum reading { READ, READ_HELP, READ_MISTAKE };
+enum parse_result { PARSED, PARSED_HELP, PARSE_ERROR };
 
 /* `words` follow the verb, and end with NULL. A mistake is explained on stderr. */
-enum reading arguments_read(const struct verb *verb, char **words, struct arguments *arguments);
+enum parse_result arguments_read(const struct verb *verb, char **words,
+                                 struct arguments *arguments);
 
 /* Lists the settings as flags. */
 void arguments_print_settings(void);

@@ -83,11 +83,11 @@ static void print_usage(FILE *stream, const struct verb *verb)
 static int run_verb(const struct verb *verb, char **words)
 {
     struct arguments arguments = {0};
-    enum reading reading = arguments_read(verb, words, &arguments);
-    if (reading == READ)
+    enum parse_result result = arguments_read(verb, words, &arguments);
+    if (result == PARSED)
         return verb->run(&arguments);
-    print_usage(reading == READ_HELP ? stdout : stderr, verb);
-    if (reading == READ_MISTAKE)
+    print_usage(result == PARSED_HELP ? stdout : stderr, verb);
+    if (result == PARSE_ERROR)
         return EXIT_USAGE;
     printf("%s\n\n%s", verb->summary, verb->details);
     if (verb->takes != NO_OPERANDS)

@@ -115,10 +115,10 @@ static const char *parse_choice(const char *text, const char *words, int *value)
     return problem;
 }
 
-static const char *parse_path(const char *text, const char *standard, char *value)
+static const char *parse_path(const char *text, const char *default_text, char *value)
 {
     static char path[PATH_MAX];
-    bool is_unset = strcmp(text, standard) == 0 || parse_word(text, "off|none") >= 0;
+    bool is_unset = strcmp(text, default_text) == 0 || parse_word(text, "off|none") >= 0;
     if (snprintf(value, PATH_MAX, "%s", is_unset ? "" : text) >= PATH_MAX)
         return "is too long";
     return path_pattern_expand(value, path, sizeof path);
@@ -164,7 +164,7 @@ static const char *set(struct options *options, const struct option *option, con
     case WORD:
         return parse_choice(text, option->syntax, field);
     case PATH:
-        return parse_path(text, option->standard, field);
+        return parse_path(text, option->default_text, field);
     case COUNT:
         return parse_whole(text, STREAM_POOL_MAX, field) ? NULL : "is not a number from 0 to 4096";
     case DEPTH:
@@ -181,7 +181,7 @@ const char *option_set(struct options *options, const struct option *option, con
 {
     const char *problem = *text ? set(options, option, text) : NULL;
     if (problem)
-        set(options, option, option->standard);
+        set(options, option, option->default_text);
     return problem;
 }
 
@@ -234,18 +234,18 @@ static void read_variable(struct options *options, const char *variable, options
     if (strncmp(variable, option->name, length) != 0 || option->name[length]) {
         if (warn)
             warn("%.*s is not a setting and is ignored; the nearest is %s (default %s)", shown,
-                 variable, option->name, option->standard);
+                 variable, option->name, option->default_text);
         return;
     }
     const char *problem = option_set(options, option, value);
     if (problem && warn)
-        warn("%s=\"%.200s\" %s; using %s", option->name, value, problem, option->standard);
+        warn("%s=\"%.200s\" %s; using %s", option->name, value, problem, option->default_text);
 }
 
 void options_read(struct options *options, char *const *environment, options_printer *warn)
 {
     for (const struct option *option = option_table; option->name; option++)
-        set(options, option, option->standard);
+        set(options, option, option->default_text);
     for (; environment && *environment; environment++)
         if (strncasecmp(*environment, PREFIX, strlen(PREFIX)) == 0)
             read_variable(options, *environment, warn);
@@ -257,7 +257,7 @@ void options_read(struct options *options, char *const *environment, options_pri
 void options_print_help(options_printer *print)
 {
     for (const struct option *option = option_table; option->name; option++) {
-        print("%s=%s (default %s)", option->name, option->syntax, option->standard);
+        print("%s=%s (default %s)", option->name, option->syntax, option->default_text);
         print("    %s", option->help);
     }
     print("%s", OPTION_VALUES_HELP);

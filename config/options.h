@@ -71,7 +71,7 @@ struct option {
     int type; /* this and the next are for option_set() */
     size_t field;
     const char *syntax;
-    const char *standard;
+    const char *default_text;
     const char *help;
 };
 

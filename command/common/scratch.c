@@ -27,11 +27,11 @@ bool scratch_make_folder(char path[PATH_MAX])
     return false;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
 {
     (void)status;
     (void)type;
-    (void)place;
+    (void)position;
     remove(path);
     return 0;
 }
@@ -56,10 +56,10 @@ bool scratch_has_space(const char *folder)
 {
     static const char block[BUFSIZ];
     char path[PATH_MAX + 8];
-    snprintf(path, sizeof path, "%s/room", folder);
-    bool has_room = scratch_write(path, block, sizeof block);
+    snprintf(path, sizeof path, "%s/space", folder);
+    bool has_space = scratch_write(path, block, sizeof block);
     unlink(path);
-    return has_room;
+    return has_space;
 }
 
 static FILE *open_nameless(void)

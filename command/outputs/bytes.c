@@ -34,7 +34,7 @@ static size_t equal_start(const struct piece *a, const struct piece *b)
 }
 
 /* False once every copy has ended. `has_differed` has a flag for each pooled run. */
-static bool compare_piece(const struct copies *copies, struct byte_survey *survey,
+static bool compare_piece(const struct copies *copies, struct byte_comparison *comparison,
                           bool *has_differed)
 {
     struct piece first = next_piece(copies->stock[0]);
@@ -50,26 +50,26 @@ static bool compare_piece(const struct copies *copies, struct byte_survey *surve
         struct piece piece = next_piece(copies->pooled[run]);
         if (varies || are_equal(&piece, &first))
             continue;
-        if (survey->difference.runs == 0)
-            survey->difference = (struct difference){
-                survey->bytes.all + equal_start(&piece, &first) + 1, .run = run};
-        survey->difference.runs += !has_differed[run];
+        if (comparison->difference.runs == 0)
+            comparison->difference = (struct difference){
+                comparison->bytes.all + equal_start(&piece, &first) + 1, .run = run};
+        comparison->difference.runs += !has_differed[run];
         has_differed[run] = differs = true;
         longest = MAX(longest, piece.length);
     }
-    survey->is_binary |= memchr(first.bytes, '\0', first.length) != NULL;
-    survey->bytes.all += longest;
-    survey->bytes.compared += varies ? 0 : longest;
-    survey->differing += differs ? longest : 0;
+    comparison->is_binary |= memchr(first.bytes, '\0', first.length) != NULL;
+    comparison->bytes.all += longest;
+    comparison->bytes.compared += varies ? 0 : longest;
+    comparison->differing += differs ? longest : 0;
     return longest > 0;
 }
 
-struct byte_survey bytes_compare(const struct copies *copies)
+struct byte_comparison bytes_compare(const struct copies *copies)
 {
-    struct byte_survey survey = {0};
+    struct byte_comparison comparison = {0};
     bool *has_differed = must(calloc(copies->pooled_count, sizeof(bool)));
-    while (compare_piece(copies, &survey, has_differed))
+    while (compare_piece(copies, &comparison, has_differed))
         continue;
     free(has_differed);
-    return survey;
+    return comparison;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COARSE_DIGITS = 3, DIGITS_OF_A_DATE = 10, WILD_FACTOR = 1000000 };
+enum { COARSE_DIGITS = 3, DIGITS_OF_A_DATE = 10, OUTLIER_FACTOR = 1000000 };
 
 bool is_decimal(const struct word *word)
 {
@@ -50,5 +50,5 @@ bool figures_rule_out(const struct figures *figures, const struct word *word)
     if (word->class == WORD)
         return !figures->has_word && !isfinite(magnitude(word));
     return is_decimal(word) && figures->largest > 0 &&
-           magnitude(word) > WILD_FACTOR * figures->largest;
+           magnitude(word) > OUTLIER_FACTOR * figures->largest;
 }

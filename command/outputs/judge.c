@@ -9,12 +9,12 @@ static bool is_little(struct share share)
 }
 
 /* Noise, as from atomic sums, moves about: a change no larger than the noise proves nothing. */
-static void judge_binary(const struct byte_survey *survey, struct judgement *judgement)
+static void judge_binary(const struct byte_comparison *comparison, struct judgement *judgement)
 {
-    judgement->difference = survey->difference;
-    if (survey->differing > survey->bytes.all - survey->bytes.compared)
+    judgement->difference = comparison->difference;
+    if (comparison->differing > comparison->bytes.all - comparison->bytes.compared)
         judgement->outcome = DIFFERENT;
-    else if (survey->differing > 0 || is_little(survey->bytes))
+    else if (comparison->differing > 0 || is_little(comparison->bytes))
         judgement->outcome = INCONCLUSIVE;
 }
 
@@ -27,39 +27,40 @@ static bool covers_little(const struct coverage *coverage)
 }
 
 /* Keeps the last difference that it finds, which is the one least easily explained. */
-static bool differs(const struct copies *copies, enum leniency leniency,
+static bool differs(const struct copies *copies, enum tolerance tolerance,
                     struct judgement *judgement)
 {
-    struct difference difference = lines_compare(copies, leniency, &judgement->coverage);
-    if (difference.place)
+    struct difference difference = lines_compare(copies, tolerance, &judgement->coverage);
+    if (difference.position)
         judgement->difference = difference;
-    return difference.place != 0;
+    return difference.position != 0;
 }
 
 static void judge_text(const struct copies *copies, struct judgement *judgement)
 {
     if (!differs(copies, STRICT, judgement)) {
         judgement->outcome = covers_little(&judgement->coverage) ? INCONCLUSIVE : SAME;
-    } else if (!differs(copies, FORGIVES_DOUBTS, judgement)) {
+    } else if (!differs(copies, IGNORES_TIMINGS_AND_NOISE, judgement)) {
         judgement->outcome = INCONCLUSIVE;
     } else {
         judgement->outcome = DIFFERENT;
-        judgement->may_be_timing = !differs(copies, FORGIVES_COARSE_NUMBERS, judgement);
+        judgement->may_be_timing = !differs(copies, IGNORES_COARSE_NUMBERS, judgement);
     }
 }
 
 struct judgement judge(const struct copies *copies)
 {
-    struct byte_survey survey = bytes_compare(copies);
+    struct byte_comparison comparison = bytes_compare(copies);
     struct judgement judgement = {
-        .is_identical = survey.bytes.compared == survey.bytes.all && survey.differing == 0,
-        .is_binary = survey.is_binary,
-        .coverage.bytes = survey.bytes,
+        .is_identical =
+            comparison.bytes.compared == comparison.bytes.all && comparison.differing == 0,
+        .is_binary = comparison.is_binary,
+        .coverage.bytes = comparison.bytes,
     };
     if (judgement.is_identical)
-        judgement.outcome = survey.bytes.all > 0 ? SAME : INCONCLUSIVE;
+        judgement.outcome = comparison.bytes.all > 0 ? SAME : INCONCLUSIVE;
     else if (judgement.is_binary)
-        judge_binary(&survey, &judgement);
+        judge_binary(&comparison, &judgement);
     else
         judge_text(copies, &judgement);
     return judgement;

@@ -1,7 +1,7 @@
 /* Whether the pool changed one output of a program. */
 #pragma once
 
-#include "command/outputs/evidence.h"
+#include "command/outputs/copies.h"
 
 enum outcome { SAME, INCONCLUSIVE, DIFFERENT };
 

@@ -9,82 +9,83 @@
 
 enum { LEAD_IN = 30 };
 
-struct shape {
+struct sequence {
     uint64_t order;   /* a digest of the steady lines */
     uint64_t varying; /* how many others there are */
 };
 
 /* What the runs without the pool agree on. */
-struct survey {
+struct baseline {
     const struct copies *copies;
     struct masks masks;
     struct run_counts lines;
-    struct run_counts forms; /* that any of them has, in one round */
-    struct shape shape;      /* of the first of them */
+    struct run_counts forms;  /* that any of them has, in one round */
+    struct sequence sequence; /* of the first of them */
     bool order_varies, length_varies;
 };
 
-static void count_lines(struct survey *survey, FILE *file)
+static void count_lines(struct baseline *baseline, FILE *file)
 {
     struct line line = line_open(file);
     while (line_next(&line)) {
-        struct entry *entry = run_counts_add(&survey->lines, masks_apply(&survey->masks, &line), 1);
-        run_counts_add(&survey->forms, line.form, 1);
+        struct run_count *entry =
+            run_counts_add(&baseline->lines, masks_apply(&baseline->masks, &line), 1);
+        run_counts_add(&baseline->forms, line.form, 1);
         if (entry && !entry->line) {
             entry->line = line.number;
             entry->form = line.form;
         }
     }
     line_close(&line);
-    run_counts_end_round(&survey->lines);
+    run_counts_end_round(&baseline->lines);
 }
 
 /* Where tasks go to any thread, each column is steady, but only chance makes a line so. */
-static void distrust_varying_forms(struct survey *survey)
+static void mark_varying_forms(struct baseline *baseline)
 {
     struct run_counts forms = {0};
-    for (const struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+    for (const struct run_count *entry = baseline->lines.entries; entry; entry = entry->hh.next)
         run_counts_add(&forms, entry->form, entry->varies);
-    for (struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+    for (struct run_count *entry = baseline->lines.entries; entry; entry = entry->hh.next)
         entry->varies |= run_counts_find(&forms, entry->form)->amount_now > 1;
     run_counts_free(&forms);
 }
 
-static void find_steady_lines(struct survey *survey)
+static void find_steady_lines(struct baseline *baseline)
 {
-    for (size_t run = 0; run < survey->copies->stock_count; run++)
-        count_lines(survey, survey->copies->stock[run]);
-    distrust_varying_forms(survey);
+    for (size_t run = 0; run < baseline->copies->stock_count; run++)
+        count_lines(baseline, baseline->copies->stock[run]);
+    mark_varying_forms(baseline);
 }
 
 /* Leaves in each steady line's entry how often the file has it. */
-static struct shape read_shape(struct survey *survey, FILE *file)
+static struct sequence read_sequence(struct baseline *baseline, FILE *file)
 {
-    struct shape shape = {0};
-    for (struct entry *entry = survey->lines.entries; entry; entry = entry->hh.next)
+    struct sequence sequence = {0};
+    for (struct run_count *entry = baseline->lines.entries; entry; entry = entry->hh.next)
         entry->amount_now = 0;
     struct line line = line_open(file);
     while (line_next(&line)) {
-        struct entry *steady =
-            run_counts_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+        struct run_count *steady =
+            run_counts_find_steady(&baseline->lines, masks_apply(&baseline->masks, &line));
         if (steady) {
             steady->amount_now++;
-            shape.order = hash_append(shape.order, steady->key);
+            sequence.order = hash_append(sequence.order, steady->key);
         } else {
-            shape.varying++;
+            sequence.varying++;
         }
     }
     line_close(&line);
-    return shape;
+    return sequence;
 }
 
-static void learn_shape(struct survey *survey)
+static void learn_sequence(struct baseline *baseline)
 {
-    survey->shape = read_shape(survey, survey->copies->stock[0]);
-    for (size_t run = 1; run < survey->copies->stock_count; run++) {
-        struct shape shape = read_shape(survey, survey->copies->stock[run]);
-        survey->order_varies |= shape.order != survey->shape.order;
-        survey->length_varies |= shape.varying != survey->shape.varying;
+    baseline->sequence = read_sequence(baseline, baseline->copies->stock[0]);
+    for (size_t run = 1; run < baseline->copies->stock_count; run++) {
+        struct sequence sequence = read_sequence(baseline, baseline->copies->stock[run]);
+        baseline->order_varies |= sequence.order != baseline->sequence.order;
+        baseline->length_varies |= sequence.varying != baseline->sequence.varying;
     }
 }
 
@@ -103,12 +104,13 @@ static void count_word(struct coverage *coverage, const struct word *word, bool 
         add_to(&coverage->decimals, is_compared);
 }
 
-static void measure(const struct survey *survey, struct coverage *coverage)
+static void measure(const struct baseline *baseline, struct coverage *coverage)
 {
-    *coverage = (struct coverage){coverage->bytes, .order_varies = survey->order_varies};
-    struct line line = line_open(survey->copies->stock[0]);
+    *coverage = (struct coverage){coverage->bytes, .order_varies = baseline->order_varies};
+    struct line line = line_open(baseline->copies->stock[0]);
     while (line_next(&line)) {
-        bool is_steady = run_counts_find_steady(&survey->lines, masks_apply(&survey->masks, &line));
+        bool is_steady =
+            run_counts_find_steady(&baseline->lines, masks_apply(&baseline->masks, &line));
         FOR_EACH_WORD (&line, word)
             if (word->class == WORD || word->class == NUMBER)
                 count_word(coverage, word, is_steady && !word->is_masked);
@@ -116,9 +118,9 @@ static void measure(const struct survey *survey, struct coverage *coverage)
     line_close(&line);
 }
 
-static const struct entry *first_miscounted(const struct survey *survey)
+static const struct run_count *first_miscounted(const struct baseline *baseline)
 {
-    const struct entry *entry = survey->lines.entries;
+    const struct run_count *entry = baseline->lines.entries;
     while (entry && (entry->varies || entry->amount_now == entry->amount))
         entry = entry->hh.next;
     return entry;
@@ -148,23 +150,23 @@ static void quote(const struct line *line, size_t word, char *text, size_t capac
             *text = '?';
 }
 
-static bool differ(const struct survey *survey, struct line *a, struct line *b)
+static bool differ(const struct baseline *baseline, struct line *a, struct line *b)
 {
-    uint64_t keys[] = {masks_apply(&survey->masks, a), masks_apply(&survey->masks, b)};
+    uint64_t keys[] = {masks_apply(&baseline->masks, a), masks_apply(&baseline->masks, b)};
     return a->has_ended || b->has_ended ||
-           (keys[0] != keys[1] && (run_counts_find_steady(&survey->lines, keys[0]) ||
-                                   run_counts_find_steady(&survey->lines, keys[1])));
+           (keys[0] != keys[1] && (run_counts_find_steady(&baseline->lines, keys[0]) ||
+                                   run_counts_find_steady(&baseline->lines, keys[1])));
 }
 
 /* The first place, from line `from` on, where the two differ by more than what varies anyway. */
-static struct difference locate(const struct survey *survey, size_t run, uint64_t from)
+static struct difference locate(const struct baseline *baseline, size_t run, uint64_t from)
 {
-    struct line stock = line_open(survey->copies->stock[0]);
-    struct line pooled = line_open(survey->copies->pooled[run]);
+    struct line stock = line_open(baseline->copies->stock[0]);
+    struct line pooled = line_open(baseline->copies->pooled[run]);
     do {
         line_next(&stock);
         line_next(&pooled);
-    } while (stock.number < from || !differ(survey, &stock, &pooled));
+    } while (stock.number < from || !differ(baseline, &stock, &pooled));
     struct difference difference = {stock.number, .run = run};
     size_t word = first_unlike_word(&stock, &pooled);
     quote(&stock, word, difference.stock_text, sizeof difference.stock_text);
@@ -174,16 +176,16 @@ static struct difference locate(const struct survey *survey, size_t run, uint64_
     return difference;
 }
 
-static void check_run(struct survey *survey, size_t run, struct difference *difference)
+static void check_run(struct baseline *baseline, size_t run, struct difference *difference)
 {
-    struct shape shape = read_shape(survey, survey->copies->pooled[run]);
-    const struct entry *wrong = first_miscounted(survey);
-    if (!wrong && (survey->order_varies || shape.order == survey->shape.order) &&
-        (survey->length_varies || shape.varying == survey->shape.varying))
+    struct sequence sequence = read_sequence(baseline, baseline->copies->pooled[run]);
+    const struct run_count *wrong = first_miscounted(baseline);
+    if (!wrong && (baseline->order_varies || sequence.order == baseline->sequence.order) &&
+        (baseline->length_varies || sequence.varying == baseline->sequence.varying))
         return;
     if (difference->runs == 0)
-        *difference = locate(survey, run, wrong ? wrong->line : 1);
-    if (difference->runs == 0 && wrong && survey->order_varies) /* any line may be in its place */
+        *difference = locate(baseline, run, wrong ? wrong->line : 1);
+    if (difference->runs == 0 && wrong && baseline->order_varies) /* any line may be in its place */
         snprintf(difference->pooled_text, sizeof difference->pooled_text,
                  "(that line %s, not %" PRIu64 ")", text_count(wrong->amount_now, "time").chars,
                  wrong->amount);
@@ -191,40 +193,40 @@ static void check_run(struct survey *survey, size_t run, struct difference *diff
 }
 
 /* A line of a new form in every pooled run counts even where the number of lines varies. */
-static struct difference find_strange_lines(const struct survey *survey)
+static struct difference find_new_forms(const struct baseline *baseline)
 {
     struct difference difference = {.stock_text = "(no line like it)"};
-    for (size_t run = 0; run == difference.runs && run < survey->copies->pooled_count; run++) {
-        struct line line = line_open(survey->copies->pooled[run]);
+    for (size_t run = 0; run == difference.runs && run < baseline->copies->pooled_count; run++) {
+        struct line line = line_open(baseline->copies->pooled[run]);
         while (run == difference.runs && line_next(&line)) {
-            masks_apply(&survey->masks, &line);
-            difference.runs += !run_counts_find(&survey->forms, line.form);
+            masks_apply(&baseline->masks, &line);
+            difference.runs += !run_counts_find(&baseline->forms, line.form);
         }
         if (run == 0) {
-            difference.place = line.number;
+            difference.position = line.number;
             quote(&line, 0, difference.pooled_text, sizeof difference.pooled_text);
         }
         line_close(&line);
     }
-    return difference.runs == survey->copies->pooled_count ? difference : (struct difference){0};
+    return difference.runs == baseline->copies->pooled_count ? difference : (struct difference){0};
 }
 
-struct difference lines_compare(const struct copies *copies, enum leniency leniency,
+struct difference lines_compare(const struct copies *copies, enum tolerance tolerance,
                                 struct coverage *coverage)
 {
-    struct survey survey = {copies, .masks.leniency = leniency};
-    masks_learn(&survey.masks, copies);
-    find_steady_lines(&survey);
-    learn_shape(&survey);
+    struct baseline baseline = {copies, .masks.tolerance = tolerance};
+    masks_learn(&baseline.masks, copies);
+    find_steady_lines(&baseline);
+    learn_sequence(&baseline);
     struct difference difference = {0};
     for (size_t run = 0; run < copies->pooled_count; run++)
-        check_run(&survey, run, &difference);
-    if (!difference.place && survey.length_varies)
-        difference = find_strange_lines(&survey);
-    if (!difference.place)
-        measure(&survey, coverage);
-    masks_free(&survey.masks);
-    run_counts_free(&survey.lines);
-    run_counts_free(&survey.forms);
+        check_run(&baseline, run, &difference);
+    if (!difference.position && baseline.length_varies)
+        difference = find_new_forms(&baseline);
+    if (!difference.position)
+        measure(&baseline, coverage);
+    masks_free(&baseline.masks);
+    run_counts_free(&baseline.lines);
+    run_counts_free(&baseline.forms);
     return difference;
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "command/outputs/evidence.h"
+#include "command/outputs/copies.h"
 
 /* If there is no difference, fills in all of the coverage but its bytes. */
-struct difference lines_compare(const struct copies *copies, enum leniency leniency,
+struct difference lines_compare(const struct copies *copies, enum tolerance tolerance,
                                 struct coverage *coverage);

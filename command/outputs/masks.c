@@ -5,11 +5,12 @@
 /* The slots of a longer line are a list of like figures, and the rest of them share a column. */
 enum { COLUMN_LIMIT = 256 };
 
-static void mask_forgiven(const struct masks *masks, struct line *line)
+static void mask_tolerated(const struct masks *masks, struct line *line)
 {
     FOR_EACH_WORD (line, word)
-        word->is_masked = (masks->leniency >= FORGIVES_DOUBTS && word->class == TIMING) ||
-                          (masks->leniency >= FORGIVES_COARSE_NUMBERS && is_coarse(word));
+        word->is_masked =
+            (masks->tolerance >= IGNORES_TIMINGS_AND_NOISE && word->class == TIMING) ||
+            (masks->tolerance >= IGNORES_COARSE_NUMBERS && is_coarse(word));
 }
 
 static uint64_t digest(const struct line *line)
@@ -24,7 +25,7 @@ static bool is_slot(const struct masks *masks, const struct word *word)
 {
     if (word->class != WORD)
         return word->class != SIGN;
-    const struct entry *known = run_counts_find(&masks->vocabulary, word->hash);
+    const struct run_count *known = run_counts_find(&masks->vocabulary, word->hash);
     return !known || known->was_absent;
 }
 
@@ -60,7 +61,8 @@ static void count_columns(struct masks *masks, const struct line *line)
     FOR_EACH_WORD (line, word) {
         if (!is_slot(masks, word))
             continue;
-        struct entry *column = run_counts_add(&masks->columns, column_of(form, slot++), word->hash);
+        struct run_count *column =
+            run_counts_add(&masks->columns, column_of(form, slot++), word->hash);
         if (column)
             figures_add(&column->figures, word);
     }
@@ -76,7 +78,7 @@ static void read_all(struct masks *masks, FILE *file,
 {
     struct line line = line_open(file);
     while (line_next(&line)) {
-        mask_forgiven(masks, &line);
+        mask_tolerated(masks, &line);
         count(masks, &line);
     }
     line_close(&line);
@@ -94,7 +96,8 @@ void masks_learn(struct masks *masks, const struct copies *copies)
         run_counts_end_round(&masks->varying_forms);
         run_counts_end_round(&masks->columns);
     }
-    masks->heeds_lost_lines = masks->leniency < FORGIVES_DOUBTS && copies->pooled_count > 1;
+    masks->heeds_lost_lines =
+        masks->tolerance < IGNORES_TIMINGS_AND_NOISE && copies->pooled_count > 1;
     for (size_t run = 0; masks->heeds_lost_lines && run < copies->pooled_count; run++)
         read_all(masks, copies->pooled[run], count_pooled_line);
 }
@@ -103,7 +106,7 @@ static void mask_columns(const struct masks *masks, struct line *line, bool also
 {
     size_t slot = 0;
     FOR_EACH_WORD (line, word) {
-        const struct entry *column =
+        const struct run_count *column =
             is_slot(masks, word) ? run_counts_find(&masks->columns, column_of(line->form, slot++))
                                  : NULL;
         if (column && !figures_rule_out(&column->figures, word))
@@ -123,8 +126,8 @@ static bool has_noisy_figure(const struct line *line)
 /* Chance seldom puts a line into every run without the pool, and into none with it. */
 static bool needs_masks(const struct masks *masks, const struct line *line)
 {
-    const struct entry *varying = run_counts_find(&masks->varying_forms, line->form);
-    const struct entry *steady =
+    const struct run_count *varying = run_counts_find(&masks->varying_forms, line->form);
+    const struct run_count *steady =
         varying ? run_counts_find_steady(&masks->whole_lines, digest(line)) : NULL;
     if (!steady)
         return varying != NULL;
@@ -133,11 +136,11 @@ static bool needs_masks(const struct masks *masks, const struct line *line)
 
 uint64_t masks_apply(const struct masks *masks, struct line *line)
 {
-    mask_forgiven(masks, line);
+    mask_tolerated(masks, line);
     line->form = form_of(masks, line);
     if (needs_masks(masks, line))
         mask_columns(masks, line, false);
-    if (masks->leniency >= FORGIVES_DOUBTS && has_noisy_figure(line))
+    if (masks->tolerance >= IGNORES_TIMINGS_AND_NOISE && has_noisy_figure(line))
         mask_columns(masks, line, true);
     return digest(line);
 }

@@ -8,13 +8,13 @@
  */
 #pragma once
 
-#include "command/outputs/evidence.h"
+#include "command/outputs/copies.h"
 #include "command/outputs/run_counts.h"
 #include "command/outputs/words.h"
 
 /* Set the first field and zero the rest. */
 struct masks {
-    enum leniency leniency;
+    enum tolerance tolerance;
     bool heeds_lost_lines; /* whole_lines then has, as its open round, all the pooled runs */
     struct run_counts vocabulary, whole_lines, varying_forms, columns;
 };

@@ -1,21 +1,21 @@
 #include "command/outputs/run_counts.h"
 
-struct entry *run_counts_find(const struct run_counts *counts, uint64_t key)
+struct run_count *run_counts_find(const struct run_counts *counts, uint64_t key)
 {
-    struct entry *entry = NULL;
+    struct run_count *entry = NULL;
     HASH_FIND(hh, counts->entries, &key, sizeof key, entry);
     return entry;
 }
 
-struct entry *run_counts_find_steady(const struct run_counts *counts, uint64_t key)
+struct run_count *run_counts_find_steady(const struct run_counts *counts, uint64_t key)
 {
-    struct entry *entry = run_counts_find(counts, key);
+    struct run_count *entry = run_counts_find(counts, key);
     return entry && !entry->varies ? entry : NULL;
 }
 
-struct entry *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount)
+struct run_count *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount)
 {
-    struct entry *entry = run_counts_find(counts, key);
+    struct run_count *entry = run_counts_find(counts, key);
     if (!entry && counts->rounds == 0) {
         entry = must(calloc(1, sizeof *entry));
         entry->key = key;
@@ -28,7 +28,7 @@ struct entry *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t a
 
 void run_counts_end_round(struct run_counts *counts)
 {
-    for (struct entry *entry = counts->entries; entry; entry = entry->hh.next) {
+    for (struct run_count *entry = counts->entries; entry; entry = entry->hh.next) {
         if (counts->rounds == 0)
             entry->amount = entry->amount_now;
         entry->varies |= entry->amount_now != entry->amount;
@@ -40,9 +40,9 @@ void run_counts_end_round(struct run_counts *counts)
 
 void run_counts_free(struct run_counts *counts)
 {
-    struct entry *entry = counts->entries;
+    struct run_count *entry = counts->entries;
     HASH_CLEAR(hh, counts->entries);
-    for (struct entry *next = NULL; entry; entry = next) {
+    for (struct run_count *next = NULL; entry; entry = next) {
         next = entry->hh.next;
         free(entry);
     }

@@ -6,7 +6,7 @@
 
 #include <uthash.h>
 
-struct entry {
+struct run_count {
     uint64_t key;
     uint64_t amount, amount_now; /* in the first round, and in the one under way */
     bool varies, was_absent;     /* in a later round */
@@ -21,16 +21,16 @@ struct entry {
 
 /* Zero it. */
 struct run_counts {
-    struct entry *entries; /* in the order in which they came */
+    struct run_count *entries; /* in the order in which they came */
     size_t rounds;
 };
 
 /* A key that the first round did not have is ignored, and gives NULL. */
-struct entry *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount);
+struct run_count *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount);
 void run_counts_end_round(struct run_counts *counts);
 
 /* Both give NULL if there is none. */
-struct entry *run_counts_find(const struct run_counts *counts, uint64_t key);
-struct entry *run_counts_find_steady(const struct run_counts *counts, uint64_t key);
+struct run_count *run_counts_find(const struct run_counts *counts, uint64_t key);
+struct run_count *run_counts_find_steady(const struct run_counts *counts, uint64_t key);
 
 void run_counts_free(struct run_counts *counts);

@@ -11,22 +11,23 @@
 enum { USUAL_RUNS = 5 };
 
 /* As trial_run(). */
-static double run_and_collect(struct comparison *comparison, enum way way, unsigned number)
+static double run_and_collect(struct comparison *comparison, enum run_mode mode, unsigned number)
 {
-    size_t done = (way != COUNTED) + comparison->stock_time.count + comparison->pooled_time.count;
-    if (way == ZEROED)
-        log_to_stderr("one more run, %s", way_name(way));
+    size_t done = (mode != COUNTED) + comparison->stock_time.count + comparison->pooled_time.count;
+    if (mode == ZEROED)
+        log_to_stderr("one more run, %s", run_mode_name(mode));
     else
-        log_to_stderr("run %zu of %u, %s", done + 1, 2 * comparison->runs + 1, way_name(way));
+        log_to_stderr("run %zu of %u, %s", done + 1, 2 * comparison->runs + 1, run_mode_name(mode));
     struct stamps before = outputs_stamp(&comparison->trials);
-    double seconds = trial_run(&comparison->trials, way, number);
-    return seconds >= 0 && outputs_collect(&comparison->trials, &before, way, number) ? seconds
-                                                                                      : -1;
+    double seconds = trial_run(&comparison->trials, mode, number);
+    return seconds >= 0 && outputs_collect(&comparison->trials, &before, mode, number) ? seconds
+                                                                                       : -1;
 }
 
-static struct tally tally_of(const struct comparison *comparison, enum way way, unsigned number)
+static struct tally tally_of(const struct comparison *comparison, enum run_mode mode,
+                             unsigned number)
 {
-    return tally_folder(trial_path(&comparison->trials, way, number, "reports").chars);
+    return tally_folder(trial_path(&comparison->trials, mode, number, "reports").chars);
 }
 
 /* After a run that failed, there may be too few without the pool to judge its outputs by. */
@@ -43,24 +44,24 @@ static bool zeroed_outputs_agree(const struct comparison *comparison)
 
 static void try_zeroing(struct comparison *comparison)
 {
-    comparison->zeroing_mends = settings.fill != FILL_ZERO && !child_interruption() &&
+    comparison->zeroing_fixes = settings.fill != FILL_ZERO && !child_interruption() &&
                                 run_and_collect(comparison, ZEROED, 0) >= 0 &&
                                 zeroed_outputs_agree(comparison);
 }
 
-static bool time_run(struct comparison *comparison, enum way way, unsigned number)
+static bool time_run(struct comparison *comparison, enum run_mode mode, unsigned number)
 {
-    double seconds = run_and_collect(comparison, way, number);
-    if (seconds < 0 && way == POOLED) {
+    double seconds = run_and_collect(comparison, mode, number);
+    if (seconds < 0 && mode == POOLED) {
         try_zeroing(comparison);
-        if (comparison->zeroing_mends)
+        if (comparison->zeroing_fixes)
             verdict_print_cause(comparison);
     }
     if (seconds < 0)
         return false;
-    sample_add(way == STOCK ? &comparison->stock_time : &comparison->pooled_time, seconds);
-    if (way == POOLED) {
-        struct tally tally = tally_of(comparison, way, number);
+    sample_add(mode == STOCK ? &comparison->stock_time : &comparison->pooled_time, seconds);
+    if (mode == POOLED) {
+        struct tally tally = tally_of(comparison, mode, number);
         if (tally.all_kinds.peak_held >= comparison->pooled.all_kinds.peak_held)
             comparison->pooled = tally;
     }
@@ -87,7 +88,7 @@ static bool compare(struct comparison *comparison)
     comparison->counted = tally_of(comparison, COUNTED, 0);
     if (comparison->counted.processes == 0 && comparison->trials.unmeasured.gap_count == 0) {
         trial_show_errors(&comparison->trials, COUNTED, 0);
-        return takes_preload && verdict_explain_silence(comparison);
+        return takes_preload && verdict_explain_no_reports(comparison);
     }
     /* Each goes first in turn, so that a machine that warms up or slows down favours neither. */
     for (unsigned i = 0; i < comparison->runs; i++)

@@ -13,5 +13,5 @@ struct comparison {
     size_t output_count;
     struct judgement outputs[1 + FILE_LIMIT];
     bool has_difference; /* in any output */
-    bool zeroing_mends;  /* one more run, in which new memory was zeroed, was right */
+    bool zeroing_fixes;  /* one more run, in which new memory was zeroed, was right */
 };

@@ -7,7 +7,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum { PAUSE_MS = 20, PATIENCE_MS = 2000 };
+enum { PAUSE_MS = 20, EXIT_TIMEOUT_MS = 2000 };
 
 /* Every byte is written, so that a process which stores to it needs no new space on the disk. */
 bool outcome_file_create(const char *path)
@@ -71,7 +71,7 @@ struct run_outcome outcome_file_read(const char *path)
     static struct outcomes outcomes;
     struct run_outcome outcome = {0};
     bool is_loaded = load(path, &outcomes);
-    for (int waited = 0; is_loaded && waited < PATIENCE_MS && any_is_running(&outcomes);
+    for (int waited = 0; is_loaded && waited < EXIT_TIMEOUT_MS && any_is_running(&outcomes);
          waited += PAUSE_MS) {
         poll(NULL, 0, PAUSE_MS);
         is_loaded = load(path, &outcomes);

@@ -17,12 +17,13 @@ struct stamps outputs_stamp(const struct trials *trials)
     return stamps;
 }
 
-struct path outputs_path(const struct trials *trials, size_t output, enum way way, unsigned run)
+struct path outputs_path(const struct trials *trials, size_t output, enum run_mode mode,
+                         unsigned run)
 {
     char suffix[32] = "out";
     if (output > 0)
         snprintf(suffix, sizeof suffix, "file%zu", output);
-    return trial_path(trials, way, run, suffix);
+    return trial_path(trials, mode, run, suffix);
 }
 
 /* Returns NULL, or what is wrong. A file left from an earlier run would pass for the same. */
@@ -50,7 +51,7 @@ static bool copy_to(int file, const char *path)
     return copied;
 }
 
-bool outputs_collect(const struct trials *trials, const struct stamps *before, enum way way,
+bool outputs_collect(const struct trials *trials, const struct stamps *before, enum run_mode mode,
                      unsigned run)
 {
     bool collected = true;
@@ -58,20 +59,20 @@ bool outputs_collect(const struct trials *trials, const struct stamps *before, e
         int file = open(trials->files[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         const char *problem = check_written(file, before->of[i]);
         if (problem)
-            log_to_stderr("cannot compare %s after the run %s: %s", trials->files[i], way_name(way),
-                          problem);
-        collected = !problem && copy_to(file, outputs_path(trials, i + 1, way, run).chars);
+            log_to_stderr("cannot compare %s after the run %s: %s", trials->files[i],
+                          run_mode_name(mode), problem);
+        collected = !problem && copy_to(file, outputs_path(trials, i + 1, mode, run).chars);
         if (file >= 0)
             close(file);
     }
     return collected;
 }
 
-static bool open_copies(const struct trials *trials, size_t output, enum way way, unsigned runs,
-                        FILE **files)
+static bool open_copies(const struct trials *trials, size_t output, enum run_mode mode,
+                        unsigned runs, FILE **files)
 {
     for (unsigned run = 0; run < runs; run++) {
-        struct path path = outputs_path(trials, output, way, run);
+        struct path path = outputs_path(trials, output, mode, run);
         files[run] = fopen(path.chars, "re");
         if (!files[run]) {
             log_to_stderr("cannot read %s: %s", path.chars, strerror(errno));
@@ -81,13 +82,13 @@ static bool open_copies(const struct trials *trials, size_t output, enum way way
     return true;
 }
 
-bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs, enum way way,
-                   unsigned runs, struct judgement *judgement)
+bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs,
+                   enum run_mode mode, unsigned runs, struct judgement *judgement)
 {
     FILE *files[2 * RUN_LIMIT + 1] = {0};
     struct copies copies = {files, files + stock_runs, stock_runs, runs};
     bool opened = open_copies(trials, output, STOCK, stock_runs, copies.stock) &&
-                  open_copies(trials, output, way, runs, copies.pooled);
+                  open_copies(trials, output, mode, runs, copies.pooled);
     if (opened)
         *judgement = judge(&copies);
     for (FILE **file = files; *file; file++)

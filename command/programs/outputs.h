@@ -14,11 +14,12 @@ struct stamps {
 struct stamps outputs_stamp(const struct trials *trials);
 
 /* Copies the user's files, which the run must have written. False after a message. */
-bool outputs_collect(const struct trials *trials, const struct stamps *before, enum way way,
+bool outputs_collect(const struct trials *trials, const struct stamps *before, enum run_mode mode,
                      unsigned run);
 
-struct path outputs_path(const struct trials *trials, size_t output, enum way way, unsigned run);
+struct path outputs_path(const struct trials *trials, size_t output, enum run_mode mode,
+                         unsigned run);
 
 /* Of the first runs without the pool, and the first of another way. False after a message. */
-bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs, enum way way,
-                   unsigned runs, struct judgement *judgement);
+bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs,
+                   enum run_mode mode, unsigned runs, struct judgement *judgement);

@@ -21,16 +21,16 @@ static void append(const char *variable, const char *entry)
 /* Beside the command in a build folder, or where `make install` put it. Either may be moved. */
 bool preload_find_library(char found[PATH_MAX])
 {
-    static const char *const places[] = {LIBRARY, "../lib/" LIBRARY};
+    static const char *const relative_paths[] = {LIBRARY, "../lib/" LIBRARY};
     char folder[PATH_MAX];
     if (!realpath("/proc/self/exe", folder)) {
         log_to_stderr("cannot find " LIBRARY ", as /proc is not mounted");
         return false;
     }
     *strrchr(folder, '/') = '\0';
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+    for (size_t i = 0; i < sizeof relative_paths / sizeof *relative_paths; i++) {
         char path[2 * PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", folder, places[i]);
+        snprintf(path, sizeof path, "%s/%s", folder, relative_paths[i]);
         if (realpath(path, found) && access(found, R_OK) == 0)
             return true;
     }
@@ -54,7 +54,7 @@ void preload_remove(void)
 }
 
 /* It refuses to start behind any preload, for fear of one that replaces malloc. */
-static void reassure_address_sanitizer(void)
+static void allow_address_sanitizer(void)
 {
     if (!strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order"))
         append("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -67,7 +67,7 @@ bool preload_add(void)
     if (!preload_find_library(path))
         return false;
     preload_remove();
-    reassure_address_sanitizer();
+    allow_address_sanitizer();
     if (!strpbrk(path, PRELOAD_SEPARATORS)) {
         append("LD_PRELOAD", path);
         return true;

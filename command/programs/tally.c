@@ -16,18 +16,18 @@ static void add_kind(struct kind_reading *sum, const struct kind_reading *kind)
     sum->peak_held += kind->peak_held;
 }
 
-static void add_process(struct tally *tally, const struct reading_of_process *reading)
+static void add_process(struct tally *tally, const struct reading_of_process *totals)
 {
     struct reading_of_process *sum = &tally->sum;
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
-        add_kind(&sum->kinds[kind], &reading->kinds[kind]);
-        add_kind(&tally->all_kinds, &reading->kinds[kind]);
+        add_kind(&sum->kinds[kind], &totals->kinds[kind]);
+        add_kind(&tally->all_kinds, &totals->kinds[kind]);
     }
-    sum->misuses += reading->misuses;
-    if (*reading->advice)
-        snprintf(sum->advice, sizeof sum->advice, "%s", reading->advice);
-    if (*reading->suggestion)
-        snprintf(sum->suggestion, sizeof sum->suggestion, "%s", reading->suggestion);
+    sum->misuses += totals->misuses;
+    if (*totals->advice)
+        snprintf(sum->advice, sizeof sum->advice, "%s", totals->advice);
+    if (*totals->suggestion)
+        snprintf(sum->suggestion, sizeof sum->suggestion, "%s", totals->suggestion);
     tally->processes++;
 }
 
@@ -37,9 +37,9 @@ static void add_file(struct tally *tally, const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return;
-    struct reading_of_process reading;
-    if (fread(&reading, sizeof reading, 1, file) == 1 && getc(file) == EOF)
-        add_process(tally, &reading);
+    struct reading_of_process totals;
+    if (fread(&totals, sizeof totals, 1, file) == 1 && getc(file) == EOF)
+        add_process(tally, &totals);
     fclose(file);
 }
 

@@ -17,21 +17,21 @@
 #include <unistd.h>
 
 #define INPUT_LIMIT ((size_t)1 << 30)
-enum { INPUT_PATIENCE_MS = 1000, ERRORS_SHOWN = 2000 };
+enum { INPUT_TIMEOUT_MS = 1000, ERRORS_SHOWN = 2000 };
 
-const char *way_name(enum way way)
+const char *run_mode_name(enum run_mode mode)
 {
     static const char *const names[] = {"to warm up and count", "without the pool", "with the pool",
                                         "with the pool and GPUPOOL_FILL=zero"};
-    return names[way];
+    return names[mode];
 }
 
-struct path trial_path(const struct trials *trials, enum way way, unsigned number,
+struct path trial_path(const struct trials *trials, enum run_mode mode, unsigned number,
                        const char *suffix)
 {
     static const char *const names[] = {"counted", "stock", "pooled", "zeroed"};
     struct path path;
-    snprintf(path.chars, sizeof path.chars, "%s/%s-%u.%s", trials->folder, names[way], number + 1,
+    snprintf(path.chars, sizeof path.chars, "%s/%s-%u.%s", trials->folder, names[mode], number + 1,
              suffix);
     return path;
 }
@@ -44,7 +44,7 @@ static int open_input(void)
     if (is_open && S_ISREG(status.st_mode))
         return STDIN_FILENO;
     if (is_open && !S_ISCHR(status.st_mode)) {
-        if (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, INPUT_PATIENCE_MS) > 0) {
+        if (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, INPUT_TIMEOUT_MS) > 0) {
             FILE *copy = scratch_copy(stdin, "standard input", INPUT_LIMIT);
             return copy ? fileno(copy) : -1;
         }
@@ -96,28 +96,28 @@ static int create(struct path path)
 }
 
 /* In the child. The parent's LD_PRELOAD has the library. */
-static int become_program(const struct trials *trials, enum way way, unsigned number)
+static int become_program(const struct trials *trials, enum run_mode mode, unsigned number)
 {
-    if (way == STOCK)
+    if (mode == STOCK)
         preload_remove();
     else
-        ask_for_reports(trial_path(trials, way, number, "reports").chars);
-    if (way == COUNTED)
+        ask_for_reports(trial_path(trials, mode, number, "reports").chars);
+    if (mode == COUNTED)
         setenv("GPUPOOL_POOLING", "off", true);
-    if (way == ZEROED)
+    if (mode == ZEROED)
         setenv("GPUPOOL_FILL", "zero", true);
     lseek(trials->input, trials->input_start, SEEK_SET);
     if (redirect(trials->input, STDIN_FILENO) &&
-        redirect(create(trial_path(trials, way, number, "out")), STDOUT_FILENO) &&
-        redirect(create(trial_path(trials, way, number, "err")), STDERR_FILENO))
+        redirect(create(trial_path(trials, mode, number, "out")), STDOUT_FILENO) &&
+        redirect(create(trial_path(trials, mode, number, "err")), STDERR_FILENO))
         return program_exec(trials->command);
     log_to_stderr("cannot write in %s: %s", trials->folder, strerror(errno));
     return EXIT_CANNOT_RUN;
 }
 
-void trial_show_errors(const struct trials *trials, enum way way, unsigned number)
+void trial_show_errors(const struct trials *trials, enum run_mode mode, unsigned number)
 {
-    FILE *file = fopen(trial_path(trials, way, number, "err").chars, "re");
+    FILE *file = fopen(trial_path(trials, mode, number, "err").chars, "re");
     if (!file)
         return;
     char line[ERRORS_SHOWN];
@@ -128,31 +128,31 @@ void trial_show_errors(const struct trials *trials, enum way way, unsigned numbe
     fclose(file);
 }
 
-double trial_run(struct trials *trials, enum way way, unsigned number)
+double trial_run(struct trials *trials, enum run_mode mode, unsigned number)
 {
-    struct path outcomes = trial_path(trials, way, number, "outcomes");
+    struct path outcomes = trial_path(trials, mode, number, "outcomes");
     if (!outcome_file_create(outcomes.chars))
         return -1;
     uint64_t start = clock_nanoseconds();
     pid_t child = child_fork();
     if (child == 0)
-        _exit(become_program(trials, way, number));
+        _exit(become_program(trials, mode, number));
     if (child < 0)
         return -1;
     /* Looking takes time, and only the counted run is not timed. */
-    int status = child_await(child, way == COUNTED ? &trials->lost : NULL);
+    int status = child_await(child, mode == COUNTED ? &trials->lost : NULL);
     double seconds = (double)(clock_nanoseconds() - start) / (double)SECOND;
     if (child_interruption() || !scratch_has_space(trials->folder))
         return -1;
-    if (status == 0 && (way == COUNTED || way == POOLED) && trials->unmeasured.gap_count == 0)
+    if (status == 0 && (mode == COUNTED || mode == POOLED) && trials->unmeasured.gap_count == 0)
         trials->unmeasured = outcome_file_read(outcomes.chars);
     if (status == 0)
         return seconds;
-    trial_show_errors(trials, way, number);
+    trial_show_errors(trials, mode, number);
     log_to_stderr("the run %s failed with %s %d%s",
-                  way == COUNTED ? "to warm up, with nothing pooled," : way_name(way),
+                  mode == COUNTED ? "to warm up, with nothing pooled," : run_mode_name(mode),
                   WIFEXITED(status) ? "status" : "signal",
                   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
-                  way == ZEROED ? "" : ", so nothing is compared");
+                  mode == ZEROED ? "" : ", so nothing is compared");
     return -1;
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* A counted run has the library with pooling off, to see what the driver alone does. */
-enum way { COUNTED, STOCK, POOLED, ZEROED };
+enum run_mode { COUNTED, STOCK, POOLED, ZEROED };
 
 struct trials {
     char **command;
@@ -32,13 +32,13 @@ bool trials_begin(struct trials *trials, const struct arguments *arguments);
 void trials_end(const struct trials *trials, bool keep_files);
 
 /* Returns the seconds that it took; or -1 if it failed, after a message, or was interrupted. */
-double trial_run(struct trials *trials, enum way way, unsigned number);
+double trial_run(struct trials *trials, enum run_mode mode, unsigned number);
 
 /* `suffix` is "out", "err", "outcomes", or "reports" for the folder of the processes' readings. */
-struct path trial_path(const struct trials *trials, enum way way, unsigned number,
+struct path trial_path(const struct trials *trials, enum run_mode mode, unsigned number,
                        const char *suffix);
 
 /* Repeats the last lines that a run wrote to stderr. */
-void trial_show_errors(const struct trials *trials, enum way way, unsigned number);
+void trial_show_errors(const struct trials *trials, enum run_mode mode, unsigned number);
 
-const char *way_name(enum way way);
+const char *run_mode_name(enum run_mode mode);

@@ -15,10 +15,11 @@ static struct text seconds(double value)
     return text;
 }
 
-static void print_sample(const char *heading, enum way way, const struct sample *sample)
+static void print_sample(const char *heading, enum run_mode mode, const struct sample *sample)
 {
     SAY(heading, "%s %s (mean of %zu runs, from %s to %s)", seconds(sample->mean).chars,
-        way_name(way), sample->count, seconds(sample->least).chars, seconds(sample->most).chars);
+        run_mode_name(mode), sample->count, seconds(sample->least).chars,
+        seconds(sample->most).chars);
 }
 
 static void print_time(const struct sample *stock, const struct sample *pooled)
@@ -87,7 +88,7 @@ void verdict_print(const struct comparison *comparison)
         SAY("Note", "The program misuses CUDA memory; gpupool check shows where.");
 }
 
-bool verdict_explain_silence(const struct comparison *comparison)
+bool verdict_explain_no_reports(const struct comparison *comparison)
 {
     const char *unhooked = comparison->trials.lost.name;
     if (*unhooked)

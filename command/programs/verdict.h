@@ -6,4 +6,4 @@
 void verdict_print(const struct comparison *comparison);
 
 /* For a program of which no process reported. False if the preload is known not to have taken. */
-bool verdict_explain_silence(const struct comparison *comparison);
+bool verdict_explain_no_reports(const struct comparison *comparison);

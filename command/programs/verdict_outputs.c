@@ -20,7 +20,7 @@ static void print_difference(const struct comparison *comparison, size_t output,
         comparison->runs,
         judgement->may_be_timing ? "unless these short numbers are timings"
                                  : "where those without the pool agree",
-        judgement->is_binary ? "Byte" : "Line", difference->place,
+        judgement->is_binary ? "Byte" : "Line", difference->position,
         judgement->is_binary ? "is the first." : "is:");
     if (!judgement->is_binary)
         print_quotes(difference);
@@ -42,9 +42,9 @@ static void print_share(const char *heading, const struct judgement *judgement, 
 static void print_bytes(const char *heading, const struct judgement *judgement)
 {
     print_share(heading, judgement, judgement->coverage.bytes, "byte");
-    if (judgement->difference.place)
+    if (judgement->difference.position)
         SAY("", "Byte %" PRIu64 " differs with the pool, but as much differs without it.",
-            judgement->difference.place);
+            judgement->difference.position);
 }
 
 static void print_words(const char *heading, const struct judgement *judgement)
@@ -58,9 +58,9 @@ static void print_words(const char *heading, const struct judgement *judgement)
         SAY("", "Every number with a decimal point varies.");
     if (coverage->order_varies)
         SAY("", "The lines come in an order that varies without the pool too.");
-    if (judgement->difference.place) {
+    if (judgement->difference.position) {
         SAY("", "A figure differs that may be a result, a timing or noise, as in line %" PRIu64 ":",
-            judgement->difference.place);
+            judgement->difference.position);
         print_quotes(&judgement->difference);
     }
 }
@@ -114,7 +114,7 @@ static void print_unwritten_memory(const struct comparison *comparison)
 
 void verdict_print_cause(const struct comparison *comparison)
 {
-    if (comparison->zeroing_mends) {
+    if (comparison->zeroing_fixes) {
         print_unwritten_memory(comparison);
     } else {
         SAY("Cause", "Unknown: GPUPOOL_FILL=zero does not mend it. Unless that is a timing, the");

@@ -20,7 +20,7 @@ void csv_warn(const struct csv *csv, const char *text)
 bool csv_complain(struct csv *csv, const char *format, ...)
 {
     char text[320] = "the last line is cut short, and is ignored: ";
-    csv->failed = !csv->is_unfinished || !csv->forgives_cut;
+    csv->failed = !csv->is_unfinished || !csv->may_be_truncated;
     size_t start = csv->failed ? 0 : strlen(text);
     va_list arguments;
     va_start(arguments, format);
@@ -58,7 +58,7 @@ static char *read_any_line(struct csv *csv)
     line[length] = '\0';
     if (csv->line_number++ > 0 && character == '\0' && has_only_zeros_left(csv->file))
         character = EOF;
-    csv->forgives_cut = false;
+    csv->may_be_truncated = false;
     csv->is_unfinished = character == EOF;
 
     if (ferror(csv->file))

@@ -16,8 +16,8 @@ struct csv {
 
     uint64_t line_number;
     bool failed;
-    bool is_unfinished; /* the current line is the last, and has no line end */
-    bool forgives_cut;  /* a complaint of such a line is only a warning; set it for each line */
+    bool is_unfinished;    /* the current line is the last, and has no line end */
+    bool may_be_truncated; /* a complaint of such a line is only a warning; set it for each line */
     bool after_return;
     char line[CSV_LINE_LIMIT + 1];
 };

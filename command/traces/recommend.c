@@ -141,17 +141,18 @@ static void print_ageing(const struct search *search)
              "GPUPOOL_IDLE_RELEASE=never.");
 }
 
-static bool is_worth_ipc(const struct search *search, const struct candidate *bolder,
+static bool is_worth_ipc(const struct search *search, const struct candidate *without_ipc,
                          const struct candidate *choice)
 {
-    return search_trades(search, bolder) && 2 * bolder->nanoseconds <= choice->nanoseconds &&
-           choice->nanoseconds - bolder->nanoseconds > search_negligible_time(search);
+    return search_trades(search, without_ipc) &&
+           2 * without_ipc->nanoseconds <= choice->nanoseconds &&
+           choice->nanoseconds - without_ipc->nanoseconds > search_negligible_time(search);
 }
 
 static bool print_advice(const struct search *search)
 {
     const struct candidate *choice = search_choose(search, false);
-    const struct candidate *bolder = search_choose(search, true);
+    const struct candidate *without_ipc = search_choose(search, true);
     if (!choice) {
         fflush(stdout);
         log_to_stderr(
@@ -165,8 +166,8 @@ static bool print_advice(const struct search *search)
     print_choice(search, choice, before, "export");
     if (choice == search->candidates)
         print_ageing(search);
-    if (is_worth_ipc(search, bolder, choice))
-        print_choice(search, bolder, "Instead, if it uses no CUDA IPC (MPI and NCCL do)",
+    if (is_worth_ipc(search, without_ipc, choice))
+        print_choice(search, without_ipc, "Instead, if it uses no CUDA IPC (MPI and NCCL do)",
                      "# export");
     return true;
 }

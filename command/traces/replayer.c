@@ -8,59 +8,59 @@
 #include <unistd.h>
 #include <uthash.h>
 
-struct owner_key {
+struct heaps_key {
     uint64_t context, memory_number;
 };
 
 /* One context's heaps in one memory. */
-struct owner {
+struct context_heaps {
     struct heap first;
     struct replayer *replayer;
     struct footprint *footprint, *joint_footprint;
     struct index index; /* its own, so that a reset need not walk the blocks of others */
     size_t held;        /* its part of the footprint */
-    struct owner_key key;
+    struct heaps_key key;
     UT_hash_handle hh;
 };
 
-static struct owner *owner_of(const struct heap *heap)
+static struct context_heaps *heaps_with(const struct heap *heap)
 {
-    return (struct owner *)heap->first;
+    return (struct context_heaps *)heap->first;
 }
 
 /* `change` wraps round for a release. */
-static void count_held(struct owner *owner, size_t change)
+static void count_held(struct context_heaps *heaps, size_t change)
 {
-    owner->held += change;
-    footprint_add(owner->footprint, change);
-    footprint_add(owner->joint_footprint, change);
+    heaps->held += change;
+    footprint_add(heaps->footprint, change);
+    footprint_add(heaps->joint_footprint, change);
 }
 
-static uint64_t place(struct owner *owner, size_t size)
+static uint64_t assign_address(struct context_heaps *heaps, size_t size)
 {
-    count_held(owner, size_round(size));
-    owner->replayer->next_address += roundup(size, SIZE_PAGE);
-    return owner->replayer->next_address - roundup(size, SIZE_PAGE);
+    count_held(heaps, size_round(size));
+    heaps->replayer->next_address += roundup(size, SIZE_PAGE);
+    return heaps->replayer->next_address - roundup(size, SIZE_PAGE);
 }
 
-static void count_time(struct owner *owner, size_t size)
+static void count_time(struct context_heaps *heaps, size_t size)
 {
-    owner->first.account->stats.driver_nanoseconds += cost_of_call(&owner->first, size);
+    heaps->first.account->stats.driver_nanoseconds += cost_of_call(&heaps->first, size);
 }
 
-static uint64_t driver_allocate(struct owner *owner, size_t size)
+static uint64_t driver_allocate(struct context_heaps *heaps, size_t size)
 {
-    owner->first.account->stats.driver_allocations++;
-    count_time(owner, size);
-    return place(owner, size);
+    heaps->first.account->stats.driver_allocations++;
+    count_time(heaps, size);
+    return assign_address(heaps, size);
 }
 
 static void driver_free(struct segment *segment)
 {
-    struct owner *owner = owner_of(heap_of(segment));
-    owner->first.account->stats.driver_frees++;
-    count_time(owner, segment->size);
-    count_held(owner, -size_round(segment->size));
+    struct context_heaps *heaps = heaps_with(heap_of(segment));
+    heaps->first.account->stats.driver_frees++;
+    count_time(heaps, segment->size);
+    count_held(heaps, -size_round(segment->size));
     pool_forget(segment);
 }
 
@@ -88,39 +88,39 @@ static void open_account(struct replayer *replayer, struct memory memory, size_t
         account_join(basic, account);
 }
 
-static struct owner *find_owner(const struct replayer *replayer, struct owner_key key)
+static struct context_heaps *find_heaps(const struct replayer *replayer, struct heaps_key key)
 {
-    struct owner *owner = NULL;
-    HASH_FIND(hh, replayer->owners, &key, sizeof key, owner);
-    return owner;
+    struct context_heaps *heaps = NULL;
+    HASH_FIND(hh, replayer->heaps, &key, sizeof key, heaps);
+    return heaps;
 }
 
-static struct owner *owner_for(struct replayer *replayer, const struct walk *walk)
+static struct context_heaps *heaps_for(struct replayer *replayer, const struct walk *walk)
 {
     size_t number = memory_number(walk->row.memory);
     struct account *account = &replayer->accounts[number];
-    struct owner_key key = {.context = walk->row.context, .memory_number = number};
-    struct owner *owner = find_owner(replayer, key);
-    if (owner)
-        return owner;
+    struct heaps_key key = {.context = walk->row.context, .memory_number = number};
+    struct context_heaps *heaps = find_heaps(replayer, key);
+    if (heaps)
+        return heaps;
 
     if (!account->settings)
         open_account(replayer, walk->row.memory, walk->usage[number].capacity);
-    owner = must(calloc(1, sizeof *owner));
-    heap_open(&owner->first, account, NULL, &owner->index);
-    owner->replayer = replayer;
-    owner->footprint = &replayer->footprints[number];
-    owner->joint_footprint =
+    heaps = must(calloc(1, sizeof *heaps));
+    heap_open(&heaps->first, account, NULL, &heaps->index);
+    heaps->replayer = replayer;
+    heaps->footprint = &replayer->footprints[number];
+    heaps->joint_footprint =
         &replayer->joint_footprints[memory_number(memory_bounding(walk->row.memory))];
-    owner->key = key;
-    HASH_ADD(hh, replayer->owners, key, sizeof key, owner);
-    return owner;
+    heaps->key = key;
+    HASH_ADD(hh, replayer->heaps, key, sizeof key, heaps);
+    return heaps;
 }
 
 static struct segment *add_segment(size_t size, void *data)
 {
     struct heap *heap = data;
-    return must(pool_add_idle(&heap->pool, driver_allocate(owner_of(heap), size), size));
+    return must(pool_add_idle(&heap->pool, driver_allocate(heaps_with(heap), size), size));
 }
 
 static void allocate_ahead(struct heap *heap)
@@ -132,47 +132,47 @@ static void allocate_ahead(struct heap *heap)
 }
 
 /* The driver's own pool is taken for so many bytes, any of which can serve any block. */
-static void keep_in_drivers_pool(struct owner *owner, size_t bytes)
+static void keep_in_drivers_pool(struct context_heaps *heaps, size_t bytes)
 {
-    struct budget *budget = owner->first.pool.budget;
-    footprint_add(owner->footprint, bytes - budget->in_drivers_pool);
-    footprint_add(owner->joint_footprint, bytes - budget->in_drivers_pool);
+    struct budget *budget = heaps->first.pool.budget;
+    footprint_add(heaps->footprint, bytes - budget->in_drivers_pool);
+    footprint_add(heaps->joint_footprint, bytes - budget->in_drivers_pool);
     budget_set_in_drivers_pool(budget, bytes);
 }
 
-static struct block *allocate_from_drivers_pool(struct owner *owner, size_t requested)
+static struct block *allocate_from_drivers_pool(struct context_heaps *heaps, size_t requested)
 {
-    struct account *account = owner->first.account;
+    struct account *account = heaps->first.account;
     size_t size = size_round(requested);
     size_t kept = account->budget.in_drivers_pool;
-    policy_note_ordered_allocation(&owner->first, size);
-    keep_in_drivers_pool(owner, size_less(kept, size));
+    policy_note_ordered_allocation(&heaps->first, size);
+    keep_in_drivers_pool(heaps, size_less(kept, size));
     account->stats.hits += size <= kept;
-    uint64_t address = size <= kept ? place(owner, size) : driver_allocate(owner, size);
-    return must(policy_add_miss(&owner->first, address, size, requested, 0, true));
+    uint64_t address = size <= kept ? assign_address(heaps, size) : driver_allocate(heaps, size);
+    return must(policy_add_miss(&heaps->first, address, size, requested, 0, true));
 }
 
 static void free_to_drivers_pool(struct block *block)
 {
-    struct owner *owner = owner_of(block_heap(block));
-    struct account *account = owner->first.account;
+    struct context_heaps *heaps = heaps_with(block_heap(block));
+    struct account *account = heaps->first.account;
     size_t unused = account->budget.in_drivers_pool + block->size;
-    policy_note_ordered_free(&owner->first, block->size);
-    count_held(owner, -block->size);
+    policy_note_ordered_free(&heaps->first, block->size);
+    count_held(heaps, -block->size);
     pool_forget(block->segment);
     size_t allowance = account_allowance(account);
     if (unused > allowance) {
         account->stats.driver_frees++;
-        count_time(owner, unused - allowance);
+        count_time(heaps, unused - allowance);
     }
-    keep_in_drivers_pool(owner, MIN(unused, allowance));
+    keep_in_drivers_pool(heaps, MIN(unused, allowance));
 }
 
-static struct block *allocate(struct owner *owner, const struct trace_row *row)
+static struct block *allocate(struct context_heaps *heaps, const struct trace_row *row)
 {
-    if (heap_kind(&owner->first)->is_kept_by_driver)
-        return allocate_from_drivers_pool(owner, row->bytes);
-    struct heap *heap = must(heap_find(&owner->first, row->flags, 0));
+    if (heap_kind(&heaps->first)->is_kept_by_driver)
+        return allocate_from_drivers_pool(heaps, row->bytes);
+    struct heap *heap = must(heap_find(&heaps->first, row->flags, 0));
     if (policy_allocates_ahead(heap, row->bypass))
         allocate_ahead(heap);
     bool is_pooled = policy_pools(heap, row->bytes, row->bypass);
@@ -183,7 +183,7 @@ static struct block *allocate(struct owner *owner, const struct trace_row *row)
     struct plan plan = policy_plan_miss(heap, row->bytes, row->bypass);
     if (!row->bypass)
         shrink(heap->first, policy_note_miss(heap, row->bytes, plan));
-    uint64_t address = driver_allocate(owner, plan.best_size);
+    uint64_t address = driver_allocate(heaps, plan.best_size);
     return must(
         policy_add_miss(heap, address, plan.best_size, row->bytes, row->shape, plan.single_use));
 }
@@ -206,24 +206,24 @@ static void free_block(struct block *block, bool bypass)
 }
 
 /* `owner` may be NULL. */
-static void forget(struct replayer *replayer, struct owner *owner)
+static void forget(struct replayer *replayer, struct context_heaps *heaps)
 {
-    if (!owner)
+    if (!heaps)
         return;
-    FOR_EACH_HEAP (&owner->first, heap)
+    FOR_EACH_HEAP (&heaps->first, heap)
         heap_forget(heap);
-    heap_free_others(&owner->first);
-    keep_in_drivers_pool(owner, 0);
-    count_held(owner, -owner->held);
-    HASH_DELETE(hh, replayer->owners, owner);
-    free(owner);
+    heap_free_others(&heaps->first);
+    keep_in_drivers_pool(heaps, 0);
+    count_held(heaps, -heaps->held);
+    HASH_DELETE(hh, replayer->heaps, heaps);
+    free(heaps);
 }
 
 static void reset(struct replayer *replayer, uint64_t context)
 {
     for (size_t i = 0; i < MEMORY_COUNT; i++)
         if (replayer->accounts[i].settings)
-            forget(replayer, find_owner(replayer, (struct owner_key){.context = context,
+            forget(replayer, find_heaps(replayer, (struct heaps_key){.context = context,
                                                                      .memory_number = i}));
 }
 
@@ -253,7 +253,7 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
     if (replayer->next_address > UINT64_MAX / 2)
         csv_complain(&walk->reader.csv, "the allocations so far add up to more than 8 EiB");
     else if (row->op == TRACE_ALLOC)
-        *slot_of(replayer, walk) = allocate(owner_for(replayer, walk), row);
+        *slot_of(replayer, walk) = allocate(heaps_for(replayer, walk), row);
     else if (row->op == TRACE_FREE)
         free_block(replayer->blocks[walk->slot], row->bypass);
     else if (row->op == TRACE_RESET)
@@ -264,7 +264,7 @@ void replayer_event(struct replayer *replayer, struct walk *walk)
 
 void replayer_finish(struct replayer *replayer)
 {
-    while (replayer->owners)
-        forget(replayer, replayer->owners); // NOLINT(clang-analyzer-unix.Malloc)
+    while (replayer->heaps)
+        forget(replayer, replayer->heaps); // NOLINT(clang-analyzer-unix.Malloc)
     free(replayer->blocks);
 }

@@ -11,8 +11,8 @@ struct replayer {
     struct footprint footprints[MEMORY_COUNT];       /* of what is held */
     struct footprint joint_footprints[MEMORY_COUNT]; /* the same, by memory_bounding() */
 
-    struct owner *owners;  /* by their key */
-    struct block **blocks; /* by their slot in the walk */
+    struct context_heaps *heaps; /* by their key */
+    struct block **blocks;       /* by their slot in the walk */
     size_t block_capacity;
     uint64_t next_address;
 };

@@ -6,7 +6,7 @@
 
 #define NEGLIGIBLE_BYTES ((size_t)16 << 20)
 
-enum { HALVINGS = 6, STEPS_BETWEEN = 4 };
+enum { HALVINGS = 6, PARTS_BETWEEN = 4 };
 
 static void add(struct search *search, enum family family, size_t size)
 {
@@ -56,8 +56,8 @@ static void narrow_family(struct search *search, enum family family)
     for (const struct candidate *at = search->candidates; at < end; at++)
         if (at->family == family && at->size > low)
             high = MIN(high, at->size);
-    for (size_t step = 1; high != SIZE_MAX && step < STEPS_BETWEEN; step++)
-        add(search, family, low + (high - low) * step / STEPS_BETWEEN);
+    for (size_t part = 1; high != SIZE_MAX && part < PARTS_BETWEEN; part++)
+        add(search, family, low + (high - low) * part / PARTS_BETWEEN);
 }
 
 void search_narrow(struct search *search)

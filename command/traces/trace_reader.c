@@ -33,7 +33,7 @@ static bool check_version(struct trace_reader *reader, const char *comment)
 }
 
 /* Whether a fault in the column ends the reading. */
-static bool is_vital(const struct trace_reader *reader, int column)
+static bool is_required(const struct trace_reader *reader, int column)
 {
     if (column == COLUMN_TIME || column == COLUMN_HELD)
         return reader->wants_history;
@@ -48,7 +48,7 @@ static const char *find_columns(struct trace_reader *reader, const char *const *
     memset(reader->positions, -1, sizeof reader->positions);
     for (size_t i = 0; i < reader->field_count; i++) {
         int column = parse_word(fields[i], names);
-        if (column < 0 || (reader->positions[column] >= 0 && !is_vital(reader, column)))
+        if (column < 0 || (reader->positions[column] >= 0 && !is_required(reader, column)))
             continue;
         if (reader->positions[column] >= 0)
             repeated = fields[i];
@@ -110,7 +110,7 @@ static bool check_comma(struct trace_reader *reader, struct limit limit, const c
 {
     const char *comma = strchr(text, ',');
     if (!comma || comma != strrchr(text, ',') || strpbrk(text, ".Ee") ||
-        !is_vital(reader, limit.column))
+        !is_required(reader, limit.column))
         return true;
     bool is_decimal = number == strtoull(text, NULL, 10);
     *(is_decimal ? &reader->comma_parts_decimals : &reader->comma_parts_thousands) = true;
@@ -133,7 +133,7 @@ static bool read_number(struct trace_reader *reader, const char *const *values, 
         return check_comma(reader, limit, text, *number);
     bool is_too_large = *number > limit.most;
     *number = 0;
-    if (!is_vital(reader, limit.column))
+    if (!is_required(reader, limit.column))
         return true;
     if (form == NUMBER_ROUNDED && !is_too_large)
         return csv_complain(
@@ -253,7 +253,7 @@ static bool read_rmm_time(struct trace_reader *reader, const char *const *values
 {
     uint64_t time = 0;
     if (!parse_time_of_day(values[COLUMN_TIME], &time))
-        return !is_vital(reader, COLUMN_TIME) ||
+        return !is_required(reader, COLUMN_TIME) ||
                csv_complain(&reader->csv, "Time \"%.40s\" is not a time such as 14:21:19.998533",
                             values[COLUMN_TIME]);
     uint64_t later_by = (time + DAY - reader->time % DAY) % DAY;
@@ -294,7 +294,7 @@ static bool read_row(struct trace_reader *reader, char *line, struct trace_row *
 {
     const char *fields[CSV_FIELD_LIMIT];
     size_t count = csv_split(line, reader->separator, fields);
-    reader->csv.forgives_cut = count <= reader->field_count;
+    reader->csv.may_be_truncated = count <= reader->field_count;
     if (count != reader->field_count)
         return csv_complain(&reader->csv, "the header has %zu fields, but this line has %zu",
                             reader->field_count, count);

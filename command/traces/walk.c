@@ -152,8 +152,8 @@ static bool follow_call(struct walk *walk)
         usage_of(walk, block->memory, 0)->calls++;
         remove_block(walk, block);
     } else {
-        if (walk->strays++ == 0)
-            walk->first_stray_line = walk->reader.csv.line_number;
+        if (walk->unmatched_frees++ == 0)
+            walk->first_unmatched_line = walk->reader.csv.line_number;
         return false;
     }
     return true;
@@ -173,11 +173,11 @@ bool walk_next(struct walk *walk)
             show_progress(walk);
         return true;
     }
-    if (walk->strays > 0 && !walk->reader.csv.failed && !walk->reader.csv.was_read_before)
+    if (walk->unmatched_frees > 0 && !walk->reader.csv.failed && !walk->reader.csv.was_read_before)
         log_to_stderr("%s: ignoring %s of memory that it does not allocate, from line %" PRIu64
                       " on; if it starts in the middle of a run, the peaks leave that memory out",
-                      walk->reader.csv.name, text_count(walk->strays, "free").chars,
-                      walk->first_stray_line);
+                      walk->reader.csv.name, text_count(walk->unmatched_frees, "free").chars,
+                      walk->first_unmatched_line);
     return false;
 }
 

@@ -42,7 +42,7 @@ struct walk {
     struct walk_block *live, *spare;
     struct walk_context *contexts;
     size_t slot_count, most_contexts;
-    uint64_t strays, first_stray_line;
+    uint64_t unmatched_frees, first_unmatched_line;
 };
 
 /* Takes "-" for standard input. NULL after a message. */

@@ -18,7 +18,7 @@ struct append_file {
 };
 
 /* The first write replaces the file. Returns NULL, or what is wrong. */
-const char *append_file_write(struct append_file *log, const char *text, size_t length);
+const char *append_file_write(struct append_file *appended, const char *text, size_t length);
 
 /* Also for the child of a fork. */
-void append_file_close(struct append_file *log);
+void append_file_close(struct append_file *appended);

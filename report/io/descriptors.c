@@ -11,31 +11,31 @@
 #include <unistd.h>
 
 /* The standard three; and three outputs, whose settings are read at load and at first use. */
-enum { NOTE_LIMIT = 3 + 2 * 3, LINK_LIMIT = 8 };
+enum { ORIGINAL_LIMIT = 3 + 2 * 3, LINK_LIMIT = 8 };
 
-static struct note {
+static struct original {
     int number;
     bool was_open;
     struct stat file;
-} notes[NOTE_LIMIT];
-static _Atomic size_t note_count;
+} originals[ORIGINAL_LIMIT];
+static _Atomic size_t original_count;
 
-static const struct note *note_of(int number)
+static const struct original *original_of(int number)
 {
-    for (size_t i = 0; i < note_count; i++)
-        if (notes[i].number == number)
-            return &notes[i];
+    for (size_t i = 0; i < original_count; i++)
+        if (originals[i].number == number)
+            return &originals[i];
     return NULL;
 }
 
 static void remember(int number)
 {
-    if (number < 0 || note_of(number) || note_count == NOTE_LIMIT)
+    if (number < 0 || original_of(number) || original_count == ORIGINAL_LIMIT)
         return;
-    struct note *note = &notes[note_count];
-    note->number = number;
-    note->was_open = fstat(number, &note->file) == 0;
-    note_count++;
+    struct original *original = &originals[original_count];
+    original->number = number;
+    original->was_open = fstat(number, &original->file) == 0;
+    original_count++;
 }
 
 static void remember_if_named(const char *pattern)
@@ -59,9 +59,10 @@ void descriptors_remember(void)
 
 bool descriptor_is_original(int number)
 {
-    const struct note *note = note_of(number);
+    const struct original *original = original_of(number);
     struct stat now;
-    return !note || (note->was_open && fstat(number, &now) == 0 && is_same_file(&now, &note->file));
+    return !original ||
+           (original->was_open && fstat(number, &now) == 0 && is_same_file(&now, &original->file));
 }
 
 static int number_in(const char *path)

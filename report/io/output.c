@@ -111,15 +111,15 @@ static int replace(const char *path, const char *text, size_t length)
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return write_file(path, O_TRUNC, text, length);
 
-    char *draft = NULL;
-    if (asprintf(&draft, "%s.%d.tmp", path, getpid()) < 0)
+    char *temporary = NULL;
+    if (asprintf(&temporary, "%s.%d.tmp", path, getpid()) < 0)
         return ENOMEM;
-    int error = write_file(draft, O_TRUNC | O_NOFOLLOW, text, length);
-    if (!error && rename(draft, path) != 0)
+    int error = write_file(temporary, O_TRUNC | O_NOFOLLOW, text, length);
+    if (!error && rename(temporary, path) != 0)
         error = errno;
     if (error)
-        unlink(draft);
-    free(draft);
+        unlink(temporary);
+    free(temporary);
     return error;
 }
 

@@ -16,10 +16,10 @@ static struct text with_one_decimal(long double value, const char *unit)
     return text;
 }
 
-static struct text in_largest_unit(long double value, int step, const char *const *units)
+static struct text in_largest_unit(long double value, int factor, const char *const *units)
 {
-    for (; value >= step && units[1]; units++)
-        value /= step;
+    for (; value >= factor && units[1]; units++)
+        value /= factor;
     return with_one_decimal(value, *units);
 }
 

@@ -33,12 +33,12 @@ static void put_curve(struct json *json, const struct timeline *timeline, enum m
 static void put_space(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
     const struct space *space = resolved->profile->spaces[number];
-    struct sentence besides = resolved_profile_besides(resolved, number);
+    struct sentence unexplained = resolved_profile_unexplained(resolved, number);
     json_open(json, NULL, '{');
     json_string(json, "name", resolved_profile_space_name(number).chars);
     json_number(json, "peak_bytes", space->peak_bytes);
     json_number(json, "peak_nanoseconds", space->peak_time);
-    json_string(json, "besides", *besides.chars ? besides.chars : NULL);
+    json_string(json, "besides", *unexplained.chars ? unexplained.chars : NULL);
     json_number(json, "step_nanoseconds", (uint64_t)1 << space->timeline.shift);
     json_open(json, "timeline", '[');
     for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
@@ -48,17 +48,17 @@ static void put_space(struct json *json, const struct resolved_profile *resolved
     json_close(json, '}');
 }
 
-static void put_line(struct json *json, const struct line *line)
+static void put_location(struct json *json, const struct cached_location *location)
 {
-    const struct module *module = line->frame.module;
-    bool is_python = frame_is_python(&line->frame);
+    const struct module *module = location->frame.module;
+    bool is_python = frame_is_python(&location->frame);
     json_open(json, NULL, '{');
-    json_string(json, "name", line->name);
-    json_string(json, "function", line->function);
-    json_string(json, "file", line->file);
-    json_number_or_null(json, "line", (uint64_t)line->number, line->file != NULL);
+    json_string(json, "name", location->name);
+    json_string(json, "function", location->function);
+    json_string(json, "file", location->file);
+    json_number_or_null(json, "line", (uint64_t)location->line, location->file != NULL);
     json_string(json, "module", module && !is_python ? module->path : NULL);
-    json_string(json, "library", *line->library.chars ? line->library.chars : NULL);
+    json_string(json, "library", *location->library.chars ? location->library.chars : NULL);
     json_boolean(json, "python", is_python);
     json_close(json, '}');
 }
@@ -66,7 +66,7 @@ static void put_line(struct json *json, const struct line *line)
 static void put_sample(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
     const struct sample *sample = &resolved->profile->samples[number];
-    const struct reading *reading = &resolved->readings[number];
+    const struct resolved_stack *stack = &resolved->stacks[number];
     size_t spaces_before = 0;
     for (size_t i = 0; i < space_of(sample->memory); i++)
         spaces_before += resolved->profile->spaces[i] != NULL;
@@ -74,8 +74,8 @@ static void put_sample(struct json *json, const struct resolved_profile *resolve
     json_number(json, "memory", spaces_before);
     json_string(json, "kind", kinds[sample->memory.kind].name);
     json_open(json, "frames", '[');
-    for (size_t i = 0; i < reading->count; i++)
-        json_number(json, NULL, reading->steps[i].line->id);
+    for (size_t i = 0; i < stack->count; i++)
+        json_number(json, NULL, stack->levels[i].location->id);
     json_close(json, ']');
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         json_number(json, keys[measure], sample->values[measure]);
@@ -98,8 +98,9 @@ static void put_lists(struct json *json, const struct resolved_profile *resolved
         put_sample(json, resolved, i);
     json_close(json, ']');
     json_open(json, "frames", '[');
-    for (const struct line *line = resolved->frame_cache.lines; line; line = line->next)
-        put_line(json, line);
+    for (const struct cached_location *location = resolved->frame_cache.first; location;
+         location = location->next)
+        put_location(json, location);
     json_close(json, ']');
 }
 

@@ -42,7 +42,8 @@ struct writer {
     FILE *stream;
     uint64_t string_count;
     size_t length;
-    uint8_t message[(READING_LIMIT + 2 * MEASURE_COUNT) * NUMBER_SIZE]; /* the one being built */
+    uint8_t
+        message[(RESOLVED_DEPTH_MAX + 2 * MEASURE_COUNT) * NUMBER_SIZE]; /* the one being built */
 };
 
 static void put_varint(struct writer *writer, uint64_t value)
@@ -105,17 +106,18 @@ static void write_mapping(struct writer *writer)
 }
 
 /* pprof demangles a name that equals the full one, which would leave nothing of "<module>". */
-static void write_line(struct writer *writer, const struct line *line)
+static void write_location(struct writer *writer, const struct cached_location *location)
 {
-    bool is_shortened = line->function && strcmp(line->function, line->name) != 0;
-    put_number(writer, FUNCTION_ID, line->id + 1);
-    put_number(writer, FUNCTION_NAME, string(writer, line->name));
-    put_number(writer, FUNCTION_FULL_NAME, string(writer, is_shortened ? line->function : NULL));
-    put_number(writer, FUNCTION_FILE, string(writer, line->file));
+    bool is_shortened = location->function && strcmp(location->function, location->name) != 0;
+    put_number(writer, FUNCTION_ID, location->id + 1);
+    put_number(writer, FUNCTION_NAME, string(writer, location->name));
+    put_number(writer, FUNCTION_FULL_NAME,
+               string(writer, is_shortened ? location->function : NULL));
+    put_number(writer, FUNCTION_FILE, string(writer, location->file));
     finish(writer, PROFILE_FUNCTION);
-    put_number(writer, LOCATION_ID, line->id + 1);
+    put_number(writer, LOCATION_ID, location->id + 1);
     put_number(writer, LOCATION_MAPPING, ONLY_MAPPING);
-    put_pair(writer, LOCATION_LINE, line->id + 1, (uint64_t)line->number);
+    put_pair(writer, LOCATION_LINE, location->id + 1, (uint64_t)location->line);
     finish(writer, PROFILE_LOCATION);
 }
 
@@ -126,10 +128,10 @@ static void put_label(struct writer *writer, const char *key, const char *text)
 }
 
 static void write_sample(struct writer *writer, const struct sample *sample,
-                         const struct reading *reading)
+                         const struct resolved_stack *stack)
 {
-    for (size_t i = 0; i < reading->count; i++)
-        put_number(writer, SAMPLE_LOCATION, reading->steps[i].line->id + 1);
+    for (size_t i = 0; i < stack->count; i++)
+        put_number(writer, SAMPLE_LOCATION, stack->levels[i].location->id + 1);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         put_number(writer, SAMPLE_VALUE, sample->values[measure]);
     put_label(writer, "memory", resolved_profile_space_name(space_of(sample->memory)).chars);
@@ -138,7 +140,7 @@ static void write_sample(struct writer *writer, const struct sample *sample,
 }
 
 /* These are fields of the profile itself. */
-static void write_facts(struct writer *writer, const struct resolved_profile *resolved)
+static void write_metadata(struct writer *writer, const struct resolved_profile *resolved)
 {
     put_number(writer, PROFILE_TIME, clock_read(CLOCK_REALTIME) - resolved->profile->duration);
     put_number(writer, PROFILE_DURATION, resolved->profile->duration);
@@ -162,8 +164,9 @@ void pprof_write(FILE *stream, const void *data)
     }
     write_mapping(&writer);
     for (size_t i = 0; i < resolved->profile->count; i++)
-        write_sample(&writer, &resolved->profile->samples[i], &resolved->readings[i]);
-    for (const struct line *line = resolved->frame_cache.lines; line; line = line->next)
-        write_line(&writer, line);
-    write_facts(&writer, resolved);
+        write_sample(&writer, &resolved->profile->samples[i], &resolved->stacks[i]);
+    for (const struct cached_location *location = resolved->frame_cache.first; location;
+         location = location->next)
+        write_location(&writer, location);
+    write_metadata(&writer, resolved);
 }

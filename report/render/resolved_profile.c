@@ -20,14 +20,14 @@ static void add_notes(struct resolved_profile *resolved, bool has_framework)
 struct resolved_profile *resolved_profile_open(const struct profile *profile)
 {
     struct resolved_profile *resolved =
-        calloc(1, sizeof *resolved + profile->count * sizeof *resolved->readings);
+        calloc(1, sizeof *resolved + profile->count * sizeof *resolved->stacks);
     if (!resolved)
         return NULL;
     resolved->profile = profile;
     bool has_framework = false;
     for (size_t i = 0; i < profile->count; i++) {
         struct frames frames = symbols_from_caller(profile->samples[i].stack);
-        resolved->readings[i] = frame_cache_read(&resolved->frame_cache, frames);
+        resolved->stacks[i] = frame_cache_resolve(&resolved->frame_cache, frames);
         has_framework = has_framework || framework_keeping(frames);
     }
     add_notes(resolved, has_framework);
@@ -37,7 +37,7 @@ struct resolved_profile *resolved_profile_open(const struct profile *profile)
 void resolved_profile_close(struct resolved_profile *resolved)
 {
     for (size_t i = 0; i < resolved->profile->count; i++)
-        free(resolved->readings[i].steps);
+        free(resolved->stacks[i].levels);
     frame_cache_clear(&resolved->frame_cache);
     free(resolved);
 }
@@ -50,7 +50,7 @@ struct text resolved_profile_space_name(size_t space)
     return text;
 }
 
-struct sentence resolved_profile_besides(const struct resolved_profile *resolved, size_t space)
+struct sentence resolved_profile_unexplained(const struct resolved_profile *resolved, size_t space)
 {
     const struct space *figures = resolved->profile->spaces[space];
     struct sentence sentence = {""};

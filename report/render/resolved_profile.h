@@ -10,7 +10,7 @@ struct resolved_profile {
     const struct profile *profile;
     struct frame_cache frame_cache;
     const char *notes[NOTE_LIMIT + 1]; /* sentences, and then NULL */
-    struct reading readings[];         /* one for each sample */
+    struct resolved_stack stacks[];    /* one for each sample */
 };
 
 /* NULL if the host has no memory. */
@@ -25,4 +25,4 @@ struct sentence {
 };
 
 /* What else the process used of a GPU. Empty for the host. */
-struct sentence resolved_profile_besides(const struct resolved_profile *resolved, size_t space);
+struct sentence resolved_profile_unexplained(const struct resolved_profile *resolved, size_t space);

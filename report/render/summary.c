@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { OWN_LINES = 2, NAME_SHOWN = 60, PEAK_ROWS = 5, OTHER_ROWS = 3 };
+enum { OWN_LOCATIONS = 2, NAME_SHOWN = 60, PEAK_ROWS = 5, OTHER_ROWS = 3 };
 
 /* The samples that read the same. */
 struct row {
@@ -22,56 +22,59 @@ struct table {
     size_t count;
 };
 
-static void put_line(FILE *stream, const struct line *line)
+static void put_location(FILE *stream, const struct cached_location *location)
 {
-    const char *parameters = strrchr(line->name, '(');
-    long length = parameters && parameters > line->name ? parameters - line->name : NAME_SHOWN;
-    fprintf(stream, "%.*s", (int)MIN(length, NAME_SHOWN), line->name);
-    if (line->file)
-        fprintf(stream, " %s:%d", basename(line->file), line->number);
+    const char *parameters = strrchr(location->name, '(');
+    long length =
+        parameters && parameters > location->name ? parameters - location->name : NAME_SHOWN;
+    fprintf(stream, "%.*s", (int)MIN(length, NAME_SHOWN), location->name);
+    if (location->file)
+        fprintf(stream, " %s:%d", basename(location->file), location->line);
 }
 
 /* The first is often the program's wrapper of all allocations, so its caller is shown too. */
-static size_t put_own_lines(FILE *stream, const struct reading *reading)
+static size_t put_own_locations(FILE *stream, const struct resolved_stack *stack)
 {
     size_t count = 0;
-    for (size_t i = 0; i < reading->count && count < OWN_LINES; i++) {
-        if (!line_is_in(reading->steps[i].line, ""))
+    for (size_t i = 0; i < stack->count && count < OWN_LOCATIONS; i++) {
+        if (!location_is_in(stack->levels[i].location, ""))
             continue;
         fputs(count++ ? " < " : "", stream);
-        put_line(stream, reading->steps[i].line);
+        put_location(stream, stack->levels[i].location);
     }
     return count;
 }
 
 /* A library's thread is known by the function that it starts in. */
-static void put_thread(FILE *stream, const struct reading *reading)
+static void put_thread(FILE *stream, const struct resolved_stack *stack)
 {
-    const struct step *step = &reading->steps[reading->count - 1];
-    while (step > reading->steps && (!step->line->function || line_is_in(step->line, LIBRARY_CXX)))
-        step--;
-    put_line(stream, step->line);
+    const struct stack_level *level = &stack->levels[stack->count - 1];
+    while (level > stack->levels &&
+           (!level->location->function || location_is_in(level->location, LIBRARY_CXX)))
+        level--;
+    put_location(stream, level->location);
 }
 
-static void put_library(FILE *stream, const struct reading *reading)
+static void put_library(FILE *stream, const struct resolved_stack *stack)
 {
-    const struct step *step = reading->steps;
-    while (step + 1 < reading->steps + reading->count && line_is_in(step->line, LIBRARY_CUDA))
-        step++;
-    if (!line_is_in(step->line, ""))
-        fprintf(stream, " [%s]", step->line->library.chars);
+    const struct stack_level *level = stack->levels;
+    while (level + 1 < stack->levels + stack->count &&
+           location_is_in(level->location, LIBRARY_CUDA))
+        level++;
+    if (!location_is_in(level->location, ""))
+        fprintf(stream, " [%s]", level->location->library.chars);
 }
 
 /* The program's nearest lines, and the library that called CUDA for them. */
-static struct sentence origin_of(const struct reading *reading)
+static struct sentence origin_of(const struct resolved_stack *stack)
 {
     struct sentence origin = {"(other stacks)"};
-    FILE *stream = reading->count ? fmemopen(origin.chars, sizeof origin.chars - 1, "w") : NULL;
+    FILE *stream = stack->count ? fmemopen(origin.chars, sizeof origin.chars - 1, "w") : NULL;
     if (!stream)
         return origin;
-    if (put_own_lines(stream, reading) == 0)
-        put_thread(stream, reading);
-    put_library(stream, reading);
+    if (put_own_locations(stream, stack) == 0)
+        put_thread(stream, stack);
+    put_library(stream, stack);
     fclose(stream);
     return origin;
 }
@@ -99,7 +102,7 @@ static struct table tabulate(const struct resolved_profile *resolved)
     for (size_t i = 0; i < count; i++) {
         const struct sample *sample = &resolved->profile->samples[i];
         table.rows[i].memory = text_memory(sample->memory);
-        table.rows[i].origin = origin_of(&resolved->readings[i]);
+        table.rows[i].origin = origin_of(&resolved->stacks[i]);
         memcpy(table.rows[i].values, sample->values, sizeof sample->values);
     }
     qsort(table.rows, count, sizeof *table.rows, compare_labels);
@@ -120,8 +123,8 @@ static struct text text_number(uint64_t number)
     return text;
 }
 
-static void print_leaders(const struct table *table, const char *title, enum measure measure,
-                          struct text (*text)(uint64_t))
+static void print_top_rows(const struct table *table, const char *title, enum measure measure,
+                           struct text (*text)(uint64_t))
 {
     uint64_t total = 0;
     for (size_t i = 0; i < table->count; i++)
@@ -142,10 +145,11 @@ static void print_leaders(const struct table *table, const char *title, enum mea
 static void print_space(const struct resolved_profile *resolved, size_t number)
 {
     const struct space *space = resolved->profile->spaces[number];
-    struct sentence besides = resolved_profile_besides(resolved, number);
+    struct sentence unexplained = resolved_profile_unexplained(resolved, number);
     log_line(VERBOSITY_STATS, "%s peaked at %s after %s.%s%s",
              resolved_profile_space_name(number).chars, text_size(space->peak_bytes).chars,
-             text_duration(space->peak_time).chars, *besides.chars ? " " : "", besides.chars);
+             text_duration(space->peak_time).chars, *unexplained.chars ? " " : "",
+             unexplained.chars);
 }
 
 void summary_print(const struct resolved_profile *resolved)
@@ -155,12 +159,12 @@ void summary_print(const struct resolved_profile *resolved)
             print_space(resolved, i);
     struct table table = tabulate(resolved);
     if (table.rows) {
-        print_leaders(&table, "At the peak", PEAK_BYTES, text_size);
-        print_leaders(&table, "Allocations", ALLOCATIONS, text_number);
-        print_leaders(&table, "Short-lived ones", SHORT_LIVED, text_number);
-        print_leaders(&table, "Time in allocations", CALL_TIME, text_duration);
-        print_leaders(&table, resolved->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
-                      text_size);
+        print_top_rows(&table, "At the peak", PEAK_BYTES, text_size);
+        print_top_rows(&table, "Allocations", ALLOCATIONS, text_number);
+        print_top_rows(&table, "Short-lived ones", SHORT_LIVED, text_number);
+        print_top_rows(&table, "Time in allocations", CALL_TIME, text_duration);
+        print_top_rows(&table, resolved->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
+                       text_size);
     }
     free(table.rows);
     for (const char *const *note = resolved->notes; *note; note++)

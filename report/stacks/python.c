@@ -88,14 +88,14 @@ static struct frame describe(const void *frame)
 struct walk {
     const void *cframe;
     struct found_frame *frames;
-    size_t depth, count, placed;
+    size_t depth, count, positioned;
 };
 
 /* The frames so far were run by the native call that has `local` among its variables. */
-static void place_at(struct walk *walk, const void *local)
+static void set_positions(struct walk *walk, const void *local)
 {
-    for (; walk->placed < walk->count; walk->placed++)
-        walk->frames[walk->placed].position = (uintptr_t)local;
+    for (; walk->positioned < walk->count; walk->positioned++)
+        walk->frames[walk->positioned].position = (uintptr_t)local;
 }
 
 static void take(struct walk *walk, const void *frame)
@@ -103,14 +103,14 @@ static void take(struct walk *walk, const void *frame)
     const struct python_layout *layout = python.layout;
     uint8_t mark = PYTHON_FIELD(uint8_t, frame, layout->frame.entry);
     if (layout->entry == ENTRY_SHIM && mark >= SHIM_OWNER) {
-        place_at(walk, frame);
+        set_positions(walk, frame);
         return;
     }
     struct frame found = walk->count < walk->depth ? describe(frame) : (struct frame){0};
     if (found.module)
         walk->frames[walk->count++] = (struct found_frame){found, UINTPTR_MAX};
     if (layout->entry == ENTRY_ALWAYS || (layout->entry == ENTRY_FLAG && mark)) {
-        place_at(walk, walk->cframe);
+        set_positions(walk, walk->cframe);
         walk->cframe = thread_pointer(walk->cframe, layout->cframe.previous);
     }
 }
@@ -125,7 +125,7 @@ size_t python_unwind(struct found_frame *frames, size_t depth)
     struct walk walk = {top.cframe, frames, .depth = depth};
     /* The last frames to fit get their place only from the start of their run. */
     for (const void *frame = python.is_finalizing() ? NULL : top.frame;
-         frame && walk.placed < depth; frame = thread_pointer(frame, layout->frame.previous))
+         frame && walk.positioned < depth; frame = thread_pointer(frame, layout->frame.previous))
         take(&walk, frame);
     return walk.count;
 }

@@ -144,25 +144,25 @@ __attribute__((noinline)) static size_t take_steps(struct site site, struct foun
 }
 
 /* The frames that a cursor finds from a site on. */
-struct harvest {
+struct collector {
     const struct site *site;
     size_t count, wanted;
     void *frames;
 };
 
-static bool has_reached_site(const struct harvest *harvest, const struct cursor *cursor)
+static bool has_reached_site(const struct collector *collector, const struct cursor *cursor)
 {
-    return harvest->count > 0 || cursor->pc == harvest->site->pc;
+    return collector->count > 0 || cursor->pc == collector->site->pc;
 }
 
 static bool note_frame(const struct cursor *cursor, void *data)
 {
-    struct harvest *harvest = data;
-    struct found_frame *frames = harvest->frames;
-    if (has_reached_site(harvest, cursor))
-        frames[harvest->count++] =
+    struct collector *collector = data;
+    struct found_frame *frames = collector->frames;
+    if (has_reached_site(collector, cursor))
+        frames[collector->count++] =
             (struct found_frame){frame_returning_to(cursor->pc), cursor->registers[STACK_POINTER]};
-    return harvest->count < harvest->wanted;
+    return collector->count < collector->wanted;
 }
 
 /* A coroutine's first function often has a made-up return address. */
@@ -173,26 +173,28 @@ static bool is_no_code(const struct frame *frame)
 
 size_t unwind(const struct site *site, struct found_frame *frames, size_t depth)
 {
-    struct harvest harvest = {site, site->pc ? take_steps(*site, frames, depth) : 0, depth, frames};
-    if (harvest.count == 0)
-        cursor_walk(note_frame, &harvest);
-    return harvest.count - (harvest.count > 1 && is_no_code(&frames[harvest.count - 1].frame));
+    struct collector collector = {site, site->pc ? take_steps(*site, frames, depth) : 0, depth,
+                                  frames};
+    if (collector.count == 0)
+        cursor_walk(note_frame, &collector);
+    return collector.count -
+           (collector.count > 1 && is_no_code(&frames[collector.count - 1].frame));
 }
 
 static bool note_registers(const struct cursor *cursor, void *data)
 {
-    struct harvest *harvest = data;
-    struct registers *frames = harvest->frames;
-    if (has_reached_site(harvest, cursor))
-        memcpy(frames[harvest->count++].preserved, cursor->registers, sizeof frames->preserved);
-    return harvest->count < harvest->wanted;
+    struct collector *collector = data;
+    struct registers *frames = collector->frames;
+    if (has_reached_site(collector, cursor))
+        memcpy(frames[collector->count++].preserved, cursor->registers, sizeof frames->preserved);
+    return collector->count < collector->wanted;
 }
 
 size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth)
 {
-    struct harvest harvest = {site, 0, depth, frames};
-    cursor_walk(note_registers, &harvest);
-    return harvest.count;
+    struct collector collector = {site, 0, depth, frames};
+    cursor_walk(note_registers, &collector);
+    return collector.count;
 }
 
 static bool note_signal(const struct cursor *cursor, void *was_interrupted)

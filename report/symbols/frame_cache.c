@@ -10,67 +10,67 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-struct entry {
+struct cache_entry {
     struct frame frame;
-    struct line *innermost;
+    struct cached_location *innermost;
     UT_hash_handle hh;
 };
 
 struct addition {
     struct frame_cache *cache;
-    struct line **link;
+    struct cached_location **link;
 };
 
-static char *name_for(const struct source_location *location)
+static char *name_for(const struct source_location *found)
 {
-    const struct frame *frame = location->frame;
+    const struct frame *frame = found->frame;
     char *name = NULL;
-    if (!location->function)
+    if (!found->function)
         return asprintf(&name, "%s+%#" PRIxPTR, frame->module ? basename(frame->module->path) : "?",
                         frame->offset) < 0
                    ? NULL
                    : name;
-    name = strdup(location->function);
+    name = strdup(found->function);
     if (name && !frame_is_python(frame))
         name_shorten(name);
     return name;
 }
 
-static void add_line(const struct source_location *location, void *data)
+static void add_location(const struct source_location *found, void *data)
 {
     struct addition *addition = data;
     struct frame_cache *cache = addition->cache;
-    struct line *line = malloc(sizeof *line);
-    char *name = line ? name_for(location) : NULL;
+    struct cached_location *location = malloc(sizeof *location);
+    char *name = location ? name_for(found) : NULL;
     if (!name) {
-        free(line);
+        free(location);
         cache->incomplete = true;
         return;
     }
-    *line = (struct line){*location->frame,
-                          name,
-                          location->function ? strdup(location->function) : NULL,
-                          location->file ? strdup(location->file) : NULL,
-                          location->line,
-                          library_of(location, name),
-                          symbols_is_runtime(location),
-                          .id = cache->last ? cache->last->id + 1 : 0};
-    *(cache->last ? &cache->last->next : &cache->lines) = line;
-    cache->last = *addition->link = line;
-    addition->link = &line->outer;
+    *location = (struct cached_location){*found->frame,
+                                         name,
+                                         found->function ? strdup(found->function) : NULL,
+                                         found->file ? strdup(found->file) : NULL,
+                                         found->line,
+                                         library_of(found, name),
+                                         symbols_is_runtime(found),
+                                         .id = cache->last ? cache->last->id + 1 : 0};
+    *(cache->last ? &cache->last->next : &cache->first) = location;
+    cache->last = *addition->link = location;
+    addition->link = &location->outer;
 }
 
-static const struct line *look_up(struct frame_cache *cache, const struct frame *frame)
+static const struct cached_location *look_up(struct frame_cache *cache, const struct frame *frame)
 {
-    struct entry *entry = NULL;
+    struct cache_entry *entry = NULL;
     HASH_FIND(hh, cache->entries, frame, sizeof *frame, entry);
     if (entry)
         return entry->innermost;
-    struct line *innermost = NULL;
-    symbols_visit((struct frames){frame, 1}, add_line, &(struct addition){cache, &innermost});
+    struct cached_location *innermost = NULL;
+    symbols_visit((struct frames){frame, 1}, add_location, &(struct addition){cache, &innermost});
     entry = malloc(sizeof *entry);
     if (entry) {
-        *entry = (struct entry){*frame, .innermost = innermost};
+        *entry = (struct cache_entry){*frame, .innermost = innermost};
         HASH_ADD(hh, cache->entries, frame, sizeof *frame, entry);
     }
     if (entry && !entry->hh.tbl)
@@ -78,15 +78,16 @@ static const struct line *look_up(struct frame_cache *cache, const struct frame 
     return innermost;
 }
 
-static bool is_native_in(const struct line *line, const char *library)
+static bool is_native_in(const struct cached_location *location, const char *library)
 {
-    return !frame_is_python(&line->frame) && line_is_in(line, library);
+    return !frame_is_python(&location->frame) && location_is_in(location, library);
 }
 
-static bool is_last(const struct line *line)
+static bool is_last(const struct cached_location *location)
 {
-    return !frame_is_python(&line->frame) &&
-           (strcmp(line->name, "main") == 0 || strncmp(line->name, "__libc_start_", 13) == 0);
+    return !frame_is_python(&location->frame) &&
+           (strcmp(location->name, "main") == 0 ||
+            strncmp(location->name, "__libc_start_", 13) == 0);
 }
 
 static bool has_python(struct frames frames)
@@ -97,51 +98,51 @@ static bool has_python(struct frames frames)
     return false;
 }
 
-static void read_into(struct frame_cache *cache, struct frames frames, struct reading *reading)
+static void resolve_into(struct frame_cache *cache, struct frames frames,
+                         struct resolved_stack *stack)
 {
     bool hides_interpreter = has_python(frames);
     bool has_ended = false;
     size_t depth = 0;
     for (size_t i = 0; i < frames.count && !has_ended; i++) {
-        const struct line *line = look_up(cache, &frames.items[i]);
-        for (; line && !has_ended; line = line->outer) {
-            if (depth == 0 && line->is_runtime)
+        const struct cached_location *location = look_up(cache, &frames.items[i]);
+        for (; location && !has_ended; location = location->outer) {
+            if (depth == 0 && location->is_runtime)
                 continue;
-            if (!hides_interpreter || !is_native_in(line, LIBRARY_PYTHON))
-                reading->steps[reading->count++] = (struct step){line, depth};
+            if (!hides_interpreter || !is_native_in(location, LIBRARY_PYTHON))
+                stack->levels[stack->count++] = (struct stack_level){location, depth};
             depth++;
-            has_ended = is_last(line) || reading->count == READING_LIMIT;
+            has_ended = is_last(location) || stack->count == RESOLVED_DEPTH_MAX;
         }
     }
-    while (reading->count > 1 && is_native_in(reading->steps[reading->count - 1].line, LIBRARY_C))
-        reading->count--;
+    while (stack->count > 1 && is_native_in(stack->levels[stack->count - 1].location, LIBRARY_C))
+        stack->count--;
 }
 
-struct reading frame_cache_read(struct frame_cache *cache, struct frames frames)
+struct resolved_stack frame_cache_resolve(struct frame_cache *cache, struct frames frames)
 {
-    struct reading reading = {0, malloc(READING_LIMIT * sizeof *reading.steps)};
-    cache->incomplete |= !reading.steps;
-    if (!reading.steps)
-        return reading;
-    read_into(cache, frames, &reading);
-    reading.steps =
-        realloc(reading.steps, (reading.count + 1) * sizeof *reading.steps) ?: reading.steps;
-    return reading;
+    struct resolved_stack stack = {0, malloc(RESOLVED_DEPTH_MAX * sizeof *stack.levels)};
+    cache->incomplete |= !stack.levels;
+    if (!stack.levels)
+        return stack;
+    resolve_into(cache, frames, &stack);
+    stack.levels = realloc(stack.levels, (stack.count + 1) * sizeof *stack.levels) ?: stack.levels;
+    return stack;
 }
 
 void frame_cache_clear(struct frame_cache *cache)
 {
-    struct entry *entry = cache->entries;
+    struct cache_entry *entry = cache->entries;
     HASH_CLEAR(hh, cache->entries);
-    for (struct entry *next = NULL; entry; entry = next) {
+    for (struct cache_entry *next = NULL; entry; entry = next) {
         next = entry->hh.next;
         free(entry);
     }
-    for (struct line *line = NULL; (line = cache->lines); free(line)) {
-        cache->lines = line->next;
-        free(line->name);
-        free(line->function);
-        free(line->file);
+    for (struct cached_location *location = NULL; (location = cache->first); free(location)) {
+        cache->first = location->next;
+        free(location->name);
+        free(location->function);
+        free(location->file);
     }
     *cache = (struct frame_cache){0};
 }

@@ -6,44 +6,44 @@
 #include <string.h>
 
 /* One function of a frame. */
-struct line {
+struct cached_location {
     struct frame frame;
     char *name;            /* shortened; or the module and offset */
     char *function, *file; /* NULL if not known */
-    int number;
+    int line;
     struct text library; /* empty for the program's own code */
     bool is_runtime;
-    size_t id;          /* its place in the glossary */
-    struct line *outer; /* that it was inlined into, or NULL */
-    struct line *next;  /* in the glossary */
+    size_t id;                     /* its place in the glossary */
+    struct cached_location *outer; /* that it was inlined into, or NULL */
+    struct cached_location *next;  /* in the glossary */
 };
 
-static inline bool line_is_in(const struct line *line, const char *library)
+static inline bool location_is_in(const struct cached_location *location, const char *library)
 {
-    return strcmp(line->library.chars, library) == 0;
+    return strcmp(location->library.chars, library) == 0;
 }
 
 struct frame_cache {
-    struct entry *entries;
-    struct line *lines, *last;
+    struct cache_entry *entries;
+    struct cached_location *first, *last;
     bool incomplete; /* the host ran out of memory */
 };
 
-enum { READING_LIMIT = 1024 };
+enum { RESOLVED_DEPTH_MAX = 1024 };
 
 /* Of one stack, innermost first. */
-struct reading {
+struct resolved_stack {
     size_t count;
-    struct step {
-        const struct line *line;
+    struct stack_level {
+        const struct cached_location *location;
         size_t depth; /* its place in the JSON report's form of the stack */
-    } * steps;        /* for the caller to free */
+    } * levels;       /* for the caller to free */
 };
 
 /*
  * Reads frames that start at the runtime's caller. Leaves out what lies beyond main() or a thread's
  * own function, and the interpreter's native frames if there are Python ones.
  */
-struct reading frame_cache_read(struct frame_cache *cache, struct frames frames);
+struct resolved_stack frame_cache_resolve(struct frame_cache *cache, struct frames frames);
 
 void frame_cache_clear(struct frame_cache *cache);

@@ -23,7 +23,7 @@ int backtrace_syminfo(struct tables *tables, uintptr_t pc, symbol_callback *on_s
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 /* What has been read of one module's file. libbacktrace never frees its tables. */
-struct reading {
+struct debug_info {
     const struct module *module;
     struct tables *tables; /* NULL if the file had another build, or was missing */
     struct stat file;      /* at that time */
@@ -71,7 +71,8 @@ static void note_symbol(void *data, uintptr_t pc, const char *name, uintptr_t st
     ((struct lookup *)data)->symbol = name;
 }
 
-static int visit_place(void *data, uintptr_t pc, const char *file, int line, const char *function)
+static int visit_location(void *data, uintptr_t pc, const char *file, int line,
+                          const char *function)
 {
     (void)pc;
     struct lookup *lookup = data;
@@ -97,49 +98,49 @@ static struct tables *open_tables(const char *path)
 }
 
 /* NULL if the host has no memory for it. */
-static struct reading *reading_of(const struct module *module)
+static struct debug_info *debug_info_of(const struct module *module)
 {
-    static struct reading *readings;
-    struct reading *reading = NULL;
-    HASH_FIND_PTR(readings, &module, reading);
-    if (reading || !(reading = calloc(1, sizeof *reading)))
-        return reading;
-    reading->module = module;
-    HASH_ADD_PTR(readings, module, reading);
-    if (reading->hh.tbl)
-        return reading;
-    free(reading);
+    static struct debug_info *by_module;
+    struct debug_info *info = NULL;
+    HASH_FIND_PTR(by_module, &module, info);
+    if (info || !(info = calloc(1, sizeof *info)))
+        return info;
+    info->module = module;
+    HASH_ADD_PTR(by_module, module, info);
+    if (info->hh.tbl)
+        return info;
+    free(info);
     return NULL;
 }
 
 /* Tables keep their file mapped, so they outlast its removal, but not a write to it. */
-static void keep_current(struct reading *reading)
+static void keep_current(struct debug_info *info)
 {
-    const struct module *module = reading->module;
-    const struct stat *old = &reading->file;
+    const struct module *module = info->module;
+    const struct stat *old = &info->file;
     struct stat now;
     if (stat(module->file, &now) != 0)
         return;
     bool is_same_file = now.st_dev == old->st_dev && now.st_ino == old->st_ino;
     bool is_unchanged = now.st_size == old->st_size && now.st_mtim.tv_sec == old->st_mtim.tv_sec &&
                         now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
-    if (is_same_file ? is_unchanged : reading->tables != NULL)
+    if (is_same_file ? is_unchanged : info->tables != NULL)
         return;
-    reading->file = now;
-    reading->tables =
+    info->file = now;
+    info->tables =
         build_is_in_file(&module->build, module->file) ? open_tables(module->file) : NULL;
 }
 
 static struct tables *tables_of(const struct module *module)
 {
-    struct reading *reading = reading_of(module);
-    if (!reading)
+    struct debug_info *info = debug_info_of(module);
+    if (!info)
         return NULL;
     if (!module->is_program)
-        keep_current(reading);
-    else if (!reading->tables)
-        reading->tables = open_tables(NULL);
-    return reading->tables;
+        keep_current(info);
+    else if (!info->tables)
+        info->tables = open_tables(NULL);
+    return info->tables;
 }
 
 bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data)
@@ -150,8 +151,8 @@ bool source_locations_visit(const struct frame *frame, location_visitor *visit, 
     if (!tables)
         return false;
     backtrace_syminfo(tables, address, note_symbol, ignore_error, &lookup);
-    backtrace_pcinfo(tables, address, visit_place, ignore_error, &lookup);
+    backtrace_pcinfo(tables, address, visit_location, ignore_error, &lookup);
     if (!lookup.visited)
-        visit_place(&lookup, address, NULL, 0, NULL);
+        visit_location(&lookup, address, NULL, 0, NULL);
     return true;
 }

@@ -33,7 +33,7 @@ static int lock_within(int seconds)
 }
 
 /* Another fork handler may be waiting for a lock that this thread's caller holds. */
-static bool take_turn(void)
+static bool lock_unless_fork_is_stuck(void)
 {
     while (fork_state != FORK_IS_STUCK) {
         int error = lock_within(1);
@@ -49,12 +49,12 @@ static void do_job(void)
     job.work(job.data);
 }
 
-static bool run_in_turn(void (*work)(void *), void *data)
+static bool run_locked(void (*work)(void *), void *data)
 {
     static char stack[STACK_SIZE];
     static ucontext_t here;
     static ucontext_t there;
-    if (!take_turn())
+    if (!lock_unless_fork_is_stuck())
         return false;
     job = (struct job){work, data};
     getcontext(&there);
@@ -73,7 +73,7 @@ bool symbolizer_stack_run(void (*work)(void *), void *data)
 {
     int saved_errno = errno;
     int cancellation = thread_defer_cancellation();
-    bool has_run = run_in_turn(work, data);
+    bool has_run = run_locked(work, data);
     thread_restore_cancellation(cancellation);
     errno = saved_errno;
     return has_run;

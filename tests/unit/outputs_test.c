@@ -150,7 +150,7 @@ static void a_coarse_figure_in_a_noisy_row_proves_nothing(void **state)
     const char *first = "Copy 3215.7 0.00005 2.71828 64";
     const char *second = "Copy 3301.2 0.00005 2.71828 64";
     struct judgement judgement = judge_texts(first, second, "Copy 2582.2 0.01415 2.71828 64");
-    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 1);
+    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.position == 1);
     assert_int_equal(outcome_of(first, second, "Copy 2582.2 0.00005 2.71829 64"), DIFFERENT);
     assert_int_equal(outcome_of(first, second, "Copy 2582.2 0.00005 2.71828 65"), DIFFERENT);
     assert_int_equal(outcome_of(first, second, "Copy 2582.2 nan 2.71828 64"), DIFFERENT);
@@ -164,9 +164,9 @@ static void the_difference_least_easily_explained_is_shown(void **state)
     (void)state;
     const char *stock = "0.02 s\nsteps 12\nenergy 1.2345\n";
     assert_int_equal(
-        judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 1.2345\n").difference.place, 2);
-    assert_int_equal(judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 7.5\n").difference.place,
-                     3);
+        judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 1.2345\n").difference.position, 2);
+    assert_int_equal(
+        judge_texts(stock, stock, "0.01 s\nsteps 13\nenergy 7.5\n").difference.position, 3);
 }
 
 static void noise_does_not_hide_a_wild_result(void **state)
@@ -184,7 +184,7 @@ static void a_new_line_shows_among_lines_that_come_and_go(void **state)
     (void)state;
     struct judgement judgement =
         judge_texts("wait\nall done\n", "wait\nwait\nall done\n", "wait\nERROR at 5\nall done\n");
-    assert_true(judgement.outcome == DIFFERENT && judgement.difference.place == 2);
+    assert_true(judgement.outcome == DIFFERENT && judgement.difference.position == 2);
     assert_string_equal(judgement.difference.pooled_text, "ERROR at 5");
 }
 
@@ -200,7 +200,7 @@ static void a_line_that_only_the_pool_loses_is_shown(void **state)
         rewind(files[run]);
     }
     struct judgement judgement = judge(&(struct copies){files, files + 2, 2, 2});
-    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.place == 2);
+    assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.position == 2);
     for (int run = 0; run < 4; run++)
         fclose(files[run]);
 }
@@ -225,7 +225,7 @@ static void a_binary_is_judged_by_how_much_it_varies(void **state)
     (void)state;
     assert_true(judge_binaries(0, 0).is_identical);
     assert_int_equal(judge_binaries(0, 1).outcome, DIFFERENT);
-    assert_int_equal(judge_binaries(0, 1).difference.place, 513);
+    assert_int_equal(judge_binaries(0, 1).difference.position, 513);
     assert_int_equal(judge_binaries(8, 0).outcome, SAME);
     assert_int_equal(judge_binaries(8, 1).outcome, INCONCLUSIVE);
     assert_int_equal(judge_binaries(8, 200).outcome, DIFFERENT);
@@ -264,7 +264,7 @@ static void any_wrong_sum_in_a_noisy_log_is_found(void **state)
         if (judgement.outcome == INCONCLUSIVE)
             continue;
         assert_int_equal(judgement.outcome, wrong_line < 0 ? SAME : DIFFERENT);
-        assert_true(is_shuffled || judgement.difference.place == (uint64_t)(wrong_line + 1));
+        assert_true(is_shuffled || judgement.difference.position == (uint64_t)(wrong_line + 1));
     }
     assert_in_range(undecided, 0, 10);
 }

@@ -11,16 +11,16 @@ struct copies {
 };
 
 /* What may differ besides the words that vary without the pool. Each includes the one before. */
-enum leniency {
+enum tolerance {
     STRICT,
-    FORGIVES_DOUBTS,         /* timings, and figures that may be noise but may be results */
-    FORGIVES_COARSE_NUMBERS, /* which are as likely to be results as timings without a unit */
+    IGNORES_TIMINGS_AND_NOISE, /* timings, and figures that may be noise but may be results */
+    IGNORES_COARSE_NUMBERS,    /* which are as likely to be results as timings without a unit */
 };
 
 struct difference {
-    uint64_t place; /* the line, or a binary file's byte, from 1; or 0 if there is none */
-    size_t run;     /* the first pooled run that has one */
-    size_t runs;    /* how many have one */
+    uint64_t position; /* the line, or a binary file's byte, from 1; or 0 if there is none */
+    size_t run;        /* the first pooled run that has one */
+    size_t runs;       /* how many have one */
     char stock_text[100], pooled_text[100];
 };
 
