@@ -30,7 +30,7 @@ static const struct flag *own_flag(const struct verb *verb, const char *word)
     return NULL;
 }
 
-/* As in --runs=3, -n3 or --runs 3. NULL if it is missing. */
+/* Takes a flag's value, as in --runs=3, -n3 or --runs 3. NULL if the value is missing. */
 static const char *take_value(const char *word, char ***rest)
 {
     const char *after_name = word[1] == '-' ? strchrnul(word, '=') : word + 2;

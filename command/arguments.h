@@ -3,7 +3,7 @@
 
 #include "command/common/command.h"
 
-/* One that belongs to a verb, and takes a value. */
+/* A flag that belongs to one verb, and takes a value. */
 struct flag {
     const char *name;
     char letter;    /* or 0 */

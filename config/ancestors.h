@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Not if it is another user's, or has changed its privileges. */
+/* A process is not readable if it is another user's, or has changed its privileges. */
 bool ancestor_is_readable(pid_t process);
 
-/* 0 if there is none, or no telling. */
+/* The process's parent; or 0 if there is none, or no telling. */
 pid_t ancestor_parent(pid_t process);
 
 /*

@@ -8,5 +8,5 @@
  * report/record/outcome.h. */
 #define OUTCOMES_VARIABLE "_GPUPOOL_OUTCOMES"
 
-/* A path pattern, for each process's reading of its calls: see report/call_timer.h. */
+/* A path pattern, for each process's totals of its calls: see report/call_timer.h. */
 #define CALL_TIMES_VARIABLE "_GPUPOOL_CALL_TIMES"

@@ -52,7 +52,7 @@ struct options {
     int report_signal;      /* 0 for none */
 };
 
-/* This process's. Constant from its first use of CUDA. */
+/* The settings of this process, which are constant from its first use of CUDA. */
 extern struct options settings;
 
 static inline bool profile_is_on(void)
@@ -60,7 +60,7 @@ static inline bool profile_is_on(void)
     return settings.profile[0];
 }
 
-/* For a profile whose prefix is not given, or is only a folder. */
+/* The name of a profile whose prefix is not given, or is only a folder. */
 #define PROFILE_USUAL_NAME "gpupool-profile"
 
 #define OPTION_PREFIX "GPUPOOL_"
@@ -68,7 +68,7 @@ enum { OPTION_NAME_LIMIT = 64 };
 
 struct option {
     const char *name;
-    int type; /* this and the next are for option_set() */
+    int type; /* `type` and `field` are for option_set() */
     size_t field;
     const char *syntax;
     const char *default_text;
@@ -78,7 +78,7 @@ struct option {
 /* Ends with a NULL name. */
 extern const struct option option_table[];
 
-/* The one that is spelt most like `length` characters of `name`, in any case. */
+/* The option that is spelt most like `length` characters of `name`, in any case. */
 const struct option *option_nearest(const char *name, size_t length);
 bool option_is_switch(const struct option *option);
 

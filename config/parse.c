@@ -181,7 +181,9 @@ bool parse_whole(const char *text, unsigned most, unsigned *value)
     return !(*value < number);
 }
 
-/* Not the signals of faults, timers or job control: the program needs those as they are. */
+/*
+ * The signals of faults, timers and job control are refused, as the program needs them unchanged.
+ */
 const char *parse_signal(const char *text, int *number)
 {
     static const int named[] = {SIGUSR1, SIGUSR2, SIGHUP, SIGQUIT};

@@ -16,7 +16,9 @@ static bool is_number(const char *text)
     return text && *text && !text[strspn(text, "0123456789")];
 }
 
-/* From the launcher that is most often innermost to the one that is least often. */
+/*
+ * The variables go from the launcher that is most often innermost to the one that is least often.
+ */
 static const char *const rank_variables[] = {
     "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "RANK",
     "FLUX_TASK_RANK",       "PMIX_RANK",           "PMI_RANK",
@@ -89,7 +91,7 @@ const char *path_pattern_rank(void)
     return name ? getenv(name) : NULL;
 }
 
-/* Like snprintf(), but negative for an unknown field. */
+/* Returns what snprintf() does, or a negative number for an unknown field. */
 static int print_field(char field, char *out, size_t capacity)
 {
     char host[HOST_NAME_MAX + 1] = "";

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* The last three are as in env(1), for verbs whose status is otherwise a program's. */
+/* 125 to 127 are as in env(1), for verbs whose status is otherwise a program's. */
 enum { EXIT_USAGE = 2, EXIT_CANNOT_PRELOAD = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 enum { FILE_LIMIT = 64 };
@@ -17,7 +17,7 @@ struct arguments {
     const char *files[FILE_LIMIT + 1];
 };
 
-/* Each returns the exit status. */
+/* A verb returns the exit status. */
 int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_profile(const struct arguments *arguments);

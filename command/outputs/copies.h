@@ -10,7 +10,7 @@ struct copies {
     size_t stock_count, pooled_count;
 };
 
-/* What may differ besides the words that vary without the pool. Each includes the one before. */
+/* What may differ beyond the words that vary without the pool. A level includes those before it. */
 enum tolerance {
     STRICT,
     IGNORES_TIMINGS_AND_NOISE, /* timings, and figures that may be noise but may be results */
@@ -28,7 +28,7 @@ struct share {
     uint64_t compared, all;
 };
 
-/* These are of one run without the pool. Timings are neither words nor numbers here. */
+/* How much of one run without the pool was compared. A timing is no word or number here. */
 struct coverage {
     struct share bytes, words, numbers, decimals;
     bool order_varies;

@@ -29,7 +29,7 @@ bool is_coarse(const struct word *word)
            significant_digits(word) <= COARSE_DIGITS;
 }
 
-/* 0 for a word that strtod() does not take whole. */
+/* The word's absolute value, or 0 if strtod() does not take it whole. */
 static double magnitude(const struct word *word)
 {
     char *end = NULL;

@@ -3,7 +3,7 @@
 
 #include "command/outputs/words.h"
 
-/* Zero it. */
+/* A summary of a column's words, which starts zeroed. */
 struct figures {
     double largest;  /* of the decimals' magnitudes */
     bool has_word;   /* that is no number */

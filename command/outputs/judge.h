@@ -10,8 +10,8 @@ struct judgement {
     bool is_identical, is_binary;
     struct coverage coverage;
     bool may_be_timing;           /* the output is DIFFERENT, but only in coarse numbers */
-    struct difference difference; /* which may have been forgiven */
+    struct difference difference; /* the one least easily explained, even if it was tolerated */
 };
 
-/* The copies are at their starts. It needs two without the pool. */
+/* The copies must be at their starts, and at least two must be without the pool. */
 struct judgement judge(const struct copies *copies);

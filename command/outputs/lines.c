@@ -158,7 +158,7 @@ static bool differ(const struct baseline *baseline, struct line *a, struct line 
                                    run_counts_find_steady(&baseline->lines, keys[1])));
 }
 
-/* The first place, from line `from` on, where the two differ by more than what varies anyway. */
+/* The first line, from `from` on, where two runs differ by more than what varies anyway. */
 static struct difference locate(const struct baseline *baseline, size_t run, uint64_t from)
 {
     struct line stock = line_open(baseline->copies->stock[0]);
@@ -185,7 +185,7 @@ static void check_run(struct baseline *baseline, size_t run, struct difference *
         return;
     if (difference->runs == 0)
         *difference = locate(baseline, run, wrong ? wrong->line : 1);
-    if (difference->runs == 0 && wrong && baseline->order_varies) /* any line may be in its place */
+    if (difference->runs == 0 && wrong && baseline->order_varies) /* any line may stand there */
         snprintf(difference->pooled_text, sizeof difference->pooled_text,
                  "(that line %s, not %" PRIu64 ")", text_count(wrong->amount_now, "time").chars,
                  wrong->amount);

@@ -12,7 +12,7 @@
 #include "command/outputs/run_counts.h"
 #include "command/outputs/words.h"
 
-/* Set the first field and zero the rest. */
+/* The caller sets `tolerance`, and zeroes the rest. */
 struct masks {
     enum tolerance tolerance;
     bool heeds_lost_lines; /* whole_lines then has, as its open round, all the pooled runs */
@@ -21,8 +21,7 @@ struct masks {
 
 void masks_learn(struct masks *masks, const struct copies *copies);
 
-/* Sets the line's form, and is_masked in its words. Returns a digest of the other words.
- */
+/* Sets the line's form, and is_masked in its words. Returns a digest of the other words. */
 uint64_t masks_apply(const struct masks *masks, struct line *line);
 
 void masks_free(struct masks *masks);

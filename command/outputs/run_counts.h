@@ -19,7 +19,7 @@ struct run_count {
     UT_hash_handle hh;
 };
 
-/* Zero it. */
+/* A table of counts, which starts zeroed. */
 struct run_counts {
     struct run_count *entries; /* in the order in which they came */
     size_t rounds;
@@ -29,7 +29,7 @@ struct run_counts {
 struct run_count *run_counts_add(struct run_counts *counts, uint64_t key, uint64_t amount);
 void run_counts_end_round(struct run_counts *counts);
 
-/* Both give NULL if there is none. */
+/* A look-up gives NULL if the key has no count, or no steady one. */
 struct run_count *run_counts_find(const struct run_counts *counts, uint64_t key);
 struct run_count *run_counts_find_steady(const struct run_counts *counts, uint64_t key);
 

@@ -16,7 +16,7 @@ static bool is_letter_or_digit(char character)
     return isalnum((unsigned char)character) || (unsigned char)character >= 0x80;
 }
 
-/* As in -1.5e-3, 12:00:01 and 2026-12-25, but not in loss:0.5. The text ends with a null. */
+/* Whether a sign is in a number, as in -1.5e-3, 12:00:01 and 2026-12-25 but not loss:0.5. */
 static bool is_part_of_number(const char *text, const char *at)
 {
     if (!*at || !strchr(".:+-", *at) || !isdigit((unsigned char)at[1]))
@@ -38,7 +38,7 @@ static const char *skip_thousands(const char *text, const char *start)
     return *end == ',' && !isspace((unsigned char)end[1]) ? start : end;
 }
 
-/* As ms, ms/step and GB/s are. The text is cut at its slash. */
+/* Whether the text is a unit such as ms, ms/step or GB/s. The text is cut at its slash. */
 static bool is_time_unit(char *text)
 {
     const char *numerator = strsep(&text, "/");

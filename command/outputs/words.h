@@ -35,9 +35,9 @@ struct line {
 #define FOR_EACH_WORD(line, name) \
     for (struct word * (name) = (line)->words; (name) < (line)->words + (line)->count; (name)++)
 
-/* Before the file's first line. */
+/* Starts before the file's first line. */
 struct line line_open(FILE *file);
 
-/* False at the end. It skips gpupool's own lines, which a script's 2>&1 mixes in. */
+/* Reads a line, or is false at the end. Skips gpupool's own lines, which 2>&1 mixes in. */
 bool line_next(struct line *line);
 void line_close(struct line *line);

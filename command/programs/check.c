@@ -39,7 +39,7 @@ static void print_gaps(const struct run_outcome *outcome)
         log_to_stderr("not checked: %zu more", outcome->gap_count - GAPS_SHOWN);
 }
 
-/* Of a program that ended with status 0. */
+/* The exit status for a program that ended with status 0. */
 static int judge(const char *name, const struct run_outcome *outcome,
                  const struct lost_preload *lost)
 {

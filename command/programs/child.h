@@ -6,14 +6,14 @@
 /* From now on a signal that would end this process is noted, and passed on to the child. */
 void child_relay_signals(void);
 
-/* The last such signal, or 0. */
+/* The last signal that was passed on, or 0. */
 int child_interruption(void);
 
-/* As fork(), with a message if it fails. The child is killed if this process is. */
+/* Forks, with a message if that fails. The child is killed if this process is. */
 pid_t child_fork(void);
 
-/* Returns its wait status. Meanwhile it looks for a lost preload, unless `lost` is NULL. */
+/* Returns the child's wait status. Meanwhile looks for a lost preload, unless `lost` is NULL. */
 int child_await(pid_t child, struct lost_preload *lost);
 
-/* Ends this process as that signal does, but with no core file. */
+/* Ends this process as the signal does, but with no core file. */
 void child_end_by_signal(int number);

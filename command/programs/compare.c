@@ -10,7 +10,7 @@
 
 enum { USUAL_RUNS = 5 };
 
-/* As trial_run(). */
+/* Returns the run's seconds, or -1 if it failed or its files could not be copied. */
 static double run_and_collect(struct comparison *comparison, enum run_mode mode, unsigned number)
 {
     size_t done = (mode != COUNTED) + comparison->stock_time.count + comparison->pooled_time.count;
@@ -90,7 +90,7 @@ static bool compare(struct comparison *comparison)
         trial_show_errors(&comparison->trials, COUNTED, 0);
         return takes_preload && verdict_explain_no_reports(comparison);
     }
-    /* Each goes first in turn, so that a machine that warms up or slows down favours neither. */
+    /* The order alternates, so that a machine that warms up or slows down favours neither mode. */
     for (unsigned i = 0; i < comparison->runs; i++)
         if (!time_run(comparison, i % 2 ? POOLED : STOCK, i) ||
             !time_run(comparison, i % 2 ? STOCK : POOLED, i))

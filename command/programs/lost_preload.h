@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Zero it. */
+/* What the search has found, which starts zeroed. */
 struct lost_preload {
     char name[32]; /* of a process that had the driver and not the library; or "" */
 };

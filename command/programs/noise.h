@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* Zero it. */
+/* Running statistics of a series of values, which start zeroed. */
 struct sample {
     size_t count;
     double mean, least, most;

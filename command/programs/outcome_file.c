@@ -76,7 +76,7 @@ struct run_outcome outcome_file_read(const char *path)
         poll(NULL, 0, PAUSE_MS);
         is_loaded = load(path, &outcomes);
     }
-    /* A process that has ended since the last reading may have finished its report. */
+    /* A process that has ended since the last load may have finished its report. */
     if (!is_loaded || !load(path, &outcomes)) {
         add_gap(&outcome, "the program", "gpupool's file in TMPDIR was removed meanwhile");
         return outcome;

@@ -14,5 +14,5 @@ struct run_outcome {
 /* Makes the file, and names it in the environment. False after a message. */
 bool outcome_file_create(const char *path);
 
-/* After the program has ended. Waits briefly for processes that it has left running. */
+/* Reads the file once the program has ended. Waits briefly for processes that still run. */
 struct run_outcome outcome_file_read(const char *path);

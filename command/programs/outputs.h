@@ -20,6 +20,6 @@ bool outputs_collect(const struct trials *trials, const struct stamps *before, e
 struct path outputs_path(const struct trials *trials, size_t output, enum run_mode mode,
                          unsigned run);
 
-/* Of the first runs without the pool, and the first of another way. False after a message. */
+/* Compares the first runs without the pool with the first in `mode`. False after a message. */
 bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_runs,
                    enum run_mode mode, unsigned runs, struct judgement *judgement);

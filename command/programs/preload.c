@@ -53,14 +53,14 @@ void preload_remove(void)
     free(list);
 }
 
-/* It refuses to start behind any preload, for fear of one that replaces malloc. */
+/* AddressSanitizer refuses to start behind any preload, in case that replaces malloc. */
 static void allow_address_sanitizer(void)
 {
     if (!strstr(getenv("ASAN_OPTIONS") ?: "", "verify_asan_link_order"))
         append("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-/* Last, so that the others see every call as before. */
+/* The library goes last, so that other preloads see every call as before. */
 bool preload_add(void)
 {
     char path[PATH_MAX];

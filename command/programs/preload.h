@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* The loader splits LD_PRELOAD at both, and has no way to quote them. */
+/* The loader splits LD_PRELOAD at colons and spaces, and has no way to quote them. */
 #define PRELOAD_SEPARATORS ": "
 
-/* Both are about the library that belongs to this command, and are false after a message. */
+/* Finding and adding the library that belongs to this command are false after a message. */
 bool preload_find_library(char found[PATH_MAX]);
 bool preload_add(void);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Said now, as the library would find out only when the program has ended. */
+/* The folder is checked now, as the library would find out only when the program has ended. */
 static const char *problem_with_folder(void)
 {
     char folder[PATH_MAX];

@@ -62,7 +62,7 @@ static bool gains_privileges(int file)
             (getuid() != 0 && fgetxattr(file, "security.capability", NULL, 0) > 0));
 }
 
-/* NULL for a script too. */
+/* Why the loader would ignore LD_PRELOAD for the file; or NULL, also for a script. */
 static const char *obstacle_in(int file)
 {
     ElfW(Ehdr) header;

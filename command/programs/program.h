@@ -6,11 +6,11 @@
 /* Whether the path is that of a file that this user may run. */
 bool program_is_at(const char *path);
 
-/* Whether the loader would heed LD_PRELOAD for it, as far as its file shows. If not, says why. */
+/* Whether the program's file lets the loader apply LD_PRELOAD. If not, says why. */
 bool program_takes_preload(const char *name);
 
 /* Replaces this process. If that fails, says why and returns the exit status to end with. */
 int program_exec(char **command);
 
-/* The same, and has the library say so if the program makes no allocation. */
+/* Calls program_exec(), and has the library say so if the program makes no allocation. */
 int program_launch(char **command);

@@ -5,7 +5,7 @@
 
 int verb_run(const struct arguments *arguments)
 {
-    /* It runs all the same: it may only be there to start another. */
+    /* A program that cannot take the preload still runs, as it may only start another. */
     program_takes_preload(arguments->operands[0]);
     return preload_add() ? program_launch(arguments->operands) : EXIT_CANNOT_PRELOAD;
 }

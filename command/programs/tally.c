@@ -31,7 +31,7 @@ static void add_process(struct tally *tally, const struct reading_of_process *to
     tally->processes++;
 }
 
-/* A program may start another release's gpupool, whose reading has another size. */
+/* A program may start another release's gpupool, whose totals have another size. */
 static void add_file(struct tally *tally, const char *path)
 {
     FILE *file = fopen(path, "re");

@@ -1,4 +1,4 @@
-/* The readings of one run's processes, added up. */
+/* The call totals of one run's processes, added up. */
 #pragma once
 
 #include "report/call_timer.h"

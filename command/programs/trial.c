@@ -95,7 +95,7 @@ static int create(struct path path)
     return open(path.chars, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
 }
 
-/* In the child. The parent's LD_PRELOAD has the library. */
+/* Runs in the child. The parent's LD_PRELOAD has the library. */
 static int become_program(const struct trials *trials, enum run_mode mode, unsigned number)
 {
     if (mode == STOCK)

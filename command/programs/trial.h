@@ -28,13 +28,13 @@ struct path {
 /* False after a message. Until trials_end(), a signal that would end this process is passed on. */
 bool trials_begin(struct trials *trials, const struct arguments *arguments);
 
-/* Ends this process if such a signal came. */
+/* Ends this process if a signal was passed on. */
 void trials_end(const struct trials *trials, bool keep_files);
 
 /* Returns the seconds that it took; or -1 if it failed, after a message, or was interrupted. */
 double trial_run(struct trials *trials, enum run_mode mode, unsigned number);
 
-/* `suffix` is "out", "err", "outcomes", or "reports" for the folder of the processes' readings. */
+/* `suffix` is "out", "err", "outcomes", or "reports" for the folder of the processes' totals. */
 struct path trial_path(const struct trials *trials, enum run_mode mode, unsigned number,
                        const char *suffix);
 

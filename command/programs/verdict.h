@@ -5,5 +5,5 @@
 
 void verdict_print(const struct comparison *comparison);
 
-/* For a program of which no process reported. False if the preload is known not to have taken. */
+/* Says why no process reported. False if the preload is known not to have taken. */
 bool verdict_explain_no_reports(const struct comparison *comparison);

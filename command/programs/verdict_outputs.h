@@ -5,5 +5,5 @@
 
 void verdict_print_outputs(const struct comparison *comparison);
 
-/* For a program that went wrong with the pool. */
+/* Says why a program went wrong with the pool, as far as the zeroed run shows. */
 void verdict_print_cause(const struct comparison *comparison);

@@ -1,6 +1,6 @@
 #include "command/traces/cost.h"
 
-/* Of a pair on an H100, in nanoseconds. */
+/* The time of a pair on an H100, in nanoseconds. */
 struct price {
     uint64_t fixed, per_mebibyte;
 };

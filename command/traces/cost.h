@@ -3,5 +3,5 @@
 
 #include "pool/heap.h"
 
-/* In nanoseconds. An allocation and a free each count as half of their pair. */
+/* Returns nanoseconds. An allocation and a free each count as half of their pair. */
 uint64_t cost_of_call(const struct heap *heap, size_t bytes);

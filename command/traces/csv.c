@@ -16,7 +16,7 @@ void csv_warn(const struct csv *csv, const char *text)
         log_to_stderr("%s:%" PRIu64 ": %s", csv->name, csv->line_number, text);
 }
 
-/* Always false. */
+/* Returns false, for the caller to pass on. */
 bool csv_complain(struct csv *csv, const char *format, ...)
 {
     char text[320] = "the last line is cut short, and is ignored: ";
@@ -103,7 +103,7 @@ static char *trim(char *start, char *end)
     return start;
 }
 
-/* Not so if a spreadsheet took another separator, and quoted the whole line. */
+/* Quotes enclose no field if a spreadsheet took another separator, and quoted the whole line. */
 static bool quotes_enclose_fields(const char *line, char separator)
 {
     bool quoted = false;

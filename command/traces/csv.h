@@ -8,7 +8,7 @@
 #define CSV_SEPARATORS ",;\t|"
 enum { CSV_FIELD_LIMIT = 64, CSV_LINE_LIMIT = 4096 };
 
-/* Set the first three fields and zero the rest. */
+/* The caller sets `file`, `name` and `was_read_before`, and zeroes the rest. */
 struct csv {
     FILE *file;
     const char *name;
@@ -31,6 +31,6 @@ const char *csv_comment(const char *line);
 /* Cuts a line up, and returns how many fields it has. It keeps the first CSV_FIELD_LIMIT. */
 size_t csv_split(char *line, char separator, const char **fields);
 
-/* Both say something of the current line on stderr. A complaint ends the reading. */
+/* A warning or a complaint names the current line on stderr. A complaint also ends the input. */
 void csv_warn(const struct csv *csv, const char *text);
 bool csv_complain(struct csv *csv, const char *format, ...) __attribute__((format(printf, 2, 3)));

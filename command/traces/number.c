@@ -81,8 +81,8 @@ static enum number_form evaluate(const struct parts *parts, uint64_t *value)
 }
 
 /*
- * Of a number such as 800,000 or 1.024. Those who write a decimal comma separate fields by
- * semicolons, but anyone may print three zeros after a point.
+ * Whether the mark in a number such as 800,000 or 1.024 has two meanings. Those who write a decimal
+ * comma separate fields by semicolons, but anyone may print three zeros after a point.
  */
 static bool has_doubtful_mark(const char *mark, char separator)
 {

@@ -38,7 +38,7 @@ static void note_levels(struct plot *plot, size_t account, size_t recorded)
     timeline_add(&plot->pictures[account].timeline, plot->time, levels);
 }
 
-/* For a reset, and for the end. */
+/* A reset, and the end of the trace, concern every memory. */
 static void note_all_levels(struct plot *plot)
 {
     for (size_t i = 0; i < MEMORY_COUNT; i++)
@@ -128,7 +128,7 @@ static bool describe(FILE *trace, const char *name, FILE *script_input)
     return true;
 }
 
-/* Before the trace is read, so that a missing matplotlib is known at once. NULL after a message. */
+/* The script starts first, so that a missing matplotlib is known at once. NULL after a message. */
 static FILE *start_script(const char *output, pid_t *python)
 {
     const char *words[] = {"python3", "-c", plot_script, output, NULL};

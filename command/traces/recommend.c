@@ -27,7 +27,9 @@ static void print_amount(const struct search *search, const char *name, struct a
         printf(" %s=%zu", name, bytes);
 }
 
-/* Also what was given, so that they hold in a shell that has those variables and in one without. */
+/*
+ * Given values are printed too, so that the line holds in a shell with those variables or without.
+ */
 static void print_assignments(const struct search *search, const struct candidate *candidate)
 {
     struct options options = settings;
@@ -40,7 +42,7 @@ static void print_assignments(const struct search *search, const struct candidat
         printf(" %s=%s", variable(search, "SPLIT").chars, own->split ? "on" : "off");
 }
 
-/* Those that were given, and that the figures depend on. A valid value has no quote in it. */
+/* Prints the given settings that the figures depend on. A valid value has no quote in it. */
 static void print_other_settings(void)
 {
     static const char *const names[] = {

@@ -3,13 +3,13 @@
 
 #include "command/traces/walk.h"
 
-/* Set the settings and zero the rest. */
+/* The caller sets `settings`, and zeroes the rest. */
 struct replayer {
     struct options settings;
 
     struct account accounts[MEMORY_COUNT];
     struct footprint footprints[MEMORY_COUNT];       /* of what is held */
-    struct footprint joint_footprints[MEMORY_COUNT]; /* the same, by memory_bounding() */
+    struct footprint joint_footprints[MEMORY_COUNT]; /* summed by memory_bounding() */
 
     struct context_heaps *heaps; /* by their key */
     struct block **blocks;       /* by their slot in the walk */

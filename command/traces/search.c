@@ -44,7 +44,7 @@ static bool fits(const struct search *search, const struct candidate *candidate)
     return candidate->peak <= search->budget;
 }
 
-/* Between the largest size that fits the budget and the next, which does not. */
+/* Adds sizes between the largest that fits the budget and the next, which does not. */
 static void narrow_family(struct search *search, enum family family)
 {
     size_t low = 0;

@@ -3,7 +3,7 @@
 
 #include "command/traces/replayer.h"
 
-/* After the settings as given, what a candidate's size is: the cache limit, or an arena's size. */
+/* A family says what a candidate's size is: nothing, the cache limit, or an arena's size. */
 enum family { GIVEN, WHOLE, SPLIT, ARENA, FAMILY_COUNT };
 
 enum { CANDIDATE_LIMIT = 40 };
@@ -26,7 +26,7 @@ struct search {
     struct candidate candidates[CANDIDATE_LIMIT]; /* the first is the given one */
 };
 
-/* Each adds candidates, for the caller to replay. The second two need the results so far. */
+/* A stage adds candidates for the caller to replay. Widening and narrowing need earlier results. */
 void search_begin(struct search *search, enum memory_kind kind);
 void search_widen(struct search *search);
 void search_narrow(struct search *search);
@@ -35,17 +35,17 @@ void search_narrow(struct search *search);
 void search_apply(const struct search *search, const struct candidate *candidate,
                   struct options *options);
 
-/* Whether it gives up IPC, as splitting device memory does, where the given settings keep it. */
+/* Whether a candidate gives up IPC, as a split does, where the given settings keep it. */
 bool search_trades(const struct search *search, const struct candidate *candidate);
 
-/* Whether no other is as good in time, in memory and in what it trades. */
+/* Whether no other candidate is as good in time, in memory and in what it trades. */
 bool search_is_on_front(const struct search *search, const struct candidate *candidate);
 
-/* Of the candidates that are within the budget. */
+/* The least time of the candidates that are within the budget. */
 uint64_t search_least_time(const struct search *search, bool may_trade);
 
 /* A gain of less than so many nanoseconds is not worth a setting, or any memory. */
 uint64_t search_negligible_time(const struct search *search);
 
-/* NULL if none is within the budget. */
+/* The candidate to recommend, or NULL if none is within the budget. */
 const struct candidate *search_choose(const struct search *search, bool may_trade);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* In the order of the enum. */
+/* The columns' names, in the order of enum trace_column. */
 #define OWN_COLUMNS "op|id|bytes|time_ns|thread|kind|device|context|flags|bypass|held_bytes|shape"
 #define RMM_COLUMNS "action|pointer|size|time|thread"
 
@@ -121,7 +121,7 @@ static bool check_comma(struct trace_reader *reader, struct limit limit, const c
                         limit.name, text);
 }
 
-/* An empty number is 0. So is a bad one in a column that is not vital. */
+/* An empty number is 0. So is a bad one in a column that is not required. */
 static bool read_number(struct trace_reader *reader, const char *const *values, struct limit limit,
                         uint64_t *number)
 {
@@ -312,7 +312,7 @@ static void warn_if_cut(const struct trace_reader *reader, const struct trace_ro
         csv_warn(&reader->csv, "the last line has no end, so its size may be cut short");
 }
 
-/* Its first cell may be a label such as #1, or a spreadsheet's #N/A. */
+/* A comment may be a row whose first cell is a label such as #1, or a spreadsheet's #N/A. */
 static void warn_if_row(const struct trace_reader *reader, char *comment)
 {
     const char *fields[CSV_FIELD_LIMIT];

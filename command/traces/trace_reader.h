@@ -20,7 +20,7 @@ enum trace_column {
     COLUMN_COUNT
 };
 
-/* Set the first two fields and zero the rest. */
+/* The caller sets `csv` and `wants_history`, and zeroes the rest. */
 struct trace_reader {
     struct csv csv;
     bool wants_history; /* so a bad time, or a bad figure of what was held, is an error */

@@ -106,7 +106,7 @@ static bool replay_batch(struct tuning *tuning, const char *purpose, size_t coun
     return replayed;
 }
 
-/* In as few passes as memory allows, since reading an event takes longer than replaying it. */
+/* Takes as few passes as memory allows, since reading an event takes longer than replaying it. */
 static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 {
     bool replayed = true;

@@ -11,7 +11,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
-/* For a trace that does not say how large its memories are. */
+/* The size of a memory in a trace that does not give it. */
 #define USUAL_CAPACITY ((size_t)80 << 30)
 
 enum { MILLION = 1000000 };

@@ -28,7 +28,7 @@ struct usage {
     struct footprint stock; /* what the driver alone would hold */
 };
 
-/* Set the first two fields and zero the rest. */
+/* The caller sets `reader` and `purpose`, and zeroes the rest. */
 struct walk {
     struct trace_reader reader;
     const char *purpose; /* for showing progress */

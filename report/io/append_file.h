@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-/* Set the pattern and zero the rest. One thread at a time. */
+/* The caller sets `pattern`, and zeroes the rest. One thread at a time. */
 struct append_file {
     const char *pattern;
     bool has_begun;
@@ -20,5 +20,5 @@ struct append_file {
 /* The first write replaces the file. Returns NULL, or what is wrong. */
 const char *append_file_write(struct append_file *appended, const char *text, size_t length);
 
-/* Also for the child of a fork. */
+/* Closes the file, also in the child of a fork. */
 void append_file_close(struct append_file *appended);

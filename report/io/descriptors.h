@@ -12,10 +12,10 @@ static inline bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Notes the files of the standard descriptors and of any in the settings. A first note stands. */
+/* Records the files of the standard descriptors and of any in the settings, once for each. */
 void descriptors_remember(void);
 
-/* False if the descriptor was noted, and was closed then or leads elsewhere now. */
+/* False if the descriptor was recorded, and was closed then or leads elsewhere now. */
 bool descriptor_is_original(int number);
 
 /* The descriptor that a path such as /dev/stderr or /proc/self/fd/7 stands for, or -1. */

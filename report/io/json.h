@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Set the first two fields and zero the rest. */
+/* The caller sets `stream` and `is_in_page`, and zeroes the rest. */
 struct json {
     FILE *stream;
     bool is_in_page; /* one line, with no < that could end an HTML script */

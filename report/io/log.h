@@ -8,12 +8,12 @@
 void log_line(enum verbosity level, const char *format, ...) LOG_FORMAT(2);
 void log_warning(const char *format, ...) LOG_FORMAT(1);
 
-/* For what the user asked to see: on stderr, whatever the settings. */
+/* Prints what the user asked to see on stderr, whatever the settings. */
 void log_to_stderr(const char *format, ...) LOG_FORMAT(1);
 
 /*
- * This thread's lines between these two go out together, so that no other thread or rank comes
- * between them. The thread cannot be cancelled meanwhile, and gets its errno back.
+ * A thread's lines between log_begin() and log_end() go out together, so that no other thread or
+ * rank comes between them. The thread cannot be cancelled meanwhile, and gets its errno back.
  */
 void log_begin(void);
 void log_end(void);

@@ -10,14 +10,13 @@
 void output_to_stderr(const char *text, size_t length);
 
 /*
- * These take a path pattern, and return 0 or an errno value. A reader sees a replaced file either
- * whole or as it was.
+ * Appending and replacing take a path pattern, and return 0 or an errno value. A reader sees a
+ * replaced file either whole or as it was.
  */
 int output_append(const char *pattern, const char *text, size_t length);
 int output_replace(const char *pattern, const char *text, size_t length);
 
-/* For a file that stays open. The first is as open(), and the second returns 0 or an errno value.
- */
+/* output_open() returns what open() does, and output_write() returns 0 or an errno value. */
 int output_open(const char *path, int flags);
 int output_write(int file, const char *text, size_t length);
 

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The start time's place in /proc/self/stat, counted from the end of the program's name. */
+/* The start time's field in /proc/self/stat, counted from the end of the program's name. */
 enum { START_FIELD = 20 };
 
 /* On the clock of files' times, rounded up. The latest time there is, if it is not known. */

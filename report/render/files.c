@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* This process, if it is the first of its job or of its rank to be profiled; or 0. */
+/* The ID of this process, if it is the first of its job or of its rank to be profiled; or 0. */
 static pid_t leader;
 
 static bool is_leader(void)

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* For output_compose(). */
+/* Writes the page, as a callback of output_compose(). */
 void html_write(FILE *stream, const void *resolved);

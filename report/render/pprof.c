@@ -86,7 +86,7 @@ static void finish(struct writer *writer, unsigned field)
     writer->length = 0;
 }
 
-/* Its number in the table of strings, where 0 is the empty one. */
+/* Writes a text, and returns its number in the table of strings, where 0 is the empty one. */
 static uint64_t string(struct writer *writer, const char *text)
 {
     if (!text)
@@ -139,7 +139,7 @@ static void write_sample(struct writer *writer, const struct sample *sample,
     finish(writer, PROFILE_SAMPLE);
 }
 
-/* These are fields of the profile itself. */
+/* Writes the numbers that are fields of the profile itself. */
 static void write_metadata(struct writer *writer, const struct resolved_profile *resolved)
 {
     put_number(writer, PROFILE_TIME, clock_read(CLOCK_REALTIME) - resolved->profile->duration);

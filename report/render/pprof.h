@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* For output_compose(). One thread at a time. */
+/* Writes the message, as a callback of output_compose(). One thread at a time. */
 void pprof_write(FILE *stream, const void *resolved);

@@ -1,4 +1,4 @@
-/* A profile with its stacks read, and the words that all of its forms share. */
+/* A profile with its stacks resolved, and the words that all of its forms share. */
 #pragma once
 
 #include "report/record/profile.h"

@@ -32,7 +32,7 @@ static void put_location(FILE *stream, const struct cached_location *location)
         fprintf(stream, " %s:%d", basename(location->file), location->line);
 }
 
-/* The first is often the program's wrapper of all allocations, so its caller is shown too. */
+/* The innermost location is often a wrapper of all allocations, so its caller is shown too. */
 static size_t put_own_locations(FILE *stream, const struct resolved_stack *stack)
 {
     size_t count = 0;

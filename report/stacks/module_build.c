@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* So many bytes have the size of each segment, and the first symbols of a small library. */
+/* A file's first bytes have the size of each segment, and the first symbols of a small library. */
 enum { HEADERS_SIZE = 1024 };
 
 static bool is_in_page(size_t offset, size_t size, size_t alignment)

@@ -10,7 +10,7 @@ struct build {
     uint16_t offset, size;
 };
 
-/* Of the library whose file is mapped from `start` on. Never freed. */
+/* The build of the library whose file is mapped from `start` on. Never freed. */
 struct build build_at(uintptr_t start);
 
 bool build_is_at(const struct build *build, uintptr_t start);

@@ -16,10 +16,10 @@ struct probe {
 /* Asks the kernel about each page that is new to the probe. Safe in a signal handler. */
 bool probe_is_readable(struct probe *probe, uintptr_t start, size_t size);
 
-/* For memory that another thread may unmap at any moment: the kernel makes the copy. */
+/* Has the kernel copy memory that another thread may unmap at any moment. */
 bool probe_copy(void *copy, uintptr_t start, size_t size);
 
-/* For an address that is known to be readable, whatever a sanitizer thinks of it. */
+/* Reads an address that is known to be readable, whatever a sanitizer thinks of it. */
 __attribute__((no_sanitize("address", "thread", "undefined"))) static inline uintptr_t
 word_at(uintptr_t address)
 {

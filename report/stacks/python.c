@@ -70,7 +70,7 @@ static const void *thread_pointer(const void *object, size_t offset)
     return python.is_finalizing() ? NULL : pointer;
 }
 
-/* Its module is NULL if it is nothing to show. */
+/* The result's module is NULL if the frame has nothing to show. */
 static struct frame describe(const void *frame)
 {
     const struct python_layout *layout = python.layout;
@@ -123,7 +123,7 @@ size_t python_unwind(struct found_frame *frames, size_t depth)
         return 0;
     struct python_top top = python_thread_top(layout, thread);
     struct walk walk = {top.cframe, frames, .depth = depth};
-    /* The last frames to fit get their place only from the start of their run. */
+    /* The last frames to fit get their position only from the start of their run. */
     for (const void *frame = python.is_finalizing() ? NULL : top.frame;
          frame && walk.positioned < depth; frame = thread_pointer(frame, layout->frame.previous))
         take(&walk, frame);

@@ -11,7 +11,7 @@
 /* A program that generates code can make functions without end. */
 enum { FUNCTION_LIMIT = 50000, NAME_LIMIT = 1024, RECENT_COUNT = 8192, TABLE_HASHED = 64 };
 
-/* Of a str or a bytes object. */
+/* The contents of a str or a bytes object. */
 struct characters {
     const uint8_t *data;
     size_t count, width;
@@ -81,7 +81,7 @@ static const struct module *function_named(struct characters file, struct charac
     return NULL;
 }
 
-/* 3.10 has pairs of bytes: a length of code, and a change of line. These return 0 for no line. */
+/* 3.10 has pairs of bytes: a length of code, and a change of line. Returns 0 for no line. */
 static long line_in_pairs(struct characters table, long line, long offset)
 {
     for (size_t i = 0; i + 1 < table.count; i += 2) {

@@ -35,7 +35,7 @@ struct python_layout {
     } characters;
 };
 
-/* These are the same in all of them. */
+/* Offsets that no release has changed. */
 enum { OBJECT_TYPE = 8, OBJECT_LENGTH = 16, TYPE_SIZE = 32, BYTES_DATA = 32, STRING_STATE = 32 };
 
 #define PYTHON_FIELD(type, object, offset)                               \

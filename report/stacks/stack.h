@@ -9,8 +9,10 @@ enum { RUNTIME_FRAMES = 10 };
 /* NULL stands for no stack, and every function here accepts it. */
 struct stack;
 
-/* A new reference to a stack with room for `depth` frames beyond the runtime's, and as many of
- * Python's; NULL for 0. */
+/*
+ * A new reference to a stack of up to `depth` frames beyond the runtime's, and as many of Python's;
+ * NULL for 0.
+ */
 struct stack *stack_capture(const struct site *site, unsigned depth);
 
 /* Call once, when the settings have been read and before any capture. */

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* Finds its bounds, at a thread's first call. That takes system calls and malloc(). */
+/* Finds the stack's bounds, at a thread's first call. That takes system calls and malloc(). */
 void thread_stack_learn(void);
 
 /* Where the stack ends, if it holds the address and its bounds have been learnt; or else 0. */

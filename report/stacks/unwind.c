@@ -20,7 +20,7 @@ enum step_kind {
     STEP_UNUSUAL, /* needs a cursor */
 };
 
-/* From one frame to its caller's. */
+/* How to get from one frame to its caller's. */
 struct step {
     uintptr_t pc;
     struct frame frame;

@@ -34,7 +34,7 @@ struct registers {
     uintptr_t preserved[PRESERVED_COUNT];
 };
 
-/* Stores those of up to `depth` frames, from `site` outwards, and returns how many. */
+/* Stores the registers of up to `depth` frames, from `site` outwards, and returns how many. */
 size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth);
 
 /* Whether a signal handler has led to this call. */

@@ -5,7 +5,7 @@
 #include "report/stacks/probe.h"
 #include "report/stacks/unwind_registers.h"
 
-/* From DWARF's number for a register to its place among the followed ones. */
+/* Turns DWARF's number for a register into its index among the followed ones. */
 unsigned unwind_register(uintptr_t number);
 
 enum rule_kind {

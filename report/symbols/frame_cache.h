@@ -1,4 +1,4 @@
-/* Stacks as people read them. A glossary looks each frame up once. A zeroed one is empty. */
+/* Stacks as people read them. A frame cache looks each frame up once. A zeroed one is empty. */
 #pragma once
 
 #include "report/symbols/library.h"
@@ -13,9 +13,9 @@ struct cached_location {
     int line;
     struct text library; /* empty for the program's own code */
     bool is_runtime;
-    size_t id;                     /* its place in the glossary */
+    size_t id;                     /* its index in the cache */
     struct cached_location *outer; /* that it was inlined into, or NULL */
-    struct cached_location *next;  /* in the glossary */
+    struct cached_location *next;  /* in the cache */
 };
 
 static inline bool location_is_in(const struct cached_location *location, const char *library)
@@ -31,18 +31,18 @@ struct frame_cache {
 
 enum { RESOLVED_DEPTH_MAX = 1024 };
 
-/* Of one stack, innermost first. */
+/* The locations of one stack, innermost first. */
 struct resolved_stack {
     size_t count;
     struct stack_level {
         const struct cached_location *location;
-        size_t depth; /* its place in the JSON report's form of the stack */
+        size_t depth; /* its index in the JSON report's form of the stack */
     } * levels;       /* for the caller to free */
 };
 
 /*
- * Reads frames that start at the runtime's caller. Leaves out what lies beyond main() or a thread's
- * own function, and the interpreter's native frames if there are Python ones.
+ * Resolves frames that start at the runtime's caller. Leaves out what lies beyond main() or a
+ * thread's own function, and the interpreter's native frames if there are Python ones.
  */
 struct resolved_stack frame_cache_resolve(struct frame_cache *cache, struct frames frames);
 

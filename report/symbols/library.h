@@ -13,13 +13,13 @@
 struct library {
     const char *name;
 
-    /* These lists tell which frames are the library's. */
+    /* The lists that tell which frames are the library's. */
     const char *modules;    /* how a module's file name starts */
     const char *namespaces; /* how a function's name starts, for templates in the program */
     const char *folders;    /* parts of paths, for inlined functions and for Python's own */
     const char *packages;   /* how a path in site-packages starts; others go by their own name */
 
-    /* These fields tell whose an allocation is. Their lists have parts of modules' paths. */
+    /* The fields that tell whose an allocation is. Their lists have parts of modules' paths. */
     const char *cache_code;   /* allocates for a framework's caches, which last until the exit */
     const char *binding_code; /* allocates for its caller */
     bool is_cached_by_frameworks; /* so all of its modules allocate for their caller */

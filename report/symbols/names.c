@@ -58,7 +58,7 @@ static void erase_return_type(char *name)
         erase(name, start);
 }
 
-/* Such as thrust::THRUST_300001_SM_900_NS::. */
+/* Erases a namespace such as the second in thrust::THRUST_300001_SM_900_NS::. */
 static void erase_versions(char *name)
 {
     for (char *at = name; (at = strstr(at, "::THRUST_"));) {

@@ -2,7 +2,8 @@
 #pragma once
 
 /*
- * In place. Takes out the return type, long template arguments and parameter lists, and the
- * namespace that holds Thrust's version. What stays starts with the function's own namespace.
+ * Shortens the name in place. Takes out the return type, long template arguments and parameter
+ * lists, and the namespace that holds Thrust's version. What stays starts with the function's own
+ * namespace.
  */
 void name_shorten(char *name);

@@ -1,4 +1,4 @@
-/* Reads places inside the process, with libbacktrace and the C++ demangler. */
+/* Reads source locations inside the process, with libbacktrace and the C++ demangler. */
 #include "report/symbols/source_location.h"
 
 #include <link.h>
@@ -97,7 +97,7 @@ static struct tables *open_tables(const char *path)
     return tables;
 }
 
-/* NULL if the host has no memory for it. */
+/* The module's record, or NULL if the host has no memory for one. */
 static struct debug_info *debug_info_of(const struct module *module)
 {
     static struct debug_info *by_module;

@@ -3,7 +3,7 @@
 
 #include "report/stacks/module.h"
 
-/* A frame has one place, and one more for each function inlined there. */
+/* A frame has one location, and one more for each function inlined there. */
 struct source_location {
     const struct frame *frame;
     const char *function, *file; /* NULL if not known; good only during the visit */
@@ -13,7 +13,7 @@ struct source_location {
 typedef void location_visitor(const struct source_location *location, void *data);
 
 /*
- * Visits the frame's places, innermost first; false if none is known. They come from the module's
- * file, so its code need not be loaded. In the workspace.
+ * Visits the frame's locations, innermost first; false if none is known. They come from the
+ * module's file, so its code need not be loaded. Call it on the symbolizer's stack.
  */
 bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data);

@@ -10,7 +10,7 @@
 
 enum { NAME_SHOWN = 200 };
 
-/* The last step of the run that starts at `first`. */
+/* The last level of the run of one library's frames that starts at `first`. */
 static size_t end_of_run(const struct resolved_stack *stack, size_t first)
 {
     const char *library = stack->levels[first].location->library.chars;

@@ -68,7 +68,7 @@ static bool run_locked(void (*work)(void *), void *data)
     return true;
 }
 
-/* Reading files has cancellation points, and a cancelled thread would keep its turn. */
+/* Reading files has cancellation points, and a cancelled thread would keep the lock. */
 bool symbolizer_stack_run(void (*work)(void *), void *data)
 {
     int saved_errno = errno;

@@ -3,7 +3,9 @@
 
 #include <stdbool.h>
 
-/* False, without having called `work`, if waiting for a turn would deadlock. */
+/*
+ * Calls `work` on the large stack. False, without the call, if waiting for its lock would deadlock.
+ */
 bool symbolizer_stack_run(void (*work)(void *), void *data);
 
 /* Call once, at load. */

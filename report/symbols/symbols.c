@@ -44,7 +44,7 @@ bool symbols_is_runtime(const struct source_location *location)
            runtime_owns(location->frame->module, location->function, location->file);
 }
 
-/* A frame's last place is the function that the others were inlined into. */
+/* A frame's last location is the function that the others were inlined into. */
 static void note_if_runtime(const struct source_location *location, void *answer)
 {
     *(bool *)answer = symbols_is_runtime(location);

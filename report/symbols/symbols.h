@@ -12,7 +12,7 @@ bool symbols_is_runtime(const struct source_location *location);
 /* The frames from the runtime's caller on. */
 struct frames symbols_from_caller(const struct stack *stack);
 
-/* The frames to show: the same, but no more than the settings ask for. */
+/* The frames to show: from the runtime's caller on, but no more than the settings ask for. */
 struct frames symbols_trim(const struct stack *stack);
 
 /* Visits trimmed frames, leaving out what the runtime's header inlined at its start. */

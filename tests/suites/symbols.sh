@@ -24,11 +24,11 @@ hide_archives() {
 
 # build_library FOLDER [FAILING_TOOL...]
 build_library() {
-    place=$1
+    output=$1
     shift
-    for tool; do ln -sf /bin/false "$place/$tool"; done
-    PATH=$place:$PATH run_make BUILD="$place" DEPS="$place/deps" CC="$compiler" CFLAGS=-O0 LTO= \
-        WARNINGS=-w LDFLAGS="${archives:+-L$archives}" "$place/libgpupool.so" 2>"$place/said"
+    for tool; do ln -sf /bin/false "$output/$tool"; done
+    PATH=$output:$PATH run_make BUILD="$output" DEPS="$output/deps" CC="$compiler" CFLAGS=-O0 LTO= \
+        WARNINGS=-w LDFLAGS="${archives:+-L$archives}" "$output/libgpupool.so" 2>"$output/said"
 }
 
 # build_again [FAILING_TOOL...]: only one object depends on the archives, so this does little but link.

@@ -89,12 +89,12 @@ function hasMatch({frame, paths, depth, isGroup}) {
     });
 }
 
-function place(file, line) {
+function sourceLocation(file, line) {
     return file && line ? `${file}:${line}` : file;
 }
 
 function frameLabel({name, file, line, library}) {
-    const where = place(file?.split("/").pop(), line);
+    const where = sourceLocation(file?.split("/").pop(), line);
     return [library ? `${library}: ${name}` : name, where].filter(Boolean).join(" · ");
 }
 

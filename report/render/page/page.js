@@ -48,7 +48,7 @@ function describeNode({frame, paths, value}) {
     const stacks = paths.map(path => path.stack);
     const blocks = view.blocks ? ` in ${counted("block")(sum(stacks, view.blocks))}` : "";
     const bytes = view.bytes ? `, ${formatBytes(sum(stacks, view.bytes))} in all` : "";
-    return [withShare(value) + blocks + bytes, place(frame.file, frame.line), frame.module,
+    return [withShare(value) + blocks + bytes, sourceLocation(frame.file, frame.line), frame.module,
         frame.function ?? frame.name];
 }
 
