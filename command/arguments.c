@@ -10,7 +10,7 @@
 
 static struct text flag_for(const struct option *option)
 {
-    struct text flag = {"--"};
+    struct text flag = {.chars = "--"};
     char *out = flag.chars + 2;
     for (const char *at = option->name + strlen(OPTION_PREFIX); *at; at++)
         *out++ = (char)(*at == '_' ? '-' : tolower(*at));

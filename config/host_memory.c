@@ -11,9 +11,16 @@
 /* What each version of cgroups calls its files, and the page cache's lines in memory.stat. */
 static const struct names {
     const char *hierarchy, *limit, *usage, *active, *inactive;
-} version_1 = {"/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file ",
-               "total_inactive_file "},
-  version_2 = {"", "memory.max", "memory.current", "active_file ", "inactive_file "};
+} version_1 = {.hierarchy = "/memory",
+               .limit = "memory.limit_in_bytes",
+               .usage = "memory.usage_in_bytes",
+               .active = "total_active_file ",
+               .inactive = "total_inactive_file "},
+  version_2 = {.hierarchy = "",
+               .limit = "memory.max",
+               .usage = "memory.current",
+               .active = "active_file ",
+               .inactive = "inactive_file "};
 
 /* Gives a bound from the files of one cgroup, or NO_FIGURE. */
 typedef size_t bound_of(const char *folder, const struct names *names);

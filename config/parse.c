@@ -20,7 +20,7 @@ static struct span trimmed(const char *start, const char *end)
         start++;
     while (start < end && strchr(" \t\r\n", end[-1]))
         end--;
-    return (struct span){start, end};
+    return (struct span){.start = start, .end = end};
 }
 
 static struct span span_of(const char *text)
@@ -93,8 +93,9 @@ static const char *scale(long double number, struct span name, const struct unit
 static const char *read_amount(struct span text, struct amount *value)
 {
     static const struct unit units[] = {
-        {"|b|byte|bytes", 1},     {"k|kb|ki|kib", 0x1p10L}, {"m|mb|mi|mib", 0x1p20L},
-        {"g|gb|gi|gib", 0x1p30L}, {"t|tb|ti|tib", 0x1p40L}, {NULL, 0},
+        {.names = "|b|byte|bytes", .scale = 1},     {.names = "k|kb|ki|kib", .scale = 0x1p10L},
+        {.names = "m|mb|mi|mib", .scale = 0x1p20L}, {.names = "g|gb|gi|gib", .scale = 0x1p30L},
+        {.names = "t|tb|ti|tib", .scale = 0x1p40L}, {0},
     };
     long double number = 0;
     if (find_word(text, "off|none") >= 0)
@@ -155,11 +156,11 @@ const char *parse_amount(const char *text, struct amount *value)
 const char *parse_duration(const char *text, uint64_t *nanoseconds)
 {
     static const struct unit units[] = {
-        {"ms|msec", 1e6L},
-        {"|s|sec|secs|second|seconds", 1e9L},
-        {"m|min|mins|minute|minutes", 60e9L},
-        {"h|hour|hours", 3600e9L},
-        {NULL, 0},
+        {.names = "ms|msec", .scale = 1e6L},
+        {.names = "|s|sec|secs|second|seconds", .scale = 1e9L},
+        {.names = "m|min|mins|minute|minutes", .scale = 60e9L},
+        {.names = "h|hour|hours", .scale = 3600e9L},
+        {0},
     };
     struct span rest = span_of(text);
     long double number = 0;

@@ -120,7 +120,7 @@ static void parse(const char *path, char *text, pattern_taker *take, options_pri
 
 void suppression_file_read(const char *path, pattern_taker *take, options_printer *warn)
 {
-    struct bytes bytes = {malloc(SUPPRESSION_FILE_MAX + 1), 0};
+    struct bytes bytes = {.start = malloc(SUPPRESSION_FILE_MAX + 1)};
     char *text = malloc(2 * SUPPRESSION_FILE_MAX + 1);
     const char *problem = "the host is out of memory";
     if (bytes.start && text)

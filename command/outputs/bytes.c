@@ -52,7 +52,7 @@ static bool compare_piece(const struct copies *copies, struct byte_comparison *c
             continue;
         if (comparison->difference.runs == 0)
             comparison->difference = (struct difference){
-                comparison->bytes.all + equal_start(&piece, &first) + 1, .run = run};
+                .position = comparison->bytes.all + equal_start(&piece, &first) + 1, .run = run};
         comparison->difference.runs += !has_differed[run];
         has_differed[run] = differs = true;
         longest = MAX(longest, piece.length);

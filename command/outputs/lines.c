@@ -106,7 +106,7 @@ static void count_word(struct coverage *coverage, const struct word *word, bool 
 
 static void measure(const struct baseline *baseline, struct coverage *coverage)
 {
-    *coverage = (struct coverage){coverage->bytes, .order_varies = baseline->order_varies};
+    *coverage = (struct coverage){.bytes = coverage->bytes, .order_varies = baseline->order_varies};
     struct line line = line_open(baseline->copies->stock[0]);
     while (line_next(&line)) {
         bool is_steady =
@@ -167,7 +167,7 @@ static struct difference locate(const struct baseline *baseline, size_t run, uin
         line_next(&stock);
         line_next(&pooled);
     } while (stock.number < from || !differ(baseline, &stock, &pooled));
-    struct difference difference = {stock.number, .run = run};
+    struct difference difference = {.position = stock.number, .run = run};
     size_t word = first_unlike_word(&stock, &pooled);
     quote(&stock, word, difference.stock_text, sizeof difference.stock_text);
     quote(&pooled, word, difference.pooled_text, sizeof difference.pooled_text);
@@ -214,7 +214,7 @@ static struct difference find_new_forms(const struct baseline *baseline)
 struct difference lines_compare(const struct copies *copies, enum tolerance tolerance,
                                 struct coverage *coverage)
 {
-    struct baseline baseline = {copies, .masks.tolerance = tolerance};
+    struct baseline baseline = {.copies = copies, .masks.tolerance = tolerance};
     masks_learn(&baseline.masks, copies);
     find_steady_lines(&baseline);
     learn_sequence(&baseline);

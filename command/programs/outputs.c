@@ -86,7 +86,10 @@ bool outputs_judge(const struct trials *trials, size_t output, unsigned stock_ru
                    enum run_mode mode, unsigned runs, struct judgement *judgement)
 {
     FILE *files[2 * RUN_LIMIT + 1] = {0};
-    struct copies copies = {files, files + stock_runs, stock_runs, runs};
+    struct copies copies = {.stock = files,
+                            .pooled = files + stock_runs,
+                            .stock_count = stock_runs,
+                            .pooled_count = runs};
     bool opened = open_copies(trials, output, STOCK, stock_runs, copies.stock) &&
                   open_copies(trials, output, mode, runs, copies.pooled);
     if (opened)

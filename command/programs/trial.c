@@ -44,7 +44,7 @@ static int open_input(void)
     if (is_open && S_ISREG(status.st_mode))
         return STDIN_FILENO;
     if (is_open && !S_ISCHR(status.st_mode)) {
-        if (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, INPUT_TIMEOUT_MS) > 0) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, INPUT_TIMEOUT_MS) > 0) {
             FILE *copy = scratch_copy(stdin, "standard input", INPUT_LIMIT);
             return copy ? fileno(copy) : -1;
         }

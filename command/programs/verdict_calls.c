@@ -9,7 +9,7 @@ static struct text removed(const struct kind_reading *counted, const struct kind
 {
     uint64_t before = both_directions(counted->nanoseconds);
     uint64_t after = both_directions(pooled->nanoseconds);
-    return after < before ? text_duration(before - after) : (struct text){"nothing"};
+    return after < before ? text_duration(before - after) : (struct text){.chars = "nothing"};
 }
 
 static void print_totals(const struct kind_reading *counted, const struct kind_reading *pooled,

@@ -8,12 +8,12 @@ struct price {
 static struct price price_of(const struct heap *heap, size_t bytes)
 {
     if (bytes <= SIZE_SMALL_MAX) /* the driver packs these into pages that it keeps */
-        return (struct price){3200, 0};
+        return (struct price){.fixed = 3200, .per_mebibyte = 0};
     if (heap_kind(heap)->is_on_gpu)
-        return (struct price){76000, 460};
+        return (struct price){.fixed = 76000, .per_mebibyte = 460};
     if (heap->modes.origin == ORIGIN_HUGE_PAGES && bytes >= SIZE_HUGE_LEAST)
-        return (struct price){2900000, 65000};
-    return (struct price){0, 720000};
+        return (struct price){.fixed = 2900000, .per_mebibyte = 65000};
+    return (struct price){.fixed = 0, .per_mebibyte = 720000};
 }
 
 uint64_t cost_of_call(const struct heap *heap, size_t bytes)

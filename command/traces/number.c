@@ -43,7 +43,7 @@ static const char *skip_groups(const char *text)
 
 static bool split(const char *text, const char *whole_end, struct parts *parts)
 {
-    *parts = (struct parts){text, whole_end, .fraction = whole_end};
+    *parts = (struct parts){.whole = text, .whole_end = whole_end, .fraction = whole_end};
     const char *rest = whole_end;
     if ((*rest == '.' || *rest == ',') && !memchr(text, *rest, (size_t)(rest - text))) {
         parts->fraction = ++rest;

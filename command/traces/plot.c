@@ -33,8 +33,8 @@ struct plot {
 
 static void note_levels(struct plot *plot, size_t account, size_t recorded)
 {
-    struct levels levels = {{plot->walk.usage[account].requested, recorded,
-                             plot->replayer.accounts[account].budget.held}};
+    struct levels levels = {.of = {plot->walk.usage[account].requested, recorded,
+                                   plot->replayer.accounts[account].budget.held}};
     timeline_add(&plot->pictures[account].timeline, plot->time, levels);
 }
 

@@ -15,7 +15,7 @@ static void add(struct search *search, enum family family, size_t size)
         if (search->candidates[i].family == family && search->candidates[i].size == size)
             return;
     if (search->count < CANDIDATE_LIMIT)
-        search->candidates[search->count++] = (struct candidate){family, .size = size};
+        search->candidates[search->count++] = (struct candidate){.family = family, .size = size};
 }
 
 void search_begin(struct search *search, enum memory_kind kind)

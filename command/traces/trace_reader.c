@@ -192,14 +192,14 @@ static bool read_own_row(struct trace_reader *reader, const char *const *values,
                          struct trace_row *row)
 {
     static const struct limit limits[] = {
-        {COLUMN_ID, "id", UINT64_MAX},
-        {COLUMN_BYTES, "bytes", SIZE_POOLABLE_MAX},
-        {COLUMN_TIME, "time_ns", INT64_MAX},
-        {COLUMN_DEVICE, "device", DEVICE_LIMIT - 1},
-        {COLUMN_CONTEXT, "context", UINT64_MAX},
-        {COLUMN_FLAGS, "flags", UINT8_MAX},
-        {COLUMN_BYPASS, "bypass", 1},
-        {COLUMN_HELD, "held_bytes", INT64_MAX},
+        {.column = COLUMN_ID, .name = "id", .most = UINT64_MAX},
+        {.column = COLUMN_BYTES, .name = "bytes", .most = SIZE_POOLABLE_MAX},
+        {.column = COLUMN_TIME, .name = "time_ns", .most = INT64_MAX},
+        {.column = COLUMN_DEVICE, .name = "device", .most = DEVICE_LIMIT - 1},
+        {.column = COLUMN_CONTEXT, .name = "context", .most = UINT64_MAX},
+        {.column = COLUMN_FLAGS, .name = "flags", .most = UINT8_MAX},
+        {.column = COLUMN_BYPASS, .name = "bypass", .most = 1},
+        {.column = COLUMN_HELD, .name = "held_bytes", .most = INT64_MAX},
     };
     int op = 0;
     enum memory_kind kind = 0;
@@ -274,8 +274,9 @@ static bool read_rmm_row(struct trace_reader *reader, const char *const *values,
         return csv_complain(&reader->csv, "Action \"%.40s\" is not one of %s", values[COLUMN_OP],
                             RMM_ACTIONS);
     bool is_free = action == RMM_FREE || action == RMM_DEALLOCATE;
-    struct limit size = {COLUMN_BYTES, "Size",
-                         action == RMM_FAILURE ? UINT64_MAX : SIZE_POOLABLE_MAX};
+    struct limit size = {.column = COLUMN_BYTES,
+                         .name = "Size",
+                         .most = action == RMM_FAILURE ? UINT64_MAX : SIZE_POOLABLE_MAX};
     *row = (struct trace_row){.op = is_free ? TRACE_FREE : TRACE_ALLOC};
     if (!read_pointer(reader, values[COLUMN_ID], &row->serial) ||
         !read_number(reader, values, size, &row->bytes) ||

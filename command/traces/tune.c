@@ -24,7 +24,8 @@ struct attempt {
 static void prepare(struct attempt *attempt, const struct search *search,
                     struct candidate *candidate)
 {
-    *attempt = (struct attempt){{.settings = settings}, candidate, search->kind};
+    *attempt = (struct attempt){
+        .replayer = {.settings = settings}, .candidate = candidate, .kind = search->kind};
     search_apply(search, candidate, &attempt->replayer.settings);
 }
 

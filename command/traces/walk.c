@@ -55,8 +55,8 @@ static struct usage *usage_of(struct walk *walk, struct memory memory, size_t ca
 {
     struct usage *usage = &walk->usage[memory_number(memory)];
     if (!usage->capacity)
-        *usage =
-            (struct usage){capacity ?: USUAL_CAPACITY, .is_assumed = !capacity, .memory = memory};
+        *usage = (struct usage){
+            .capacity = capacity ?: USUAL_CAPACITY, .is_assumed = !capacity, .memory = memory};
     return usage;
 }
 
@@ -95,8 +95,11 @@ static void add_block(struct walk *walk)
         LL_DELETE(walk->spare, block);
     else
         block = must(malloc(sizeof *block));
-    *block = (struct walk_block){row->serial, open_context(walk, row->context), row->bytes,
-                                 walk->slot, .memory = row->memory};
+    *block = (struct walk_block){.id = row->serial,
+                                 .context = open_context(walk, row->context),
+                                 .bytes = row->bytes,
+                                 .slot = walk->slot,
+                                 .memory = row->memory};
     HASH_ADD(hh, walk->live, id, sizeof block->id, block);
     DL_APPEND(block->context->blocks, block);
 

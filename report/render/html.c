@@ -107,7 +107,7 @@ static void put_lists(struct json *json, const struct resolved_profile *resolved
 void html_write(FILE *stream, const void *data)
 {
     const struct resolved_profile *resolved = data;
-    struct json json = {stream, .is_in_page = true};
+    struct json json = {.stream = stream, .is_in_page = true};
     fputs(page_before, stream);
     json_open(&json, NULL, '{');
     report_json_put_process(&json);

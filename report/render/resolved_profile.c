@@ -44,7 +44,7 @@ void resolved_profile_close(struct resolved_profile *resolved)
 
 struct text resolved_profile_space_name(size_t space)
 {
-    struct text text = {"Host"};
+    struct text text = {.chars = "Host"};
     if (space != HOST_SPACE)
         snprintf(text.chars, sizeof text.chars, "GPU %zu", space);
     return text;
@@ -53,13 +53,14 @@ struct text resolved_profile_space_name(size_t space)
 struct sentence resolved_profile_unexplained(const struct resolved_profile *resolved, size_t space)
 {
     const struct space *figures = resolved->profile->spaces[space];
-    struct sentence sentence = {""};
+    struct sentence sentence = {.chars = ""};
     if (figures->knows_unexplained)
         snprintf(sentence.chars, sizeof sentence.chars,
                  "No allocation explains another %s of the card, such as the context and modules.",
                  text_size(figures->unexplained).chars);
     else if (space != HOST_SPACE)
-        return (struct sentence){"NVML does not say what else the process used of the card, for "
-                                 "its context and modules."};
+        return (struct sentence){
+            .chars = "NVML does not say what else the process used of the card, for "
+                     "its context and modules."};
     return sentence;
 }

@@ -68,7 +68,7 @@ static void put_library(FILE *stream, const struct resolved_stack *stack)
 /* The program's nearest lines, and the library that called CUDA for them. */
 static struct sentence origin_of(const struct resolved_stack *stack)
 {
-    struct sentence origin = {"(other stacks)"};
+    struct sentence origin = {.chars = "(other stacks)"};
     FILE *stream = stack->count ? fmemopen(origin.chars, sizeof origin.chars - 1, "w") : NULL;
     if (!stream)
         return origin;
@@ -96,7 +96,7 @@ static int compare_largest_first(const void *first, const void *second, void *me
 static struct table tabulate(const struct resolved_profile *resolved)
 {
     size_t count = resolved->profile->count;
-    struct table table = {calloc(count, sizeof *table.rows), 0};
+    struct table table = {.rows = calloc(count, sizeof *table.rows)};
     if (!table.rows)
         return table;
     for (size_t i = 0; i < count; i++) {

@@ -14,7 +14,7 @@ static struct dwarf dwarf_part(struct dwarf *bytes, size_t size)
         return *bytes;
     }
     bytes->at += size;
-    return (struct dwarf){bytes->at - size, bytes->at, false};
+    return (struct dwarf){.at = bytes->at - size, .end = bytes->at};
 }
 
 struct dwarf dwarf_block(struct dwarf *bytes)

@@ -37,8 +37,10 @@ static struct mapping find_object(uintptr_t address)
     if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
         return (struct mapping){0};
     const struct link_map *map = found.dlfo_link_map;
-    return (struct mapping){map->l_addr, map->l_name, (uintptr_t)found.dlfo_map_start,
-                            (uintptr_t)found.dlfo_eh_frame};
+    return (struct mapping){.base = map->l_addr,
+                            .name = map->l_name,
+                            .start = (uintptr_t)found.dlfo_map_start,
+                            .frame_index = (uintptr_t)found.dlfo_eh_frame};
 }
 
 struct search {
@@ -64,7 +66,8 @@ static int note_if_spanning(struct dl_phdr_info *info, size_t size, void *data)
     }
     bool spans = start <= search->address && search->address < end;
     if (spans)
-        search->found = (struct mapping){info->dlpi_addr, info->dlpi_name, start, index};
+        search->found = (struct mapping){
+            .base = info->dlpi_addr, .name = info->dlpi_name, .start = start, .frame_index = index};
     return spans;
 }
 
@@ -95,7 +98,7 @@ static struct module describe_program(void)
 {
     static char path[PATH_MAX];
     bool is_known = readlink("/proc/self/exe", path, sizeof path - 1) > 0;
-    return (struct module){is_known ? path : NULL, .is_program = true, .file = path};
+    return (struct module){.path = is_known ? path : NULL, .is_program = true, .file = path};
 }
 
 /* The program may have changed its directory since it loaded the library by a relative path. */
@@ -105,7 +108,7 @@ static struct module describe_library(const struct mapping *mapping)
     if (!path)
         return (struct module){0};
     const char *file = path[0] == '/' ? path : mappings_file_at(mapping->start);
-    return (struct module){path, .file = file ?: path, .build = build_at(mapping->start)};
+    return (struct module){.path = path, .file = file ?: path, .build = build_at(mapping->start)};
 }
 
 static const struct module *module_of(const struct mapping *mapping)
@@ -124,5 +127,5 @@ struct frame frame_returning_to(uintptr_t address)
 {
     struct mapping mapping = mapping_at(address - 1);
     const struct module *module = mapping.name ? module_of(&mapping) : NULL;
-    return (struct frame){module, address - 1 - (module ? mapping.base : 0)};
+    return (struct frame){.module = module, .offset = address - 1 - (module ? mapping.base : 0)};
 }

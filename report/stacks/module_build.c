@@ -26,8 +26,8 @@ static void find_id_in(const char *page, const Elf64_Phdr *notes, struct build *
         at = contents + (note->n_descsz + 3UL) / 4 * 4;
         if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
-            *build = (struct build){NULL, (uint16_t)contents,
-                                    (uint16_t)MIN(note->n_descsz, HEADERS_SIZE)};
+            *build = (struct build){.offset = (uint16_t)contents,
+                                    .size = (uint16_t)MIN(note->n_descsz, HEADERS_SIZE)};
     }
 }
 

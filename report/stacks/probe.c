@@ -38,7 +38,7 @@ bool probe_copy(void *copy, uintptr_t start, size_t size)
     const struct {
         uintptr_t start;
         size_t size;
-    } to = {(uintptr_t)copy, size}, from = {start, size};
+    } to = {.start = (uintptr_t)copy, .size = size}, from = {.start = start, .size = size};
     /* The process's ID would name the main thread, which may have ended. */
     long copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1L, &from, 1L, 0L);
     if (copied >= 0 || errno == EFAULT)

@@ -9,13 +9,48 @@
 #include <stdlib.h>
 
 static const struct python_layout layouts[] = {
-    /* The offsets are for thread, cframe, frame, code and characters. */
-    {10, ENTRY_ALWAYS, {24, 48}, {0, 8}, {32, 24, 96, 108}, {104, 112, 40, 120, 176}, {48, 72}},
-    {11, ENTRY_FLAG, {0, 56}, {8, 16}, {32, 48, 56, 68}, {112, 128, 72, 136, 184}, {48, 72}},
-    {12, ENTRY_SHIM, {0, 56}, {0, 8}, {0, 8, 56, 70}, {112, 128, 68, 136, 192}, {40, 56}},
-    {13, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 70}, {112, 128, 68, 136, 200}, {40, 56}},
-    {14, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
-    {15, ENTRY_SHIM, {72, 0}, {0, 0}, {0, 8, 56, 74}, {112, 128, 68, 136, 208}, {40, 56}},
+    {.minor = 10,
+     .entry = ENTRY_ALWAYS,
+     .thread = {.frame = 24, .cframe = 48},
+     .cframe = {.frame = 0, .previous = 8},
+     .frame = {.code = 32, .previous = 24, .instruction = 96, .entry = 108},
+     .code = {.file = 104, .name = 112, .first_line = 40, .line_table = 120, .size = 176},
+     .characters = {.ascii = 48, .other = 72}},
+    {.minor = 11,
+     .entry = ENTRY_FLAG,
+     .thread = {.frame = 0, .cframe = 56},
+     .cframe = {.frame = 8, .previous = 16},
+     .frame = {.code = 32, .previous = 48, .instruction = 56, .entry = 68},
+     .code = {.file = 112, .name = 128, .first_line = 72, .line_table = 136, .size = 184},
+     .characters = {.ascii = 48, .other = 72}},
+    {.minor = 12,
+     .entry = ENTRY_SHIM,
+     .thread = {.frame = 0, .cframe = 56},
+     .cframe = {.frame = 0, .previous = 8},
+     .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 70},
+     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 192},
+     .characters = {.ascii = 40, .other = 56}},
+    {.minor = 13,
+     .entry = ENTRY_SHIM,
+     .thread = {.frame = 72, .cframe = 0},
+     .cframe = {.frame = 0, .previous = 0},
+     .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 70},
+     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 200},
+     .characters = {.ascii = 40, .other = 56}},
+    {.minor = 14,
+     .entry = ENTRY_SHIM,
+     .thread = {.frame = 72, .cframe = 0},
+     .cframe = {.frame = 0, .previous = 0},
+     .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 74},
+     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 208},
+     .characters = {.ascii = 40, .other = 56}},
+    {.minor = 15,
+     .entry = ENTRY_SHIM,
+     .thread = {.frame = 72, .cframe = 0},
+     .cframe = {.frame = 0, .previous = 0},
+     .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 74},
+     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 208},
+     .characters = {.ascii = 40, .other = 56}},
 };
 
 static struct interpreter python;
@@ -108,7 +143,7 @@ static void take(struct walk *walk, const void *frame)
     }
     struct frame found = walk->count < walk->depth ? describe(frame) : (struct frame){0};
     if (found.module)
-        walk->frames[walk->count++] = (struct found_frame){found, UINTPTR_MAX};
+        walk->frames[walk->count++] = (struct found_frame){.frame = found, .position = UINTPTR_MAX};
     if (layout->entry == ENTRY_ALWAYS || (layout->entry == ENTRY_FLAG && mark)) {
         set_positions(walk, walk->cframe);
         walk->cframe = thread_pointer(walk->cframe, layout->cframe.previous);
@@ -122,7 +157,7 @@ size_t python_unwind(struct found_frame *frames, size_t depth)
     if (!thread || python.is_finalizing())
         return 0;
     struct python_top top = python_thread_top(layout, thread);
-    struct walk walk = {top.cframe, frames, .depth = depth};
+    struct walk walk = {.cframe = top.cframe, .frames = frames, .depth = depth};
     /* The last frames to fit get their position only from the start of their run. */
     for (const void *frame = python.is_finalizing() ? NULL : top.frame;
          frame && walk.positioned < depth; frame = thread_pointer(frame, layout->frame.previous))

@@ -28,17 +28,19 @@ static struct characters string_in(const struct python_layout *layout, const voi
     enum { COMPACT = 1 << 5, ASCII = 1 << 6 };
     unsigned state = PYTHON_FIELD(uint8_t, string, STRING_STATE);
     if (!(state & COMPACT)) /* of a subclass */
-        return (struct characters){(const uint8_t *)"?", 1, 1};
+        return (struct characters){.data = (const uint8_t *)"?", .count = 1, .width = 1};
     size_t start = state & ASCII ? layout->characters.ascii : layout->characters.other;
-    return (struct characters){(const uint8_t *)string + start,
-                               MIN(PYTHON_FIELD(size_t, string, OBJECT_LENGTH), NAME_LIMIT),
-                               state >> 2 & 7};
+    return (struct characters){.data = (const uint8_t *)string + start,
+                               .count =
+                                   MIN(PYTHON_FIELD(size_t, string, OBJECT_LENGTH), NAME_LIMIT),
+                               .width = state >> 2 & 7};
 }
 
 static struct characters bytes_in(const void *bytes)
 {
-    return (struct characters){(const uint8_t *)bytes + BYTES_DATA,
-                               PYTHON_FIELD(size_t, bytes, OBJECT_LENGTH), 1};
+    return (struct characters){.data = (const uint8_t *)bytes + BYTES_DATA,
+                               .count = PYTHON_FIELD(size_t, bytes, OBJECT_LENGTH),
+                               .width = 1};
 }
 
 /* iconv() would load a library. Python holds a file name's undecodable byte as a surrogate. */
@@ -72,8 +74,8 @@ static const struct module *function_named(struct characters file, struct charac
     if (!function)
         return NULL;
     memcpy(function->names, names, size);
-    function->module =
-        (struct module){function->names, .python_function = function->names + (second - names)};
+    function->module = (struct module){.path = function->names,
+                                       .python_function = function->names + (second - names)};
     HASH_ADD_KEYPTR(hh, functions, function->names, size, function);
     if (function->hh.tbl)
         return &function->module;
@@ -151,8 +153,9 @@ struct frame python_code_frame(const struct python_layout *layout, const void *c
     struct recent *recent = &recents[hash % RECENT_COUNT];
     if (recent->hash != hash) {
         line = (layout->minor == 10 ? line_in_pairs : line_in_entries)(table, line, offset);
-        *recent =
-            (struct recent){hash, {line > 0 ? function_named(file, name) : NULL, (uintptr_t)line}};
+        *recent = (struct recent){.hash = hash,
+                                  .frame = {.module = line > 0 ? function_named(file, name) : NULL,
+                                            .offset = (uintptr_t)line}};
     }
     return recent->frame;
 }

@@ -64,8 +64,8 @@ static bool is_executing(const struct python_layout *layout, const void *frame)
 static struct python_top read_top(const struct python_layout *layout, const void *thread)
 {
     return (struct python_top){
-        layout->thread.frame ? pointer_now(thread, layout->thread.frame) : NULL,
-        layout->thread.cframe ? pointer_now(thread, layout->thread.cframe) : NULL};
+        .frame = layout->thread.frame ? pointer_now(thread, layout->thread.frame) : NULL,
+        .cframe = layout->thread.cframe ? pointer_now(thread, layout->thread.cframe) : NULL};
 }
 
 struct python_top python_thread_top(const struct python_layout *layout, const void *thread)
@@ -78,7 +78,8 @@ struct python_top python_thread_top(const struct python_layout *layout, const vo
     if (layout->thread.cframe && !unwind_finds_variable((uintptr_t)top.cframe))
         return (struct python_top){0};
     if (top.cframe && !layout->thread.frame)
-        return (struct python_top){python_pointer(top.cframe, layout->cframe.frame), top.cframe};
+        return (struct python_top){.frame = python_pointer(top.cframe, layout->cframe.frame),
+                                   .cframe = top.cframe};
 
     bool is_own = layout->entry == ENTRY_SHIM ? leads_to_own_shim(layout, (uintptr_t)top.frame)
                                               : is_executing(layout, top.frame);

@@ -164,5 +164,6 @@ void stack_release(struct stack *stack)
 
 struct frames stack_frames(const struct stack *stack)
 {
-    return stack ? (struct frames){stack->frames, stack->count} : (struct frames){0};
+    return stack ? (struct frames){.items = stack->frames, .count = stack->count}
+                 : (struct frames){0};
 }

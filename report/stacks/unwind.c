@@ -75,7 +75,7 @@ RARE static const struct step *learn(uintptr_t pc, struct probe *probe)
     uint16_t *number = number_for(pc);
     *number = *number ?: ++step_count;
     struct step *step = &steps[*number];
-    *step = (struct step){pc, frame_returning_to(pc), .kind = STEP_OUTERMOST};
+    *step = (struct step){.pc = pc, .frame = frame_returning_to(pc), .kind = STEP_OUTERMOST};
     struct rules rules;
     if (unwind_rules_at(probe, pc - 1, &rules)) {
         step->kind = kind_of(&rules);
@@ -136,7 +136,7 @@ __attribute__((noinline)) static size_t take_steps(struct site site, struct foun
     size_t count = 0;
     do {
         step = step_from(site.pc, step, &view.probe);
-        frames[count++] = (struct found_frame){step->frame, site.sp};
+        frames[count++] = (struct found_frame){.frame = step->frame, .position = site.sp};
         if (step->kind == STEP_UNUSUAL && count < depth)
             return 0;
     } while (count < depth && take_step(step, &site, &view));
@@ -160,8 +160,8 @@ static bool note_frame(const struct cursor *cursor, void *data)
     struct collector *collector = data;
     struct found_frame *frames = collector->frames;
     if (has_reached_site(collector, cursor))
-        frames[collector->count++] =
-            (struct found_frame){frame_returning_to(cursor->pc), cursor->registers[STACK_POINTER]};
+        frames[collector->count++] = (struct found_frame){
+            .frame = frame_returning_to(cursor->pc), .position = cursor->registers[STACK_POINTER]};
     return collector->count < collector->wanted;
 }
 
@@ -173,8 +173,10 @@ static bool is_no_code(const struct frame *frame)
 
 size_t unwind(const struct site *site, struct found_frame *frames, size_t depth)
 {
-    struct collector collector = {site, site->pc ? take_steps(*site, frames, depth) : 0, depth,
-                                  frames};
+    struct collector collector = {.site = site,
+                                  .count = site->pc ? take_steps(*site, frames, depth) : 0,
+                                  .wanted = depth,
+                                  .frames = frames};
     if (collector.count == 0)
         cursor_walk(note_frame, &collector);
     return collector.count -
@@ -192,7 +194,7 @@ static bool note_registers(const struct cursor *cursor, void *data)
 
 size_t unwind_registers(const struct site *site, struct registers *frames, size_t depth)
 {
-    struct collector collector = {site, 0, depth, frames};
+    struct collector collector = {.site = site, .wanted = depth, .frames = frames};
     cursor_walk(note_registers, &collector);
     return collector.count;
 }
@@ -232,7 +234,7 @@ bool unwind_finds_variable(uintptr_t address)
 {
     if (thread_stack_end_above(address))
         return true;
-    struct search search = {address, UINTPTR_MAX, false};
+    struct search search = {.address = address, .last_sp = UINTPTR_MAX};
     if (!thread_stack_end_above((uintptr_t)__builtin_frame_address(0)))
         cursor_walk(note_if_spanning, &search);
     return search.is_found;

@@ -13,10 +13,10 @@ struct site {
 };
 
 /* The site of the call to the function that this is written in. */
-#define CALL_SITE                                                 \
-    (&(const struct site){(uintptr_t)__builtin_return_address(0), \
-                          (uintptr_t)__builtin_dwarf_cfa(),       \
-                          *(const uintptr_t *)__builtin_frame_address(0)})
+#define CALL_SITE                                                       \
+    (&(const struct site){.pc = (uintptr_t)__builtin_return_address(0), \
+                          .sp = (uintptr_t)__builtin_dwarf_cfa(),       \
+                          .fp = *(const uintptr_t *)__builtin_frame_address(0)})
 
 enum { UNWIND_DEPTH_MAX = 300 };
 

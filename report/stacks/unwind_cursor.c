@@ -38,7 +38,7 @@ struct evaluation {
 
 struct stack_view stack_view_from(uintptr_t sp)
 {
-    return (struct stack_view){sp, .end = thread_stack_end_above(sp)};
+    return (struct stack_view){.start = sp, .end = thread_stack_end_above(sp)};
 }
 
 static bool read_register(const struct cursor *cursor, unsigned index, uintptr_t *value)
@@ -117,7 +117,9 @@ static bool evaluate(struct cursor *cursor, const struct rule *rule, uintptr_t c
                      uintptr_t *value)
 {
     struct evaluation evaluation = {
-        {rule->expression, rule->expression + rule->expression_size, false}, {cfa}, 1};
+        .code = {.at = rule->expression, .end = rule->expression + rule->expression_size},
+        .operands = {cfa},
+        .count = 1};
     while (dwarf_has_more(&evaluation.code)) {
         uintptr_t operation = dwarf_unsigned(&evaluation.code, 1);
         if (operation == DROP)

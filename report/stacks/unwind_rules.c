@@ -75,7 +75,8 @@ static uintptr_t take_offset(struct machine *machine, bool is_signed)
 static struct rule take_expression(struct machine *machine, enum rule_kind kind)
 {
     struct dwarf block = dwarf_block(&machine->code);
-    return (struct rule){(uint8_t)kind, .expression_size = (uint32_t)(block.end - block.at),
+    return (struct rule){.kind = (uint8_t)kind,
+                         .expression_size = (uint32_t)(block.end - block.at),
                          .expression = block.at};
 }
 
@@ -85,17 +86,17 @@ static struct rule take_rule(struct machine *machine, uintptr_t operation, unsig
     case OFFSET:
     case OFFSET_EXTENDED:
     case OFFSET_EXTENDED_SF:
-        return (struct rule){RULE_AT_OFFSET,
+        return (struct rule){.kind = RULE_AT_OFFSET,
                              .offset = take_offset(machine, operation == OFFSET_EXTENDED_SF)};
     case VAL_OFFSET:
     case VAL_OFFSET_SF:
-        return (struct rule){RULE_IS_OFFSET,
+        return (struct rule){.kind = RULE_IS_OFFSET,
                              .offset = take_offset(machine, operation == VAL_OFFSET_SF)};
     case RESTORE:
     case RESTORE_EXTENDED:
         return target == NOT_FOLLOWED ? (struct rule){0} : machine->initial.registers[target];
     case REGISTER:
-        return (struct rule){RULE_IS_REGISTER, .base = take_register(machine)};
+        return (struct rule){.kind = RULE_IS_REGISTER, .base = take_register(machine)};
     case EXPRESSION:
         return take_expression(machine, RULE_AT_EXPRESSION);
     case VAL_EXPRESSION:

@@ -9,7 +9,7 @@ static struct dwarf bytes_at(struct probe *probe, uintptr_t start, size_t size)
 {
     const uint8_t *at = (const uint8_t *)start; // NOLINT(performance-no-int-to-ptr)
     return size <= RECORD_SIZE_LIMIT && probe_is_readable(probe, start, size)
-               ? (struct dwarf){at, at + size, false}
+               ? (struct dwarf){.at = at, .end = at + size}
                : (struct dwarf){.has_failed = true};
 }
 

@@ -47,14 +47,15 @@ static void add_location(const struct source_location *found, void *data)
         cache->incomplete = true;
         return;
     }
-    *location = (struct cached_location){*found->frame,
-                                         name,
-                                         found->function ? strdup(found->function) : NULL,
-                                         found->file ? strdup(found->file) : NULL,
-                                         found->line,
-                                         library_of(found, name),
-                                         symbols_is_runtime(found),
-                                         .id = cache->last ? cache->last->id + 1 : 0};
+    *location =
+        (struct cached_location){.frame = *found->frame,
+                                 .name = name,
+                                 .function = found->function ? strdup(found->function) : NULL,
+                                 .file = found->file ? strdup(found->file) : NULL,
+                                 .line = found->line,
+                                 .library = library_of(found, name),
+                                 .is_runtime = symbols_is_runtime(found),
+                                 .id = cache->last ? cache->last->id + 1 : 0};
     *(cache->last ? &cache->last->next : &cache->first) = location;
     cache->last = *addition->link = location;
     addition->link = &location->outer;
@@ -67,10 +68,11 @@ static const struct cached_location *look_up(struct frame_cache *cache, const st
     if (entry)
         return entry->innermost;
     struct cached_location *innermost = NULL;
-    symbols_visit((struct frames){frame, 1}, add_location, &(struct addition){cache, &innermost});
+    symbols_visit((struct frames){.items = frame, .count = 1}, add_location,
+                  &(struct addition){.cache = cache, .link = &innermost});
     entry = malloc(sizeof *entry);
     if (entry) {
-        *entry = (struct cache_entry){*frame, .innermost = innermost};
+        *entry = (struct cache_entry){.frame = *frame, .innermost = innermost};
         HASH_ADD(hh, cache->entries, frame, sizeof *frame, entry);
     }
     if (entry && !entry->hh.tbl)
@@ -110,7 +112,8 @@ static void resolve_into(struct frame_cache *cache, struct frames frames,
             if (depth == 0 && location->is_runtime)
                 continue;
             if (!hides_interpreter || !is_native_in(location, LIBRARY_PYTHON))
-                stack->levels[stack->count++] = (struct stack_level){location, depth};
+                stack->levels[stack->count++] =
+                    (struct stack_level){.location = location, .depth = depth};
             depth++;
             has_ended = is_last(location) || stack->count == RESOLVED_DEPTH_MAX;
         }
@@ -121,7 +124,7 @@ static void resolve_into(struct frame_cache *cache, struct frames frames,
 
 struct resolved_stack frame_cache_resolve(struct frame_cache *cache, struct frames frames)
 {
-    struct resolved_stack stack = {0, malloc(RESOLVED_DEPTH_MAX * sizeof *stack.levels)};
+    struct resolved_stack stack = {.levels = malloc(RESOLVED_DEPTH_MAX * sizeof *stack.levels)};
     cache->incomplete |= !stack.levels;
     if (!stack.levels)
         return stack;

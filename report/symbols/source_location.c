@@ -79,7 +79,10 @@ static int visit_location(void *data, uintptr_t pc, const char *file, int line,
     const char *name = function ? function : lookup->symbol;
     /* The demangler would also take a function called "f" for the type float. */
     char *readable = name && strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, 0, 0, 0) : NULL;
-    lookup->visit(&(struct source_location){lookup->frame, readable ? readable : name, file, line},
+    lookup->visit(&(struct source_location){.frame = lookup->frame,
+                                            .function = readable ? readable : name,
+                                            .file = file,
+                                            .line = line},
                   lookup->data);
     free(readable);
     lookup->visited = true;
@@ -145,7 +148,7 @@ static struct tables *tables_of(const struct module *module)
 
 bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data)
 {
-    struct lookup lookup = {frame, visit, .data = data};
+    struct lookup lookup = {.frame = frame, .visit = visit, .data = data};
     struct tables *tables = tables_of(frame->module);
     uintptr_t address = frame->offset;
     if (!tables)

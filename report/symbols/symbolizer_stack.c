@@ -56,7 +56,7 @@ static bool run_locked(void (*work)(void *), void *data)
     static ucontext_t there;
     if (!lock_unless_fork_is_stuck())
         return false;
-    job = (struct job){work, data};
+    job = (struct job){.work = work, .data = data};
     getcontext(&there);
     there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     there.uc_link = &here;

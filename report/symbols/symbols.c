@@ -17,8 +17,10 @@ static void look_up_frames(const struct lookup *lookup, bool on_symbolizer_stack
         const struct frame *frame = &lookup->frames.items[i];
         const struct module *code = frame->module;
         if (frame_is_python(frame))
-            lookup->visit(&(struct source_location){frame, code->python_function, code->path,
-                                                    (int)frame->offset},
+            lookup->visit(&(struct source_location){.frame = frame,
+                                                    .function = code->python_function,
+                                                    .file = code->path,
+                                                    .line = (int)frame->offset},
                           lookup->data);
         else if (!on_symbolizer_stack || !code ||
                  !source_locations_visit(frame, lookup->visit, lookup->data))
@@ -33,7 +35,7 @@ static void look_up_on_symbolizer_stack(void *lookup)
 
 void symbols_visit(struct frames frames, location_visitor *visit, void *data)
 {
-    struct lookup lookup = {frames, visit, data};
+    struct lookup lookup = {.frames = frames, .visit = visit, .data = data};
     if (frames.count > 0 && !symbolizer_stack_run(look_up_on_symbolizer_stack, &lookup))
         look_up_frames(&lookup, false);
 }
@@ -57,11 +59,13 @@ struct frames symbols_from_caller(const struct stack *stack)
     size_t first = all.count ? MIN(all.count - 1, RUNTIME_FRAMES) : 0;
     for (; first > 0; first--) {
         bool found = false;
-        symbols_visit((struct frames){&all.items[first - 1], 1}, note_if_runtime, &found);
+        symbols_visit((struct frames){.items = &all.items[first - 1], .count = 1}, note_if_runtime,
+                      &found);
         if (found)
             break;
     }
-    return all.count ? (struct frames){all.items + first, all.count - first} : all;
+    return all.count ? (struct frames){.items = all.items + first, .count = all.count - first}
+                     : all;
 }
 
 /* Python's frames are counted apart, as a framework puts dozens of native ones before the first. */
@@ -75,7 +79,7 @@ struct frames symbols_trim(const struct stack *stack)
             count = MAX(count, i + 1);
         }
     }
-    return (struct frames){frames.items, count};
+    return (struct frames){.items = frames.items, .count = count};
 }
 
 static void note_purpose(const struct source_location *location, void *data)
@@ -86,9 +90,10 @@ static void note_purpose(const struct source_location *location, void *data)
 struct runtime_call symbols_runtime_call(const struct stack *stack)
 {
     struct frames all = stack_frames(stack);
-    struct runtime_call call = {CALL_UNKNOWN, 0};
+    struct runtime_call call = {.purpose = CALL_UNKNOWN};
     while (call.purpose == CALL_UNKNOWN && call.frames < MIN(all.count, RUNTIME_FRAMES))
-        symbols_visit((struct frames){&all.items[call.frames++], 1}, note_purpose, &call.purpose);
+        symbols_visit((struct frames){.items = &all.items[call.frames++], .count = 1}, note_purpose,
+                      &call.purpose);
     return call;
 }
 
@@ -108,5 +113,5 @@ static void pass_from_the_caller_on(const struct source_location *location, void
 
 void symbols_visit_shown(struct frames frames, location_visitor *visit, void *data)
 {
-    symbols_visit(frames, pass_from_the_caller_on, &(struct filter){visit, data, false});
+    symbols_visit(frames, pass_from_the_caller_on, &(struct filter){.visit = visit, .data = data});
 }

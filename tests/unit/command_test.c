@@ -57,10 +57,10 @@ static void a_timeline_keeps_peaks_however_brief(void **state)
 {
     (void)state;
     static struct timeline timeline;
-    timeline_add(&timeline, 0, (struct levels){{1}});
-    timeline_add(&timeline, 1000, (struct levels){{9}});
-    timeline_add(&timeline, 1001, (struct levels){{2}});
-    timeline_add(&timeline, 4000, (struct levels){{0, 5}});
+    timeline_add(&timeline, 0, (struct levels){.of = {1}});
+    timeline_add(&timeline, 1000, (struct levels){.of = {9}});
+    timeline_add(&timeline, 1001, (struct levels){.of = {2}});
+    timeline_add(&timeline, 4000, (struct levels){.of = {0, 5}});
     assert_int_equal(timeline.shift, 2);
     assert_int_equal(timeline.last, 1000);
     for (size_t step = 0; step < 1000; step++)
@@ -77,29 +77,34 @@ static void spreadsheets_numbers_are_read_or_named(void **state)
         enum number_form form;
         uint64_t value;
     } cases[] = {
-        {"", ',', NUMBER_EXACT, 0},
-        {"800000.00", ',', NUMBER_EXACT, 800000},
-        {"800000.000", ';', NUMBER_EXACT, 800000},
-        {"800000,0", ';', NUMBER_EXACT, 800000},
-        {"800,00", ',', NUMBER_EXACT, 800},
-        {"0.000", ',', NUMBER_EXACT, 0},
-        {"8.00000E+05", ',', NUMBER_EXACT, 800000},
-        {"1,024e3", ';', NUMBER_EXACT, 1024},
-        {"800,000", ',', NUMBER_EXACT, 800000},
-        {"800,000.00", ';', NUMBER_EXACT, 800000},
-        {"4.194.304,0", ';', NUMBER_EXACT, 4194304},
-        {"41,94,304", '\t', NUMBER_EXACT, 4194304},
-        {"1.024", ';', NUMBER_EXACT, 1024},
-        {"800\xc2\xa0"
-         "000",
-         ';', NUMBER_EXACT, 800000},
-        {"800'000", ';', NUMBER_EXACT, 800000},
-        {"18446744073709551615", ',', NUMBER_EXACT, UINT64_MAX},
-        {"4.19430E+06", ',', NUMBER_ROUNDED, 4194300},
-        {"8E+05", ',', NUMBER_ROUNDED, 800000},
-        {"800,000", ';', NUMBER_AMBIGUOUS, 0},
-        {"800.000", ';', NUMBER_AMBIGUOUS, 0},
-        {"4.194", ',', NUMBER_AMBIGUOUS, 0},
+        {.text = "", .separator = ',', .form = NUMBER_EXACT, .value = 0},
+        {.text = "800000.00", .separator = ',', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "800000.000", .separator = ';', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "800000,0", .separator = ';', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "800,00", .separator = ',', .form = NUMBER_EXACT, .value = 800},
+        {.text = "0.000", .separator = ',', .form = NUMBER_EXACT, .value = 0},
+        {.text = "8.00000E+05", .separator = ',', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "1,024e3", .separator = ';', .form = NUMBER_EXACT, .value = 1024},
+        {.text = "800,000", .separator = ',', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "800,000.00", .separator = ';', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "4.194.304,0", .separator = ';', .form = NUMBER_EXACT, .value = 4194304},
+        {.text = "41,94,304", .separator = '\t', .form = NUMBER_EXACT, .value = 4194304},
+        {.text = "1.024", .separator = ';', .form = NUMBER_EXACT, .value = 1024},
+        {.text = "800\xc2\xa0"
+                 "000",
+         .separator = ';',
+         .form = NUMBER_EXACT,
+         .value = 800000},
+        {.text = "800'000", .separator = ';', .form = NUMBER_EXACT, .value = 800000},
+        {.text = "18446744073709551615",
+         .separator = ',',
+         .form = NUMBER_EXACT,
+         .value = UINT64_MAX},
+        {.text = "4.19430E+06", .separator = ',', .form = NUMBER_ROUNDED, .value = 4194300},
+        {.text = "8E+05", .separator = ',', .form = NUMBER_ROUNDED, .value = 800000},
+        {.text = "800,000", .separator = ';', .form = NUMBER_AMBIGUOUS, .value = 0},
+        {.text = "800.000", .separator = ';', .form = NUMBER_AMBIGUOUS, .value = 0},
+        {.text = "4.194", .separator = ',', .form = NUMBER_AMBIGUOUS, .value = 0},
     };
     static const char *const invalid[] = {"18446744073709551616",
                                           "1E+30",

@@ -17,7 +17,8 @@ static FILE *file_of(const void *bytes, size_t length)
 /* The last file is of the run with the pool. */
 static struct judgement judge_files(FILE **files, size_t count)
 {
-    struct judgement judgement = judge(&(struct copies){files, files + count - 1, count - 1, 1});
+    struct judgement judgement = judge(&(struct copies){
+        .stock = files, .pooled = files + count - 1, .stock_count = count - 1, .pooled_count = 1});
     for (size_t i = 0; i < count; i++)
         fclose(files[i]);
     return judgement;
@@ -199,7 +200,8 @@ static void a_line_that_only_the_pool_loses_is_shown(void **state)
                 run < 2 ? "0.1" : "99.1", run, run);
         rewind(files[run]);
     }
-    struct judgement judgement = judge(&(struct copies){files, files + 2, 2, 2});
+    struct judgement judgement = judge(
+        &(struct copies){.stock = files, .pooled = files + 2, .stock_count = 2, .pooled_count = 2});
     assert_true(judgement.outcome == INCONCLUSIVE && judgement.difference.position == 2);
     for (int run = 0; run < 4; run++)
         fclose(files[run]);
