@@ -136,6 +136,13 @@ checks_that_time_out_fail() {
         env SIM_STUCK=cuMemcpyAsync GPUPOOL_GUARD=0 "$steps" device:1M free
 }
 
+# The first fault of this program is found at exit, so its frames are named there.
+a_slow_report_is_no_time_out() {
+    ${CC:-cc} -shared -fPIC tests/command/slow_debug_info.c -o "$scratch/slow.so" &&
+        LD_PRELOAD=$scratch/slow.so fails_with 1 check "$programs/faults/write_after_free" &&
+        says 'reading slowly' ', 2 misuses' && never_says 'not checked'
+}
+
 memory_that_cannot_be_read_fails() {
     is_not_checked 'the driver refused access' \
         env SIM_FAIL=cuMemcpyAsync,719,1 "$steps" device:1M free
@@ -238,6 +245,7 @@ check ctrl_c_reaches_a_checked_program
 check check_fails_on_every_fault
 check no_script_turns_a_fault_into_a_pass
 check checks_that_time_out_fail
+check a_slow_report_is_no_time_out
 check memory_that_cannot_be_read_fails
 check calls_that_go_unseen_fail
 check an_exit_on_top_of_the_lock_fails
