@@ -33,15 +33,29 @@ static void *inspect_all(void *unused)
     return unused;
 }
 
+/*
+ * A figure that changes unless the thread is stuck. Naming a report's frames can take seconds, so
+ * the CPU time counts during a report. It does not otherwise, as the driver spins while it waits.
+ */
+static uint64_t progress_of(pthread_t thread)
+{
+    clockid_t clock = 0;
+    struct timespec used;
+    if (contents_reporters > 0 && pthread_getcpuclockid(thread, &clock) == 0 &&
+        clock_gettime(clock, &used) == 0)
+        return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+    return contents_comparisons;
+}
+
 static bool ends_without_sticking(pthread_t thread)
 {
     for (;;) {
-        uint64_t seen = contents_comparisons;
+        uint64_t seen = progress_of(thread);
         struct timespec deadline =
             deadline_in(settings.exit_code ? PATIENCE_FOR_VERDICT_SECONDS : PATIENCE_SECONDS);
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
             return true;
-        if (contents_comparisons == seen)
+        if (progress_of(thread) == seen)
             return false;
     }
 }
