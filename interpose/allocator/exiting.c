@@ -31,7 +31,7 @@ void exiting_begin(void)
     card_use_measure();
     if (!state_is_interrupted())
         reclaimer_return_cache();
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return;
     pause_ends = clock_nanoseconds() + PAUSE_NANOSECONDS;
     state.exiting = true;

@@ -18,6 +18,7 @@
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
+#include "interpose/state/unpooled.h"
 #include "pool/policy.h"
 
 struct free_call {
@@ -42,13 +43,16 @@ static CUresult forward(const struct free_call *call, uint64_t address)
     return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
-/* Entered with the lock held, and drops it. */
+/* For an address that is in no pool. */
 RARE static CUresult free_foreign(const struct free_call *call)
 {
-    uint64_t moment = state.index.last_serial;
+    uint64_t last_serial = state.index.last_serial;
     state_unlock();
-    CUresult result = track_free(call->address, moment, forward(call, call->address));
-    if (result == CUDA_ERROR_INVALID_VALUE && state_enter())
+    CUresult result = forward(call, call->address);
+    state_lock();
+    if (track_counts_as_freed(result))
+        unpooled_release(call->address, last_serial);
+    else if (result == CUDA_ERROR_INVALID_VALUE)
         misuse_of_free(call->name, call->address, NULL, call->site);
     return result;
 }
@@ -59,8 +63,6 @@ static bool is_misuse(const struct free_call *call, const struct block *block)
            heap_kind(block_heap(block))->freed_as != call->kind;
 }
 
-/* refuse() and the two free_to_*() below are entered with the lock held, and drop it. */
-
 /*
  * The driver would accept some of these pointers, so it is asked about one that it will not. It
  * reads through an array's handle, and takes that of a destroyed array to have lost its context.
@@ -68,8 +70,12 @@ static bool is_misuse(const struct free_call *call, const struct block *block)
 RARE static CUresult refuse(const struct free_call *call, const struct block *block)
 {
     misuse_of_free(call->name, call->address, block, call->site);
-    return kinds[call->kind].has_shapes ? CUDA_ERROR_CONTEXT_IS_DESTROYED
-                                        : forward(call, UNKNOWN_ADDRESS);
+    if (kinds[call->kind].has_shapes)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    state_unlock();
+    CUresult result = forward(call, UNKNOWN_ADDRESS);
+    state_lock();
+    return result;
 }
 
 /* Whether no setting would let the cache have the block. */
@@ -79,7 +85,7 @@ static bool must_bypass(const struct free_call *call, const struct block *block)
            managed_is_shared(block);
 }
 
-/* Puts back the record of a block that the driver has not taken, and drops the lock. */
+/* Puts back the record of a block that the driver has not taken. */
 static void restore(struct segment *segment, context_id id, const struct block_info *info)
 {
     if (!closing_await_context(id) || !pool_reattach(segment)) {
@@ -87,7 +93,6 @@ static void restore(struct segment *segment, context_id id, const struct block_i
         pool_discard(segment);
     }
     process_entry_update(state_account(info->memory));
-    state_unlock();
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
@@ -102,10 +107,10 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     struct heap *heap = heap_of(segment);
     size_t size = block->size;
     pool_detach(segment);
-    slow_call_begin(NULL);
+    state_unlock();
     CUresult result = call->async || is_retained ? forward(call, info.address)
                                                  : backend_free(account, extent_of(segment));
-    slow_call_end(NULL);
+    state_lock();
 
     if (result != CUDA_SUCCESS) {
         restore(segment, id, &info);
@@ -123,7 +128,6 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
     }
     ledger_note_free(&info, how);
     process_entry_update(account);
-    state_unlock();
     return result;
 }
 
@@ -210,9 +214,9 @@ static struct block *reset_pages(const struct free_call *call, struct block *blo
     uint64_t serial = block->serial;
     size_t size = block->size;
     block->state = BLOCK_FREEING;
-    slow_call_begin(NULL);
+    state_unlock();
     page_state_reset(call->address, size);
-    slow_call_end(NULL);
+    state_lock();
     block = state_find_again(call->address, serial);
     if (block)
         block->state = BLOCK_LIVE;
@@ -227,7 +231,6 @@ static bool may_have_page_state(const struct free_call *call, const struct block
 
 static CUresult dispose(struct free_call *call, CUresult error)
 {
-    state_lock();
     struct block *block = closing_await_block(call->address);
     if (block && may_have_page_state(call, block))
         block = reset_pages(call, block);
@@ -242,10 +245,8 @@ static CUresult dispose(struct free_call *call, CUresult error)
 
     if (policy_frees_to_driver(block, error != CUDA_SUCCESS || must_bypass(call, block)))
         return free_to_driver(call, block);
-    if (error != CUDA_SUCCESS) {
-        state_unlock();
+    if (error != CUDA_SUCCESS)
         return error;
-    }
     return call->async ? stream_free(block, call->stream, call->stack) : free_to_pool(call, block);
 }
 
@@ -269,7 +270,9 @@ FLAT static CUresult serve(struct free_call *call)
     if (state_is_interrupted())
         return error ?: free_in_interruption(call);
     call->stack = error == CUDA_SUCCESS ? stack_capture(call->site, settings.stacks) : NULL;
+    state_lock();
     CUresult result = dispose(call, error);
+    state_unlock();
     stack_release(call->stack);
     exiting_give_way();
     return result;

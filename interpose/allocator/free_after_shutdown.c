@@ -14,7 +14,7 @@ struct suspects {
 
 RARE void free_after_shutdown(uint64_t address)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return;
     struct block *block = state_live_block_at(address);
     if (block)
@@ -26,7 +26,7 @@ RARE void free_after_shutdown(uint64_t address)
 
 static void note_possible_frees(const struct suspects *suspects)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return;
     for (size_t i = 0; i < suspects->count; i++) {
         struct block *block = state_live_block_at(suspects->addresses[i]);
@@ -43,7 +43,7 @@ static void find_suspects(struct suspects *suspects, const struct registers *fra
                           const struct registers *caller)
 {
     suspects->count = 0;
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return;
     for (const struct registers *frame = frames; frame < frames + count; frame++) {
         for (size_t i = 0; i < PRESERVED_COUNT; i++) {

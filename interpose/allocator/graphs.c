@@ -69,7 +69,7 @@ void graphs_note_capture(uint64_t address, const struct site *site)
 
 bool graphs_capture_free(uint64_t address, CUstream stream)
 {
-    if (!last_number || !state_enter_or_give_up())
+    if (!last_number || !state_lock_or_give_up())
         return false;
     bool is_tracked = unpooled_is_live(address);
     state_unlock();
@@ -156,7 +156,7 @@ CUresult graphs_note_instantiation(CUresult result, const CUgraphExec *executabl
 CUresult graphs_note_update(CUresult result, CUgraphExec executable, CUgraph graph,
                             const struct site *site)
 {
-    if (result != CUDA_SUCCESS || !last_number || !state_enter())
+    if (result != CUDA_SUCCESS || !last_number || !state_lock_if_safe())
         return result;
     bool is_recorded = find(executable) != NULL;
     state_unlock();
@@ -191,7 +191,7 @@ static CUresult launch_through_gate(__typeof__(cuGraphLaunch) *launch, CUgraphEx
 CUresult graphs_launch(__typeof__(cuGraphLaunch) *launch, CUgraphExec executable, CUstream stream)
 {
     CUresult result = RETRY_ON_OOM(launch_through_gate(launch, executable, stream));
-    if (result == CUDA_SUCCESS && last_number && state_enter()) {
+    if (result == CUDA_SUCCESS && last_number && state_lock_if_safe()) {
         const struct executable *recorded = find(executable);
         if (recorded)
             apply(recorded);
@@ -205,7 +205,7 @@ CUresult graphs_destroy(CUgraphExec executable)
 {
     uint64_t newest = last_number;
     CUresult result = driver.cuGraphExecDestroy(executable);
-    if (result == CUDA_SUCCESS && newest && state_enter_or_give_up()) {
+    if (result == CUDA_SUCCESS && newest && state_lock_or_give_up()) {
         forget(executable, newest);
         state_unlock();
     }

@@ -21,7 +21,7 @@ static size_t surplus_of(const struct account *account)
 static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integrated)
 {
     struct reclaimable_total sum = {0};
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return sum;
     struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
     budget_note_query(&account->budget);

@@ -82,13 +82,10 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
 /* False if the context can have no records now. */
 static bool record(const struct arrival *arrival)
 {
-    state_lock();
     closing_await_range(arrival->address, arrival->size);
     struct context *context = lifetime_learn(arrival->context);
-    if (!context || state.exiting || state.stopped) {
-        state_unlock();
+    if (!context || state.exiting || state.stopped)
         return false;
-    }
     struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
     add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
     if (arrival->reserved > retention_of(account)->threshold && available_is_due(account))
@@ -116,7 +113,9 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
     current_restore_capture(mode);
     if (is_ours) {
         arrival.stack = stack_of_allocation(site);
+        state_lock();
         is_ours = record(&arrival);
+        state_unlock();
         stack_release(arrival.stack);
     }
     if (!arrival.pool)

@@ -25,9 +25,9 @@ static struct segment *add_segment(size_t size, void *data)
 {
     const struct heap_key *key = data;
     struct extent extent = {.size = size, .origin = key->origin, .flags = key->flags};
-    slow_call_begin(NULL);
+    state_unlock();
     CUresult result = backend_allocate(key->account, &extent);
-    slow_call_end(NULL);
+    state_lock();
     if (result != CUDA_SUCCESS)
         return NULL;
 
@@ -38,9 +38,9 @@ static struct segment *add_segment(size_t size, void *data)
         segment->origin = (uint8_t)extent.origin;
     /* The driver's own memory has gone if its context has. */
     if (!segment && (heap || sources[extent.origin].unmap)) {
-        slow_call_begin(NULL);
+        state_unlock();
         backend_free(key->account, extent);
-        slow_call_end(NULL);
+        state_lock();
     }
     return segment;
 }
@@ -60,19 +60,15 @@ RARE void prealloc_heap(struct heap *heap)
 {
     struct heap_key key = {heap->context->id, heap->account, heap->flags, heap->modes.origin};
     heap->needs_prealloc = false;
-    state_unlock();
-
     struct order order;
     for (size_t i = 0; policy_order(key.account, i, &order); i++) {
-        state_lock();
         heap = await_heap(&key);
         const char *problem =
             heap ? policy_fill_order(heap, &order, add_segment, &key) : "the context is gone";
         state_unlock();
         if (problem)
             warn(key.account, &order, problem);
+        state_lock();
     }
-    state_lock();
     reclaimer_watch(key.account);
-    state_lock();
 }

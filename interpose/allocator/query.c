@@ -133,7 +133,7 @@ CUresult query_ipc_handle(CUipcMemHandle *handle, CUdeviceptr address)
 
 bool query_is_registered_by_pool(uint64_t address)
 {
-    if (!settings.pinned.huge_pages || !state_enter())
+    if (!settings.pinned.huge_pages || !state_lock_if_safe())
         return false;
     const struct block *block = closing_await_block(address);
     bool is_registered = block && block->segment->origin == ORIGIN_HUGE_PAGES;

@@ -35,16 +35,15 @@ static const struct heap *arrive(struct handover *handover)
 static void stream_arrives(void *data)
 {
     struct handover *handover = data;
-    if (!state_enter_or_give_up()) {
+    if (!state_lock_or_give_up()) {
         if (--handover->awaited == 0)
             free(handover);
         return;
     }
     const struct heap *heap = arrive(handover);
-    if (!heap)
-        state_unlock();
-    else
+    if (heap)
         reclaimer_watch_or_wake(heap->account, budget_exceeded(&heap->account->budget));
+    state_unlock();
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */
@@ -65,12 +64,12 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     const struct account *account = block_heap(block)->account;
     context_id id = block_heap(block)->context->id;
     block->state = BLOCK_FREEING;
-    slow_call_begin(NULL);
+    state_unlock();
     struct handover *handover = malloc(sizeof *handover);
     if (handover)
         *handover = (struct handover){address, serial, .awaited = 2};
     CUresult result = enqueue(handover, stream);
-    slow_call_end(NULL);
+    state_lock();
 
     block = state_find_again(address, serial);
     if (block && result == CUDA_SUCCESS)

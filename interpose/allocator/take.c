@@ -90,7 +90,7 @@ RARE static struct miss miss_in(struct heap *heap, const struct request *request
 static bool take_cached(struct request *request, bool is_new, uint64_t *address, struct miss *miss)
 {
     size_t size = request->size;
-    if (request->context == NO_CONTEXT || !state_enter()) {
+    if (request->context == NO_CONTEXT || !state_lock_if_safe()) {
         *miss = miss_in(NULL, request, is_new);
         return false;
     }

@@ -27,7 +27,7 @@ void track_allocation(struct tracked block, const struct site *site)
 
 uint64_t track_last_serial(void)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return 0;
     uint64_t moment = state.index.last_serial;
     state_unlock();
@@ -36,7 +36,7 @@ uint64_t track_last_serial(void)
 
 CUresult track_free(uint64_t name, uint64_t moment, CUresult result)
 {
-    if (track_counts_as_freed(result) && state_enter_or_give_up()) {
+    if (track_counts_as_freed(result) && state_lock_or_give_up()) {
         unpooled_release(name, moment);
         state_unlock();
     }

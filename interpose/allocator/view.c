@@ -42,7 +42,7 @@ static void reveal(struct block *block, enum purpose purpose)
 static struct view look_up(uint64_t address, enum purpose purpose, uint64_t *epoch)
 {
     struct view view = {.target = address};
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return view;
     struct block *block = find_live(address, &view.target);
     if (block) {

@@ -37,7 +37,7 @@ CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
 CUresult virtual_retain(CUmemGenericAllocationHandle *out, void *address)
 {
     CUresult result = driver.cuMemRetainAllocationHandle(out, address);
-    if (result == CUDA_SUCCESS && state_enter_or_give_up()) {
+    if (result == CUDA_SUCCESS && state_lock_or_give_up()) {
         unpooled_retain(*out);
         state_unlock();
     }
@@ -54,7 +54,7 @@ CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
                      CUmemGenericAllocationHandle handle, unsigned long long flags)
 {
     CUresult result = RETRY_ON_OOM(driver.cuMemMap(address, size, offset, handle, flags));
-    if (result == CUDA_SUCCESS && state_enter()) {
+    if (result == CUDA_SUCCESS && state_lock_if_safe()) {
         unpooled_map(handle, address, size);
         state_unlock();
     }
@@ -65,7 +65,7 @@ CUresult virtual_unmap(CUdeviceptr address, size_t size)
 {
     uint64_t moment = track_last_serial();
     CUresult result = driver.cuMemUnmap(address, size);
-    if (track_counts_as_freed(result) && state_enter_or_give_up()) {
+    if (track_counts_as_freed(result) && state_lock_or_give_up()) {
         unpooled_unmap(address, size, moment);
         state_unlock();
     }

@@ -18,7 +18,7 @@ static struct pattern guard_of(const struct block *block)
 /* A block that the pool could not record has no room for a guard. */
 CUresult guard_place(uint64_t address)
 {
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return CUDA_SUCCESS;
     struct block *block = state_live_block_at(address);
     struct pattern guard = block ? guard_of(block) : (struct pattern){0};

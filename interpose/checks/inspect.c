@@ -63,7 +63,7 @@ static bool ends_without_sticking(pthread_t thread)
 static void leave_behind(pthread_t thread)
 {
     pthread_detach(thread);
-    if (state_enter_or_give_up()) {
+    if (state_lock_or_give_up()) {
         state.has_stuck_thread = true;
         lock_wake_all(&state.lock);
         state_unlock();

@@ -43,6 +43,7 @@ void misuse_of_free(const char *call, uint64_t address, const struct block *bloc
     incident_report(&incident, NULL);
     stack_release(incident.stack);
     block_info_release(&incident.block);
+    state_lock();
 }
 
 /* Programs do try such calls on memory of their own, to learn whether it was registered. */
@@ -51,12 +52,11 @@ CUresult misuse_if_refused(CUresult result, const char *call, uint64_t address,
 {
     bool is_refused =
         result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-    if (!is_refused || !state_enter())
+    if (!is_refused || !state_lock_if_safe())
         return result;
     const struct block *block = index_block_containing(&state.index, address);
     if (block && block->state == BLOCK_LIVE)
         misuse_of_free(call, address, block, site);
-    else
-        state_unlock();
+    state_unlock();
     return result;
 }

@@ -85,7 +85,7 @@ struct capture *capture_unlist(CUstream stream)
     CUcontext current = NULL;
     if (stream == CU_STREAM_PER_THREAD)
         driver.cuCtxGetCurrent(&current);
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return NULL;
     struct capture *capture = NULL;
     LL_FOREACH (state.capture_list, capture) {

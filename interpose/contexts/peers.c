@@ -7,7 +7,7 @@ static bool set_access(CUcontext handle, bool has_access)
 {
     context_id owner_id = lifetime_learn_handle(handle);
     context_id peer_id = lifetime_learn_handle(NULL);
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return false;
     struct context *owner = context_find(owner_id);
     struct context *peer = context_find(peer_id);

@@ -98,7 +98,7 @@ static bool keep_if_idle(struct stream *stream)
 
 CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
 {
-    if (!settings.stream_pool || !state_enter())
+    if (!settings.stream_pool || !state_lock_if_safe())
         return destroy(handle);
     struct stream *stream = stream_table_find(handle);
     bool is_repeat = stream && stream->destroyed;
@@ -111,7 +111,7 @@ CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
 
 void streams_never_keep(CUstream handle)
 {
-    if (!settings.stream_pool || !state_enter())
+    if (!settings.stream_pool || !state_lock_if_safe())
         return;
     struct stream *stream = stream_table_find(handle);
     if (stream && !stream->destroyed)

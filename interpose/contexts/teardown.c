@@ -173,7 +173,7 @@ CUresult teardown_green(CUgreenCtx green)
     CUcontext primary = begin_release(&teardown, device);
     CUresult result = driver.cuGreenCtxDestroy(green);
     end_release(&teardown, primary);
-    if (result == CUDA_SUCCESS && state_enter()) {
+    if (result == CUDA_SUCCESS && state_lock_if_safe()) {
         context_forget_aliases();
         capture_forget(handle, NO_CONTEXT);
         state_unlock();

@@ -40,7 +40,7 @@ void gpupool_export_kind_stats(int kind, int device, struct gpupool_stats *out, 
     if (kind < 0 || kind >= KIND_COUNT)
         return;
     struct memory memory = memory_of((enum memory_kind)kind, device);
-    if (memory.device < 0 || memory.device >= DEVICE_LIMIT || !state_enter())
+    if (memory.device < 0 || memory.device >= DEVICE_LIMIT || !state_lock_if_safe())
         return;
     struct gpupool_stats stats = stats_of(state_account(memory));
     state_unlock();

@@ -11,9 +11,9 @@ static CUresult ask_driver(void *free_bytes)
 
 static CUresult ask_kernel(size_t *free_bytes)
 {
-    slow_call_begin(NULL);
+    state_unlock();
     *free_bytes = host_memory_available("");
-    slow_call_end(NULL);
+    state_lock();
     return *free_bytes == SIZE_MAX ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
 }
 

@@ -188,7 +188,7 @@ static void empty_part(struct emptying *emptying, context_id id, enum memory_kin
 
 void cache_empty(struct emptying *emptying)
 {
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return;
     quarantine_empty(emptying->account, NULL);
     FOR_EACH_CONTEXT_ID (id)
@@ -217,7 +217,7 @@ static void empty_if_uncountable(const struct account *account)
 
 void cache_empty_uncountable(CUdevice device)
 {
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return;
     retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)

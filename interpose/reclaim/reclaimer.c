@@ -120,16 +120,16 @@ static void *keep(void *unused)
 /* The notice comes first: a neighbour may allocate as soon as the free has returned. */
 static bool start(void)
 {
-    slow_call_begin(NULL);
+    state_unlock();
     bool is_confined = sandbox_has_tightened();
-    slow_call_end(NULL);
+    state_lock();
     if (is_confined)
         return false;
     process_entry_publish();
     state.reclaimer_is_starting = true;
-    slow_call_begin(NULL);
+    state_unlock();
     bool has_started = thread_start_in_background(keep);
-    slow_call_end(NULL);
+    state_lock();
     if (!has_started)
         state.reclaimer_is_starting = false;
     return has_started;
@@ -142,12 +142,12 @@ static void do_without(void)
     process_entry_withdraw();
     set_earning(false);
     state.reclaimer_runs = false;
-    slow_call_begin(NULL);
+    state_unlock();
     if (is_first)
         log_warning(
             "cannot start a thread; the cache stays small, does not age, and is not shared");
     bool may_trim = !driver_is_in_callback();
-    slow_call_end(NULL);
+    state_lock();
     FOR_EACH_ACCOUNT (account)
         if (may_trim && account->settings && budget_exceeded(&account->budget))
             trim(account);
@@ -163,20 +163,18 @@ RARE void reclaimer_wake(void)
         if (!start())
             do_without();
     }
-    state_unlock();
     errno = saved_errno;
 }
 
 static void note_end_of_main_thread(void *unused)
 {
     (void)unused;
-    if (!state_enter())
+    if (!state_lock_if_safe())
         return;
     state.main_thread_has_ended = true;
     if (state.reclaimer_runs)
         reclaimer_wake();
-    else
-        state_unlock();
+    state_unlock();
 }
 
 /* A process whose main thread calls pthread_exit() lasts as long as any other thread does. */
@@ -209,7 +207,7 @@ void reclaimer_prepare_for_fork(void)
 
 static bool has_much_reclaimable(void)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return false;
     bool has_one = process_entry_has_much_reclaimable();
     state_unlock();
@@ -241,7 +239,7 @@ void reclaimer_stop(void)
 {
     await_briefly(is_starting);
     /* It is the reclaimer that runs the exit handlers, if it was the process's last thread. */
-    if (!state.reclaimer || this_thread.is_reclaimer || !state_enter_or_give_up())
+    if (!state.reclaimer || this_thread.is_reclaimer || !state_lock_or_give_up())
         return;
     registry_wake(state.entry);
     state_unlock();

@@ -17,8 +17,6 @@ static inline void reclaimer_watch_or_wake(const struct account *account, bool m
     process_entry_update(account);
     if (must_trim || (!state.reclaimer_runs && timer_covers(account)))
         reclaimer_wake();
-    else
-        state_unlock();
 }
 
 static inline void reclaimer_watch(const struct account *account)

@@ -106,9 +106,9 @@ RARE static void set_threshold(struct account *account, size_t threshold, bool t
     if (change.to == change.from)
         return;
     process_entry_settles_in(RELEASE_TIMEOUT);
-    slow_call_begin(&retention->setters);
+    state_claim_and_unlock(&retention->setters);
     make_change(&change);
-    slow_call_end(&retention->setters);
+    state_lock_and_unclaim(&retention->setters);
     note_change(account, &change);
     process_entry_settles_in(0);
 }
@@ -164,7 +164,7 @@ bool retention_end(struct account *account)
 
 void retention_pause(CUmemoryPool pool)
 {
-    if (!pool || !state_enter())
+    if (!pool || !state_lock_if_safe())
         return;
     for (int device = 0; device < DEVICE_LIMIT; device++)
         if (state.retentions[device].pool == pool)
@@ -177,7 +177,7 @@ void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute)
     bool is_managing = attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ||
                        attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ||
                        attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH;
-    if (!is_managing || !pool || !state_enter())
+    if (!is_managing || !pool || !state_lock_if_safe())
         return;
     leave_to_program(pool);
     state_unlock();

@@ -37,9 +37,9 @@ static void measure(int device)
     enum { TRIES = 3 };
     for (int tries = TRIES; tries > 0 && has_context_on(device); tries--) {
         uint64_t changes = count_changes();
-        slow_call_begin(NULL);
+        state_unlock();
         size_t bytes = nvml_process_use(device);
-        slow_call_end(NULL);
+        state_lock();
         if (changes != count_changes() && tries > 1)
             continue;
         if (bytes > 0)
@@ -50,7 +50,7 @@ static void measure(int device)
 
 void card_use_measure(void)
 {
-    if (!profile_has_begun() || !state_enter_or_give_up())
+    if (!profile_has_begun() || !state_lock_or_give_up())
         return;
     int saved_errno = errno;
     for (int device = 0; device < DEVICE_LIMIT; device++)

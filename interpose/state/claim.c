@@ -22,9 +22,9 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
 {
     if (closing_bars(context->handle))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    slow_call_begin(&context->claims[claim]);
+    state_claim_and_unlock(&context->claims[claim]);
     CUresult result = current_run_in(context->handle, call_in_context,
                                      &(struct context_call){context->id, call, argument});
-    slow_call_end_ahead(&context->claims[claim]);
+    state_lock_ahead_and_unclaim(&context->claims[claim]);
     return result;
 }

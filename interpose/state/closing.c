@@ -34,9 +34,9 @@ RARE bool closing_await(CUcontext handle)
     if (!closing_bars(handle))
         return true;
     /* The teardown itself may be waiting for a stream callback to return. */
-    slow_call_begin(NULL);
+    state_unlock();
     bool is_in_callback = driver_is_in_callback();
-    slow_call_end(NULL);
+    state_lock();
     while (closing_bars(handle))
         if (is_in_callback || !state_wait())
             return false;

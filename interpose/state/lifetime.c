@@ -116,10 +116,10 @@ RARE static void record_current(context_id id)
 
     struct owner owner;
     static pthread_once_t first = PTHREAD_ONCE_INIT;
-    slow_call_begin(&state.learners);
+    state_claim_and_unlock(&state.learners);
     pthread_once(&first, lifetime_on_first_context);
     bool answered = ask_for_owner(id, &owner);
-    slow_call_end(&state.learners);
+    state_lock_and_unclaim(&state.learners);
 
     /* A new context can get the handle of one whose teardown has yet to drop its records. */
     if (!answered || !closing_await(owner.handle) || context_find(id))
@@ -145,7 +145,7 @@ struct context *lifetime_learn(context_id id)
 static CUresult learn_current(void *owner_id)
 {
     context_id id = 0;
-    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_enter())
+    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_lock_if_safe())
         return CUDA_SUCCESS;
     const struct context *context = lifetime_learn(id);
     if (context)

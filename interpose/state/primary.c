@@ -2,10 +2,9 @@
 
 #include "interpose/state/process_entry.h"
 
-/* Takes the lock, unless it returns NULL. */
-static struct primary *enter(CUdevice device)
+static bool is_tracked(CUdevice device)
 {
-    return device >= 0 && device < DEVICE_LIMIT && state_enter() ? &state.primaries[device] : NULL;
+    return device >= 0 && device < DEVICE_LIMIT;
 }
 
 CUcontext primary_ask_for_handle(CUdevice device)
@@ -19,10 +18,9 @@ CUcontext primary_ask_for_handle(CUdevice device)
 
 CUcontext primary_handle(CUdevice device)
 {
-    const struct primary *primary = enter(device);
-    if (!primary)
+    if (!is_tracked(device) || !state_lock_if_safe())
         return NULL;
-    CUcontext handle = primary->handle;
+    CUcontext handle = state.primaries[device].handle;
     state_unlock();
     unsigned flags = 0;
     int is_active = 0;
@@ -33,9 +31,9 @@ CUcontext primary_handle(CUdevice device)
 
 bool primary_loses_last_reference(CUdevice device)
 {
-    struct primary *primary = enter(device);
-    if (!primary)
+    if (!is_tracked(device) || !state_lock_if_safe())
         return true;
+    struct primary *primary = &state.primaries[device];
     primary->references -= primary->references > 0;
     bool is_last = primary->references == 0;
     state_unlock();
@@ -44,8 +42,8 @@ bool primary_loses_last_reference(CUdevice device)
 
 CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontext *handle)
 {
-    struct primary *primary = result == CUDA_SUCCESS ? enter(device) : NULL;
-    if (primary) {
+    if (result == CUDA_SUCCESS && is_tracked(device) && state_lock_if_safe()) {
+        struct primary *primary = &state.primaries[device];
         primary->handle = handle ? *handle : primary->handle;
         primary->references++;
         state_unlock();

@@ -11,7 +11,7 @@ _Static_assert((int)DEVICE_LIMIT <= ENTRY_GPUS, "an entry has a row for each GPU
 
 void process_entry_visit_neighbours(registry_visitor *visit, void *data)
 {
-    if (!settings.sharing || !state_enter())
+    if (!settings.sharing || !state_lock_if_safe())
         return;
     struct attachment own = state.attachment;
     state_unlock();
@@ -31,7 +31,7 @@ void process_entry_add_gpu(CUdevice device)
 
 CUuuid process_entry_uuid_of(CUdevice device)
 {
-    if (!(state.gpus_in_use >> device & 1) || !state_enter())
+    if (!(state.gpus_in_use >> device & 1) || !state_lock_if_safe())
         return gpu_uuid(device);
     CUuuid uuid = state.private_entry.gpus[device].uuid;
     state_unlock();
@@ -44,10 +44,10 @@ static void retire(const struct attachment *old)
     for (int device = 0; device < DEVICE_LIMIT; device++)
         old->entry->gpus[device].reclaimable.bytes =
             old->entry->gpus[device].reclaimable.ready_bytes = 0;
-    slow_call_begin(NULL);
+    state_unlock();
     registry_remove(old);
     registry_detach(old);
-    slow_call_end(NULL);
+    state_lock();
 }
 
 /* A zeroed posting stands for the private notice. */
@@ -72,14 +72,14 @@ void process_entry_publish(void)
     if (!settings.sharing)
         return;
     struct attachment attachment = state.attachment;
-    slow_call_begin(NULL);
+    state_unlock();
     bool is_needed = !attachment.entry || !registry_lists(&attachment);
     bool is_posted = is_needed && registry_add(&attachment);
     if (is_needed && !is_posted && !this_thread.is_reclaimer)
         log_line(VERBOSITY_DEBUG,
                  "cannot write to " REGISTRY_FOLDER " (%s); the cache is not shared",
                  strerror(errno));
-    slow_call_end(NULL);
+    state_lock();
     if (is_posted)
         change_to(attachment);
 }
@@ -102,7 +102,7 @@ bool process_entry_has_much_reclaimable(void)
 /* A cache that is left is free only when the process is gone. The notice says to wait for that. */
 void process_entry_leave(void)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return;
     struct attachment own = state.attachment;
     bool is_awaited = process_entry_has_much_reclaimable();

@@ -25,7 +25,7 @@ static bool has_allocated(void)
 
 bool snapshot_has_no_allocation(void)
 {
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return false;
     bool none = !has_allocated() && !state.stopped;
     state_unlock();
@@ -48,7 +48,7 @@ static void find_gaps(const struct report *report)
 static bool take(struct report *report)
 {
     static struct account memories[MEMORY_COUNT];
-    if (!state_enter_or_give_up())
+    if (!state_lock_or_give_up())
         return false;
     report->memories = memories;
     FOR_EACH_ACCOUNT (account)
@@ -78,7 +78,7 @@ static bool is_worth_writing(const struct report *report)
 static void write_profile(bool at_exit, bool with_summary)
 {
     struct profile profile = {.at_exit = at_exit};
-    if (finished || !profile_has_begun() || !state_enter_or_give_up())
+    if (finished || !profile_has_begun() || !state_lock_or_give_up())
         return;
     bool taken = profile_copy(&profile);
     state_unlock();
@@ -87,7 +87,7 @@ static void write_profile(bool at_exit, bool with_summary)
     profile_discard(&profile);
 }
 
-static bool take_turn(void)
+static bool lock_reports_if_safe(void)
 {
     return !state_is_interrupted() && pthread_mutex_lock(&lock) == 0;
 }
@@ -95,7 +95,7 @@ static bool take_turn(void)
 void snapshot_profile(bool at_exit)
 {
     card_use_measure();
-    if (!take_turn())
+    if (!lock_reports_if_safe())
         return;
     write_profile(at_exit, at_exit);
     pthread_mutex_unlock(&lock);
@@ -104,7 +104,7 @@ void snapshot_profile(bool at_exit)
 /* False if the records cannot be read. */
 static bool write_report(struct report *report)
 {
-    if (!take_turn())
+    if (!lock_reports_if_safe())
         return false;
     write_profile(report->at_exit, true);
     bool is_taken = finished || take(report);

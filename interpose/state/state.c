@@ -29,7 +29,7 @@ void state_unlock(void)
     note_lock(false);
 }
 
-bool state_enter(void)
+bool state_lock_if_safe(void)
 {
     if (state_is_interrupted())
         return false;
@@ -37,7 +37,7 @@ bool state_enter(void)
     return true;
 }
 
-bool state_enter_or_give_up(void)
+bool state_lock_or_give_up(void)
 {
     static atomic_bool gave_up;
     if (state_is_interrupted())
@@ -49,12 +49,10 @@ bool state_enter_or_give_up(void)
     return entered;
 }
 
-void slow_call_begin(unsigned *claims)
+void state_claim_and_unlock(unsigned *claims)
 {
-    if (claims) {
-        ++*claims;
-        this_thread.claims++;
-    }
+    ++*claims;
+    this_thread.claims++;
     state_unlock();
 }
 
@@ -64,14 +62,13 @@ static void end_claim(unsigned *claims)
     state_count_down(claims);
 }
 
-void slow_call_end(unsigned *claims)
+void state_lock_and_unclaim(unsigned *claims)
 {
     state_lock();
-    if (claims)
-        end_claim(claims);
+    end_claim(claims);
 }
 
-void slow_call_end_ahead(unsigned *claims)
+void state_lock_ahead_and_unclaim(unsigned *claims)
 {
     note_lock(true);
     lock_take_ahead(&state.lock);

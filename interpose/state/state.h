@@ -103,10 +103,10 @@ static inline bool state_is_interrupted(void)
 }
 
 /* How a hook first takes the lock. False, without it, if the state is interrupted. */
-__attribute__((warn_unused_result)) bool state_enter(void);
+__attribute__((warn_unused_result)) bool state_lock_if_safe(void);
 
 /* The same, but it also gives up on another thread that keeps the lock for two seconds. */
-__attribute__((warn_unused_result)) bool state_enter_or_give_up(void);
+__attribute__((warn_unused_result)) bool state_lock_or_give_up(void);
 
 void state_lock(void);
 void state_unlock(void);
@@ -115,11 +115,11 @@ void state_unlock(void);
  * The holder of the lock makes a driver call between these two, which drop the lock and take it
  * again. `claims`, unless NULL, counts the call meanwhile, for other threads to wait on (claim.h).
  */
-void slow_call_begin(unsigned *claims);
-void slow_call_end(unsigned *claims);
+void state_claim_and_unlock(unsigned *claims);
+void state_lock_and_unclaim(unsigned *claims);
 
 /* The same without queueing for the lock, where other threads may be waiting for the outcome. */
-void slow_call_end_ahead(unsigned *claims);
+void state_lock_ahead_and_unclaim(unsigned *claims);
 
 /* Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);

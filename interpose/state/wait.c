@@ -56,9 +56,9 @@ static CUresult wait_for_context(struct context *context, bool is_current)
                         context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
     CUresult result = CUDA_SUCCESS;
     if (is_current) {
-        slow_call_begin(&context->claims[CLAIM_WAIT]);
+        state_claim_and_unlock(&context->claims[CLAIM_WAIT]);
         result = wait_or_share(&wait);
-        slow_call_end(&context->claims[CLAIM_WAIT]);
+        state_lock_and_unclaim(&context->claims[CLAIM_WAIT]);
     } else {
         result = claim_run(context, CLAIM_WAIT, wait_or_share, &wait);
     }
@@ -103,9 +103,9 @@ static CUresult free_in_threads_mode(void *unused)
 /* A free of the program's meets whatever rule a capture's mode sets. */
 RARE static CUresult token_free_for_program(struct context *context)
 {
-    slow_call_begin(&context->claims[CLAIM_USE]);
+    state_claim_and_unlock(&context->claims[CLAIM_USE]);
     CUresult result = current_run_in(context->handle, free_in_threads_mode, NULL);
-    slow_call_end(&context->claims[CLAIM_USE]);
+    state_lock_and_unclaim(&context->claims[CLAIM_USE]);
     return result;
 }
 
