@@ -11,16 +11,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A zeroed lock is free, as glibc's initialisers are all zero. */
 struct lock {
     pthread_mutex_t mutex;
     pthread_cond_t woken;
     _Atomic uint32_t tickets, serving; /* the second is a futex */
 };
-
-#define LOCK_INITIALIZER                                                      \
-    {                                                                         \
-        .mutex = PTHREAD_MUTEX_INITIALIZER, .woken = PTHREAD_COND_INITIALIZER \
-    }
 
 static inline bool lock_try(struct lock *lock)
 {

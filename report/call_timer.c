@@ -1,11 +1,11 @@
 #include "report/call_timer.h"
 
+#include "base/child_reset.h"
 #include "config/launched.h"
 #include "report/io/output.h"
 #include "report/record/outcome.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 bool call_timer_is_on;
 _Thread_local enum memory_kind call_timer_kind;
@@ -14,6 +14,7 @@ static char pattern[PATH_MAX];
 static struct {
     _Atomic uint64_t calls, nanoseconds;
 } counters[ALL_KIND_COUNT][DIRECTION_COUNT];
+RESET_IN_CHILD(counters);
 
 void call_timer_configure(void)
 {
@@ -58,9 +59,4 @@ void call_timer_write(const struct report *report)
     snprintf(reading.suggestion, sizeof reading.suggestion, "%s", report->suggestion ?: "");
     if (output_replace(pattern, (const char *)&reading, sizeof reading) != 0)
         outcome_note_gap(GAP_NO_READING);
-}
-
-void call_timer_reset(void)
-{
-    memset(counters, 0, sizeof counters);
 }

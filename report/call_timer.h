@@ -49,6 +49,3 @@ void call_timer_configure(void);
 
 /* At exit, after report_write(). */
 void call_timer_write(const struct report *report);
-
-/* In the child of a fork. */
-void call_timer_reset(void);

@@ -9,6 +9,7 @@
 #include "interpose/checks/inspect.h"
 #include "interpose/reclaim/reclaimer.h"
 #include "interpose/state/card_use.h"
+#include "interpose/state/context.h"
 
 enum { PAUSE_NANOSECONDS = 20000000 };
 
@@ -35,7 +36,7 @@ void exiting_begin(void)
         return;
     pause_ends = clock_nanoseconds() + PAUSE_NANOSECONDS;
     state.exiting = true;
-    bool has_memory = state.contexts != NULL; /* a forked child has none */
+    bool has_memory = context_first() != NULL; /* a forked child has none */
     state_unlock();
     reclaimer_stop();
     if (has_memory)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
+#include "interpose/state/process_entry.h"
 
 /*
  * Without the lock, after the driver has allocated. Managed memory that does not fit on the card is
@@ -22,5 +23,5 @@ size_t managed_length_to_attach(CUdeviceptr address, size_t length);
 /* With the lock held. Any GPU may be using a managed block, and a free waits for only one. */
 static inline bool managed_is_shared(const struct block *block)
 {
-    return heap_kind(block_heap(block))->is_paged && __builtin_popcountl(state.gpus_in_use) > 1;
+    return heap_kind(block_heap(block))->is_paged && process_entry_gpu_count() > 1;
 }

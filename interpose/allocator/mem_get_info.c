@@ -30,7 +30,7 @@ static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integra
     sum.bytes = surplus_of(account);
     if (is_integrated)
         sum.bytes += surplus_of(state_account(memory_of(MEMORY_PINNED, device)));
-    sum.settles_at = state.entry->settles_at;
+    sum.settles_at = process_entry_current()->settles_at;
     state_unlock();
     return sum;
 }

@@ -21,18 +21,6 @@ struct arrival {
     struct stack *stack;
 };
 
-/* The current GPU's default pool, unless the program manages it. */
-static CUmemoryPool pool_to_keep(void)
-{
-    const struct account *current = cache_current_account();
-    if (!current)
-        return NULL;
-    CUmemoryPool pool = retention_of(current)->pool;
-    if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, current->memory.device) == CUDA_SUCCESS)
-        retention_of(current)->pool = pool;
-    return retention_is_app_controlled(pool) ? NULL : pool;
-}
-
 static void ask_for_source(struct arrival *arrival)
 {
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
@@ -48,7 +36,8 @@ static void ask_for_source(struct arrival *arrival)
 
 static bool ask_if_kept(struct arrival *arrival)
 {
-    CUmemoryPool pool = pool_to_keep();
+    const struct account *current = cache_current_account();
+    CUmemoryPool pool = current ? retention_pool_of(current->memory.device) : NULL;
     return pool && arrival->pool == pool &&
            driver.cuCtxGetId(NULL, &arrival->context) == CUDA_SUCCESS &&
            driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
@@ -58,9 +47,8 @@ static bool ask_if_kept(struct arrival *arrival)
 static void add_block(struct heap *heap, const struct arrival *arrival)
 {
     struct account *account = heap->account;
-    struct retention *retention = retention_of(account);
-    bool is_hit = arrival->reserved <= retention->threshold;
-    retention->reserved = arrival->reserved;
+    bool is_hit = arrival->reserved <= retention_threshold(account);
+    retention_note_reserved(account, arrival->reserved);
     account->stats.driver_allocations += !is_hit;
     account->stats.driver_nanoseconds += is_hit ? 0 : arrival->nanoseconds;
     lifetime_note_use(account);
@@ -88,7 +76,7 @@ static bool record(const struct arrival *arrival)
         return false;
     struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
     add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
-    if (arrival->reserved > retention_of(account)->threshold && available_is_due(account))
+    if (arrival->reserved > retention_threshold(account) && available_is_due(account))
         available_measure(account, arrival->context);
     retention_keep(account, account->budget.used);
     reclaimer_watch(account);
@@ -131,7 +119,7 @@ void ordered_note_free(const struct block_info *info, enum freeing how)
     struct account *account = state_account(info->memory);
     retention_update_budget(account);
     ledger_note_free(info, how);
-    account->stats.driver_frees += retention_of(account)->threshold == 0;
+    account->stats.driver_frees += retention_threshold(account) == 0;
     retention_keep(account, account->budget.used + info->size);
     reclaimer_watch(account);
 }

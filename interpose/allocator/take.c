@@ -28,6 +28,10 @@ struct miss {
     bool is_shared;   /* the new memory would serve other threads' misses too */
 };
 
+/* One for each account, taken before the lock. glibc's initialiser is all zero. */
+static pthread_mutex_t growth_mutexes[MEMORY_COUNT];
+RESET_IN_CHILD(growth_mutexes);
+
 static struct heap *learn_heap(const struct request *request)
 {
     struct context *context = lifetime_learn(request->context);
@@ -226,7 +230,7 @@ RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint
         make_way(request, miss);
     if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
-    pthread_mutex_t *growing = &state.growing[miss->account - state.accounts];
+    pthread_mutex_t *growing = &growth_mutexes[memory_number(miss->account->memory)];
     /* The holder may be waiting for a lock that this thread has in a library beneath the pool. */
     struct timespec deadline = deadline_in(1);
     if (pthread_mutex_timedlock(growing, &deadline) != 0)

@@ -61,7 +61,7 @@ static struct view look_up(uint64_t address, enum purpose purpose, uint64_t *epo
             reveal(block, purpose);
         block->tag |= TAG_VIEWED;
     }
-    if (view.target == address && !state.closings)
+    if (view.target == address && !closing_is_under_way())
         *epoch = state.index.epoch;
     state_unlock();
     return view;

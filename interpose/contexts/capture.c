@@ -20,15 +20,17 @@ struct capture {
     struct capture *next;
 };
 
+static struct capture *listed;
+RESET_IN_CHILD(listed);
+
 /* In any context, since a capture can spread to the streams of others. */
 static bool could_be_invalidated(void)
 {
     ASSERT_LOCKED();
-    const struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
+    FOR_EACH_CONTEXT (context)
         if (context->claims[CLAIM_WAIT] > markers_awaited(&context->markers))
             return true;
-    return state.learners > 0;
+    return lifetime_is_learning();
 }
 
 /* It polls, so that a free need not take the lock between its two calls. */
@@ -88,9 +90,9 @@ struct capture *capture_unlist(CUstream stream)
     if (!state_lock_if_safe())
         return NULL;
     struct capture *capture = NULL;
-    LL_FOREACH (state.capture_list, capture) {
+    LL_FOREACH (listed, capture) {
         if (is_in(capture, stream, current)) {
-            LL_DELETE(state.capture_list, capture);
+            LL_DELETE(listed, capture);
             break;
         }
     }
@@ -104,7 +106,7 @@ static void settle(struct capture *capture, bool is_under_way)
         return;
     state_lock();
     if (is_under_way) {
-        LL_PREPEND(state.capture_list, capture);
+        LL_PREPEND(listed, capture);
     } else {
         state_count_down(&state.captures);
         free(capture);
@@ -139,7 +141,7 @@ static bool has_gone(const struct capture *capture, CUcontext handle, context_id
 void capture_forget(CUcontext handle, context_id survivor)
 {
     ASSERT_LOCKED();
-    for (struct capture **link = &state.capture_list; *link;) {
+    for (struct capture **link = &listed; *link;) {
         struct capture *capture = *link;
         if (has_gone(capture, handle, survivor)) {
             *link = capture->next;

@@ -32,8 +32,8 @@ static bool take_kept(const struct stream_kind *kind, CUstream *handle)
         *handle = stream->handle;
         unlist(context, stream);
     }
-    state.stream_stats.creations++;
-    state.stream_stats.hits += stream != NULL;
+    stream_table_stats.creations++;
+    stream_table_stats.hits += stream != NULL;
     state_unlock();
     return stream != NULL;
 }

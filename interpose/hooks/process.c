@@ -57,13 +57,12 @@ static void in_child(void)
     if (!driver_is_bound)
         return;
     on_demand_disown();
-    state_reset();
+    process_entry_detach_from_parent();
+    state_reset(context_first() != NULL);
     incidents_forget();
     snapshot_reset();
     trace_reset();
-    call_timer_reset();
     outcome_reset();
-    profile_reset();
 }
 
 static void start(void)

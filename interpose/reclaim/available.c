@@ -42,8 +42,8 @@ RARE void available_measure(struct account *account, context_id id)
 bool available_is_checkpointed(void)
 {
     size_t free_bytes = 0;
-    return state.contexts && claim_run(state.contexts, CLAIM_USE, ask_driver, &free_bytes) ==
-                                 CUDA_ERROR_OPERATING_SYSTEM;
+    return context_first() && claim_run(context_first(), CLAIM_USE, ask_driver, &free_bytes) ==
+                                  CUDA_ERROR_OPERATING_SYSTEM;
 }
 
 void available_invalidate_all(void)

@@ -4,6 +4,7 @@
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/neighbours.h"
+#include "interpose/state/primary.h"
 
 /* Other threads and processes can refill a cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
@@ -23,7 +24,7 @@ static gpu_set gpus_of(const struct oom *oom)
     gpu_set gpus = 0;
     for (int device = 0; device < DEVICE_LIMIT; device++) {
         const struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
-        if (account == current || account->settings || state.primaries[device].references > 0)
+        if (account == current || account->settings || primary_is_retained(device))
             gpus |= gpu_set_of(device);
     }
     state_unlock();

@@ -4,12 +4,23 @@
 #include "base/thread.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
+#include "interpose/reclaim/timer.h"
 #include "report/io/log.h"
 #include "report/record/trace.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+static struct {
+    bool runs;
+    atomic_bool is_starting;
+    _Atomic pid_t thread; /* of the last to have started, or 0 */
+    uint64_t retry_at;    /* after the thread could not be started; or 0 */
+    bool is_returning_for_exit;
+    bool main_thread_has_ended;
+} reclaimer;
+RESET_IN_CHILD(reclaimer);
 
 /* An exiting process leaves the request open, so that the neighbour waits for its end. */
 static void answer(int device)
@@ -18,6 +29,7 @@ static void answer(int device)
     struct reclaimable *reclaimable = process_entry_reclaimable_on(device);
     if (!account->budget.is_reclaimable || !reclaimable->asked_at)
         return;
+    this_thread.releases_for_exit = reclaimer.is_returning_for_exit;
     state_unlock();
     cache_empty(
         &(struct emptying){.account = account, .is_for_neighbour = true, .ends_at_exit = true});
@@ -55,7 +67,7 @@ static void work(struct timer *timer)
 
 static void sleep_until(uint64_t time, uint32_t heard)
 {
-    struct process_entry *entry = state.entry;
+    struct process_entry *entry = process_entry_current();
     process_entry_note_progress(false);
     state_unlock();
     trace_flush_others(false);
@@ -75,14 +87,14 @@ static void ignore(const struct attachment *attachment, void *unused)
  * It ends only after a sleep. Otherwise a loop of pairs would start a thread for each, and a query
  * could miss the release that has overlapped it.
  */
-static void keep_while_needed(struct timer *timer)
+static void work_while_needed(struct timer *timer)
 {
     do {
-        uint32_t heard = state.entry->wake_futex;
+        uint32_t heard = process_entry_current()->wake_futex;
         work(timer);
         if (!state.exiting)
             sleep_until(timer->next_tick, heard);
-    } while (!state.exiting && timer_is_needed(timer));
+    } while (!state.exiting && timer_is_needed(timer, reclaimer.main_thread_has_ended));
 }
 
 /* What nothing would return with age, the cache must not earn. */
@@ -94,24 +106,24 @@ static void set_earning(bool is_allowed)
     }
 }
 
-static void *keep(void *unused)
+static void *run(void *unused)
 {
     struct timer timer = {0};
     this_thread.is_reclaimer = true;
-    state.reclaimer = (pid_t)syscall(SYS_gettid);
-    process_entry_visit_neighbours(ignore,
-                                   NULL); /* which removes what killed processes have left */
-    state.reclaimer_is_starting = false;
+    reclaimer.thread = (pid_t)syscall(SYS_gettid);
+    /* A visit removes the entries that killed processes have left. */
+    process_entry_visit_neighbours(ignore, NULL);
+    reclaimer.is_starting = false;
     state_lock();
     set_earning(true);
     while (!state.exiting) {
-        keep_while_needed(&timer);
+        work_while_needed(&timer);
         if (!state.exiting)
             process_entry_withdraw();
-        if (!timer_is_needed(&timer))
+        if (!timer_is_needed(&timer, reclaimer.main_thread_has_ended))
             break;
     }
-    state.reclaimer_runs = state.exiting;
+    reclaimer.runs = state.exiting;
     state_unlock();
     trace_flush_others(false);
     return unused;
@@ -126,22 +138,22 @@ static bool start(void)
     if (is_confined)
         return false;
     process_entry_publish();
-    state.reclaimer_is_starting = true;
+    reclaimer.is_starting = true;
     state_unlock();
-    bool has_started = thread_start_in_background(keep);
+    bool has_started = thread_start_in_background(run);
     state_lock();
     if (!has_started)
-        state.reclaimer_is_starting = false;
+        reclaimer.is_starting = false;
     return has_started;
 }
 
 static void do_without(void)
 {
-    bool is_first = !state.reclaimer_retry_at;
-    state.reclaimer_retry_at = clock_roughly() + SECOND;
+    bool is_first = !reclaimer.retry_at;
+    reclaimer.retry_at = clock_roughly() + SECOND;
     process_entry_withdraw();
     set_earning(false);
-    state.reclaimer_runs = false;
+    reclaimer.runs = false;
     state_unlock();
     if (is_first)
         log_warning(
@@ -153,17 +165,24 @@ static void do_without(void)
             trim(account);
 }
 
-RARE void reclaimer_wake(void)
+RARE static void wake(void)
 {
     int saved_errno = errno;
-    if (state.reclaimer_runs) {
-        registry_wake(state.entry);
-    } else if (!state.exiting && clock_roughly() >= state.reclaimer_retry_at) {
-        state.reclaimer_runs = true;
+    if (reclaimer.runs) {
+        registry_wake(process_entry_current());
+    } else if (!state.exiting && clock_roughly() >= reclaimer.retry_at) {
+        reclaimer.runs = true;
         if (!start())
             do_without();
     }
     errno = saved_errno;
+}
+
+void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
+{
+    process_entry_update(account);
+    if (must_trim || (!reclaimer.runs && timer_covers(account)))
+        wake();
 }
 
 static void note_end_of_main_thread(void *unused)
@@ -171,9 +190,9 @@ static void note_end_of_main_thread(void *unused)
     (void)unused;
     if (!state_lock_if_safe())
         return;
-    state.main_thread_has_ended = true;
-    if (state.reclaimer_runs)
-        reclaimer_wake();
+    reclaimer.main_thread_has_ended = true;
+    if (reclaimer.runs)
+        wake();
     state_unlock();
 }
 
@@ -196,7 +215,7 @@ static void await_briefly(bool (*is_busy)(void))
 
 static bool is_starting(void)
 {
-    return state.reclaimer_is_starting;
+    return reclaimer.is_starting;
 }
 
 /* A child would inherit the notices that the thread first maps, and AddressSanitizer's lock. */
@@ -220,10 +239,10 @@ void reclaimer_return_cache(void)
     if (this_thread.is_reclaimer || !has_much_reclaimable())
         return;
     state_lock();
-    state.is_returning_for_exit = true;
+    reclaimer.is_returning_for_exit = true;
     for (int device = 0; device < DEVICE_LIMIT; device++)
         if (process_entry_reclaimable_on(device)->bytes > 0)
-            registry_ask(state.entry, process_entry_reclaimable_on(device));
+            registry_ask(process_entry_current(), process_entry_reclaimable_on(device));
     state_unlock();
     await_briefly(has_much_reclaimable);
 }
@@ -231,7 +250,7 @@ void reclaimer_return_cache(void)
 /* The reclaimer is detached, because no one could join it in a process that calls _exit(). */
 static bool exists(void)
 {
-    return syscall(SYS_tgkill, getpid(), state.reclaimer, 0) == 0;
+    return syscall(SYS_tgkill, getpid(), reclaimer.thread, 0) == 0;
 }
 
 /* A thread that has used the driver runs the driver's code as it ends, and so must end first. */
@@ -239,9 +258,9 @@ void reclaimer_stop(void)
 {
     await_briefly(is_starting);
     /* It is the reclaimer that runs the exit handlers, if it was the process's last thread. */
-    if (!state.reclaimer || this_thread.is_reclaimer || !state_lock_or_give_up())
+    if (!reclaimer.thread || this_thread.is_reclaimer || !state_lock_or_give_up())
         return;
-    registry_wake(state.entry);
+    registry_wake(process_entry_current());
     state_unlock();
     await_briefly(exists);
 }

@@ -4,20 +4,10 @@
  */
 #pragma once
 
-#include "interpose/reclaim/timer.h"
 #include "interpose/state/process_entry.h"
 
-/* These three are entered with the lock held, and drop it. This one has the reclaimer trim at once.
- */
-void reclaimer_wake(void);
-
-/* After adding to the account's cache. */
-static inline void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
-{
-    process_entry_update(account);
-    if (must_trim || (!state.reclaimer_runs && timer_covers(account)))
-        reclaimer_wake();
-}
+/* After adding to the account's cache. With `must_trim`, the reclaimer trims at once. */
+void reclaimer_watch_or_wake(const struct account *account, bool must_trim);
 
 static inline void reclaimer_watch(const struct account *account)
 {

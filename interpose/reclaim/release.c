@@ -2,7 +2,6 @@
 
 #include "interpose/state/backend.h"
 #include "interpose/state/claim.h"
-#include "interpose/state/launch_gate.h"
 #include "interpose/state/process_entry.h"
 #include "report/record/trace.h"
 

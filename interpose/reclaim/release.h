@@ -6,6 +6,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
+#include "interpose/state/launch_gate.h"
 
 /* Before such memory is cached. Opens the context's stream, for which a full card has no room. */
 void release_prepare(struct context *context, enum memory_kind kind);
@@ -13,7 +14,7 @@ void release_prepare(struct context *context, enum memory_kind kind);
 static inline bool release_is_prepared(const struct heap *heap)
 {
     return heap_kind(heap)->frees_in_stream ? heap->context->route != ROUTE_UNKNOWN
-                                            : state.has_gate;
+                                            : launch_gate_is_installed();
 }
 
 static inline bool release_waits(const struct heap *heap)

@@ -5,13 +5,23 @@
 
 #include <string.h>
 
+/* What a GPU's default pool has been told to keep. */
+static struct retention {
+    size_t threshold;           /* 0 while the pool behaves as it does without gpupool */
+    size_t reserved;            /* as last read */
+    size_t peaks[TICKS_TO_AGE]; /* of the bytes in use, for each of the last ticks; newest first */
+    unsigned setters;           /* 0 or 1 */
+    CUmemoryPool _Atomic pool;  /* NULL until its first allocation */
+} retentions[DEVICE_LIMIT];
+RESET_IN_CHILD(retentions);
+
 /* A program may manage a pool before its first allocation tells that it is a default one. */
 enum { APP_CONTROLLED_LIMIT = 256 };
 static CUmemoryPool _Atomic app_controlled_pools[APP_CONTROLLED_LIMIT];
 static atomic_uint app_controlled_count;
 
 /* A program that has managed more pools than can be listed is taken to manage them all. */
-bool retention_is_app_controlled(CUmemoryPool pool)
+static bool is_app_controlled(CUmemoryPool pool)
 {
     unsigned count = app_controlled_count;
     for (unsigned i = 0; i < MIN(count, APP_CONTROLLED_LIMIT); i++)
@@ -23,10 +33,33 @@ bool retention_is_app_controlled(CUmemoryPool pool)
 static void leave_to_program(CUmemoryPool pool)
 {
     ASSERT_LOCKED();
-    if (retention_is_app_controlled(pool))
+    if (is_app_controlled(pool))
         return;
     app_controlled_pools[app_controlled_count] = pool;
     app_controlled_count++;
+}
+
+CUmemoryPool retention_pool_of(int device)
+{
+    CUmemoryPool pool = retentions[device].pool;
+    if (!pool && driver.cuDeviceGetDefaultMemPool(&pool, device) == CUDA_SUCCESS)
+        retentions[device].pool = pool;
+    return is_app_controlled(pool) ? NULL : pool;
+}
+
+static struct retention *retention_of(const struct account *account)
+{
+    return &retentions[account->memory.device];
+}
+
+size_t retention_threshold(const struct account *account)
+{
+    return retention_of(account)->threshold;
+}
+
+void retention_note_reserved(const struct account *account, size_t reserved)
+{
+    retention_of(account)->reserved = reserved;
 }
 
 static size_t read_attribute(CUmemoryPool pool, CUmemPool_attribute attribute)
@@ -101,8 +134,7 @@ RARE static void set_threshold(struct account *account, size_t threshold, bool t
         if (!state_wait())
             return;
     struct change change = {retention->pool, retention->threshold,
-                            retention_is_app_controlled(retention->pool) ? 0 : threshold,
-                            .trims = trims};
+                            is_app_controlled(retention->pool) ? 0 : threshold, .trims = trims};
     if (change.to == change.from)
         return;
     process_entry_settles_in(RELEASE_TIMEOUT);
@@ -167,7 +199,7 @@ void retention_pause(CUmemoryPool pool)
     if (!pool || !state_lock_if_safe())
         return;
     for (int device = 0; device < DEVICE_LIMIT; device++)
-        if (state.retentions[device].pool == pool)
+        if (retentions[device].pool == pool)
             retention_end(state_account(memory_of(MEMORY_STREAM_ORDERED, device)));
     state_unlock();
 }

@@ -7,19 +7,18 @@
 
 #include "interpose/state/context.h"
 
-/* Without the lock. Whether the program manages the pool. */
-bool retention_is_app_controlled(CUmemoryPool pool);
-
 /* Without the lock, before the program reads or sets an attribute of any pool. */
 void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
 
 /* Without the lock. retention_end() for any pool, which lasts until its next allocation or free. */
 void retention_pause(CUmemoryPool pool);
 
-static inline struct retention *retention_of(const struct account *account)
-{
-    return &state.retentions[account->memory.device];
-}
+/* The default pool of a GPU, unless the program manages it; or NULL. */
+CUmemoryPool retention_pool_of(int device);
+
+/* The bytes that the pool has been told to keep. An allocation beyond them was a miss. */
+size_t retention_threshold(const struct account *account);
+void retention_note_reserved(const struct account *account, size_t reserved);
 
 /* With the lock held. Counts what is kept as the account's cache. */
 void retention_update_budget(struct account *account);

@@ -5,14 +5,11 @@
 #include "interpose/reclaim/retention.h"
 #include "pool/policy.h"
 
-#include <utlist.h>
-
 enum { TICKS_IN_IDLE_TIME = 4 };
 
 static bool has_segment_to_age(void)
 {
-    struct context *context = NULL;
-    LL_FOREACH (state.contexts, context)
+    FOR_EACH_CONTEXT (context)
         for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
             if (context->heaps[kind].account->ages && policy_has_fresh(&context->heaps[kind]))
                 return true;
@@ -20,12 +17,12 @@ static bool has_segment_to_age(void)
 }
 
 /* A busy GPU or a neighbour may never take the cache, and so must not outlast the main thread. */
-bool timer_is_needed(const struct timer *timer)
+bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended)
 {
     bool awaits_idleness = settings.idle_release.nanoseconds &&
                            (!timer->has_emptied || timer->activity != state.activity);
     FOR_EACH_ACCOUNT (account)
-        if (timer_covers(account) && (awaits_idleness || !state.main_thread_has_ended))
+        if (timer_covers(account) && (awaits_idleness || !main_thread_has_ended))
             return true;
     return has_segment_to_age();
 }

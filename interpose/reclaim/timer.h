@@ -28,7 +28,7 @@ static inline bool timer_covers(const struct account *account)
 }
 
 /* Whether a later tick could return anything. */
-bool timer_is_needed(const struct timer *timer);
+bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended);
 
 /* Makes a tick if one is due. It may drop the lock. */
 void timer_tick(struct timer *timer);

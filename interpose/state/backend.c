@@ -11,9 +11,7 @@ static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, ui
 {
     uint64_t elapsed = clock_nanoseconds() - start;
     state_lock();
-    /* What goes back for the exit's sake is no cost of the program's calls, nor part of a replay.
-     */
-    if (!this_thread.is_reclaimer || !state.is_returning_for_exit) {
+    if (!this_thread.releases_for_exit) {
         *calls += count;
         stats->driver_nanoseconds += elapsed;
     }

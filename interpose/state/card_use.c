@@ -9,7 +9,7 @@
 static bool has_context_on(int device)
 {
     const struct account *account = state_account((struct memory){MEMORY_DEVICE, device});
-    for (struct context *context = state.contexts; context; context = context->next)
+    FOR_EACH_CONTEXT (context)
         if (context_heaps_in(context, account))
             return true;
     return false;

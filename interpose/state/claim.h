@@ -13,8 +13,3 @@
  */
 CUresult claim_run(struct context *context, enum claim claim, CUresult (*call)(void *),
                    void *argument);
-
-static inline bool context_is_claimed(const struct context *context)
-{
-    return context->claims[CLAIM_WAIT] > 0 || context->claims[CLAIM_USE] > 0;
-}

@@ -2,11 +2,19 @@
 
 #include <utlist.h>
 
+static struct closing *closings;
+RESET_IN_CHILD(closings);
+
+bool closing_is_under_way(void)
+{
+    return closings != NULL;
+}
+
 void closing_begin(struct closing *closing, CUcontext handle)
 {
     closing_await(handle);
     *closing = (struct closing){.handle = handle, .thread = pthread_self()};
-    LL_PREPEND(state.closings, closing);
+    LL_PREPEND(closings, closing);
     this_thread.claims++;
     state.index.epoch++; /* so that queries come to the lock, and wait */
 }
@@ -15,7 +23,7 @@ void closing_end(struct closing *closing)
 {
     ASSERT_LOCKED();
     this_thread.claims--;
-    LL_DELETE(state.closings, closing);
+    LL_DELETE(closings, closing);
     lock_wake_all(&state.lock);
 }
 
@@ -23,7 +31,7 @@ bool closing_bars(CUcontext handle)
 {
     ASSERT_LOCKED();
     const struct closing *closing = NULL;
-    LL_FOREACH (state.closings, closing)
+    LL_FOREACH (closings, closing)
         if (closing->handle == handle && !pthread_equal(closing->thread, pthread_self()))
             return true;
     return false;
@@ -46,7 +54,7 @@ RARE bool closing_await(CUcontext handle)
 struct context *closing_await_context(context_id id)
 {
     struct context *context = context_find(id);
-    if (!context || !state.closings)
+    if (!context || !closings)
         return context;
     return closing_await(context->handle) ? context_find(id) : NULL;
 }
@@ -64,7 +72,7 @@ RARE static void await_owners(uint64_t address, size_t size)
 void closing_await_range(uint64_t address, size_t size)
 {
     ASSERT_LOCKED();
-    if (state.closings)
+    if (closings)
         await_owners(address, size);
 }
 

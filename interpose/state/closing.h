@@ -16,6 +16,8 @@ struct closing {
 void closing_begin(struct closing *closing, CUcontext handle);
 void closing_end(struct closing *closing);
 
+bool closing_is_under_way(void);
+
 /* Whether another thread has the context closed. */
 bool closing_bars(CUcontext handle);
 

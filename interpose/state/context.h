@@ -71,7 +71,25 @@ static inline struct heap *context_heaps_in(struct context *context, const struc
     return first && first->account == account ? first : NULL;
 }
 
-/* All of these need the lock. A green context's ID finds the primary one that owns its memory. */
+static inline bool context_is_claimed(const struct context *context)
+{
+    return context->claims[CLAIM_WAIT] > 0 || context->claims[CLAIM_USE] > 0;
+}
+
+/* NULL if the process has no context on record. */
+struct context *context_first(void);
+
+/* The body must keep the lock. */
+#define FOR_EACH_CONTEXT(name) \
+    for (struct context * (name) = context_first(); (name); (name) = (name)->next)
+
+void context_add(struct context *context);
+void context_remove(struct context *context);
+
+/* Frees a context that has been removed, unless a thread still has a claim on it. */
+void context_free(struct context *context);
+
+/* A green context's ID finds the primary one that owns its memory. */
 struct context *context_find(context_id id);
 struct context *context_with_handle(CUcontext handle);
 

@@ -10,10 +10,8 @@
 
 /* Call it before memory that needs a plain free is cached. Until then a launch does not touch the
  * gate. */
-static inline void launch_gate_install(void)
-{
-    state.has_gate = true;
-}
+void launch_gate_install(void);
+bool launch_gate_is_installed(void);
 
 /* Around a call that can queue work. Pass launch_gate_leave() what launch_gate_enter() returned. */
 bool launch_gate_enter(void);

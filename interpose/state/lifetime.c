@@ -12,9 +12,16 @@
 #include "interpose/state/unpooled.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
 void (*lifetime_on_first_context)(void);
+
+static unsigned learners; /* threads that are asking the driver about a new context */
+RESET_IN_CHILD(learners);
+
+bool lifetime_is_learning(void)
+{
+    return learners > 0;
+}
 
 /* What the driver says of the context that owns the current context's memory. */
 struct owner {
@@ -104,7 +111,7 @@ static struct context *add_context(const struct owner *owner)
         heap_open(&context->heaps[kind], open_account(kind, owner), context, &state.index);
     if (owner->is_integrated)
         account_join(context->heaps[MEMORY_DEVICE].account, context->heaps[MEMORY_PINNED].account);
-    LL_PREPEND(state.contexts, context);
+    context_add(context);
     return context;
 }
 
@@ -116,10 +123,10 @@ RARE static void record_current(context_id id)
 
     struct owner owner;
     static pthread_once_t first = PTHREAD_ONCE_INIT;
-    state_claim_and_unlock(&state.learners);
+    state_claim_and_unlock(&learners);
     pthread_once(&first, lifetime_on_first_context);
     bool answered = ask_for_owner(id, &owner);
-    state_lock_and_unclaim(&state.learners);
+    state_lock_and_unclaim(&learners);
 
     /* A new context can get the handle of one whose teardown has yet to drop its records. */
     if (!answered || !closing_await(owner.handle) || context_find(id))
@@ -188,29 +195,15 @@ static void forget_heap(struct heap *heap, enum fate fate)
     process_entry_update(heap->account);
 }
 
-static void free_context(struct context *context)
-{
-    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-        heap_free_others(&context->heaps[kind]);
-    free(context);
-}
-
 void lifetime_forget(struct context *context, enum fate fate)
 {
-    context_forget_aliases();
     stream_table_forget(context);
-    LL_DELETE(state.contexts, context);
-    struct context *owner = NULL;
-    LL_FOREACH (state.contexts, owner)
-        context_remove_peer(owner, context);
+    context_remove(context);
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         FOR_EACH_HEAP (&context->heaps[kind], heap)
             forget_heap(heap, fate);
     unpooled_note_loss(context->id, fate);
     TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
-    if (context_is_claimed(context))
-        LL_PREPEND(state.abandoned, context);
-    else
-        free_context(context);
+    context_free(context);
 }

@@ -10,6 +10,9 @@ extern void (*lifetime_on_first_context)(void);
 /* With the lock held, which it may drop. Finds or records the current context, whose ID is `id`. */
 struct context *lifetime_learn(context_id id);
 
+/* Whether a thread is asking the driver about a new context, which would end a capture. */
+bool lifetime_is_learning(void);
+
 /* Without the lock. Records a context, or the current one for NULL. Returns its owner's ID. */
 context_id lifetime_learn_handle(CUcontext handle);
 

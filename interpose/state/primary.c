@@ -2,6 +2,12 @@
 
 #include "interpose/state/process_entry.h"
 
+static struct primary {
+    CUcontext handle;    /* NULL until it is known; a reset does not change it */
+    unsigned references; /* those taken through the hooks */
+} primaries[DEVICE_LIMIT];
+RESET_IN_CHILD(primaries);
+
 static bool is_tracked(CUdevice device)
 {
     return device >= 0 && device < DEVICE_LIMIT;
@@ -20,7 +26,7 @@ CUcontext primary_handle(CUdevice device)
 {
     if (!is_tracked(device) || !state_lock_if_safe())
         return NULL;
-    CUcontext handle = state.primaries[device].handle;
+    CUcontext handle = primaries[device].handle;
     state_unlock();
     unsigned flags = 0;
     int is_active = 0;
@@ -29,11 +35,16 @@ CUcontext primary_handle(CUdevice device)
     return is_active ? primary_ask_for_handle(device) : handle;
 }
 
+bool primary_is_retained(CUdevice device)
+{
+    return primaries[device].references > 0;
+}
+
 bool primary_loses_last_reference(CUdevice device)
 {
     if (!is_tracked(device) || !state_lock_if_safe())
         return true;
-    struct primary *primary = &state.primaries[device];
+    struct primary *primary = &primaries[device];
     primary->references -= primary->references > 0;
     bool is_last = primary->references == 0;
     state_unlock();
@@ -43,7 +54,7 @@ bool primary_loses_last_reference(CUdevice device)
 CUresult primary_note_reference(CUresult result, CUdevice device, const CUcontext *handle)
 {
     if (result == CUDA_SUCCESS && is_tracked(device) && state_lock_if_safe()) {
-        struct primary *primary = &state.primaries[device];
+        struct primary *primary = &primaries[device];
         primary->handle = handle ? *handle : primary->handle;
         primary->references++;
         state_unlock();

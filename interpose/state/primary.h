@@ -2,12 +2,15 @@
 #pragma once
 
 #include "interpose/driver/driver.h"
+#include "interpose/state/state.h"
 
 /* NULL if the device has never been seen to have one. */
 CUcontext primary_handle(CUdevice device);
 
 /* Only for a context that is active, as a green one's is: asking would otherwise create it. */
 CUcontext primary_ask_for_handle(CUdevice device);
+
+bool primary_is_retained(CUdevice device);
 
 /* Counts a reference off. False if another is known to remain, so that the context will too. */
 bool primary_loses_last_reference(CUdevice device);

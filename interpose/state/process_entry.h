@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "interpose/state/registry.h"
 #include "interpose/state/state.h"
 
 /* The longest that a query or an exit waits for one of the reclaimer's releases. */
@@ -11,38 +12,19 @@ enum { RELEASE_TIMEOUT = 100 * MILLISECOND };
 /* Without the lock. Notes that the process uses this GPU. */
 void process_entry_add_gpu(CUdevice device);
 
+unsigned process_entry_gpu_count(void);
+
 /* Without the lock. gpu_uuid(), which a checkpointed process can no longer ask the driver for. */
 CUuuid process_entry_uuid_of(CUdevice device);
 
 /* Without the lock. registry_visit(), unless GPUPOOL_SHARING is off. */
 void process_entry_visit_neighbours(registry_visitor *visit, void *data);
 
-static inline struct reclaimable *process_entry_reclaimable_on(int device)
-{
-    return &state.entry->gpus[device].reclaimable;
-}
-
-static inline size_t reclaimable_bytes_of(const struct budget *budget)
-{
-    return budget->is_reclaimable ? budget_returnable(budget) + budget->leaving_page_bytes : 0;
-}
+struct process_entry *process_entry_current(void);
+struct reclaimable *process_entry_reclaimable_on(int device);
 
 /* With the lock held, after a change to the account's cache. One loan covers a GPU's kinds. */
-static inline void process_entry_update(const struct account *account)
-{
-    const struct budget *budget = &account->budget;
-    if (!budget->is_reclaimable)
-        return;
-    size_t bytes = reclaimable_bytes_of(budget);
-    size_t ready_bytes = budget->returns_at_once ? bytes : 0;
-    FOR_EACH_PARTNER (budget, partner) {
-        bytes += reclaimable_bytes_of(partner);
-        ready_bytes += partner->returns_at_once ? reclaimable_bytes_of(partner) : 0;
-    }
-    struct reclaimable *reclaimable = process_entry_reclaimable_on(account->memory.device);
-    atomic_store_explicit(&reclaimable->bytes, bytes, memory_order_relaxed);
-    atomic_store_explicit(&reclaimable->ready_bytes, ready_bytes, memory_order_relaxed);
-}
+void process_entry_update(const struct account *account);
 
 /*
  * These two need the lock and may drop it. They are for the reclaimer, and for the thread that is
@@ -52,24 +34,17 @@ void process_entry_publish(void);
 void process_entry_withdraw(void);
 
 /* Tells those who wait for the reclaimer that it has not stopped. */
-static inline void process_entry_note_progress(bool is_working)
-{
-    state.entry->seen_at = clock_read(REGISTRY_CLOCK);
-    state.entry->is_working = is_working;
-}
+void process_entry_note_progress(bool is_working);
 
 /* The program cannot know when the reclaimer releases, so its queries are told to wait meanwhile.
  */
-static inline void process_entry_settles_in(uint64_t nanoseconds)
-{
-    if (!this_thread.is_reclaimer)
-        return;
-    process_entry_note_progress(true);
-    state.entry->settles_at = clock_read(REGISTRY_CLOCK) + nanoseconds;
-}
+void process_entry_settles_in(uint64_t nanoseconds);
 
 /* With the lock held. Whether so much is on offer that a neighbour may be counting on it. */
 bool process_entry_has_much_reclaimable(void);
 
 /* Without the lock, as the process ends. */
 void process_entry_leave(void);
+
+/* In the child of a fork, whose mapping would tell neighbours that the parent lives. */
+void process_entry_detach_from_parent(void);

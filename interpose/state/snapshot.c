@@ -1,6 +1,7 @@
 #include "interpose/state/snapshot.h"
 
 #include "interpose/state/card_use.h"
+#include "interpose/state/stream_table.h"
 #include "interpose/state/unpooled.h"
 #include "report/call_timer.h"
 #include "report/io/output.h"
@@ -40,7 +41,7 @@ static void find_gaps(const struct report *report)
     if (report->groups.incomplete && report->at_exit)
         outcome_note_gap(GAP_UNRECORDED);
     /* The exit handler that inspects the blocks gives up on the lock, as a report does. */
-    if (report->at_exit && state.contexts && !state.exiting)
+    if (report->at_exit && context_first() && !state.exiting)
         outcome_note_gap(GAP_NOT_INSPECTED);
 }
 
@@ -54,7 +55,7 @@ static bool take(struct report *report)
     FOR_EACH_ACCOUNT (account)
         if (account->stats.allocations > 0)
             memories[report->memory_count++] = *account;
-    report->streams = state.stream_stats;
+    report->streams = stream_table_stats;
     for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
         report->counted[kind] = state.counted[kind];
     report->has_allocated = has_allocated();

@@ -4,8 +4,10 @@
 
 enum { PATIENCE_SECONDS = 2 };
 
-struct state state = {.lock = LOCK_INITIALIZER, .gate = PTHREAD_RWLOCK_INITIALIZER};
-_Thread_local struct holdings this_thread;
+struct state state;
+RESET_IN_CHILD(state);
+
+_Thread_local struct thread_state this_thread;
 
 /* The fences keep the note in place around the lock, as a signal handler sees it. */
 static void note_lock(bool has_lock)
@@ -99,26 +101,15 @@ void state_stop_pooling(const char *reason, const char *detail)
 
 void state_prepare(void)
 {
-    state.entry = &state.private_entry;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         for (int device = 0; device < DEVICE_LIMIT; device++)
             state_account((struct memory){kind, device})->memory = (struct memory){kind, device};
 }
 
-/* A parent's records may be half changed, so cannot be freed. Leak checkers can see them here. */
-__attribute__((used, unused)) static struct state inherited;
-
-void state_reset(void)
+void state_reset(bool has_records)
 {
-    if (lock_try(&state.lock)) /* orders what follows after the writes of its last holder */
-        lock_drop(&state.lock);
-    if (state.attachment.entry) /* whose lock would tell neighbours that the parent lives */
-        registry_detach(&state.attachment);
-    if (state.contexts)
-        inherited = state;
-
     bool stopped = state.stopped; /* the child inherits the addresses that got round the hooks */
-    state = (struct state){
-        .lock = LOCK_INITIALIZER, .gate = PTHREAD_RWLOCK_INITIALIZER, .stopped = stopped};
+    child_reset_all(has_records);
+    state.stopped = stopped;
     state_prepare();
 }

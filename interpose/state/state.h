@@ -6,9 +6,10 @@
  */
 #pragma once
 
+#include "base/child_reset.h"
 #include "base/clock.h"
 #include "base/lock.h"
-#include "interpose/state/registry.h"
+#include "pool/account.h"
 #include "report/stats.h"
 
 #include <assert.h>
@@ -16,60 +17,22 @@
 /* Of the reclaimer's ticks, so many make the second after which cached memory is old. */
 enum { TICKS_TO_AGE = 4, TICK = SECOND / TICKS_TO_AGE };
 
-/* What a GPU's default stream-ordered pool has been told to keep: see allocator/retention.h. */
-struct retention {
-    CUmemoryPool _Atomic pool;  /* NULL until its first allocation */
-    size_t threshold;           /* 0 while the pool behaves as it does without gpupool */
-    size_t reserved;            /* as last read */
-    size_t peaks[TICKS_TO_AGE]; /* of the bytes in use, for each of the last ticks; newest first */
-    unsigned setters;           /* 0 or 1 */
-};
-
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
-    unsigned captures; /* graph captures under way: the pool's waits would invalidate them */
-    unsigned drains;   /* teardowns that are waiting for a context's claims to end */
-    unsigned learners; /* threads that are asking about a new context, which a capture awaits */
-    struct closing *closings;
-
-    struct index index;
-    struct context *contexts;
-    struct context *abandoned; /* destroyed under a claim, and so never freed */
-    struct context_alias *aliases;
-    struct capture *capture_list;
-    struct ledger *ledger;
-    struct unpooled *unpooled;
-    uint64_t unpooled_ends; /* how many records have left it */
-    struct stream *streams;
-    struct stream_stats stream_stats;
-    _Atomic uint64_t counted[COUNTED_KINDS]; /* these need no lock */
-    struct account accounts[MEMORY_COUNT];   /* by memory_number() */
-    pthread_mutex_t growing[MEMORY_COUNT];   /* for each account; taken before the lock */
-    struct primary {
-        CUcontext handle;    /* NULL until it is known; a reset does not change it */
-        unsigned references; /* those taken through the hooks */
-    } primaries[DEVICE_LIMIT];
-    _Atomic uint64_t gpus_in_use; /* a bit for each that has had a context */
-    struct retention retentions[DEVICE_LIMIT];
-    pthread_rwlock_t gate; /* see launch_gate.h */
-    atomic_bool has_gate;
-
+    /* The reasons for which the pool steps aside: see state_bypasses_pool(). */
+    unsigned captures;   /* graph captures under way: the pool's waits would invalidate them */
+    unsigned drains;     /* teardowns that are waiting for a context's claims to end */
     atomic_bool stopped; /* the pool cannot see all that it must */
     atomic_bool exiting;
     bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
-    uint64_t activity;     /* allocations and frees so far */
 
-    struct process_entry
-        *entry; /* one of the next two, which only the reclaimer may use without the lock */
-    struct attachment attachment;
-    struct process_entry private_entry;
-    bool reclaimer_runs;
-    bool is_returning_for_exit;  /* the reclaimer returns the cache because exit has begun */
-    uint64_t reclaimer_retry_at; /* after its thread could not be started; or 0 */
-    _Atomic pid_t reclaimer;     /* the thread ID of the last to have started, or 0 */
-    atomic_bool reclaimer_is_starting;
-    bool main_thread_has_ended;
+    struct index index;
+    struct account accounts[MEMORY_COUNT]; /* by memory_number() */
+    struct ledger *ledger;
+    struct unpooled *unpooled;
+    uint64_t unpooled_ends, activity;
+    _Atomic uint64_t counted[COUNTED_KINDS];
 };
 
 extern struct state state;
@@ -78,11 +41,12 @@ extern struct state state;
  * A hook can be called on top of another: by a signal handler, or by a library beneath the pool.
  * It must then not wait for what the call below it holds.
  */
-extern _Thread_local struct holdings {
+extern _Thread_local struct thread_state {
     atomic_bool has_lock;   /* or is taking it, or sleeping on it */
     unsigned claims;        /* things that other threads wait for: see claim.h */
     unsigned backend_calls; /* under way, from which a library beneath the pool may call a hook */
     bool is_reclaimer;
+    bool releases_for_exit; /* which is no cost of the program's calls, nor part of a replay */
 } this_thread;
 
 /* A function that drops the lock can leave this to state_unlock(). */
@@ -160,4 +124,4 @@ void state_stop_pooling(const char *reason, const char *detail);
 void state_prepare(void);
 
 /* In the child of a fork, where the parent's memory is unusable and its threads are gone. */
-void state_reset(void);
+void state_reset(bool has_records);

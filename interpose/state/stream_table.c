@@ -1,10 +1,16 @@
 #include "interpose/state/stream_table.h"
 
+static struct stream *streams;
+RESET_IN_CHILD(streams);
+
+struct stream_stats stream_table_stats;
+RESET_IN_CHILD(stream_table_stats);
+
 struct stream *stream_table_find(CUstream handle)
 {
     ASSERT_LOCKED();
     struct stream *stream = NULL;
-    HASH_FIND(hh, state.streams, &handle, sizeof(CUstream), stream);
+    HASH_FIND(hh, streams, &handle, sizeof(CUstream), stream);
     return stream;
 }
 
@@ -14,7 +20,7 @@ void stream_table_add(CUstream handle, const struct stream_kind *kind)
     if (!stream)
         return;
     *stream = (struct stream){.handle = handle, .kind = *kind};
-    HASH_ADD(hh, state.streams, handle, sizeof(CUstream), stream);
+    HASH_ADD(hh, streams, handle, sizeof(CUstream), stream);
     if (!stream->hh.tbl)
         free(stream);
 }
@@ -22,7 +28,7 @@ void stream_table_add(CUstream handle, const struct stream_kind *kind)
 void stream_table_drop(struct stream *stream)
 {
     ASSERT_LOCKED();
-    HASH_DELETE(hh, state.streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
+    HASH_DELETE(hh, streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
     free(stream);
 }
 
@@ -30,7 +36,7 @@ void stream_table_forget(const struct context *context)
 {
     struct stream *stream = NULL;
     struct stream *next = NULL;
-    HASH_ITER (hh, state.streams, stream, next)
+    HASH_ITER (hh, streams, stream, next)
         if (stream->kind.context == context->id)
             stream_table_drop(stream);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
+#include "report/stats.h"
 
 /* uthash would exit the host when malloc fails. */
 #define HASH_NONFATAL_OOM 1
@@ -21,6 +22,8 @@ struct stream {
     struct stream *prev, *next; /* in its context's list, while kept */
     UT_hash_handle hh;
 };
+
+extern struct stream_stats stream_table_stats;
 
 struct stream *stream_table_find(CUstream handle);
 

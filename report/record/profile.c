@@ -1,5 +1,7 @@
 #include "report/record/profile.h"
 
+#include "base/child_reset.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,8 +34,10 @@ static struct books {
     struct holding *holdings;
     struct space *spaces[SPACE_COUNT];
 } books;
+RESET_IN_CHILD(books);
 
 static _Atomic pid_t owner;
+RESET_IN_CHILD(owner);
 
 static struct source *add_source(const struct sample *key)
 {
@@ -214,15 +218,4 @@ void profile_discard(struct profile *profile)
 bool profile_has_begun(void)
 {
     return owner && owner == getpid();
-}
-
-/* A parent's books may be half changed, so cannot be freed. Leak checkers can see them here. */
-__attribute__((used, unused)) static struct books inherited;
-
-void profile_reset(void)
-{
-    if (books.sources)
-        inherited = books;
-    books = (struct books){0};
-    owner = 0;
 }

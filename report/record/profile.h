@@ -83,6 +83,3 @@ void profile_discard(struct profile *profile);
 
 /* From any thread. Whether this very process has allocated: the child of a vfork has not. */
 bool profile_has_begun(void);
-
-/* In the child of a fork. */
-void profile_reset(void);

@@ -6,7 +6,7 @@
 
 enum { THREADS = 40, ROUNDS = 500 };
 
-static struct lock lock = LOCK_INITIALIZER;
+static struct lock lock;
 static unsigned long count;
 static atomic_uint changed_errors;
 
