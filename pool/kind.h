@@ -21,6 +21,12 @@ enum memory_kind {
 };
 #define KIND_NAMES "device, pinned, managed, array or stream-ordered"
 
+/* A bit for each kind. */
+typedef unsigned kind_set;
+#define KIND_SET(kind) (1U << (kind))
+#define NO_KIND 0U
+#define EVERY_KIND (~0U)
+
 /* Where a segment came from, and so how it goes back: a row of interpose/driver/source.c. */
 enum origin {
     ORIGIN_DEVICE,

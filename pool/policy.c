@@ -49,7 +49,7 @@ static uint64_t long_before(const struct budget *budget, struct repeat repeat)
 
 struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
 {
-    struct goal goal = {GOAL_MAKE_WAY, .incoming = plan.best_size};
+    struct goal goal = {GOAL_FIT_MISS, .incoming = plan.best_size};
     if (size > SIZE_POOLABLE_MAX)
         return goal;
     struct budget *budget = heap->pool.budget;
@@ -147,16 +147,16 @@ static bool is_crowded(const struct heap *heap, size_t incoming)
             budget->held + incoming > budget_bound(budget) + 2 * new_peak);
 }
 
-bool policy_is_in_the_way(const struct heap *heap, const struct goal *goal)
+bool policy_must_evict(const struct heap *heap, const struct goal *goal)
 {
     return heap_kind(heap)->frees_in_stream &&
            (goal->displaced.size > 0 || is_crowded(heap, goal->incoming));
 }
 
 /* A segment that is older than a ghost would have gone in its place, had the cache evicted then. */
-static struct segment *next_in_the_way(struct heap *first, struct goal *goal)
+static struct segment *next_to_evict(struct heap *first, struct goal *goal)
 {
-    struct segment *oldest = policy_is_in_the_way(first, goal) ? oldest_idle(first, 0) : NULL;
+    struct segment *oldest = policy_must_evict(first, goal) ? oldest_idle(first, 0) : NULL;
     if (!oldest || is_crowded(first, goal->incoming))
         return oldest;
     goal->displaced.size = size_less(goal->displaced.size, oldest->size);
@@ -167,8 +167,8 @@ struct segment *policy_next_to_release(struct heap *first, struct goal *goal)
 {
     if (goal->aim == GOAL_EMPTY)
         return any_idle(first);
-    if (goal->aim == GOAL_MAKE_WAY)
-        return next_in_the_way(first, goal);
+    if (goal->aim == GOAL_FIT_MISS)
+        return next_to_evict(first, goal);
     return must_trim(first, goal) ? oldest_idle(first, 0) : NULL;
 }
 

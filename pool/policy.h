@@ -105,7 +105,7 @@ void policy_age(struct heap *first, uint64_t then);
 
 /* What a run of releases is for. */
 struct goal {
-    enum { GOAL_TRIM, GOAL_MAKE_WAY, GOAL_EMPTY } aim;
+    enum { GOAL_TRIM, GOAL_FIT_MISS, GOAL_EMPTY } aim;
     size_t stale_quota;      /* a trim meets the budget, and then releases so many stale segments */
     size_t incoming;         /* the bytes of the miss to make way for */
     struct repeat displaced; /* the place that the miss is to have, in a cache that cannot grow */
@@ -115,10 +115,11 @@ struct goal {
 struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan);
 
 /* Whether such a goal may call for any release. */
-bool policy_is_in_the_way(const struct heap *heap, const struct goal *goal);
+bool policy_must_evict(const struct heap *heap, const struct goal *goal);
 
 /* Thousands of segments can turn stale at once, and one free must not stall for them all. */
-#define GOAL_OF_A_FREE ((struct goal){GOAL_TRIM, .stale_quota = 16})
+enum { STALE_QUOTA_OF_A_FREE = 16 };
+#define GOAL_OF_A_FREE ((struct goal){.aim = GOAL_TRIM, .stale_quota = STALE_QUOTA_OF_A_FREE})
 
 /* Each chooses an idle segment, or NULL: the next for a goal; the best if only one may go. */
 struct segment *policy_next_to_release(struct heap *first, struct goal *goal);

@@ -25,7 +25,7 @@ RARE void managed_reclaim_for(struct account *account, size_t size)
     if (!adds_a_page || driver.cuMemGetInfo_v2(&available, &total) != CUDA_SUCCESS ||
         wanted <= available)
         return;
-    cache_empty(&(struct emptying){.account = account});
+    cache_empty(RELEASE_FOR_PAGING, account, NO_KIND);
     neighbours_ask_and_wait(gpu_set_of(account->memory.device), 0);
     state_lock();
     account->reclaimed_for = account->budget.requested;

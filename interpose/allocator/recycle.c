@@ -24,5 +24,5 @@ void recycle(struct block *block, struct stack *freed, enum freeing how, bool ma
     else if (!heap->modes.quarantine || !quarantine_admit(block, &info))
         pool_give(block);
     if (trims && (has_stale || budget_exceeded(&account->budget)))
-        cache_trim(account, id);
+        cache_shrink(RELEASE_FOR_FREE, account, id);
 }

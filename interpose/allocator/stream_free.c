@@ -80,7 +80,7 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
         arrive(handover);
     else
         free(handover);
-    cache_trim(account, id);
+    cache_shrink(RELEASE_FOR_FREE, account, id);
     reclaimer_watch(account);
     return result;
 }

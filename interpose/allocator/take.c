@@ -22,10 +22,10 @@ struct miss {
     struct plan plan;
     enum origin origin;
     bool bypass;
-    struct goal way;
-    bool needs_route; /* for releasing what will be cached */
-    bool needs_way;   /* the cache may have to shrink first */
-    bool is_shared;   /* the new memory would serve other threads' misses too */
+    struct goal goal;
+    bool needs_route;     /* for releasing what will be cached */
+    bool needs_shrinking; /* the cache may have to shrink first */
+    bool is_shared;       /* the new memory would serve other threads' misses too */
 };
 
 /* One for each account, taken before the lock. glibc's initialiser is all zero. */
@@ -79,12 +79,12 @@ RARE static struct miss miss_in(struct heap *heap, const struct request *request
     if (!miss.bypass && could_fit(request, miss.account))
         miss.origin = heap->modes.origin;
     if (is_new && !miss.bypass)
-        miss.way = policy_note_miss(heap, request->size, miss.plan);
+        miss.goal = policy_note_miss(heap, request->size, miss.plan);
     miss.needs_route = heap->account->max_pooled > 0 && !release_is_prepared(heap) && !miss.bypass;
     /* Paged memory takes no room until it is touched: see managed.h. */
-    miss.needs_way = !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
-                     (available_is_due(miss.account) || policy_is_in_the_way(heap, &miss.way) ||
-                      policy_would_spill(miss.account, miss.plan.least_size));
+    miss.needs_shrinking = !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
+                           (available_is_due(miss.account) || policy_must_evict(heap, &miss.goal) ||
+                            policy_would_spill(miss.account, miss.plan.least_size));
     miss.is_shared = policy_allocates_ahead(heap, miss.bypass) ||
                      (!miss.plan.single_use && heap->pool.carving == CARVE_ANY);
     return miss;
@@ -170,12 +170,12 @@ static struct oom oom_of(const struct request *request, const struct miss *miss)
 
 /* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
  */
-static void make_way(const struct request *request, const struct miss *miss)
+static void shrink_cache_first(const struct request *request, const struct miss *miss)
 {
     state_lock();
     if (available_is_due(miss->account))
         available_measure(miss->account, request->context);
-    cache_shrink_without_waiting(miss->account, request->context, miss->way);
+    cache_shrink_for_miss(miss->account, request->context, miss->goal);
     bool would_spill = policy_would_spill(miss->account, miss->plan.least_size);
     state_unlock();
     struct oom oom = oom_of(request, miss);
@@ -226,8 +226,8 @@ RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint
     static _Thread_local bool is_growing; /* a library beneath the pool may allocate meanwhile */
     if (miss->needs_route)
         prepare_route(request);
-    if (miss->needs_way)
-        make_way(request, miss);
+    if (miss->needs_shrinking)
+        shrink_cache_first(request, miss);
     if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
     pthread_mutex_t *growing = &growth_mutexes[memory_number(miss->account->memory)];

@@ -58,7 +58,7 @@ void gpupool_export_trim(void)
 {
     int cancellation = thread_defer_cancellation();
     if (driver_is_bound && !driver_is_in_callback())
-        cache_empty(&(struct emptying){.waits_for = ~0U, .ends_at_exit = true});
+        cache_empty(RELEASE_FOR_TRIM_CALL, NULL, EVERY_KIND);
     hook_finish(cancellation);
 }
 

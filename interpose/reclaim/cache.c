@@ -11,21 +11,56 @@
 /* Other threads wait for the lock while a batch is gathered, and an exit while it is freed. */
 enum { BATCH_LIMIT = 1024 };
 
+static const struct release_rule {
+    struct goal goal;
+    bool may_hold_launches; /* as the driver's own free does, and so it needs no launch gate */
+    bool awaits_teardown;   /* of a context, whose cache is about to be free */
+    bool spares_host;       /* whose memory is slow to release, and frees none of a GPU's */
+    bool continues_at_exit; /* because a call of the program's depends on it */
+} rules[] = {
+    [RELEASE_FOR_FREE] = {.goal = {.aim = GOAL_TRIM, .stale_quota = STALE_QUOTA_OF_A_FREE},
+                          .may_hold_launches = true},
+    [RELEASE_FOR_MISS] = {.goal.aim = GOAL_FIT_MISS},
+    [RELEASE_FOR_AGE] = {.goal = {.aim = GOAL_TRIM, .stale_quota = SIZE_MAX}},
+    [RELEASE_FOR_QUERY] = {.goal.aim = GOAL_EMPTY},
+    [RELEASE_FOR_IDLENESS] = {.goal.aim = GOAL_EMPTY},
+    [RELEASE_FOR_NEIGHBOUR] = {.goal.aim = GOAL_EMPTY, .awaits_teardown = true},
+    [RELEASE_FOR_PAGING] = {.goal.aim = GOAL_EMPTY, .continues_at_exit = true},
+    [RELEASE_FOR_GPU_OOM] = {.goal.aim = GOAL_EMPTY,
+                             .spares_host = true,
+                             .continues_at_exit = true},
+    [RELEASE_FOR_HOST_OOM] = {.goal.aim = GOAL_EMPTY, .continues_at_exit = true},
+    [RELEASE_FOR_CHECKPOINT] = {.goal.aim = GOAL_EMPTY},
+    [RELEASE_FOR_RESTORE] = {.goal.aim = GOAL_EMPTY, .spares_host = true},
+    [RELEASE_FOR_TRIM_CALL] = {.goal.aim = GOAL_EMPTY},
+};
+
 /* Returning one context's segments of one account, until the goal is met. */
 struct shrinking {
-    context_id id;
+    const struct release_rule *rule;
     const struct account *account;
+    context_id id;
     struct goal goal;
-    bool may_wait;     /* without it, a plain free is made only if the GPU is idle */
-    bool is_in_a_free; /* of the program's, which is allowed to hold up launches */
-    bool ends_at_exit;
-    bool released, was_too_busy;
+    bool may_wait; /* without it, a plain free is made only if the GPU is idle */
+    struct emptied outcome;
 };
+
+static struct shrinking job_for(enum release_reason reason, const struct account *account,
+                                context_id id)
+{
+    const struct release_rule *rule = &rules[reason];
+    return (struct shrinking){.rule = rule, .account = account, .id = id, .goal = rule->goal};
+}
+
+static bool is_ended_by_exit(const struct shrinking *job)
+{
+    return state.exiting && !job->rule->continues_at_exit;
+}
 
 static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    if (!first || closing_bars(first->context->handle) || (job->ends_at_exit && state.exiting))
+    if (!first || closing_bars(first->context->handle) || is_ended_by_exit(job))
         return NULL;
     return policy_next_to_release(first, &job->goal);
 }
@@ -37,9 +72,9 @@ static struct batch next_batch(struct shrinking *job)
     struct segment *segment = choose(job);
     bool waits = segment && release_waits(heap_of(segment));
     if (waits && !job->may_wait) {
-        job->was_too_busy = wait_is_needed(heap_of(segment)->context);
+        job->outcome.was_too_busy = wait_is_needed(heap_of(segment)->context);
         job->goal = before;
-        segment = job->was_too_busy ? NULL : choose(job);
+        segment = job->outcome.was_too_busy ? NULL : choose(job);
     }
     struct batch batch = {0};
     for (; segment; segment = waits || batch.count == BATCH_LIMIT ? NULL : choose(job)) {
@@ -57,7 +92,7 @@ static bool release_next(struct shrinking *job)
         return false;
     bool has_fallback = !release_waits(heap_of(batch.segments));
     bool has_released = release_batch(&batch) == CUDA_SUCCESS;
-    job->released |= has_released;
+    job->outcome.has_released |= has_released;
     return has_released || has_fallback;
 }
 
@@ -69,7 +104,7 @@ static bool release_next_behind_gate(struct shrinking *job)
     bool is_shut = launch_gate_close();
     bool is_clear = is_shut && !wait_is_needed_for_others(job->id, job->account->memory.kind);
     bool may_have_more = is_clear && release_next(job);
-    job->was_too_busy |= !is_clear;
+    job->outcome.was_too_busy |= !is_clear;
     if (is_shut)
         launch_gate_open();
     return may_have_more;
@@ -78,7 +113,7 @@ static bool release_next_behind_gate(struct shrinking *job)
 static bool needs_gate(const struct shrinking *job)
 {
     const struct heap *first = context_heaps_in(context_find(job->id), job->account);
-    return first && release_waits(first) && !job->may_wait && !job->is_in_a_free;
+    return first && release_waits(first) && !job->may_wait && !job->rule->may_hold_launches;
 }
 
 RARE static void shrink(struct shrinking *job)
@@ -89,16 +124,17 @@ RARE static void shrink(struct shrinking *job)
             return;
 }
 
-RARE void cache_trim(const struct account *account, context_id id)
+RARE void cache_shrink(enum release_reason reason, const struct account *account, context_id id)
 {
-    ASSERT_LOCKED();
-    shrink(&(struct shrinking){id, account, GOAL_OF_A_FREE, .is_in_a_free = true,
-                               .ends_at_exit = true});
+    struct shrinking job = job_for(reason, account, id);
+    shrink(&job);
 }
 
-void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal)
+void cache_shrink_for_miss(const struct account *account, context_id id, struct goal goal)
 {
-    shrink(&(struct shrinking){id, account, goal, .ends_at_exit = true});
+    struct shrinking job = job_for(RELEASE_FOR_MISS, account, id);
+    job.goal = goal;
+    shrink(&job);
 }
 
 bool cache_is_full_for(const struct block *block)
@@ -126,7 +162,7 @@ RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_tri
         !*may_trim && release_waits(heap) ? cache_choose_for_wait(heap) : NULL;
     struct batch batch = {0};
     if (surplus) {
-        policy_note_release(surplus, &GOAL_OF_A_FREE);
+        policy_note_release(surplus, &rules[RELEASE_FOR_FREE].goal);
         release_add(&batch, surplus);
     }
     return surplus && release_batch(&batch) == CUDA_SUCCESS ? CUDA_SUCCESS
@@ -154,48 +190,52 @@ static bool is_being_released(context_id id, enum memory_kind kind)
     return context && context->releasers[kind] > 0;
 }
 
-static void empty_part(struct emptying *emptying, context_id id, enum memory_kind kind)
+static void empty_heaps(struct shrinking *job, struct heap *first)
 {
-    struct context *context = context_find(id);
-    if (!context || (emptying->ends_at_exit && state.exiting))
-        return;
-    struct heap *heap = &context->heaps[kind];
-    struct account *account = heap->account;
-    if (emptying->account && !memory_competes(account->memory, emptying->account->memory))
-        return;
+    enum memory_kind kind = job->account->memory.kind;
     if (kinds[kind].is_kept_by_driver) {
-        emptying->released |= retention_end(account);
+        job->outcome.has_released = retention_end(first->account);
         return;
     }
-    struct shrinking job = {id,
-                            account,
-                            {.aim = GOAL_EMPTY},
-                            .may_wait = emptying->waits_for >> kind & 1,
-                            .ends_at_exit = emptying->ends_at_exit};
-    bool may_await_others = job.may_wait || !release_waits(heap);
-    /* What a closing context has cached is about to be free. */
-    if ((job.may_wait || emptying->is_for_neighbour) && policy_next_to_release(heap, &job.goal))
-        job.released = !closing_await_context(id);
+    bool may_await_others = job->may_wait || !release_waits(first);
+    if ((job->may_wait || job->rule->awaits_teardown) && policy_next_to_release(first, &job->goal))
+        job->outcome.has_released = !closing_await_context(job->id);
 
-    emptying->was_too_busy |= !defer_settle(id, account, job.may_wait);
-    shrink(&job);
+    bool is_settled = defer_settle(job->id, job->account, job->may_wait);
+    shrink(job);
+    job->outcome.was_too_busy |= !is_settled;
     /* What other threads are releasing is not free yet. */
-    while (may_await_others && is_being_released(id, kind) && state_wait())
-        job.released = true;
-    emptying->released |= job.released;
-    emptying->was_too_busy |= job.was_too_busy;
+    while (may_await_others && is_being_released(job->id, kind) && state_wait())
+        job->outcome.has_released = true;
 }
 
-void cache_empty(struct emptying *emptying)
+static bool covers(const struct shrinking *job, const struct account *only)
 {
+    struct memory memory = job->account->memory;
+    return !is_ended_by_exit(job) && (kinds[memory.kind].is_on_gpu || !job->rule->spares_host) &&
+           (!only || memory_competes(memory, only->memory));
+}
+
+struct emptied cache_empty(enum release_reason reason, const struct account *only,
+                           kind_set waits_for)
+{
+    struct emptied all = {0};
     if (!state_lock_if_safe())
-        return;
-    quarantine_empty(emptying->account, NULL);
-    FOR_EACH_CONTEXT_ID (id)
-        for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-            if (kinds[kind].is_on_gpu || !emptying->spares_host)
-                empty_part(emptying, id, kind);
+        return all;
+    quarantine_empty(only, NULL);
+    FOR_EACH_CONTEXT_ID (id) {
+        struct context *context = NULL;
+        for (enum memory_kind kind = 0; kind < KIND_COUNT && (context = context_find(id)); kind++) {
+            struct shrinking job = job_for(reason, context->heaps[kind].account, id);
+            job.may_wait = waits_for & KIND_SET(kind);
+            if (covers(&job, only))
+                empty_heaps(&job, &context->heaps[kind]);
+            all.has_released |= job.outcome.has_released;
+            all.was_too_busy |= job.outcome.was_too_busy;
+        }
+    }
     state_unlock();
+    return all;
 }
 
 /* What lies in an arena or a split segment serves the process's own allocations at once. */
@@ -212,7 +252,7 @@ static void empty_if_uncountable(const struct account *account)
     if (is_on_card && account->budget.idle > 0 && !account->is_preallocated &&
         !cache_is_countable(account))
         FOR_EACH_CONTEXT_ID (id)
-            cache_shrink_without_waiting(account, id, (struct goal){.aim = GOAL_EMPTY});
+            cache_shrink(RELEASE_FOR_QUERY, account, id);
 }
 
 void cache_empty_uncountable(CUdevice device)

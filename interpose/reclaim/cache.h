@@ -7,11 +7,27 @@
 #include "interpose/state/context.h"
 #include "pool/policy.h"
 
-/* These five need the lock. This one may drop it, to meet the budget at one context's cost. */
-void cache_trim(const struct account *account, context_id id);
+/* Why cached memory goes back. A table in cache.c says what follows from each reason. */
+enum release_reason {
+    RELEASE_FOR_FREE,      /* a free has left the cache above its budget */
+    RELEASE_FOR_MISS,      /* the memory that a miss is about to add needs the place */
+    RELEASE_FOR_AGE,       /* the reclaimer's tick */
+    RELEASE_FOR_QUERY,     /* cudaMemGetInfo cannot count the cache as free */
+    RELEASE_FOR_IDLENESS,  /* GPUPOOL_IDLE_RELEASE */
+    RELEASE_FOR_NEIGHBOUR, /* another process has asked */
+    RELEASE_FOR_PAGING,    /* managed memory would not fit on the card */
+    RELEASE_FOR_GPU_OOM,
+    RELEASE_FOR_HOST_OOM, /* or that of a GPU which shares the host's memory */
+    RELEASE_FOR_CHECKPOINT,
+    RELEASE_FOR_RESTORE,   /* of another process */
+    RELEASE_FOR_TRIM_CALL, /* gpupool_trim() */
+};
 
-/* The same for any goal, outside a free. A plain free is made only if the GPU is idle. */
-void cache_shrink_without_waiting(const struct account *account, context_id id, struct goal goal);
+/* Meets the reason's goal at the cost of one context's cache. It waits for no kernel. */
+void cache_shrink(enum release_reason reason, const struct account *account, context_id id);
+
+/* cache_shrink() for a miss, which brings its own goal. */
+void cache_shrink_for_miss(const struct account *account, context_id id, struct goal goal);
 
 /* Whether caching the block would call for a release that waits. */
 bool cache_is_full_for(const struct block *block);
@@ -21,27 +37,24 @@ struct segment *cache_choose_for_wait(const struct heap *heap);
 
 /*
  * Makes a free's one wait, as wait_for_heap() does. `may_trim` then says whether the free may go on
- * to call cache_trim().
+ * to call cache_shrink().
  */
 CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim);
 
 /* The current context's device's, or NULL. */
 const struct account *cache_current_account(void);
 
-struct emptying {
-    const struct account *account; /* with those that compete with it; NULL for all */
-    unsigned waits_for; /* a bit for each kind of memory that is worth a wait for kernels */
-    bool spares_host;   /* memory, which is slow to release and frees none of a GPU's */
-    bool is_for_neighbour;
-    bool ends_at_exit;
-
-    /* cache_empty() sets these. */
-    bool released;
+struct emptied {
+    bool has_released;
     bool was_too_busy; /* something was left, rather than wait */
 };
 
-/* Without the lock. Empties the cache, with what is quarantined or pending. */
-void cache_empty(struct emptying *emptying);
+/*
+ * Empties the cache, with what is quarantined or pending: of the memories that compete with `only`,
+ * or of all if that is NULL. It waits for kernels only to release the kinds in `waits_for`.
+ */
+struct emptied cache_empty(enum release_reason reason, const struct account *only,
+                           kind_set waits_for);
 
 /* With the lock held. Whether an allocation can have the cache without waiting for a kernel. */
 bool cache_is_countable(const struct account *account);

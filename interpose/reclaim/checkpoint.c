@@ -15,7 +15,7 @@ CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments)
     if (process == getpid() && !driver_is_in_callback()) {
         /* Without a time limit, the lock itself waits for every kernel. */
         bool may_wait = !arguments || arguments->timeoutMs == 0;
-        cache_empty(&(struct emptying){.waits_for = may_wait ? ~0U : 0, .ends_at_exit = true});
+        cache_empty(RELEASE_FOR_CHECKPOINT, NULL, may_wait ? EVERY_KIND : NO_KIND);
         reclaimer_stop();
     }
     return driver.cuCheckpointProcessLock(process, arguments);
@@ -25,7 +25,7 @@ CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments)
 CUresult checkpoint_restore(int process, CUcheckpointRestoreArgs *arguments)
 {
     if (process != getpid() && !driver_is_in_callback())
-        cache_empty(&(struct emptying){.spares_host = true, .ends_at_exit = true});
+        cache_empty(RELEASE_FOR_RESTORE, NULL, NO_KIND);
     neighbours_ask_and_wait(EVERY_GPU, process); /* whose reclaimer the lock may be holding back */
     return driver.cuCheckpointProcessRestore(process, arguments);
 }

@@ -62,29 +62,30 @@ static bool could_fit(const struct oom *oom)
 }
 
 /*
- * A bit for each kind of memory that is worth a wait. Programs try sizes and launches that are
+ * The kinds of memory that are worth a wait. Programs try sizes and launches that are
  * bound to fail, and those must not wait for kernels. Paged memory is evicted by the driver.
  */
-static unsigned worth_a_wait(const struct oom *oom, CUresult result)
+static kind_set worth_a_wait(const struct oom *oom, CUresult result)
 {
     if (!kinds[oom->kind].is_on_gpu)
-        return 1U << MEMORY_PINNED;
+        return KIND_SET(MEMORY_PINNED);
     if (result != CUDA_ERROR_OUT_OF_MEMORY)
-        return 1U << MEMORY_DEVICE;
-    return could_fit(oom) ? 1U << MEMORY_DEVICE | 1U << MEMORY_ARRAY : 0;
+        return KIND_SET(MEMORY_DEVICE);
+    return could_fit(oom) ? KIND_SET(MEMORY_DEVICE) | KIND_SET(MEMORY_ARRAY) : NO_KIND;
 }
 
 static bool empty_own_cache(const struct oom *oom, CUresult result, bool is_one_memory)
 {
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
-    struct emptying emptying = {.spares_host = kinds[oom->kind].is_on_gpu && !is_one_memory};
-    if (emptying.spares_host && names_a_gpu(oom))
-        emptying.account = state_account(memory_of(oom->kind, oom->device));
+    bool is_on_gpu = kinds[oom->kind].is_on_gpu && !is_one_memory;
+    const struct account *only =
+        is_on_gpu && names_a_gpu(oom) ? state_account(memory_of(oom->kind, oom->device)) : NULL;
     /* Waiting for kernels is the last resort, and only for the memory that ran out. */
+    kind_set waits_for = NO_KIND;
     if (oom->attempts > 1)
-        emptying.waits_for = is_one_memory ? ~0U : worth_a_wait(oom, result);
-    cache_empty(&emptying);
-    return emptying.released;
+        waits_for = is_one_memory ? EVERY_KIND : worth_a_wait(oom, result);
+    return cache_empty(is_on_gpu ? RELEASE_FOR_GPU_OOM : RELEASE_FOR_HOST_OOM, only, waits_for)
+        .has_released;
 }
 
 RARE bool oom_reclaim(struct oom *oom, CUresult result)

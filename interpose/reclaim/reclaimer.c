@@ -31,8 +31,7 @@ static void answer(int device)
         return;
     this_thread.releases_for_exit = reclaimer.is_returning_for_exit;
     state_unlock();
-    cache_empty(
-        &(struct emptying){.account = account, .is_for_neighbour = true, .ends_at_exit = true});
+    cache_empty(RELEASE_FOR_NEIGHBOUR, account, NO_KIND);
     state_lock();
     if (!state.exiting)
         reclaimable->asked_at = 0;
@@ -43,8 +42,7 @@ static void trim(struct account *account)
     FOR_EACH_CONTEXT_ID (id) {
         if (budget_has_idle(&account->budget) && available_is_due(account))
             available_measure(account, id);
-        cache_shrink_without_waiting(account, id,
-                                     (struct goal){GOAL_TRIM, .stale_quota = SIZE_MAX});
+        cache_shrink(RELEASE_FOR_AGE, account, id);
     }
 }
 

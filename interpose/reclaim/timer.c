@@ -50,12 +50,11 @@ static void release_if_idle(struct timer *timer, uint64_t now)
     if (timer->has_emptied || now - timer->quiet_since < settings.idle_release.nanoseconds)
         return;
     /* Without context events the GPU never looks idle, and the cache would stay for ever. */
-    unsigned waits_for = driver_exports.cuCtxRecordEvent ? 0 : ~0U;
-    struct emptying emptying = {.waits_for = waits_for, .ends_at_exit = true};
+    kind_set waits_for = driver_exports.cuCtxRecordEvent ? NO_KIND : EVERY_KIND;
     state_unlock();
-    cache_empty(&emptying);
+    struct emptied emptied = cache_empty(RELEASE_FOR_IDLENESS, NULL, waits_for);
     state_lock();
-    timer->has_emptied = !emptying.was_too_busy || state.stopped;
+    timer->has_emptied = !emptied.was_too_busy || state.stopped;
 }
 
 void timer_postpone(struct timer *timer)
