@@ -22,7 +22,7 @@ static size_t largest_wanted(const struct account *account)
 {
     const struct options *with = account->settings;
     enum memory_kind kind = account->memory.kind;
-    bool is_reused = with->pooling && (kinds[kind].is_basic || with->fill == FILL_NONE);
+    bool is_reused = with->pooling && (kinds[kind].takes_checks || with->fill == FILL_NONE);
     struct amount largest = kind_options(kind_bounded_by(kind), with)->max_size;
     return is_reused ? amount_of(largest, account->capacity) : 0;
 }
@@ -64,7 +64,7 @@ static void set_rules(struct account *account)
     account->ages = account->is_auto && account->settings->idle_release.is_auto;
     account->budget.must_earn = account->is_auto;
     account->budget.tracks_available =
-        account->is_auto && (kind->is_basic || account->max_pooled > 0);
+        account->is_auto && (kind->opens_with_context || account->max_pooled > 0);
     account->budget.available_bytes = account->capacity;
 }
 

@@ -31,8 +31,8 @@ struct account {
                            */
     bool is_auto;         /* no setting says how much to keep */
     bool ages;            /* a segment that is not reused soon goes back */
-    bool is_in_use;       /* for a kind that is not basic: it has had an allocation */
-    size_t reclaimed_for; /* of a paged kind's bytes in use, when the caches were last emptied */
+    bool is_in_use; /* for a kind that does not open with a context: it has had an allocation */
+    size_t reclaimed_for;    /* of a paged kind's bytes in use, when the caches were last emptied */
     uint64_t next_measuring; /* of the budget's room, on the caller's clock */
     struct budget budget;
     struct stats stats;

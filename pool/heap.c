@@ -10,10 +10,10 @@ static struct modes modes_of(const struct account *account)
     bool is_huge = with->pooling && account->options->huge_pages;
     return (struct modes){
         .origin = is_huge ? ORIGIN_HUGE_PAGES : kind->origin,
-        .prepares = kind->is_basic && (with->fill != FILL_NONE || with->guard),
+        .prepares = kind->takes_checks && (with->fill != FILL_NONE || with->guard),
         /* The checking options look at a block when it is freed, and so must wait. */
         .defers = with->free == FREE_DEFER && !with->guard && !amount_is_set(with->quarantine),
-        .quarantine = kind->is_basic ? amount_of(with->quarantine, account->capacity) : 0,
+        .quarantine = kind->takes_checks ? amount_of(with->quarantine, account->capacity) : 0,
     };
 }
 
@@ -22,7 +22,7 @@ static struct modes modes_of(const struct account *account)
 static size_t padding_of(const struct account *account)
 {
     const struct kind *kind = &kinds[account->memory.kind];
-    size_t guard = kind->is_basic ? account->settings->guard : 0;
+    size_t guard = kind->takes_checks ? account->settings->guard : 0;
     return kind->is_on_gpu ? guard : roundup(guard, (size_t)getpagesize());
 }
 

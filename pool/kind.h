@@ -46,9 +46,13 @@ extern const struct kind {
     enum carving carving;                  /* unless a setting chooses another */
     unsigned cache_percent;                /* the cache limit, unless a setting gives another */
     enum memory_kind freed_as;             /* the kind whose free call takes it */
-    bool is_basic;                         /* has fills, guards and a quarantine */
-    bool is_paged;   /* is on its GPU only while in use there, and never runs out */
-    bool has_shapes; /* is a handle in place of an address, and serves only an equal request */
+    bool takes_checks;                     /* fills, guards and a quarantine */
+    bool opens_with_context; /* and bounds the other kinds, which join it at their first use */
+    bool
+        needs_idle_gpu; /* to go back, and so is not cached where the driver cannot tell idleness */
+    bool is_tunable;    /* has a largest size, an arena and splitting among its settings */
+    bool is_paged;      /* is on its GPU only while in use there, and never runs out */
+    bool has_shapes;    /* is a handle in place of an address, and serves only an equal request */
     bool is_kept_by_driver; /* in a pool of the driver's, which is only told how much to keep */
     bool is_on_gpu;         /* each GPU has its own, which peers can reach and the CPU cannot */
     bool has_flags;         /* of an allocation, each combination of which gets a heap */
@@ -64,7 +68,7 @@ static inline struct memory_options *kind_options(enum memory_kind kind, const s
     return (struct memory_options *)((const char *)all + kinds[kind].options);
 }
 
-/* The basic kind whose limit bounds this one's cache together with its own. */
+/* The kind whose limit bounds this one's cache together with its own. */
 static inline enum memory_kind kind_bounded_by(enum memory_kind kind)
 {
     return kinds[kind].is_on_gpu ? MEMORY_DEVICE : MEMORY_PINNED;

@@ -45,10 +45,10 @@ const char *advice_for(const struct report *report)
     struct stats all = {0};
     for (size_t i = 0; i < report->memory_count; i++) {
         const struct stats *stats = &report->memories[i].stats;
-        bool is_basic = kinds[report->memories[i].memory.kind].is_basic;
-        all.allocations += is_basic ? stats->allocations : stats_poolable(stats);
+        bool is_tunable = kinds[report->memories[i].memory.kind].is_tunable;
+        all.allocations += is_tunable ? stats->allocations : stats_poolable(stats);
         all.hits += stats->hits;
-        all.too_large += is_basic ? stats->too_large : 0;
+        all.too_large += is_tunable ? stats->too_large : 0;
         all.frees += stats->frees;
     }
     /* A carved pinned block is a hit even if nothing was ever freed. */

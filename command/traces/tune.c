@@ -123,7 +123,7 @@ static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 static bool search_all(struct tuning *tuning, const struct amount budgets[KIND_COUNT])
 {
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-        if (kinds[kind].is_basic)
+        if (kinds[kind].is_tunable)
             search_begin(&tuning->searches[kind], kind);
     if (!replay_new_candidates(tuning, "reading"))
         return false;

@@ -66,7 +66,7 @@ FLAT static CUresult serve(struct request request, void *out, const struct site 
         report_out_of_memory(&request, site);
     if (result == CUDA_SUCCESS && request.account && kinds[request.kind].is_paged)
         managed_reclaim_for(request.account, request.size);
-    if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].is_basic)
+    if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].takes_checks)
         result = prepare(&request, address, site);
     memcpy(out, &address, sizeof address);
     exiting_give_way();

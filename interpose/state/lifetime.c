@@ -70,7 +70,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     if (kinds[kind].is_paged && !owner->pages_on_demand)
         account->max_pooled = 0;
     /* Without context events the GPU never looks idle, so these kinds could never go back. */
-    if (!kinds[kind].is_basic && !kinds[kind].is_kept_by_driver && !driver_exports.cuCtxRecordEvent)
+    if (kinds[kind].needs_idle_gpu && !driver_exports.cuCtxRecordEvent)
         account->max_pooled = 0;
     account->budget.lifetime = account->ages ? SECOND + TICK : 0;
     account->budget.shares_pages = true;
@@ -78,7 +78,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     /* An arena or blocks allocated ahead are the user's reservation, which nothing would restore.
      */
     account->budget.is_reclaimable = kind == MEMORY_DEVICE && !account->is_preallocated;
-    if (kinds[kind].is_basic)
+    if (kinds[kind].opens_with_context)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
     if (account->budget.watched_fits > 0)
         TRACE(account, TRACE_QUERY, .bytes = 0);
@@ -89,7 +89,7 @@ void lifetime_note_use(struct account *account)
 {
     ASSERT_LOCKED();
     const struct kind *kind = &kinds[account->memory.kind];
-    if (kind->is_basic || account->is_in_use)
+    if (kind->opens_with_context || account->is_in_use)
         return;
     account->is_in_use = true;
     TRACE(account, TRACE_MEMORY, .bytes = account->capacity);

@@ -107,7 +107,7 @@ static void each_kind_has_its_own_name_options_and_accounts(void **state)
     (void)state;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
         char setting[64];
-        if (kinds[kind].is_basic) {
+        if (kinds[kind].is_tunable) {
             snprintf(setting, sizeof setting, "%s_ARENA=4M", kinds[kind].variables);
             open_with(kind, setting, NULL);
             assert_int_equal(account.arena, 4 * MIB);
