@@ -15,19 +15,21 @@ enum block_state {
     BLOCK_RETIRED,  /* is never to get one: it counts as cached until its segment goes */
 };
 
+/* The one record of a block, whatever its kind. */
 struct block {
     uint64_t address;
     size_t size;
-    struct block *chain; /* in the index */
-    struct segment *segment;
+    struct block *chain;        /* in the index */
+    struct segment *segment;    /* NULL for a block that is in no pool, and only in the index */
     struct block *left, *right; /* neighbours in the segment, never both cached */
     enum block_state state;
-    unsigned tag; /* this and the note are the caller's to use; zero for each new owner */
+    unsigned tag; /* the caller's to use; zero for each new owner */
     union {
-        struct {              /* unless the block is anonymous */
-            uint64_t serial;  /* differs for each owner */
-            size_t requested; /* what the owner asked for */
-            void *note;
+        struct {                 /* unless the block is anonymous */
+            uint64_t serial;     /* differs for each owner */
+            size_t requested;    /* what the owner asked for */
+            struct stack *stack; /* of the allocation; the caller sets it and the time */
+            uint64_t birth;
         };
         struct { /* in a bin, or in the pool's pending list */
             uint64_t ticket;

@@ -52,6 +52,12 @@ static inline struct heap *block_heap(const struct block *block)
     return heap_of(block->segment);
 }
 
+/* For a walk of the index, which also meets blocks that are in no pool. */
+static inline const struct heap *block_heap_if_any(const struct block *block)
+{
+    return block->segment ? block_heap(block) : NULL;
+}
+
 static inline const struct kind *heap_kind(const struct heap *heap)
 {
     return &kinds[heap->account->memory.kind];

@@ -70,12 +70,17 @@ struct block *index_block_after(const struct index *index, const struct block *b
     return NULL;
 }
 
-static struct block *block_at(const struct index *index, uint64_t address)
+static struct block *find(const struct index *index, uint64_t address, bool is_pooled)
 {
     struct block *block = index->buckets ? *bucket_for(index, address) : NULL;
-    while (block && block->address != address)
+    while (block && (block->address != address || (block->segment != NULL) != is_pooled))
         block = block->chain;
     return block;
+}
+
+struct block *index_unpooled_at(const struct index *index, uint64_t address)
+{
+    return find(index, address, false);
 }
 
 /* Segments in the tree are disjoint, so "overlaps" can stand for "equals". */
@@ -118,7 +123,7 @@ RARE static struct block *block_around(const struct index *index, uint64_t addre
     size_t offset = address - segment->first.address;
     struct block *block = offset < segment->first.size ? &segment->first : NULL;
     for (uint64_t page = address - offset % SIZE_PAGE; !block; page -= SIZE_PAGE)
-        block = block_at(index, page);
+        block = find(index, page, true);
     while (address - block->address >= block->size)
         block = block->right;
     return block;
@@ -126,5 +131,5 @@ RARE static struct block *block_around(const struct index *index, uint64_t addre
 
 struct block *index_block_containing(const struct index *index, uint64_t address)
 {
-    return block_at(index, address) ?: block_around(index, address);
+    return find(index, address, true) ?: block_around(index, address);
 }

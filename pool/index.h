@@ -1,4 +1,4 @@
-/* From an address to its records, across all pools. A zeroed index is empty. */
+/* From an address to its records, in any pool or in none. A zeroed index is empty. */
 #pragma once
 
 #include "pool/block.h"
@@ -26,6 +26,8 @@ bool index_add_segment(struct index *index, struct segment *segment);
 void index_remove_block(struct index *index, struct block *block);
 void index_remove_segment(struct index *index, struct segment *segment);
 
+/* A block with no segment may have the address of a pooled one, so each has its own search. */
+struct block *index_unpooled_at(const struct index *index, uint64_t address);
 struct block *index_block_containing(const struct index *index, uint64_t address);
 struct segment *index_segment_overlapping(const struct index *index, uint64_t address, size_t size);
 

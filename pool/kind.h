@@ -51,6 +51,7 @@ extern const struct kind {
     bool
         needs_idle_gpu; /* to go back, and so is not cached where the driver cannot tell idleness */
     bool is_tunable;    /* has a largest size, an arena and splitting among its settings */
+    bool counts_calls;  /* that allocate, since its pools see only some of them or none */
     bool is_paged;      /* is on its GPU only while in use there, and never runs out */
     bool has_shapes;    /* is a handle in place of an address, and serves only an equal request */
     bool is_kept_by_driver; /* in a pool of the driver's, which is only told how much to keep */

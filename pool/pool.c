@@ -145,7 +145,6 @@ static struct block *make_live(struct block *block, size_t requested, size_t siz
     block->requested = requested;
     block->serial = ++pool->index->last_serial;
     block->tag = 0;
-    block->note = NULL;
     charge(pool->budget, block, size_less(block->size, size));
     return block;
 }
@@ -427,7 +426,7 @@ void pool_forget_all(struct pool *pool)
         struct segment *segment = block->segment;
         while (block && block->segment == segment)
             block = index_block_after(pool->index, block);
-        if (segment->pool == pool)
+        if (segment && segment->pool == pool)
             pool_forget(segment);
     }
 }

@@ -23,14 +23,17 @@ static bool gains_by_pinning(const struct report *report)
 
 static const char *unpooled_advice(const uint64_t *unpooled, uint64_t poolable)
 {
-    static const char *const advice[COUNTED_KINDS] = {
-        "the program mostly uses stream-ordered memory (cudaMallocAsync) that gpupool leaves alone",
-        "the program mostly uses managed memory (cudaMallocManaged) that gpupool does not pool",
-        "the program mostly uses virtual memory (cuMemCreate), which gpupool does not pool",
-        REGISTERING_ADVICE,
+    static const char *const advice[ALL_KIND_COUNT] = {
+        [MEMORY_MANAGED] =
+            "the program mostly uses managed memory (cudaMallocManaged) that gpupool does not pool",
+        [MEMORY_STREAM_ORDERED] = "the program mostly uses stream-ordered memory (cudaMallocAsync) "
+                                  "that gpupool leaves alone",
+        [MEMORY_VIRTUAL] =
+            "the program mostly uses virtual memory (cuMemCreate), which gpupool does not pool",
+        [MEMORY_REGISTERED] = REGISTERING_ADVICE,
     };
-    size_t most = 0;
-    for (size_t kind = 1; kind < COUNTED_KINDS; kind++)
+    size_t most = MEMORY_STREAM_ORDERED;
+    for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++)
         most = unpooled[kind] > unpooled[most] ? kind : most;
     return unpooled[most] > poolable ? advice[most] : NULL;
 }
@@ -62,7 +65,7 @@ const char *advice_for(const struct report *report)
                "that, or let gpupool tune choose";
     if (advice || all.hits > 0)
         return advice;
-    if (report->unpooled[COUNTED_REGISTERED] > 0)
+    if (report->unpooled[MEMORY_REGISTERED] > 0)
         return REGISTERING_ADVICE;
     return "no allocation could reuse freed memory, as in a program that allocates once or has "
            "its own pool";

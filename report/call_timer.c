@@ -13,7 +13,7 @@ _Thread_local enum memory_kind call_timer_kind;
 static char pattern[PATH_MAX];
 static struct {
     _Atomic uint64_t calls, nanoseconds;
-} counters[ALL_KIND_COUNT][DIRECTION_COUNT];
+} counters[ALL_KIND_COUNT][MAPPING + 1];
 RESET_IN_CHILD(counters);
 
 void call_timer_configure(void)
@@ -28,10 +28,17 @@ uint64_t call_timer_begin(enum memory_kind kind)
     return clock_nanoseconds();
 }
 
-void call_timer_end(enum direction direction, uint64_t began)
+void call_timer_end(enum memory_kind kind, enum direction direction, uint64_t began)
 {
-    counters[call_timer_kind][direction].nanoseconds += clock_nanoseconds() - began;
-    counters[call_timer_kind][direction].calls++;
+    kind = direction == FREEING ? call_timer_kind : kind;
+    counters[kind][direction].calls++;
+    if (began)
+        counters[kind][direction].nanoseconds += clock_nanoseconds() - began;
+}
+
+uint64_t call_timer_allocations(enum memory_kind kind)
+{
+    return kinds[kind].counts_calls ? counters[kind][ALLOCATING].calls : 0;
 }
 
 static void add_account(struct kind_reading *kind, const struct account *account)
@@ -48,9 +55,10 @@ void call_timer_write(const struct report *report)
 {
     struct reading_of_process reading = {.misuses = report->incidents.misuses};
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
-        for (size_t direction = 0; direction < DIRECTION_COUNT; direction++) {
-            reading.kinds[kind].calls[direction] = counters[kind][direction].calls;
-            reading.kinds[kind].nanoseconds[direction] = counters[kind][direction].nanoseconds;
+        for (size_t direction = 0; direction <= MAPPING; direction++) {
+            size_t column = direction == MAPPING ? ALLOCATING : direction;
+            reading.kinds[kind].calls[column] += counters[kind][direction].calls;
+            reading.kinds[kind].nanoseconds[column] += counters[kind][direction].nanoseconds;
         }
     }
     for (size_t i = 0; i < report->memory_count; i++)

@@ -1,13 +1,15 @@
 /*
- * For `gpupool compare`: the program's calls that allocate and free, timed as the program sees
- * them. Each process leaves its reading in a file, which only the command of the same build reads.
+ * The program's calls that allocate and free, as the program sees them. For `gpupool compare` they
+ * are timed, and each process leaves its totals in a file, which only the command of the same build
+ * reads. Otherwise only the allocations of some kinds are counted. Nothing here takes a lock.
  */
 #pragma once
 
 #include "base/clock.h"
 #include "report/findings.h"
 
-enum direction { ALLOCATING, FREEING, DIRECTION_COUNT };
+/* Mapping virtual memory makes no allocation, but its time belongs with theirs. */
+enum direction { ALLOCATING, FREEING, DIRECTION_COUNT, MAPPING = DIRECTION_COUNT };
 
 /* Of one kind of memory, over all GPUs. */
 struct kind_reading {
@@ -26,17 +28,21 @@ extern bool call_timer_is_on;
 extern _Thread_local enum memory_kind call_timer_kind;
 
 /* Makes a call, whose result is 0 on success. Only such calls count. */
-#define TIMED(kind, direction, ...)                                     \
-    ({                                                                  \
-        uint64_t began = call_timer_is_on ? call_timer_begin(kind) : 0; \
-        __auto_type timed_result = __VA_ARGS__;                         \
-        if (began && timed_result == 0)                                 \
-            call_timer_end(direction, began);                           \
-        timed_result;                                                   \
+#define TIMED(kind, direction, ...)                                             \
+    ({                                                                          \
+        uint64_t began = call_timer_is_on ? call_timer_begin(kind) : 0;         \
+        __auto_type timed_result = __VA_ARGS__;                                 \
+        if (timed_result == 0 &&                                                \
+            (began || ((direction) == ALLOCATING && kinds[kind].counts_calls))) \
+            call_timer_end(kind, direction, began);                             \
+        timed_result;                                                           \
     })
 
 uint64_t call_timer_begin(enum memory_kind kind);
-void call_timer_end(enum direction direction, uint64_t began);
+void call_timer_end(enum memory_kind kind, enum direction direction, uint64_t began);
+
+/* The calls so far that have allocated; 0 for a kind that does not count them. */
+uint64_t call_timer_allocations(enum memory_kind kind);
 
 /* One call frees several kinds, and only the block's record tells which. */
 static inline void call_timer_correct_kind(enum memory_kind kind)

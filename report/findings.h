@@ -11,12 +11,12 @@ struct report {
     const struct account *memories; /* copies, of those that were used */
     size_t memory_count;
     struct stream_stats streams;
-    uint64_t counted[COUNTED_KINDS];
+    uint64_t calls[ALL_KIND_COUNT]; /* that have allocated, for the kinds that count them */
     struct groups groups;
     struct incidents incidents;
 
     /* report_write() sets these. */
     const struct suppression *suppressions;
-    uint64_t unpooled[COUNTED_KINDS]; /* the part of `counted` that no cache could serve */
+    uint64_t unpooled[ALL_KIND_COUNT]; /* the part of `calls` that no cache could serve */
     const char *advice, *suggestion;
 };

@@ -162,21 +162,12 @@ static uint64_t count_poolable(const struct report *report, enum memory_kind kin
     return count;
 }
 
-static void count_unpooled(struct report *report)
-{
-    const uint64_t poolable[COUNTED_KINDS] = {
-        [COUNTED_STREAM_ORDERED] = count_poolable(report, MEMORY_STREAM_ORDERED),
-        [COUNTED_MANAGED] = count_poolable(report, MEMORY_MANAGED),
-    };
-    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
-        report->unpooled[kind] = size_less(report->counted[kind], poolable[kind]);
-}
-
 void report_write(struct report *report)
 {
     log_begin();
     report->suppressions = suppress(&report->groups);
-    count_unpooled(report);
+    for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
+        report->unpooled[kind] = size_less(report->calls[kind], count_poolable(report, kind));
     report->suggestion = advice_to_gain_more(report);
     report->advice = report->suggestion ? NULL : advice_for(report);
     groups_prepare(&report->groups);

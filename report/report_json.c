@@ -193,9 +193,9 @@ static void put_report(struct json *json, const struct report *report)
     put_statistics(json, report);
     json_number(json, "stream_creations", report->streams.creations);
     json_number(json, "stream_hits", report->streams.hits);
-    json_number(json, "stream_ordered_allocations", report->counted[COUNTED_STREAM_ORDERED]);
-    json_number(json, "managed_allocations", report->counted[COUNTED_MANAGED]);
-    json_number(json, "virtual_allocations", report->counted[COUNTED_VIRTUAL]);
+    json_number(json, "stream_ordered_allocations", report->calls[MEMORY_STREAM_ORDERED]);
+    json_number(json, "managed_allocations", report->calls[MEMORY_MANAGED]);
+    json_number(json, "virtual_allocations", report->calls[MEMORY_VIRTUAL]);
     json_string(json, "advice", report->advice);
     json_string(json, "suggestion", report->suggestion);
     put_groups(json, "leaked", &report->groups, FATE_LEAKED);

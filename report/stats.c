@@ -3,15 +3,48 @@
 #include "report/io/log.h"
 #include "report/io/text.h"
 
-void stats_print_unpooled(const uint64_t counts[COUNTED_KINDS])
+static void count_allocation(struct account *account, size_t size, bool is_hit)
 {
-    static const char *const names[COUNTED_KINDS] = {
-        "stream-ordered allocation", "managed allocation", "virtual memory allocation",
-        "host memory registration"};
-    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
-        if (counts[kind] > 0)
-            log_line(VERBOSITY_STATS, "not pooled: %s",
-                     text_count(counts[kind], names[kind]).chars);
+    struct stats *stats = &account->stats;
+    stats->allocations++;
+    if (is_hit)
+        stats->hits++;
+    else if (size < account->min_pooled)
+        stats->too_small++;
+    else if (size > account->max_pooled)
+        stats->too_large++;
+}
+
+void stats_note(const struct event *event)
+{
+    struct stats *stats = &event->account->stats;
+    if (event_is_allocation(event)) {
+        count_allocation(event->account, event->block.size, event->type == ALLOCATED_FROM_CACHE);
+    } else if (event_is_free(event)) {
+        stats->frees++;
+        stats->late_frees += event->type == FREED_LATE;
+    } else {
+        stats->lost_blocks++;
+        stats->lost_bytes += event->block.size;
+    }
+    if (event->type == FREED_SURVIVOR) {
+        stats->lost_blocks--;
+        stats->lost_bytes -= event->block.size;
+    }
+}
+
+static void print_unpooled(uint64_t count, const char *noun)
+{
+    if (count > 0)
+        log_line(VERBOSITY_STATS, "not pooled: %s", text_count(count, noun).chars);
+}
+
+void stats_print_unpooled(const uint64_t counts[ALL_KIND_COUNT])
+{
+    print_unpooled(counts[MEMORY_STREAM_ORDERED], "stream-ordered allocation");
+    print_unpooled(counts[MEMORY_MANAGED], "managed allocation");
+    print_unpooled(counts[MEMORY_VIRTUAL], "virtual memory allocation");
+    print_unpooled(counts[MEMORY_REGISTERED], "host memory registration");
 }
 
 void stats_print_streams(const struct stream_stats *stats)

@@ -11,8 +11,9 @@
 #include "interpose/driver/shape.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/oom.h"
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 #include "interpose/state/snapshot.h"
+#include "report/incident.h"
 #include "report/record/profile.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ RARE static void report_out_of_memory(const struct request *request, const struc
         .block = {.size = request->size, .memory = request->account->memory},
     };
     /* Many programs abort now, and the profile is what says why. */
-    if (incident_report(&incident, ledger_find_holders) && profile_is_on())
+    if (incident_report(&incident, live_find_holders) && profile_is_on())
         snapshot_profile(false);
     stack_release(incident.stack);
 }
@@ -84,9 +85,7 @@ CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const s
 {
     if (!out || !size || (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST))
         return driver.cuMemAllocManaged(out, size, flags);
-    CUresult result = allocate_block(MEMORY_MANAGED, flags, out, size, site);
-    state.counted[COUNTED_MANAGED] += result == CUDA_SUCCESS;
-    return result;
+    return allocate_block(MEMORY_MANAGED, flags, out, size, site);
 }
 
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site)

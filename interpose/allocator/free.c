@@ -99,35 +99,35 @@ static void restore(struct segment *segment, context_id id, const struct block_i
 RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
 {
     struct segment *segment = block->segment;
-    struct account *account = heap_of(segment)->account;
-    context_id id = heap_of(segment)->context->id;
-    bool is_retained = kinds[account->memory.kind].is_kept_by_driver;
-    bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
-    struct block_info info = block_info_of(block, call->stack);
     struct heap *heap = heap_of(segment);
+    context_id id = heap->context->id;
+    bool is_retained = heap_kind(heap)->is_kept_by_driver;
+    bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
+    struct event event = event_of(block, bypass ? FREED_PAST_CACHE : FREED, call->stack);
     size_t size = block->size;
     pool_detach(segment);
     state_unlock();
-    CUresult result = call->async || is_retained ? forward(call, info.address)
-                                                 : backend_free(account, extent_of(segment));
+    CUresult result = call->async || is_retained ? forward(call, event.block.address)
+                                                 : backend_free(event.account, extent_of(segment));
     state_lock();
 
     if (result != CUDA_SUCCESS) {
-        restore(segment, id, &info);
+        restore(segment, id, &event.block);
         return result;
     }
     pool_discard(segment);
-    enum freeing how = !context_find(id) ? FREED_AFTER_RESET : bypass ? FREED_PAST_CACHE : FREED;
-    if (how == FREED && is_retained)
+    if (!context_find(id))
+        event.type = FREED_AFTER_RESET;
+    if (event.type == FREED && is_retained)
         policy_note_ordered_free(heap, size);
-    else if (how == FREED)
+    else if (event.type == FREED)
         policy_note_free_to_driver(heap, size);
     if (is_retained) {
-        ordered_note_free(&info, how);
+        ordered_note_free(&event);
         return result;
     }
-    ledger_note_free(&info, how);
-    process_entry_update(account);
+    events_emit(&event);
+    process_entry_update(event.account);
     return result;
 }
 
@@ -140,7 +140,7 @@ RARE static CUresult wait_retrying_on_oom(struct free_call *call, uint64_t seria
     while (oom_reclaim(&oom, result)) {
         state_lock();
         closing_await_range(call->address, 1);
-        const struct block *block = state_find_again(call->address, serial);
+        const struct block *block = live_find_again(call->address, serial);
         result = block ? cache_wait_for_free(block, NO_CONTEXT, &call->may_trim) : CUDA_SUCCESS;
         state_unlock();
     }
@@ -158,7 +158,7 @@ static CUresult wait_for_block(struct free_call *call, struct block **block)
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         result = wait_retrying_on_oom(call, serial);
     if (state.index.removals != removals)
-        *block = state_find_again(call->address, serial);
+        *block = live_find_again(call->address, serial);
     if (*block)
         (*block)->state = BLOCK_LIVE;
     call->has_waited = result == CUDA_SUCCESS;
@@ -177,9 +177,9 @@ static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
     const struct account *account = block_heap(block)->account;
     bool defers = may_defer(block);
-    uint64_t activity = state.activity;
+    uint64_t activity = events_activity();
     CUresult result = defers || call->has_waited ? CUDA_SUCCESS : wait_for_block(call, &block);
-    bool overlaps = state.activity != activity;
+    bool overlaps = events_activity() != activity;
     if (block && result == CUDA_SUCCESS)
         recycle(block, call->stack, defers ? FREED_DEFERRED : FREED, defers || call->may_trim);
     /* Frees that overlap can each have found a place for their block. */
@@ -200,7 +200,7 @@ static CUresult thread_error(context_id *current)
 RARE static struct block *check_guard(struct free_call *call)
 {
     /* All guards are checked as exit begins. */
-    struct block *block = state.exiting ? NULL : state_live_block_at(call->address);
+    struct block *block = state.exiting ? NULL : live_pooled_at(call->address);
     if (block && !call->async && !state_bypasses_pool())
         wait_for_block(call, &block);
     if (!state.exiting)
@@ -217,7 +217,7 @@ static struct block *reset_pages(const struct free_call *call, struct block *blo
     state_unlock();
     page_state_reset(call->address, size);
     state_lock();
-    block = state_find_again(call->address, serial);
+    block = live_find_again(call->address, serial);
     if (block)
         block->state = BLOCK_LIVE;
     return closing_await_block(call->address);

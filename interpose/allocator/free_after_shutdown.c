@@ -16,7 +16,7 @@ RARE void free_after_shutdown(uint64_t address)
 {
     if (!state_lock_or_give_up())
         return;
-    struct block *block = state_live_block_at(address);
+    struct block *block = live_pooled_at(address);
     if (block)
         recycle(block, NULL, FREED_LATE, false);
     else
@@ -24,16 +24,19 @@ RARE void free_after_shutdown(uint64_t address)
     state_unlock();
 }
 
+static struct block *live_block_named(uint64_t name)
+{
+    return live_pooled_at(name) ?: live_unpooled_at(name);
+}
+
 static void note_possible_frees(const struct suspects *suspects)
 {
     if (!state_lock_or_give_up())
         return;
     for (size_t i = 0; i < suspects->count; i++) {
-        struct block *block = state_live_block_at(suspects->addresses[i]);
+        struct block *block = live_block_named(suspects->addresses[i]);
         if (block)
             block->tag |= TAG_POSSIBLY_FREED;
-        else
-            unpooled_note_possible_free(suspects->addresses[i]);
     }
     state_unlock();
 }
@@ -48,8 +51,7 @@ static void find_suspects(struct suspects *suspects, const struct registers *fra
     for (const struct registers *frame = frames; frame < frames + count; frame++) {
         for (size_t i = 0; i < PRESERVED_COUNT; i++) {
             uint64_t value = frame->preserved[i];
-            if ((!caller || value != caller->preserved[i]) &&
-                (state_live_block_at(value) || unpooled_is_live(value)))
+            if ((!caller || value != caller->preserved[i]) && live_block_named(value))
                 suspects->addresses[suspects->count++] = value;
         }
     }

@@ -71,7 +71,7 @@ bool graphs_capture_free(uint64_t address, CUstream stream)
 {
     if (!last_number || !state_lock_or_give_up())
         return false;
-    bool is_tracked = unpooled_is_live(address);
+    bool is_tracked = live_unpooled_at(address) != NULL;
     state_unlock();
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     return is_tracked && driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&

@@ -62,9 +62,8 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
         return;
     }
     block->segment->origin = ORIGIN_STREAM_ORDERED;
-    block->note = stack_retain(arrival->stack);
-    ledger_note_allocation(block, is_hit ? SERVED_FROM_CACHE : SERVED_BY_DRIVER,
-                           arrival->nanoseconds);
+    events_emit_allocation(block, is_hit ? ALLOCATED_FROM_CACHE : ALLOCATED_BY_DRIVER,
+                           arrival->stack, arrival->nanoseconds);
 }
 
 /* False if the context can have no records now. */
@@ -87,7 +86,6 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                   const struct site *site)
 {
     struct arrival arrival = {address, clock_nanoseconds() - start, .size = size};
-    state.counted[COUNTED_STREAM_ORDERED]++;
     if (!address || !size)
         return;
     if (state_is_interrupted()) {
@@ -114,12 +112,12 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                          site);
 }
 
-void ordered_note_free(const struct block_info *info, enum freeing how)
+void ordered_note_free(const struct event *event)
 {
-    struct account *account = state_account(info->memory);
+    struct account *account = event->account;
     retention_update_budget(account);
-    ledger_note_free(info, how);
+    events_emit(event);
     account->stats.driver_frees += retention_threshold(account) == 0;
-    retention_keep(account, account->budget.used + info->size);
+    retention_keep(account, account->budget.used + event->block.size);
     reclaimer_watch(account);
 }

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 #include "report/stacks/unwind.h"
 
 /* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
 void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                              const struct site *site);
 
-/* Entered with the lock held, and drops it. ledger_note_free(), once the record has gone. */
-void ordered_note_free(const struct block_info *info, enum freeing how);
+/* Entered with the lock held, and drops it. events_emit(), once the record has gone. */
+void ordered_note_free(const struct event *event);

@@ -6,22 +6,22 @@
 #include "interpose/reclaim/release.h"
 #include "interpose/state/forks.h"
 
-void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim)
+void recycle(struct block *block, struct stack *freed, enum event_type how, bool may_trim)
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
     bool trims = may_trim && !(policy_evicts_on_misses(heap) && !release_waits(heap));
     bool has_stale = trims && policy_has_stale(heap->first);
     context_id id = heap->context->id;
-    struct block_info info = block_info_of(block, freed);
-    ledger_note_free(&info, how);
+    struct event event = event_of(block, how, freed);
+    events_emit(&event);
     if (how == FREED_DEFERRED)
         defer_block(block);
     else if (how != FREED)
         pool_withhold(block);
     else if (forks_have_shared(block))
         pool_retire(block);
-    else if (!heap->modes.quarantine || !quarantine_admit(block, &info))
+    else if (!heap->modes.quarantine || !quarantine_admit(block, &event.block))
         pool_give(block);
     if (trims && (has_stale || budget_exceeded(&account->budget)))
         cache_shrink(RELEASE_FOR_FREE, account, id);

@@ -1,10 +1,10 @@
 /* The one way from an owner back to the pool. */
 #pragma once
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 
 /*
  * With the lock held, which it may drop. Notes the free, whose stack is `freed`, and caches the
  * block; or withholds it, if the GPU or a check may still touch it, for pool_give() to cache later.
  */
-void recycle(struct block *block, struct stack *freed, enum freeing how, bool may_trim);
+void recycle(struct block *block, struct stack *freed, enum event_type how, bool may_trim);

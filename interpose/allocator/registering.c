@@ -43,7 +43,6 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
                                       driver.cuMemHostRegister_v2(start, size, flags));
     if (result != CUDA_SUCCESS)
         return result;
-    state.counted[COUNTED_REGISTERED]++;
     track_allocation(
         (struct tracked){
             (uintptr_t)start, size, {MEMORY_REGISTERED, 0}, .nanoseconds = profile_clock() - began},
@@ -54,9 +53,9 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
 CUresult registering_end(void *start, const struct site *site)
 {
     uint64_t address = (uintptr_t)start;
-    uint64_t moment = track_last_serial();
+    uint64_t last_serial = track_last_serial();
     CUresult result = query_is_registered_by_pool(address)
                           ? CUDA_ERROR_INVALID_VALUE
-                          : track_free(address, moment, driver.cuMemHostUnregister(start));
+                          : track_free(address, last_serial, driver.cuMemHostUnregister(start));
     return misuse_if_refused(result, "cudaHostUnregister", address, site);
 }

@@ -19,11 +19,11 @@ static const struct heap *arrive(struct handover *handover)
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): enqueue() fails without a handover
     if (--handover->awaited > 0)
         return NULL;
-    struct block *block = state_find_again(handover->address, handover->serial);
+    struct block *block = live_find_again(handover->address, handover->serial);
     const struct heap *heap = block ? block_heap(block) : NULL;
     if (block)
         pool_give(block);
-    state.activity++; /* GPUPOOL_IDLE_RELEASE may have emptied the cache since the free */
+    events_note_activity(); /* GPUPOOL_IDLE_RELEASE may have emptied the cache since the free */
     free(handover);
     return heap;
 }
@@ -71,7 +71,7 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     CUresult result = enqueue(handover, stream);
     state_lock();
 
-    block = state_find_again(address, serial);
+    block = live_find_again(address, serial);
     if (block && result == CUDA_SUCCESS)
         recycle(block, stack, FREED_IN_STREAM, false);
     else if (block)

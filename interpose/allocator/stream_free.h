@@ -1,7 +1,7 @@
 /* cudaFreeAsync of a carved block, which the driver cannot take. */
 #pragma once
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 
 /* Entered with the lock held, and drops it. The block is cached when the stream gets this far. */
 CUresult stream_free(struct block *block, CUstream stream, struct stack *stack);

@@ -9,8 +9,8 @@
 #include "interpose/reclaim/release.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
+#include "interpose/state/events.h"
 #include "interpose/state/forks.h"
-#include "interpose/state/ledger.h"
 #include "interpose/state/lifetime.h"
 #include "interpose/state/process_entry.h"
 #include "pool/policy.h"
@@ -50,12 +50,11 @@ static bool is_pooled(const struct heap *heap, size_t size)
     return heap && policy_pools(heap, size, state_bypasses_pool());
 }
 
-static uint64_t hand_over(struct request *request, struct block *block, enum serving how)
+static uint64_t hand_over(struct request *request, struct block *block, enum event_type how)
 {
     request->is_ready = !block_heap(block)->modes.prepares;
-    block->note = stack_retain(request->stack);
     forks_stamp(block);
-    ledger_note_allocation(block, how, profile_clock() - request->start);
+    events_emit_allocation(block, how, request->stack, profile_clock() - request->start);
     process_entry_update(block_heap(block)->account);
     return block->address;
 }
@@ -106,7 +105,7 @@ static bool take_cached(struct request *request, bool is_new, uint64_t *address,
         block = is_pooled(heap, size) ? policy_take(heap, size, request->shape) : NULL;
     }
     if (block)
-        *address = hand_over(request, block, SERVED_FROM_CACHE);
+        *address = hand_over(request, block, ALLOCATED_FROM_CACHE);
     else
         *miss = miss_in(heap, request, is_new);
     state_unlock();
@@ -121,7 +120,7 @@ static bool take_leftover(struct request *request, const struct account *account
     struct heap *heap = request->size <= SIZE_POOLABLE_MAX ? find_heap(request) : NULL;
     struct block *block = heap ? pool_take_any(&heap->pool, request->size) : NULL;
     if (block)
-        *address = hand_over(request, block, SERVED_FROM_CACHE);
+        *address = hand_over(request, block, ALLOCATED_FROM_CACHE);
     state_unlock();
     return block != NULL;
 }
@@ -138,7 +137,7 @@ static bool record(struct request *request, const struct miss *miss, struct exte
                                                   request->shape, miss->plan.single_use);
     if (block) {
         block->segment->origin = (uint8_t)extent.origin;
-        hand_over(request, block, miss->bypass ? SERVED_PAST_CACHE : SERVED_BY_DRIVER);
+        hand_over(request, block, miss->bypass ? ALLOCATED_PAST_CACHE : ALLOCATED_BY_DRIVER);
     }
     state_unlock();
     return block != NULL;

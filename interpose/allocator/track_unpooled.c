@@ -16,7 +16,7 @@ void track_allocation(struct tracked block, const struct site *site)
     bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();
     const struct context *context = has_context ? lifetime_learn(id) : NULL;
-    if (block.counts_references && unpooled_is_live(block.name))
+    if (block.counts_references && live_unpooled_at(block.name))
         unpooled_retain(block.name);
     else
         unpooled_add(info, context && !block.outlives_context ? context->id : NO_CONTEXT,
@@ -29,15 +29,15 @@ uint64_t track_last_serial(void)
 {
     if (!state_lock_or_give_up())
         return 0;
-    uint64_t moment = state.index.last_serial;
+    uint64_t last_serial = state.index.last_serial;
     state_unlock();
-    return moment;
+    return last_serial;
 }
 
-CUresult track_free(uint64_t name, uint64_t moment, CUresult result)
+CUresult track_free(uint64_t name, uint64_t last_serial, CUresult result)
 {
     if (track_counts_as_freed(result) && state_lock_or_give_up()) {
-        unpooled_release(name, moment);
+        unpooled_release(name, last_serial);
         state_unlock();
     }
     return result;

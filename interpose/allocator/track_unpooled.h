@@ -26,4 +26,4 @@ static inline bool track_counts_as_freed(CUresult result)
 }
 
 /* Returns `result`, which is that of the call. */
-CUresult track_free(uint64_t name, uint64_t moment, CUresult result);
+CUresult track_free(uint64_t name, uint64_t last_serial, CUresult result);

@@ -26,7 +26,6 @@ CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
                                        driver.cuMemCreate(out, size, properties, flags));
     if (result != CUDA_SUCCESS)
         return result;
-    state.counted[COUNTED_VIRTUAL]++;
     struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
     track_allocation(
         (struct tracked){*out, size, memory, profile_clock() - start, .outlives_context = true},
@@ -46,8 +45,8 @@ CUresult virtual_retain(CUmemGenericAllocationHandle *out, void *address)
 
 CUresult virtual_release(CUmemGenericAllocationHandle handle)
 {
-    uint64_t moment = track_last_serial();
-    return track_free(handle, moment, driver.cuMemRelease(handle));
+    uint64_t last_serial = track_last_serial();
+    return track_free(handle, last_serial, driver.cuMemRelease(handle));
 }
 
 CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
@@ -63,10 +62,10 @@ CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
 
 CUresult virtual_unmap(CUdeviceptr address, size_t size)
 {
-    uint64_t moment = track_last_serial();
+    uint64_t last_serial = track_last_serial();
     CUresult result = driver.cuMemUnmap(address, size);
     if (track_counts_as_freed(result) && state_lock_or_give_up()) {
-        unpooled_unmap(address, size, moment);
+        unpooled_unmap(address, size, last_serial);
         state_unlock();
     }
     return result;

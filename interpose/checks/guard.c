@@ -1,7 +1,7 @@
 #include "interpose/checks/guard.h"
 
 #include "interpose/checks/contents.h"
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 #include "report/record/outcome.h"
 
 #include <stdlib.h>
@@ -20,7 +20,7 @@ CUresult guard_place(uint64_t address)
 {
     if (!state_lock_if_safe())
         return CUDA_SUCCESS;
-    struct block *block = state_live_block_at(address);
+    struct block *block = live_pooled_at(address);
     struct pattern guard = block ? guard_of(block) : (struct pattern){0};
     state_unlock();
     if (!block)
@@ -28,7 +28,7 @@ CUresult guard_place(uint64_t address)
 
     CUresult result = contents_write_new(guard);
     state_lock();
-    block = state_live_block_at(address);
+    block = live_pooled_at(address);
     if (block && result == CUDA_SUCCESS)
         block->tag |= TAG_GUARDED;
     state_unlock();
@@ -44,7 +44,7 @@ RARE void guard_check(struct block *block, struct stack *freed)
     block->state = BLOCK_FREEING;
     uint64_t damage = contents_find_damage(block_heap(block)->context, guard_of(block));
 
-    block = state_find_again(info.address, info.serial);
+    block = live_find_again(info.address, info.serial);
     if (block) {
         block->state = BLOCK_LIVE;
         block->tag &= damage ? ~(unsigned)TAG_GUARDED : ~0U;
@@ -64,9 +64,9 @@ void guard_check_all(const struct context *context)
         return;
     }
     FOR_EACH_BLOCK (&state.index, block)
-        if (block_heap(block)->context == context)
+        if (block->segment && block_heap(block)->context == context)
             addresses[count++] = block->address;
     for (size_t i = 0; i < count; i++)
-        guard_check(state_live_block_at(addresses[i]), NULL);
+        guard_check(live_pooled_at(addresses[i]), NULL);
     free(addresses);
 }

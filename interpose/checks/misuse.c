@@ -1,13 +1,15 @@
 #include "interpose/checks/misuse.h"
 
 #include "interpose/checks/quarantine.h"
+#include "interpose/state/history.h"
+#include "report/incident.h"
 
 /* Of an address at which nothing is live. */
 static void explain_from_the_past(struct incident *incident)
 {
     bool was_freed = true;
     const struct block_info *last =
-        quarantine_recall(incident->address) ?: ledger_recall(incident->address, &was_freed);
+        quarantine_recall(incident->address) ?: history_recall(incident->address, &was_freed);
     if (!last)
         return;
     incident->kind = was_freed ? INCIDENT_DOUBLE_FREE : INCIDENT_STALE_FREE;

@@ -15,7 +15,7 @@ struct quarantined {
 
 static struct block *block_of(const struct quarantined *entry)
 {
-    return state_find_again(entry->info.address, entry->info.serial);
+    return live_find_again(entry->info.address, entry->info.serial);
 }
 
 static struct pattern poison_for(const struct block *block)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 
 /* False, having done nothing, if the block should go straight to the cache. */
 bool quarantine_admit(struct block *block, const struct block_info *info);

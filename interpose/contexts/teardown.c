@@ -59,22 +59,22 @@ static void begin(struct teardown *teardown, CUcontext handle)
 }
 
 /* With the lock held. `survivor` is the ID that the handle has now, or NO_CONTEXT. */
-static void forget(CUcontext handle, context_id survivor, enum fate fate)
+static void forget(CUcontext handle, context_id survivor, enum event_type loss)
 {
     struct context *context = context_with_handle(handle);
     if (context && context->id != survivor)
-        lifetime_forget(context, fate);
+        lifetime_forget(context, loss);
     capture_forget(handle, survivor);
 }
 
-/* A program can mean to free by a reset or a destroy. A release is how the runtime ends. */
-static void end(struct teardown *teardown, bool has_ended, context_id survivor, enum fate fate)
+static void end(struct teardown *teardown, bool has_ended, context_id survivor,
+                enum event_type loss)
 {
     if (!teardown->handle)
         return;
     state_lock();
     if (has_ended)
-        forget(teardown->handle, survivor, fate);
+        forget(teardown->handle, survivor, loss);
     closing_end(&teardown->closing);
     state_unlock();
 }
@@ -93,11 +93,11 @@ static bool ask_for_survivor(CUcontext primary, context_id *id)
            result == CUDA_ERROR_INVALID_CONTEXT;
 }
 
-static void end_primary(struct teardown *teardown, enum fate fate)
+static void end_primary(struct teardown *teardown, enum event_type loss)
 {
     context_id survivor = NO_CONTEXT;
     bool is_known = ask_for_survivor(teardown->handle, &survivor);
-    end(teardown, is_known, survivor, fate);
+    end(teardown, is_known, survivor, loss);
 }
 
 /* Libraries retain and release freely. Only the last release need close the context. */
@@ -114,7 +114,7 @@ static void end_release(struct teardown *teardown, CUcontext primary)
     context_id survivor = NO_CONTEXT;
     if (!teardown->handle && ask_for_survivor(primary, &survivor) && survivor == NO_CONTEXT)
         begin(teardown, primary);
-    end_primary(teardown, FATE_LEAKED);
+    end_primary(teardown, LOST_BY_RELEASE);
 }
 
 CUresult teardown_destroy(CUresult (*call)(CUcontext), CUcontext handle)
@@ -122,7 +122,7 @@ CUresult teardown_destroy(CUresult (*call)(CUcontext), CUcontext handle)
     struct teardown teardown;
     begin(&teardown, handle);
     CUresult result = call(handle);
-    end(&teardown, result == CUDA_SUCCESS, NO_CONTEXT, FATE_SWEPT);
+    end(&teardown, result == CUDA_SUCCESS, NO_CONTEXT, LOST_BY_RESET);
     return result;
 }
 
@@ -131,7 +131,7 @@ CUresult teardown_reset(CUresult (*call)(CUdevice), CUdevice device)
     struct teardown teardown;
     begin(&teardown, primary_handle(device));
     CUresult result = call(device);
-    end_primary(&teardown, FATE_SWEPT);
+    end_primary(&teardown, LOST_BY_RESET);
     return result;
 }
 
@@ -153,7 +153,7 @@ CUresult teardown_detach(CUcontext handle)
     CUcontext current = handle;
     if (result == CUDA_SUCCESS)
         driver.cuCtxGetCurrent(&current);
-    end(&teardown, current != handle, NO_CONTEXT, FATE_SWEPT);
+    end(&teardown, current != handle, NO_CONTEXT, LOST_BY_RESET);
     return result;
 }
 

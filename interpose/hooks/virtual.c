@@ -12,9 +12,9 @@ HOOK(cuMemRetainAllocationHandle, (CUmemGenericAllocationHandle *out, void *addr
      virtual_retain(out, address))
 FREE_HOOK(MEMORY_VIRTUAL, cuMemRelease, (CUmemGenericAllocationHandle handle),
      virtual_release(handle))
-ALLOCATION_HOOK(MEMORY_VIRTUAL, cuMemMap,
+HOOK(cuMemMap,
      (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
       unsigned long long flags),
-     virtual_map(address, size, offset, handle, flags))
+     TIMED(MEMORY_VIRTUAL, MAPPING, virtual_map(address, size, offset, handle, flags)))
 FREE_HOOK(MEMORY_VIRTUAL, cuMemUnmap, (CUdeviceptr address, size_t size),
      virtual_unmap(address, size))

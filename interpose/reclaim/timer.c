@@ -3,6 +3,7 @@
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/defer.h"
 #include "interpose/reclaim/retention.h"
+#include "interpose/state/events.h"
 #include "pool/policy.h"
 
 enum { TICKS_IN_IDLE_TIME = 4 };
@@ -20,7 +21,7 @@ static bool has_segment_to_age(void)
 bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended)
 {
     bool awaits_idleness = settings.idle_release.nanoseconds &&
-                           (!timer->has_emptied || timer->activity != state.activity);
+                           (!timer->has_emptied || timer->activity != events_activity());
     FOR_EACH_ACCOUNT (account)
         if (timer_covers(account) && (awaits_idleness || !main_thread_has_ended))
             return true;
@@ -42,8 +43,8 @@ static void tick_heaps(const struct timer *timer, context_id id, enum memory_kin
 
 static void release_if_idle(struct timer *timer, uint64_t now)
 {
-    if (timer->activity != state.activity || !timer->quiet_since) {
-        timer->activity = state.activity;
+    if (timer->activity != events_activity() || !timer->quiet_since) {
+        timer->activity = events_activity();
         timer->quiet_since = now;
         timer->has_emptied = false;
     }

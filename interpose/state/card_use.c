@@ -1,7 +1,7 @@
 #include "interpose/state/card_use.h"
 
 #include "interpose/driver/nvml.h"
-#include "interpose/state/context.h"
+#include "interpose/state/events.h"
 #include "report/record/profile.h"
 
 #include <errno.h>
@@ -28,7 +28,7 @@ static size_t held_unused_on(int device)
 
 static uint64_t count_changes(void)
 {
-    return state.index.last_serial + state.activity + state.unpooled_ends + state.index.epoch;
+    return events_count() + state.index.epoch;
 }
 
 /* A figure is dropped if another thread has changed the memory meanwhile, unless it is the last. */

@@ -5,11 +5,12 @@
 #include "interpose/driver/source.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 #include "interpose/state/primary.h"
 #include "interpose/state/process_entry.h"
 #include "interpose/state/stream_table.h"
 #include "interpose/state/unpooled.h"
+#include "report/record/trace.h"
 
 #include <stdlib.h>
 
@@ -134,7 +135,7 @@ RARE static void record_current(context_id id)
     /* A reset that the hooks could not follow leaves records under the same handle. */
     struct context *earlier = context_with_handle(owner.handle);
     if (earlier && earlier->id < owner.id)
-        lifetime_forget(earlier, FATE_SWEPT);
+        lifetime_forget(earlier, LOST_BY_RESET);
     struct context *context = context_find(owner.id) ?: add_context(&owner);
     if (context && id != owner.id)
         context_add_alias(id, context);
@@ -174,35 +175,48 @@ context_id lifetime_learn_handle(CUcontext handle)
 static void unmap_segments(const struct heap *heap)
 {
     FOR_EACH_BLOCK (&state.index, block) {
-        const struct source *source = &sources[block->segment->origin];
+        if (block_heap_if_any(block) != heap || block->left)
+            continue;
         struct extent extent = extent_of(block->segment);
-        if (!block->left && block_heap(block) == heap && source->unmap)
-            source->unmap(&extent);
+        if (sources[extent.origin].unmap)
+            sources[extent.origin].unmap(&extent);
     }
 }
 
-static void forget_heap(struct heap *heap, enum fate fate)
+static void end_blocks(const struct heap *heap, enum event_type loss)
 {
-    bool lives_on = heap_kind(heap)->is_kept_by_driver;
-    /* Each of these walks the whole index, which may be full of other contexts' blocks. */
-    if (heap->pool.segment_count > 0 && lives_on)
+    if (heap_kind(heap)->is_kept_by_driver) {
         unpooled_adopt(heap);
+        loss = SURVIVED;
+    }
+    FOR_EACH_BLOCK (&state.index, block) {
+        if (block_heap_if_any(block) != heap ||
+            (block->state != BLOCK_LIVE && block->state != BLOCK_FREEING))
+            continue;
+        struct event event = event_of(block, block->state == BLOCK_LIVE ? loss : FREED, NULL);
+        events_emit(&event);
+    }
+}
+
+static void forget_heap(struct heap *heap, enum event_type loss)
+{
+    /* A walk of the index also passes the blocks of every other context. */
     if (heap->pool.segment_count > 0)
-        ledger_note_loss(heap, lives_on ? FATE_LIVE : fate);
+        end_blocks(heap, loss);
     if (heap->pool.segment_count > 0 && sources[heap->modes.origin].unmap)
         unmap_segments(heap);
     heap_forget(heap);
     process_entry_update(heap->account);
 }
 
-void lifetime_forget(struct context *context, enum fate fate)
+void lifetime_forget(struct context *context, enum event_type loss)
 {
     stream_table_forget(context);
     context_remove(context);
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         FOR_EACH_HEAP (&context->heaps[kind], heap)
-            forget_heap(heap, fate);
-    unpooled_note_loss(context->id, fate);
+            forget_heap(heap, loss);
+    unpooled_note_loss(context->id, loss);
     TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
     context_free(context);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/state/context.h"
-#include "report/groups.h"
+#include "report/record/event.h"
 
 /* Called once, without the lock, as the first context is recorded. Set it before any hook runs. */
 extern void (*lifetime_on_first_context)(void);
@@ -19,5 +19,5 @@ context_id lifetime_learn_handle(CUcontext handle);
 /* With the lock held, before a new block is recorded. Most programs never use the other kinds. */
 void lifetime_note_use(struct account *account);
 
-/* Drops the records of a context that the driver has destroyed. `fate` is its live blocks'. */
-void lifetime_forget(struct context *context, enum fate fate);
+/* Drops the records of a context that the driver has destroyed. `loss` is its live blocks'. */
+void lifetime_forget(struct context *context, enum event_type loss);

@@ -1,8 +1,9 @@
 #include "interpose/state/snapshot.h"
 
 #include "interpose/state/card_use.h"
+#include "interpose/state/history.h"
+#include "interpose/state/live.h"
 #include "interpose/state/stream_table.h"
-#include "interpose/state/unpooled.h"
 #include "report/call_timer.h"
 #include "report/io/output.h"
 #include "report/record/outcome.h"
@@ -19,8 +20,8 @@ static bool has_allocated(void)
     uint64_t count = state.index.last_serial;
     FOR_EACH_ACCOUNT (account)
         count += account->stats.allocations;
-    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
-        count += state.counted[kind];
+    for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
+        count += call_timer_allocations(kind);
     return count > 0;
 }
 
@@ -56,12 +57,11 @@ static bool take(struct report *report)
         if (account->stats.allocations > 0)
             memories[report->memory_count++] = *account;
     report->streams = stream_table_stats;
-    for (size_t kind = 0; kind < COUNTED_KINDS; kind++)
-        report->counted[kind] = state.counted[kind];
+    for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
+        report->calls[kind] = call_timer_allocations(kind);
     report->has_allocated = has_allocated();
-    enum fate fate = report->at_exit ? FATE_LEAKED : FATE_LIVE;
-    ledger_list_unfreed(&report->groups, fate);
-    unpooled_list(&report->groups, fate);
+    history_list_lost(&report->groups);
+    live_list(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
     find_gaps(report);
     state_unlock();
     report->incidents = incidents_so_far();

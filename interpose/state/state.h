@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "pool/account.h"
-#include "report/stats.h"
 
 #include <assert.h>
 
@@ -29,10 +28,6 @@ struct state {
 
     struct index index;
     struct account accounts[MEMORY_COUNT]; /* by memory_number() */
-    struct ledger *ledger;
-    struct unpooled *unpooled;
-    uint64_t unpooled_ends, activity;
-    _Atomic uint64_t counted[COUNTED_KINDS];
 };
 
 extern struct state state;
@@ -88,22 +83,6 @@ void state_lock_ahead_and_unclaim(unsigned *claims);
 /* Sleeps until something changes; or returns false, if that might deadlock. */
 bool state_wait(void);
 void state_count_down(unsigned *count);
-
-/* The live block that starts at `address`, or NULL. */
-static inline struct block *state_live_block_at(uint64_t address)
-{
-    ASSERT_LOCKED();
-    struct block *block = index_block_containing(&state.index, address);
-    return block && block->state == BLOCK_LIVE && block->address == address ? block : NULL;
-}
-
-/* The block, if it is still the one with that serial number. */
-static inline struct block *state_find_again(uint64_t address, uint64_t serial)
-{
-    ASSERT_LOCKED();
-    struct block *block = index_block_containing(&state.index, address);
-    return block && !block_is_anonymous(block) && block->serial == serial ? block : NULL;
-}
 
 /* Whether the pool may not touch a whole context, as a wait does. */
 __attribute__((always_inline)) static inline bool state_forbids_waits(void)

@@ -1,165 +1,143 @@
 #include "interpose/state/unpooled.h"
 
 #include "report/record/outcome.h"
-#include "report/record/profile.h"
 
 #include <stdlib.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+/* Of the blocks that go with a context. While there are none, a teardown need not walk the index.
+ */
+static size_t bound_count;
+RESET_IN_CHILD(bound_count);
 
-/* A block; or, with no references, a mapping of one. */
-struct unpooled {
-    struct block_info info;
-    context_id context;
-    unsigned references;
-    bool is_possibly_freed;
-    bool is_adopted; /* from a heap, whose account has counted it as lost */
-    uint64_t mapped; /* the name of a mapping's block */
-    UT_hash_handle hh;
-};
-
-static struct unpooled *find(uint64_t name)
+static void discard(struct block *block, enum event_type type)
 {
-    ASSERT_LOCKED();
-    struct unpooled *record = NULL;
-    HASH_FIND(hh, state.unpooled, &name, sizeof name, record);
+    const struct unpooled *record = unpooled_of(block);
+    struct event event = event_of(block, record->is_survivor ? FREED_SURVIVOR : type, NULL);
+    events_emit(&event);
+    bound_count -= record->context != NO_CONTEXT;
+    index_remove_block(&state.index, block);
+    free(block);
+}
+
+void unpooled_release(uint64_t name, uint64_t last_serial)
+{
+    struct block *block = live_unpooled_at(name);
+    if (block && block->serial <= last_serial && --unpooled_of(block)->references == 0)
+        discard(block, FREED);
+}
+
+static void end(struct block *block)
+{
+    uint64_t parent = unpooled_of(block)->parent;
+    uint64_t serial = block->serial;
+    discard(block, FREED);
+    if (parent)
+        unpooled_release(parent, serial);
+}
+
+/* NULL if the host has no memory. */
+static struct unpooled *create(const struct block_info *info, context_id context)
+{
+    struct unpooled *record = malloc(sizeof *record);
+    if (!record) {
+        outcome_note_gap(GAP_UNRECORDED);
+        return NULL;
+    }
+    *record = (struct unpooled){
+        .block = {.address = info->address,
+                  .state = BLOCK_LIVE,
+                  .serial = info->serial ?: ++state.index.last_serial,
+                  .requested = info->size,
+                  .birth = info->birth},
+        .memory = info->memory,
+        .context = context,
+        .parent = info->parent,
+        .references = 1,
+    };
     return record;
 }
 
-static struct unpooled *find_block(uint64_t name)
+/* An older block of the same name is evidently being freed. */
+static bool insert_or_free(struct unpooled *record)
 {
-    struct unpooled *record = find(name);
-    return record && record->references > 0 ? record : NULL;
-}
-
-static void discard(struct unpooled *record)
-{
-    state.unpooled_ends++;
-    if (record->is_adopted)
-        ledger_note_free_of_survivor(&record->info);
-    else
-        profile_note_free(record->info.serial);
-    block_info_release(&record->info);
-    HASH_DELETE(hh, state.unpooled, record); // NOLINT(clang-analyzer-unix.Malloc)
-    free(record);
-}
-
-static void end(struct unpooled *record)
-{
-    struct unpooled *block = record->references ? NULL : find_block(record->mapped);
-    if (block && block->info.serial < record->info.serial && --block->references == 0)
-        discard(block);
-    discard(record);
-}
-
-/* NULL if the host has no memory. An older record of the name is evidently being freed. */
-static const struct unpooled *insert(struct unpooled fresh)
-{
-    struct unpooled *record = find(fresh.info.address);
-    if (record)
-        end(record);
-    outcome_begin();
-    record = malloc(sizeof *record);
-    if (record) {
-        *record = fresh;
-        record->info.serial = fresh.info.serial ?: ++state.index.last_serial;
-        HASH_ADD(hh, state.unpooled, info.address, sizeof(uint64_t), record);
+    struct block *older = index_unpooled_at(&state.index, record->block.address);
+    if (older)
+        end(older);
+    if (index_add_block(&state.index, &record->block)) {
+        bound_count += record->context != NO_CONTEXT;
+        return true;
     }
-    if (record && record->hh.tbl)
-        return record;
     outcome_note_gap(GAP_UNRECORDED);
     free(record);
-    return NULL;
+    return false;
 }
 
 void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds)
 {
-    const struct unpooled *block = insert((struct unpooled){info, context, .references = 1});
-    if (!block)
-        return;
-    block_info_retain(info);
-    if (info.memory.kind < ALL_KIND_COUNT)
-        profile_note_allocation(&block->info, nanoseconds);
+    struct unpooled *record = create(&info, context);
+    if (record && insert_or_free(record))
+        events_emit_allocation(&record->block, ALLOCATED_BY_DRIVER, info.allocated, nanoseconds);
 }
 
+/* Adding to the index would disturb the walk, so the copies wait in a chain of their own. */
 void unpooled_adopt(const struct heap *heap)
 {
+    struct block *copies = NULL;
     FOR_EACH_BLOCK (&state.index, block) {
-        if (block_heap(block) != heap || block->state != BLOCK_LIVE)
+        if (block_heap_if_any(block) != heap || block->state != BLOCK_LIVE)
             continue;
         struct block_info info = block_info_of(block, NULL);
-        if (insert((struct unpooled){info, NO_CONTEXT, .references = 1, .is_adopted = true}))
-            block_info_retain(info);
+        struct unpooled *record = create(&info, NO_CONTEXT);
+        if (!record)
+            continue;
+        record->is_survivor = true;
+        record->block.stack = stack_retain(block->stack);
+        record->block.chain = copies;
+        copies = &record->block;
     }
-}
-
-void unpooled_release(uint64_t name, uint64_t moment)
-{
-    struct unpooled *block = find_block(name);
-    if (block && block->info.serial <= moment && --block->references == 0)
-        discard(block);
+    for (struct block *next = NULL; copies; copies = next) {
+        next = copies->chain;
+        insert_or_free(unpooled_of(copies));
+    }
 }
 
 void unpooled_retain(uint64_t name)
 {
-    struct unpooled *block = find_block(name);
+    struct block *block = live_unpooled_at(name);
     if (block)
-        block->references++;
+        unpooled_of(block)->references++;
 }
 
 /* A multicast object has no record, but its mapping may lie between others that one call unmaps. */
 void unpooled_map(uint64_t name, uint64_t address, size_t size)
 {
-    if (!insert((struct unpooled){{address, .size = size}, NO_CONTEXT, .mapped = name}))
+    unpooled_add((struct block_info){.address = address, .parent = name, .size = size}, NO_CONTEXT,
+                 0);
+    struct block *parent = live_unpooled_at(name);
+    if (!parent || !index_unpooled_at(&state.index, address))
         return;
-    struct unpooled *block = find_block(name);
-    if (!block)
-        return;
-    block->references++;
-    block->info.size = block->info.size ?: size; /* an imported handle comes without one */
+    unpooled_of(parent)->references++;
+    parent->requested = parent->requested ?: size; /* an imported handle comes without a size */
 }
 
-void unpooled_unmap(uint64_t address, size_t size, uint64_t moment)
+void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial)
 {
     for (uint64_t at = address; at - address < size;) {
-        struct unpooled *mapping = find(at);
-        if (!mapping || mapping->references > 0)
+        struct block *mapping = index_unpooled_at(&state.index, at);
+        if (!mapping || !unpooled_of(mapping)->parent)
             return;
-        at += mapping->info.size;
-        if (mapping->info.serial <= moment)
+        at += mapping->requested;
+        if (mapping->serial <= last_serial)
             end(mapping);
     }
 }
 
-bool unpooled_is_live(uint64_t name)
+void unpooled_note_loss(context_id context, enum event_type loss)
 {
-    return find_block(name) != NULL;
-}
-
-void unpooled_note_possible_free(uint64_t name)
-{
-    struct unpooled *block = find_block(name);
-    if (block)
-        block->is_possibly_freed = true;
-}
-
-void unpooled_note_loss(context_id context, enum fate fate)
-{
-    struct unpooled *block = NULL;
-    struct unpooled *next = NULL;
-    HASH_ITER (hh, state.unpooled, block, next) {
-        if (block->context == context) {
-            ledger_list_lost(&block->info, fate);
-            discard(block);
-        }
+    struct block *next = index_block_after(&state.index, NULL);
+    for (struct block *block = NULL; bound_count > 0 && (block = next);) {
+        next = index_block_after(&state.index, block);
+        if (!block->segment && unpooled_of(block)->context == context)
+            discard(block, loss);
     }
-}
-
-void unpooled_list(struct groups *groups, enum fate fate)
-{
-    for (const struct unpooled *block = state.unpooled; block; block = block->hh.next)
-        if (block->references > 0)
-            groups_add(groups, group_of_block(block->is_possibly_freed ? FATE_POSSIBLY_FREED : fate,
-                                              &block->info));
 }

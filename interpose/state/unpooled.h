@@ -1,13 +1,13 @@
 /*
- * The blocks that are in no pool's records: virtual, registered, imported and graph memory, odd
- * arrays, and the stream-ordered memory of the program's own pools. Only reports and profiles use
- * them. The driver's pointer or handle for a block is its name here. Needs the lock.
+ * The blocks that are in no pool: virtual, registered, imported and graph memory, arrays that have
+ * no shape, and the stream-ordered memory of the program's own pools. Only reports and profiles use
+ * them. The driver's pointer or handle for a block is its name, and stands as its address.
  */
 #pragma once
 
-#include "interpose/state/ledger.h"
+#include "interpose/state/events.h"
 
-/* Numbers the block, and retains its stack. It goes with `context`, unless that is NO_CONTEXT. */
+/* Records a block. It goes with `context`, unless that is NO_CONTEXT. */
 void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds);
 
 /* Takes over the live blocks of a heap whose memory outlives its context. */
@@ -15,17 +15,14 @@ void unpooled_adopt(const struct heap *heap);
 
 /*
  * Drops a reference. The driver may give the name to another thread before a free returns, so a
- * block that is newer than the serial number `moment` is not the one that is meant.
+ * block that is newer than `last_serial` is not the one that is meant.
  */
-void unpooled_release(uint64_t name, uint64_t moment);
+void unpooled_release(uint64_t name, uint64_t last_serial);
 
-/* Virtual memory lasts while it has a handle or a mapping. */
+/* Virtual memory lasts while it has a handle or a mapping, which is a block with it as parent. */
 void unpooled_retain(uint64_t name);
 void unpooled_map(uint64_t name, uint64_t address, size_t size);
-void unpooled_unmap(uint64_t address, size_t size, uint64_t moment);
+void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial);
 
-bool unpooled_is_live(uint64_t name);
-void unpooled_note_possible_free(uint64_t name);
-
-void unpooled_note_loss(context_id context, enum fate fate);
-void unpooled_list(struct groups *groups, enum fate fate);
+/* Ends the blocks that have gone with a context. */
+void unpooled_note_loss(context_id context, enum event_type loss);

@@ -1,4 +1,4 @@
-/* What reports and profiles are told of a block. */
+/* A copy of a block's record, for an event to carry and for a report to keep. */
 #pragma once
 
 #include "pool/kind.h"
@@ -8,6 +8,8 @@
 struct block_info {
     uint64_t address;
     uint64_t serial; /* 0 if there is no such block */
+    uint64_t parent; /* the address or handle of the block that this one lies in; or 0 */
+    uint64_t birth;  /* on profile_clock() */
     size_t size;
     struct memory memory;
     struct stack *allocated, *freed;

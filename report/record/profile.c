@@ -19,35 +19,26 @@ struct source {
     UT_hash_handle hh;
 };
 
-/* A live block. */
-struct holding {
-    uint64_t serial, birth;
-    size_t size;
-    struct source *source;
-    UT_hash_handle hh;
-};
-
-static struct books {
+static struct figures {
     uint64_t start;
     bool is_crowded, incomplete;
     struct source *sources;
-    struct holding *holdings;
     struct space *spaces[SPACE_COUNT];
-} books;
-RESET_IN_CHILD(books);
+} figures;
+RESET_IN_CHILD(figures);
 
 static _Atomic pid_t owner;
 RESET_IN_CHILD(owner);
 
 static struct source *add_source(const struct sample *key)
 {
-    struct space **space = &books.spaces[space_of(key->memory)];
+    struct space **space = &figures.spaces[space_of(key->memory)];
     *space = *space ?: calloc(1, sizeof **space);
     struct source *source = *space ? malloc(sizeof *source) : NULL;
     if (!source)
         return NULL;
     *source = (struct source){.sample = *key};
-    HASH_ADD(hh, books.sources, sample, KEY_SIZE, source);
+    HASH_ADD(hh, figures.sources, sample, KEY_SIZE, source);
     if (source->hh.tbl) {
         stack_retain(key->stack);
         return source;
@@ -56,24 +47,32 @@ static struct source *add_source(const struct sample *key)
     return NULL;
 }
 
-static struct source *source_of(struct stack *stack, struct memory memory)
+static struct source *find_source(struct stack *stack, struct memory memory)
 {
-    struct sample key = {stack, .memory = memory};
+    struct sample key = {.stack = stack, .memory = memory};
     struct source *source = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
-    HASH_FIND(hh, books.sources, &key, KEY_SIZE, source);
-    if (!source && HASH_COUNT(books.sources) >= SAMPLE_LIMIT) {
-        books.is_crowded = true;
-        key.stack = NULL;
-        HASH_FIND(hh, books.sources, &key, KEY_SIZE, source);
+    HASH_FIND(hh, figures.sources, &key, KEY_SIZE, source);
+    return source;
+}
+
+/* No source is added beyond the limit, so a free finds the one that its allocation had. */
+static struct source *source_of(const struct block_info *block)
+{
+    struct stack *stack = block->allocated;
+    struct source *source = find_source(stack, block->memory);
+    if (!source && HASH_COUNT(figures.sources) >= SAMPLE_LIMIT) {
+        figures.is_crowded = true;
+        stack = NULL;
+        source = find_source(NULL, block->memory);
     }
-    return source ?: add_source(&key);
+    return source ?: add_source(&(struct sample){.stack = stack, .memory = block->memory});
 }
 
 /* A new peak touches no source. Each takes its share before it next changes, or is read. */
 static struct space *catch_up(struct source *source)
 {
-    struct space *space = books.spaces[space_of(source->sample.memory)];
+    struct space *space = figures.spaces[space_of(source->sample.memory)];
     if (source->peaks != space->peaks) {
         source->peaks = space->peaks;
         source->sample.values[PEAK_BYTES] = source->live_bytes;
@@ -83,88 +82,69 @@ static struct space *catch_up(struct source *source)
 }
 
 /* `sign` is 1 or -1. */
-static void change(const struct holding *holding, uint64_t now, ptrdiff_t sign)
+static void change(struct source *source, size_t size, uint64_t now, ptrdiff_t sign)
 {
-    struct source *source = holding->source;
     struct space *space = catch_up(source);
-    ptrdiff_t bytes = sign * (ptrdiff_t)holding->size;
+    ptrdiff_t bytes = sign * (ptrdiff_t)size;
     source->live_bytes += (size_t)bytes;
     source->live_blocks += (size_t)sign;
     struct levels levels = space->timeline.now;
     for (size_t kind = source->sample.memory.kind; kind < ALL_KIND_COUNT; kind++)
         levels.of[kind] += (size_t)bytes;
-    timeline_add(&space->timeline, now - books.start, levels);
+    timeline_add(&space->timeline, now - figures.start, levels);
     if (levels.of[ALL_KINDS] > space->peak_bytes) {
         space->peak_bytes = levels.of[ALL_KINDS];
-        space->peak_time = now - books.start;
+        space->peak_time = now - figures.start;
         space->peaks++;
     }
 }
 
-static struct holding *add_holding(const struct block_info *block, uint64_t now)
+static void note_allocation(struct source *source, const struct event *event)
 {
-    struct source *source = source_of(block->allocated, block->memory);
-    struct holding *holding = source ? malloc(sizeof *holding) : NULL;
-    if (!holding)
-        return NULL;
-    *holding = (struct holding){block->serial, now, block->size, .source = source};
-    HASH_ADD(hh, books.holdings, serial, sizeof holding->serial, holding);
-    if (holding->hh.tbl)
-        return holding;
-    free(holding);
-    return NULL;
+    uint64_t *values = source->sample.values;
+    values[ALLOCATIONS]++;
+    values[ALLOCATED_BYTES] += event->block.size;
+    values[CALL_TIME] += event->nanoseconds;
+    change(source, event->block.size, event->block.birth, 1);
 }
 
-RARE void profile_note_allocation(const struct block_info *block, uint64_t nanoseconds)
+static void note_end(struct source *source, const struct event *event)
 {
-    if (!profile_is_on())
+    size_t size = event->block.size;
+    /* The host may have had no memory to count the block's allocation. */
+    if (source->live_blocks == 0 || source->live_bytes < size)
         return;
     uint64_t now = clock_nanoseconds();
+    uint64_t *values = source->sample.values;
+    bool was_freed = event_is_free(event);
+    values[SHORT_LIVED] += was_freed && now - event->block.birth < SHORT_LIFE;
+    values[LEFT_BYTES] += was_freed ? 0 : size;
+    values[LEFT_BLOCKS] += !was_freed;
+    change(source, size, now, -1);
+}
+
+RARE void profile_note(const struct event *event)
+{
+    if (event->block.parent || event->block.memory.kind >= ALL_KIND_COUNT ||
+        event->type == SURVIVED)
+        return;
     if (!owner) {
         owner = getpid();
-        books.start = now - nanoseconds;
+        figures.start = event->block.birth - event->nanoseconds;
     }
-    const struct holding *holding = add_holding(block, now);
-    books.incomplete |= !holding;
-    if (!holding)
-        return;
-    uint64_t *values = holding->source->sample.values;
-    values[ALLOCATIONS]++;
-    values[ALLOCATED_BYTES] += block->size;
-    values[CALL_TIME] += nanoseconds;
-    change(holding, now, 1);
-}
-
-static void end_holding(uint64_t serial, bool was_freed)
-{
-    struct holding *holding = NULL;
-    HASH_FIND(hh, books.holdings, &serial, sizeof serial, holding);
-    if (!holding)
-        return;
-    uint64_t now = clock_nanoseconds();
-    uint64_t *values = holding->source->sample.values;
-    values[SHORT_LIVED] += was_freed && now - holding->birth < SHORT_LIFE;
-    values[LEFT_BYTES] += was_freed ? 0 : holding->size;
-    values[LEFT_BLOCKS] += !was_freed;
-    change(holding, now, -1);
-    HASH_DELETE(hh, books.holdings, holding);
-    free(holding);
-}
-
-RARE void profile_note_free(uint64_t serial)
-{
-    end_holding(serial, true);
-}
-
-void profile_note_loss(uint64_t serial)
-{
-    end_holding(serial, false);
+    struct source *source = source_of(&event->block);
+    if (!source)
+        figures.incomplete = true;
+    else if (event_is_allocation(event))
+        note_allocation(source, event);
+    else
+        note_end(source, event);
 }
 
 /* The driver's figure for a process leaves managed memory out. */
 void profile_note_card(int device, size_t bytes)
 {
-    struct space *space = books.spaces[device];
+    struct space *space = figures.spaces[device];
     if (!space)
         return;
     const struct levels *now = &space->timeline.now;
@@ -180,7 +160,7 @@ static bool copy_space(struct profile *profile, size_t number)
     struct space *copy = malloc(sizeof *copy);
     if (!copy)
         return false;
-    *copy = *books.spaces[number];
+    *copy = *figures.spaces[number];
     timeline_add(&copy->timeline, profile->duration, copy->timeline.now);
     profile->spaces[number] = copy;
     return true;
@@ -189,11 +169,11 @@ static bool copy_space(struct profile *profile, size_t number)
 bool profile_copy(struct profile *profile)
 {
     profile->samples =
-        books.sources ? calloc(HASH_COUNT(books.sources), sizeof(struct sample)) : NULL;
-    profile->duration = clock_nanoseconds() - books.start;
-    profile->is_crowded = books.is_crowded;
-    profile->incomplete = books.incomplete;
-    for (struct source *at = books.sources; profile->samples && at; at = at->hh.next) {
+        figures.sources ? calloc(HASH_COUNT(figures.sources), sizeof(struct sample)) : NULL;
+    profile->duration = clock_nanoseconds() - figures.start;
+    profile->is_crowded = figures.is_crowded;
+    profile->incomplete = figures.incomplete;
+    for (struct source *at = figures.sources; profile->samples && at; at = at->hh.next) {
         catch_up(at);
         struct sample sample = at->sample;
         sample.values[LEFT_BYTES] =

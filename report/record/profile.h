@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "report/record/block_info.h"
+#include "report/record/event.h"
 #include "report/record/timeline.h"
 
 /* Beyond so many pairs of a stack and a memory, new ones share a sample that has no stack. */
@@ -68,11 +68,7 @@ static inline uint64_t profile_clock(void)
     return profile_is_on() ? clock_nanoseconds() : 0;
 }
 
-void profile_note_allocation(const struct block_info *block, uint64_t nanoseconds);
-void profile_note_free(uint64_t serial);
-
-/* The block has gone with its context, and was never freed. */
-void profile_note_loss(uint64_t serial);
+void profile_note(const struct event *event);
 
 /* The process uses so much of a GPU now, apart from what gpupool has cached. */
 void profile_note_card(int device, size_t bytes);

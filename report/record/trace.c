@@ -108,6 +108,27 @@ RARE void trace_add_row(const struct account *account, struct trace_row row)
     }
 }
 
+RARE void trace_note(const struct event *event)
+{
+    enum event_type type = event->type;
+    struct trace_row row = {
+        .op = TRACE_FREE,
+        .serial = event->block.serial,
+        .bytes = event->block.size,
+        .bypass =
+            type == ALLOCATED_PAST_CACHE || type == FREED_PAST_CACHE || type == FREED_IN_STREAM,
+    };
+    if (event_is_allocation(event)) {
+        row.op = TRACE_ALLOC;
+        row.context = event->context;
+        row.flags = event->flags;
+        row.shape = event->shape;
+    }
+    /* The row of a reset stands for all that went with the context. */
+    if (type < FREED_AFTER_RESET)
+        trace_add_row(event->account, row);
+}
+
 static void write_queue(void)
 {
     struct entry *oldest_first = NULL;

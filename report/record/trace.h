@@ -1,7 +1,7 @@
 /* GPUPOOL_TRACE: a CSV row for each thing that happens to the pools. See docs/traces.md. */
 #pragma once
 
-#include "pool/account.h"
+#include "report/record/event.h"
 
 #define TRACE_TITLE "# gpupool trace "
 enum { TRACE_VERSION = 1 };
@@ -26,6 +26,9 @@ void trace_add_row(const struct account *account, struct trace_row row);
 /* Takes the row's fields. A function would have every hit build a row, even with no trace. */
 #define TRACE(account, ...) \
     (settings.trace[0] ? trace_add_row(account, (struct trace_row){__VA_ARGS__}) : (void)0)
+
+/* Queues the row of an event that has an account, if a replay needs it. */
+void trace_note(const struct event *event);
 
 /* Without the pools' lock, and with cancellation deferred. Returns when the caller's rows are out.
  */

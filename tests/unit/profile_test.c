@@ -63,6 +63,8 @@ static struct model {
 
 static void count(const struct block_info *block, size_t change)
 {
+    if (block->parent) /* whose bytes include it */
+        return;
     struct model *model = &models[space_of(block->memory)];
     model->live[block->memory.kind] += change;
     model->total += change;
@@ -94,15 +96,17 @@ static void each_share_of_a_peak_is_exact(void **state)
     for (uint64_t serial = 1; serial <= 20000; serial++) {
         struct block_info *block = &blocks[rand_r(&seed) % SLOTS];
         if (block->serial) {
-            profile_note_free(block->serial);
+            profile_note(&(struct event){.type = FREED, .block = *block});
             count(block, -block->size);
             block->serial = 0;
         } else {
             enum memory_kind kind = (enum memory_kind)(rand_r(&seed) % ALL_KIND_COUNT);
             *block = (struct block_info){.serial = serial,
-                                         1 + (size_t)rand_r(&seed) % serial,
-                                         memory_of(kind, rand_r(&seed) % 2)};
-            profile_note_allocation(block, 1);
+                                         .parent = serial % 5 == 0,
+                                         .birth = profile_clock(),
+                                         .size = 1 + (size_t)rand_r(&seed) % serial,
+                                         .memory = memory_of(kind, rand_r(&seed) % 2)};
+            profile_note(&(struct event){.type = ALLOCATED_BY_DRIVER, .block = *block});
             count(block, block->size);
         }
         if (serial % 97 == 0)

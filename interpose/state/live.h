@@ -1,0 +1,39 @@
+/* The blocks that have an owner. All are in the index, whether they are in a pool or not. */
+#pragma once
+
+#include "interpose/state/context.h"
+#include "report/groups.h"
+
+/* A block that is in no pool, with what its heap would say of it: see unpooled.h. */
+struct unpooled {
+    struct block block;
+    struct memory memory;
+    context_id context; /* that it goes with, or NO_CONTEXT */
+    uint64_t parent;    /* see block_info.h */
+    unsigned references;
+    bool is_survivor; /* of a context, whose heap had it */
+};
+
+static inline struct unpooled *unpooled_of(const struct block *block)
+{
+    return block && !block->segment ? (struct unpooled *)block : NULL;
+}
+
+/* The stacks in the copy are borrowed. */
+struct block_info block_info_of(const struct block *block, struct stack *freed);
+
+/* The pooled live block that starts at `address`, or NULL. */
+struct block *live_pooled_at(uint64_t address);
+
+/* The unpooled block that has this address or handle, and no parent; or NULL. */
+struct block *live_unpooled_at(uint64_t name);
+
+/* A pooled block after the lock has been dropped, if it is still the one with that serial number.
+ */
+struct block *live_find_again(uint64_t address, uint64_t serial);
+
+/* Adds every live block to the groups, with `fate`. */
+void live_list(struct groups *groups, enum fate fate);
+
+/* Adds the pooled live blocks of one memory. */
+void live_find_holders(struct memory memory, struct groups *holders);
