@@ -1,10 +1,12 @@
-/* The time, and limits on waiting. */
+/* The time, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>
 #include <time.h>
 
-enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
 
 static inline uint64_t clock_read(clockid_t clock)
 {
@@ -24,18 +26,20 @@ static inline uint64_t clock_roughly(void)
     return clock_read(CLOCK_MONOTONIC_COARSE);
 }
 
-/* When a chore that began at `start` is next due, if it may take 1% of the time. */
+/* When a task that began at `start` is next due, if it may take 1% of the time. */
 static inline uint64_t clock_next_due(uint64_t start, uint64_t longest_pause)
 {
     uint64_t pause = 100 * (clock_nanoseconds() - start);
     return start + (pause < longest_pause ? pause : longest_pause);
 }
 
-/* On the clock that the timed pthread calls use. */
-static inline struct timespec deadline_in(int seconds)
+static inline struct timespec timespec_of(uint64_t time)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += seconds;
-    return deadline;
+    return (struct timespec){.tv_sec = (time_t)(time / SECOND), .tv_nsec = (long)(time % SECOND)};
+}
+
+/* On the clock that the timed pthread calls use. */
+static inline struct timespec deadline_after(uint64_t timeout)
+{
+    return timespec_of(clock_read(CLOCK_REALTIME) + timeout);
 }

@@ -1,7 +1,7 @@
 #include "base/lock.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
+#include "base/timeouts.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -11,9 +11,6 @@
 
 /* Enough for a holder that is running. More would keep too many threads on the move. */
 enum { TRIES = 4, RESTS_BEFORE_A_TRY = 8 };
-
-/* A thread ahead in the queue may be stopped, or be in a signal handler that never returns. */
-enum { PATIENCE = 10 * MILLISECOND };
 
 static bool take_soon(struct lock *lock)
 {
@@ -42,8 +39,8 @@ static long futex_for(struct lock *lock, uint32_t ticket, int operation, uint32_
 static void pass_turnstile(struct lock *lock)
 {
     uint32_t ticket = lock->tickets++;
-    uint64_t end = clock_nanoseconds() + PATIENCE;
-    struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
+    uint64_t end = clock_nanoseconds() + TURNSTILE_TIMEOUT;
+    struct timespec deadline = timespec_of(end);
     uint32_t serving = lock->serving;
     if (serving == ticket)
         thread_sleep(1); /* the shortest sleep, or a small crowd would never form a queue */
@@ -74,9 +71,9 @@ void lock_take_ahead(struct lock *lock)
         pthread_mutex_lock(&lock->mutex);
 }
 
-bool lock_take_within(struct lock *lock, int seconds)
+bool lock_take_within(struct lock *lock, uint64_t timeout)
 {
-    struct timespec deadline = deadline_in(seconds);
+    struct timespec deadline = deadline_after(timeout);
     return pthread_mutex_timedlock(&lock->mutex, &deadline) == 0;
 }
 

@@ -38,7 +38,7 @@ static inline void lock_drop(struct lock *lock)
 
 /* These two go round the turnstile: for a thread that others wait for, and with a time limit. */
 void lock_take_ahead(struct lock *lock);
-bool lock_take_within(struct lock *lock, int seconds);
+bool lock_take_within(struct lock *lock, uint64_t timeout);
 
 /* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */
 void lock_sleep(struct lock *lock);

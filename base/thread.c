@@ -74,12 +74,12 @@ void thread_await(pthread_t thread)
     thread_restore_cancellation(cancellation);
 }
 
-bool thread_run_within(int seconds, void *(*run)(void *), void *argument)
+bool thread_run_within(uint64_t timeout, void *(*run)(void *), void *argument)
 {
     pthread_t thread = 0;
     if (!thread_start_own(run, argument, &thread))
         return false;
-    struct timespec deadline = deadline_in(seconds);
+    struct timespec deadline = deadline_after(timeout);
     int cancellation = thread_defer_cancellation();
     bool has_ended = pthread_timedjoin_np(thread, NULL, &deadline) == 0;
     thread_restore_cancellation(cancellation);
@@ -89,9 +89,10 @@ bool thread_run_within(int seconds, void *(*run)(void *), void *argument)
 }
 
 /* nanosleep() is a cancellation point. */
-void thread_sleep(long nanoseconds)
+void thread_sleep(uint64_t nanoseconds)
 {
     int saved_errno = errno;
-    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+    struct timespec time = timespec_of(nanoseconds);
+    syscall(SYS_nanosleep, &time, NULL);
     errno = saved_errno;
 }

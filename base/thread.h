@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The thread is detached if `joinable` is NULL. */
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable);
@@ -29,10 +30,10 @@ static inline void thread_restore_cancellation(int earlier)
 }
 
 /* False if no thread could start, or it took too long. It is then left running, with `argument`. */
-bool thread_run_within(int seconds, void *(*run)(void *), void *argument);
+bool thread_run_within(uint64_t timeout, void *(*run)(void *), void *argument);
 
-/* For less than a second. Like the waits above, it is not a cancellation point. */
-void thread_sleep(long nanoseconds);
+/* A sleep is no cancellation point, and nor is any other wait in this file. */
+void thread_sleep(uint64_t nanoseconds);
 
 /* A moment's rest in a loop that waits for another thread. */
 static inline void thread_relax(void)

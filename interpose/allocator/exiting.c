@@ -6,12 +6,11 @@
 #include "interpose/allocator/exiting.h"
 
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/checks/inspect.h"
 #include "interpose/reclaim/reclaimer.h"
 #include "interpose/state/card_use.h"
 #include "interpose/state/context.h"
-
-enum { PAUSE_NANOSECONDS = 20000000 };
 
 static _Thread_local bool is_exiting_thread;
 static _Atomic uint64_t pause_ends; /* one time for all, or stopping threads in turn would add up */
@@ -22,7 +21,7 @@ void exiting_give_way(void)
         return;
     uint64_t now = clock_nanoseconds();
     if (now < pause_ends)
-        thread_sleep((long)(pause_ends - now));
+        thread_sleep(pause_ends - now);
 }
 
 /* From here on calls go to the driver, which knows how to shut down under its own. */
@@ -34,7 +33,7 @@ void exiting_begin(void)
         reclaimer_return_cache();
     if (!state_lock_or_give_up())
         return;
-    pause_ends = clock_nanoseconds() + PAUSE_NANOSECONDS;
+    pause_ends = clock_nanoseconds() + EXIT_PAUSE;
     state.exiting = true;
     bool has_memory = context_first() != NULL; /* a forked child has none */
     state_unlock();

@@ -1,7 +1,7 @@
 #include "interpose/allocator/mem_get_info.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/driver/gpu.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/neighbours.h"
@@ -50,7 +50,7 @@ static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
     neighbours_count(device, *total, &sum);
     /* Another thread can cache more between the readings. */
     *available = MIN(*available + sum.bytes, *total);
-    *is_settled = sum.settles_at < start || sum.settles_at > start + SECOND;
+    *is_settled = sum.settles_at < start || sum.settles_at > start + LONGEST_CREDIBLE_RELEASE;
     return result;
 }
 
@@ -64,7 +64,7 @@ CUresult mem_get_info(size_t *available, size_t *total)
     if (current)
         cache_empty_uncountable(current->memory.device);
     uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
-    for (bool is_settled = false;; thread_sleep(MILLISECOND / 10)) {
+    for (bool is_settled = false;; thread_sleep(RELEASE_POLL_PERIOD)) {
         CUresult result = read_figures(available, total, &is_settled);
         /* A library beneath the pool may ask from inside the very release that is awaited. */
         if (is_settled || this_thread.claims > 0 || clock_nanoseconds() > deadline)

@@ -1,6 +1,6 @@
 #include "interpose/allocator/take.h"
 
-#include "base/clock.h"
+#include "base/timeouts.h"
 #include "interpose/allocator/prealloc.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
@@ -230,8 +230,7 @@ RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint
     if (!miss->is_shared || is_growing)
         return take_new_or_leftover(request, miss, address);
     pthread_mutex_t *growing = &growth_mutexes[memory_number(miss->account->memory)];
-    /* The holder may be waiting for a lock that this thread has in a library beneath the pool. */
-    struct timespec deadline = deadline_in(1);
+    struct timespec deadline = deadline_after(GROWTH_TIMEOUT);
     if (pthread_mutex_timedlock(growing, &deadline) != 0)
         return take_new_or_leftover(request, miss, address);
     is_growing = true;

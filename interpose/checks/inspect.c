@@ -1,15 +1,12 @@
 #include "interpose/checks/inspect.h"
 
-#include "base/clock.h"
+#include "base/timeouts.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
 #include "interpose/checks/quarantine.h"
 #include "interpose/state/closing.h"
 #include "report/io/log.h"
 #include "report/record/outcome.h"
-
-/* Giving up fails a run whose status is a verdict, and a shared GPU can be slow for a while. */
-enum { PATIENCE_SECONDS = 1, PATIENCE_FOR_VERDICT_SECONDS = 5 };
 
 void inspect_context(const struct context *context)
 {
@@ -51,8 +48,8 @@ static bool ends_without_sticking(pthread_t thread)
 {
     for (;;) {
         uint64_t seen = progress_of(thread);
-        struct timespec deadline =
-            deadline_in(settings.exit_code ? PATIENCE_FOR_VERDICT_SECONDS : PATIENCE_SECONDS);
+        struct timespec deadline = deadline_after(
+            settings.exit_code ? INSPECTION_TIMEOUT_FOR_VERDICT : INSPECTION_TIMEOUT);
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
             return true;
         if (progress_of(thread) == seen)

@@ -1,13 +1,12 @@
 #include "interpose/contexts/capture.h"
 
+#include "base/timeouts.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
 
 #include <stdlib.h>
 #include <utlist.h>
-
-enum { POLL_NANOSECONDS = 50000 };
 
 /* Counted in state.captures for all its life, but listed only while no call is working on it. */
 struct capture {
@@ -38,7 +37,7 @@ static void await_harmful_calls(void)
 {
     while (this_thread.claims == 0 && could_be_invalidated()) {
         state_unlock();
-        thread_sleep(POLL_NANOSECONDS);
+        thread_sleep(CAPTURE_POLL_PERIOD);
         state_lock();
     }
 }

@@ -1,6 +1,7 @@
 #include "interpose/driver/nvml.h"
 
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/driver/gpu.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PROCESS_LIMIT = 512, PATIENCE_SECONDS = 3 };
+enum { PROCESS_LIMIT = 512 };
 
 /* nvmlProcessInfo_t, in its second and third versions. */
 struct process {
@@ -111,7 +112,7 @@ size_t nvml_process_use(CUdevice device)
     if (!question)
         return 0;
     question->gpu = gpu_uuid(device);
-    if (!thread_run_within(PATIENCE_SECONDS, ask, question)) {
+    if (!thread_run_within(NVML_TIMEOUT, ask, question)) {
         unanswered = question;
         return 0;
     }

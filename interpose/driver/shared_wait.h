@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 /* In thread_relax() calls: several waits on an idle GPU, and little beside one on a busy GPU. */
-enum { SHARED_WAIT_PATIENCE = 256 };
+enum { SHARED_WAIT_SPINS = 256 };
 
 /* Zero it. It needs no lock. */
 struct shared_wait {
@@ -24,7 +24,7 @@ static inline CUresult shared_wait_join(struct shared_wait *shared, CUresult (*w
                                         void *argument)
 {
     uint64_t arrival = shared->turn;
-    for (int i = 0; i < SHARED_WAIT_PATIENCE && shared->done <= arrival; i++) {
+    for (int i = 0; i < SHARED_WAIT_SPINS && shared->done <= arrival; i++) {
         uint64_t turn = shared->turn;
         if (turn % 2 == 0 && atomic_compare_exchange_strong(&shared->turn, &turn, turn + 1)) {
             CUresult result = wait(argument);

@@ -1,5 +1,6 @@
 /* Forked workers end with _exit(), which runs no handler that could report on them. */
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/driver/cuda_api.h"
 #include "interpose/hooks/loader.h"
@@ -10,8 +11,6 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { PATIENCE_SECONDS = 10 };
 
 static void (*next_exit)(int);
 
@@ -40,7 +39,7 @@ EXPORT void _exit(int status)
     /* A process that gives up was cut short, and its report would pass for that of a whole run. */
     bool is_awaited = status == 0 && outcome_is_awaited();
     if ((is_awaited || profile_has_begun()) && !unwind_finds_signal())
-        thread_run_within(PATIENCE_SECONDS, is_awaited ? check_and_report : write_profile, NULL);
+        thread_run_within(SUDDEN_EXIT_TIMEOUT, is_awaited ? check_and_report : write_profile, NULL);
     if (next_exit)
         next_exit(status);
     for (;;)

@@ -1,5 +1,6 @@
 #include "interpose/reclaim/available.h"
 
+#include "base/timeouts.h"
 #include "config/host_memory.h"
 #include "interpose/state/claim.h"
 
@@ -24,13 +25,14 @@ RARE void available_measure(struct account *account, context_id id)
     if (!context_heaps_in(context, account) || state_bypasses_pool())
         return;
     uint64_t start = clock_nanoseconds();
-    account->next_measuring = start + SECOND; /* other threads need not measure meanwhile */
+    account->next_measuring =
+        start + LONGEST_MEASURING_PERIOD; /* other threads need not measure meanwhile */
     size_t held = budget_held_jointly(budget);
     size_t free_bytes = 0;
     CUresult result = budget->card || budget->partner
                           ? claim_run(context, CLAIM_USE, ask_driver, &free_bytes)
                           : ask_kernel(&free_bytes);
-    account->next_measuring = clock_next_due(start, SECOND);
+    account->next_measuring = clock_next_due(start, LONGEST_MEASURING_PERIOD);
     if (result != CUDA_SUCCESS)
         return;
     budget->available_bytes = free_bytes + MIN(held, budget_held_jointly(budget));

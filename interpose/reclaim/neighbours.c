@@ -1,17 +1,10 @@
 #include "interpose/reclaim/neighbours.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/state/process_entry.h"
 
 #include <string.h>
-
-enum {
-    /* After this long, every process gives up a request that no reclaimer has taken up. */
-    PATIENCE = SECOND,
-    ROUND = 150 * MILLISECOND,
-    POLL = MILLISECOND / 10,
-};
 
 struct scan {
     CUuuid uuid;
@@ -54,8 +47,8 @@ static bool is_overdue(const struct attachment *attachment, uint64_t asked_at)
 {
     const struct process_entry *entry = attachment->entry;
     bool is_at_work = entry->is_working && !attachment->has_ended &&
-                      !has_passed(entry->seen_at, NEIGHBOURS_LONGEST_WAIT);
-    return !is_at_work && has_passed(asked_at, PATIENCE);
+                      !has_passed(entry->seen_at, NEIGHBOUR_WORK_TIMEOUT);
+    return !is_at_work && has_passed(asked_at, NEIGHBOUR_SILENCE_TIMEOUT);
 }
 
 static void ask(struct scan *scan, const struct attachment *attachment,
@@ -79,14 +72,15 @@ static void await_answer(struct scan *scan, const struct attachment *attachment,
             scan->answer = ANSWER_PENDING;
             return;
         }
-        thread_sleep(POLL);
+        thread_sleep(RELEASE_POLL_PERIOD);
     }
 }
 
 static enum answer wait_a_round(gpu_set gpus, pid_t ignored)
 {
-    struct scan scan = {
-        .visit = await_answer, .deadline = clock_nanoseconds() + ROUND, .ignored = ignored};
+    struct scan scan = {.visit = await_answer,
+                        .deadline = clock_nanoseconds() + NEIGHBOUR_ROUND,
+                        .ignored = ignored};
     scan_neighbours(&scan, gpus);
     return MAX(scan.answer, ANSWER_GIVEN);
 }
@@ -106,7 +100,7 @@ enum answer neighbours_ask(gpu_set gpus)
 
 void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored)
 {
-    uint64_t deadline = clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
+    uint64_t deadline = clock_nanoseconds() + NEIGHBOUR_WORK_TIMEOUT;
     scan_neighbours(&(struct scan){.visit = ask}, gpus);
     while (wait_a_round(gpus, ignored) == ANSWER_PENDING && clock_nanoseconds() < deadline) {
     }
@@ -118,8 +112,8 @@ static void count(struct scan *scan, const struct attachment *attachment,
 {
     uint64_t bytes = reclaimable->ready_bytes;
     uint64_t settles_at = attachment->entry->settles_at;
-    if (attachment->has_ended || has_passed(attachment->entry->seen_at, PATIENCE) ||
-        bytes > scan->capacity)
+    if (attachment->has_ended ||
+        has_passed(attachment->entry->seen_at, NEIGHBOUR_SILENCE_TIMEOUT) || bytes > scan->capacity)
         return;
     scan->sum->bytes += bytes;
     scan->sum->settles_at = MAX(scan->sum->settles_at, settles_at);

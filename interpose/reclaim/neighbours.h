@@ -1,7 +1,6 @@
 /* The caches of the user's other pooled processes. Call these without the lock. */
 #pragma once
 
-#include "base/clock.h"
 #include "interpose/state/registry.h"
 
 /* A bit for each GPU, by this process's numbers. */
@@ -17,12 +16,6 @@ static inline gpu_set gpu_set_of(CUdevice device)
         if ((set)&gpu_set_of(name))
 
 #define EVERY_GPU (~(gpu_set)0)
-
-/*
- * A neighbour's reclaimer that is at work can be held up in the driver, as by a module load that
- * waits for a kernel. But that kernel may be waiting for this process.
- */
-#define NEIGHBOURS_LONGEST_WAIT (30 * (uint64_t)SECOND)
 
 enum answer {
     ANSWER_NONE,    /* no neighbour has a cache there */

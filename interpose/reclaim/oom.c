@@ -1,5 +1,6 @@
 #include "interpose/reclaim/oom.h"
 
+#include "base/timeouts.h"
 #include "interpose/driver/gpu.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
@@ -103,7 +104,7 @@ RARE bool oom_reclaim(struct oom *oom, CUresult result)
     }
     if (++oom->attempts > ATTEMPT_LIMIT)
         return false;
-    oom->deadline = oom->deadline ?: clock_nanoseconds() + NEIGHBOURS_LONGEST_WAIT;
+    oom->deadline = oom->deadline ?: clock_nanoseconds() + NEIGHBOUR_WORK_TIMEOUT;
     bool is_one_memory = has_integrated(gpus);
     bool may_help = empty_own_cache(oom, result, is_one_memory);
     bool asks = !may_help || oom->attempts > 1;

@@ -2,6 +2,7 @@
 
 #include "base/sandbox.h"
 #include "base/thread.h"
+#include "base/timeouts.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/timer.h"
@@ -148,7 +149,7 @@ static bool start(void)
 static void do_without(void)
 {
     bool is_first = !reclaimer.retry_at;
-    reclaimer.retry_at = clock_roughly() + SECOND;
+    reclaimer.retry_at = clock_roughly() + RECLAIMER_RETRY_PERIOD;
     process_entry_withdraw();
     set_earning(false);
     reclaimer.runs = false;
@@ -208,7 +209,7 @@ static void await_briefly(bool (*is_busy)(void))
 {
     uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
     while (is_busy() && clock_nanoseconds() < deadline)
-        thread_sleep(MILLISECOND / 50);
+        thread_sleep(RECLAIMER_POLL_PERIOD);
 }
 
 static bool is_starting(void)

@@ -1,9 +1,6 @@
 #include "interpose/state/launch_gate.h"
 
-#include "base/clock.h"
-
-/* The release may need a lock that this thread holds in a library beneath the pool. */
-enum { PATIENCE_SECONDS = 1 };
+#include "base/timeouts.h"
 
 static struct {
     pthread_rwlock_t lock; /* glibc's initialiser is all zero */
@@ -23,7 +20,7 @@ bool launch_gate_is_installed(void)
 
 RARE static bool await_opening(void)
 {
-    struct timespec deadline = deadline_in(PATIENCE_SECONDS);
+    struct timespec deadline = deadline_after(LAUNCH_GATE_TIMEOUT);
     return pthread_rwlock_timedrdlock(&gate.lock, &deadline) == 0;
 }
 

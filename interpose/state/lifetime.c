@@ -73,7 +73,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     /* Without context events the GPU never looks idle, so these kinds could never go back. */
     if (kinds[kind].needs_idle_gpu && !driver_exports.cuCtxRecordEvent)
         account->max_pooled = 0;
-    account->budget.lifetime = account->ages ? SECOND + TICK : 0;
+    account->budget.lifetime = account->ages ? STALE_AGE + TICK : 0;
     account->budget.shares_pages = true;
     account->budget.returns_at_once = kinds[kind].is_kept_by_driver;
     /* An arena or blocks allocated ahead are the user's reservation, which nothing would restore.

@@ -2,12 +2,8 @@
  */
 #pragma once
 
-#include "base/clock.h"
 #include "interpose/state/registry.h"
 #include "interpose/state/state.h"
-
-/* The longest that a query or an exit waits for one of the reclaimer's releases. */
-enum { RELEASE_TIMEOUT = 100 * MILLISECOND };
 
 /* Without the lock. Notes that the process uses this GPU. */
 void process_entry_add_gpu(CUdevice device);

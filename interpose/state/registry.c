@@ -1,6 +1,6 @@
 #include "interpose/state/registry.h"
 
-#include "base/clock.h"
+#include "base/timeouts.h"
 #include "report/io/output.h"
 
 #include <dirent.h>
@@ -18,9 +18,6 @@
 #include <unistd.h>
 
 #define MAGIC 0x326c6f6f70757067U /* "gpupool2" */
-
-/* The driver takes a process's memory back only some time after the process has lost its lock. */
-#define TEARDOWN_TIME (5 * (uint64_t)SECOND)
 
 /* The owner's lock lasts as long as its mapping, and so tells in any container whether it lives. */
 #define WHOLE_FILE ((struct flock){.l_type = F_WRLCK})
@@ -69,7 +66,7 @@ bool registry_owner_is_gone(const struct attachment *attachment)
 {
     return attachment->has_ended &&
            (attachment->owner <= 0 || (kill(attachment->owner, 0) != 0 && errno == ESRCH) ||
-            clock_read(REGISTRY_CLOCK) - attachment->entry->seen_at > TEARDOWN_TIME);
+            clock_read(REGISTRY_CLOCK) - attachment->entry->seen_at > PROCESS_TEARDOWN_TIMEOUT);
 }
 
 /* Another user could truncate a file under the mapping, if it were theirs or open to them. */
@@ -89,7 +86,7 @@ bool registry_lists(const struct attachment *attachment)
 static bool is_unfinished(const struct stat *status)
 {
     return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_uid == geteuid() &&
-           time(NULL) - status->st_mtime > (time_t)(TEARDOWN_TIME / SECOND);
+           time(NULL) - status->st_mtime > (time_t)(PROCESS_TEARDOWN_TIMEOUT / SECOND);
 }
 
 static bool attach(struct attachment *attachment)
@@ -150,7 +147,7 @@ void registry_ask(struct process_entry *entry, struct reclaimable *reclaimable)
 
 void registry_sleep(struct process_entry *entry, uint32_t heard, uint64_t until)
 {
-    struct timespec deadline = {(time_t)(until / SECOND), (long)(until % SECOND)};
+    struct timespec deadline = timespec_of(until);
     syscall(SYS_futex, &entry->wake_futex, FUTEX_WAIT_BITSET, heard, &deadline, NULL,
             FUTEX_BITSET_MATCH_ANY);
 }

@@ -2,8 +2,6 @@
 
 #include "report/io/log.h"
 
-enum { PATIENCE_SECONDS = 2 };
-
 struct state state;
 RESET_IN_CHILD(state);
 
@@ -45,7 +43,7 @@ bool state_lock_or_give_up(void)
     if (state_is_interrupted())
         return false;
     note_lock(true);
-    bool entered = lock_take_within(&state.lock, gave_up ? 0 : PATIENCE_SECONDS);
+    bool entered = lock_take_within(&state.lock, gave_up ? 0 : LOCK_TIMEOUT);
     note_lock(entered);
     gave_up = !entered;
     return entered;

@@ -7,14 +7,11 @@
 #pragma once
 
 #include "base/child_reset.h"
-#include "base/clock.h"
 #include "base/lock.h"
+#include "base/timeouts.h"
 #include "pool/account.h"
 
 #include <assert.h>
-
-/* Of the reclaimer's ticks, so many make the second after which cached memory is old. */
-enum { TICKS_TO_AGE = 4, TICK = SECOND / TICKS_TO_AGE };
 
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */

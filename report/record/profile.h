@@ -8,7 +8,7 @@
 /* Beyond so many pairs of a stack and a memory, new ones share a sample that has no stack. */
 enum { SAMPLE_LIMIT = 20000 };
 
-enum { SHORT_LIFE = 100 * MILLISECOND };
+#define SHORT_LIFE (100 * MILLISECOND)
 
 enum measure {
     PEAK_BYTES,

@@ -4,8 +4,8 @@
  */
 #include "report/symbols/symbolizer_stack.h"
 
-#include "base/clock.h"
 #include "base/thread.h"
+#include "base/timeouts.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,7 +14,7 @@
 #include <ucontext.h>
 
 enum { NO_FORK, FORKING, FORK_IS_STUCK };
-enum { STACK_SIZE = 2 << 20, FORK_PATIENCE_SECONDS = 30 };
+enum { STACK_SIZE = 2 << 20 };
 
 /* Checks for errors, because a signal handler may call exit() on top of its owner. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -26,9 +26,9 @@ static struct job {
     void *data;
 } job;
 
-static int lock_within(int seconds)
+static int lock_within(uint64_t timeout)
 {
-    struct timespec deadline = deadline_in(seconds);
+    struct timespec deadline = deadline_after(timeout);
     return pthread_mutex_timedlock(&lock, &deadline);
 }
 
@@ -36,7 +36,7 @@ static int lock_within(int seconds)
 static bool lock_unless_fork_is_stuck(void)
 {
     while (fork_state != FORK_IS_STUCK) {
-        int error = lock_within(1);
+        int error = lock_within(STUCK_FORK_TIMEOUT);
         if (error != ETIMEDOUT)
             return error == 0;
         atomic_compare_exchange_strong(&fork_state, &(int){FORKING}, FORK_IS_STUCK);
@@ -81,7 +81,7 @@ bool symbolizer_stack_run(void (*work)(void *), void *data)
 
 static void before_fork(void)
 {
-    locked_for_fork = lock_within(FORK_PATIENCE_SECONDS) == 0;
+    locked_for_fork = lock_within(SYMBOLIZER_FORK_TIMEOUT) == 0;
     if (locked_for_fork)
         fork_state = FORKING;
 }

@@ -1,0 +1,87 @@
+/* Every limit on the library's waits, and every period of its work, in nanoseconds. */
+#pragma once
+
+#include "base/clock.h"
+
+/* Waits for another thread of the process. */
+
+/* A thread ahead in the lock's queue may be stopped, or be in a signal handler that never returns.
+ */
+#define TURNSTILE_TIMEOUT (10 * MILLISECOND)
+
+/* An exit, a report or a stream callback must not hang on a thread that never drops the lock. */
+#define LOCK_TIMEOUT (2 * SECOND)
+
+/*
+ * A thread that grows a pool, or that has closed the launch gate, may be waiting for a lock which
+ * the waiting thread holds in a library beneath the pool.
+ */
+#define GROWTH_TIMEOUT SECOND
+#define LAUNCH_GATE_TIMEOUT SECOND
+
+/* A fork waits for symbols that are being read, which in a large library takes many seconds. */
+#define SYMBOLIZER_FORK_TIMEOUT (30 * SECOND)
+
+/* A fork that holds the symbols for this long may be waiting for the thread that wants them. */
+#define STUCK_FORK_TIMEOUT SECOND
+
+/* A query, a fork or an exit waits so long for the reclaimer, which the driver can hold up. */
+#define RELEASE_TIMEOUT (100 * MILLISECOND)
+
+/* NVML needs the loader's lock, and it hangs along with a GPU. */
+#define NVML_TIMEOUT (3 * SECOND)
+
+/* Waits at exit. */
+
+/* Other threads' calls sleep until most exits would be over: see exiting.c. */
+#define EXIT_PAUSE (20 * MILLISECOND)
+
+/* The last check of guards and freed blocks gives up when the driver lets it make no progress. */
+#define INSPECTION_TIMEOUT SECOND
+
+/* Giving that check up fails a run whose status is a verdict, and a shared GPU can be slow. */
+#define INSPECTION_TIMEOUT_FOR_VERDICT (5 * SECOND)
+
+/* A watchdog calls _exit() just when the process is stuck, so the report must not keep it. */
+#define SUDDEN_EXIT_TIMEOUT (10 * SECOND)
+
+/* Waits for other processes. */
+
+/* A reclaimer that shows no sign of life for this long, or ignores a request, has been stopped. */
+#define NEIGHBOUR_SILENCE_TIMEOUT SECOND
+
+/*
+ * A reclaimer that is at work can be held up in the driver, as by a module load that waits for a
+ * kernel. The wait for it must still end, since that kernel may be waiting for this process.
+ */
+#define NEIGHBOUR_WORK_TIMEOUT (30 * SECOND)
+
+/* A failed call is then repeated, since the answers so far may have freed enough. */
+#define NEIGHBOUR_ROUND (150 * MILLISECOND)
+
+/* The driver takes a process's memory back only some time after the process has ended. */
+#define PROCESS_TEARDOWN_TIMEOUT (5 * SECOND)
+
+/* A release that claims to end further ahead than this has a damaged entry, or a clock that was
+ * set. */
+#define LONGEST_CREDIBLE_RELEASE SECOND
+
+/* Periods of work. */
+
+/* Cached memory that has not been reused for this long is stale. The reclaimer sees that in ticks.
+ */
+#define STALE_AGE SECOND
+enum { TICKS_TO_AGE = 4 };
+#define TICK (STALE_AGE / TICKS_TO_AGE)
+
+/* The available memory is measured at least this often while it matters, however slow that is. */
+#define LONGEST_MEASURING_PERIOD SECOND
+
+/* A host that could not start the reclaimer would otherwise try again in every free. */
+#define RECLAIMER_RETRY_PERIOD SECOND
+
+/* Periods of polling, each a small part of what it usually waits for. */
+
+#define RECLAIMER_POLL_PERIOD (20 * MICROSECOND) /* for the thread's start or end */
+#define CAPTURE_POLL_PERIOD (50 * MICROSECOND)   /* for a free to have recorded its event */
+#define RELEASE_POLL_PERIOD (100 * MICROSECOND)  /* for a release, in this process or another */
