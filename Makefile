@@ -6,6 +6,7 @@
 # make test       the quick tests, which need no GPU
 # make test-slow  the sanitizers, the fuzzers and the other long tests that need none
 # make test-gpu   the tests on the real driver
+# make check-locks  Clang's analysis of who holds the lock
 # make bench      the speed figures, on a GPU
 # V=1             shows each command in place of its short line
 
@@ -49,7 +50,7 @@ CORE_LIBRARIES = -L$(DEPS)/lib $(SYMBOL_LIBRARIES) -Wl,--wrap=dl_iterate_phdr -s
 	-Wl,--exclude-libs,ALL
 VERB_LIBRARIES = -ldl -lm
 
-.PHONY: all clean
+.PHONY: all clean check-locks
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -95,6 +96,10 @@ $(DEPS)/%.found:
 $(BUILD)/symbols.mk: scripts/find-dependency
 	@mkdir -p $(@D)
 	@choice=$$($(FIND) symbols $(DEPS)) && echo "$$choice" >$@
+
+check-locks: | $(DEPS)/cuda.found $(DEPS)/uthash.found
+	@clang $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -Wno-everything -Wthread-safety \
+		-Wthread-safety-negative -Werror interpose/*/*.c
 
 clean:
 	rm -rf $(BUILD)

@@ -18,7 +18,8 @@
 
 #include <string.h>
 
-RARE static void report_out_of_memory(const struct request *request, const struct site *site)
+WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request,
+                                                   const struct site *site)
 {
     struct incident incident = {
         .kind = INCIDENT_OUT_OF_MEMORY,
@@ -33,8 +34,8 @@ RARE static void report_out_of_memory(const struct request *request, const struc
 }
 
 /* GPUPOOL_FILL and GPUPOOL_GUARD. A block that has no heap gets the fill too. */
-RARE static CUresult prepare(const struct request *request, uint64_t address,
-                             const struct site *site)
+WITHOUT_LOCK RARE static CUresult prepare(const struct request *request, uint64_t address,
+                                          const struct site *site)
 {
     struct pattern whole = {&kinds[request->kind], address, request->size,
                             settings.fill == FILL_ZERO ? 0 : POISON};
@@ -47,7 +48,7 @@ RARE static CUresult prepare(const struct request *request, uint64_t address,
     return result;
 }
 
-FLAT static CUresult serve(struct request request, void *out, const struct site *site)
+WITHOUT_LOCK FLAT static CUresult serve(struct request request, void *out, const struct site *site)
 {
     uint64_t address = 0;
     memcpy(&address, out, sizeof address);

@@ -37,14 +37,14 @@ struct free_call {
     bool may_trim;
 };
 
-static CUresult forward(const struct free_call *call, uint64_t address)
+WITHOUT_LOCK static CUresult forward(const struct free_call *call, uint64_t address)
 {
     struct extent extent = {address, .origin = kinds[call->kind].origin, .shape = call->shape};
     return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
 /* For an address that is in no pool. */
-RARE static CUresult free_foreign(const struct free_call *call)
+MAY_DROP_LOCK RARE static CUresult free_foreign(const struct free_call *call)
 {
     uint64_t last_serial = state.index.last_serial;
     state_unlock();
@@ -67,7 +67,7 @@ static bool is_misuse(const struct free_call *call, const struct block *block)
  * The driver would accept some of these pointers, so it is asked about one that it will not. It
  * reads through an array's handle, and takes that of a destroyed array to have lost its context.
  */
-RARE static CUresult refuse(const struct free_call *call, const struct block *block)
+MAY_DROP_LOCK RARE static CUresult refuse(const struct free_call *call, const struct block *block)
 {
     misuse_of_free(call->name, call->address, block, call->site);
     if (kinds[call->kind].has_shapes)
@@ -79,14 +79,15 @@ RARE static CUresult refuse(const struct free_call *call, const struct block *bl
 }
 
 /* Whether no setting would let the cache have the block. */
-static bool must_bypass(const struct free_call *call, const struct block *block)
+NEEDS_LOCK static bool must_bypass(const struct free_call *call, const struct block *block)
 {
     return call->async || state_bypasses_pool() || forks_have_shared(block) ||
            managed_is_shared(block);
 }
 
 /* Puts back the record of a block that the driver has not taken. */
-static void restore(struct segment *segment, context_id id, const struct block_info *info)
+MAY_DROP_LOCK static void restore(struct segment *segment, context_id id,
+                                  const struct block_info *info)
 {
     if (!closing_await_context(id) || !pool_reattach(segment)) {
         stack_release(info->allocated);
@@ -96,7 +97,7 @@ static void restore(struct segment *segment, context_id id, const struct block_i
 }
 
 /* The record goes first: the driver may hand the address out again before the free returns. */
-RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
+MAY_DROP_LOCK RARE static CUresult free_to_driver(const struct free_call *call, struct block *block)
 {
     struct segment *segment = block->segment;
     struct heap *heap = heap_of(segment);
@@ -132,7 +133,7 @@ RARE static CUresult free_to_driver(const struct free_call *call, struct block *
 }
 
 /* For a block whose wait found no memory for its token. */
-RARE static CUresult wait_retrying_on_oom(struct free_call *call, uint64_t serial)
+MAY_DROP_LOCK RARE static CUresult wait_retrying_on_oom(struct free_call *call, uint64_t serial)
 {
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     state_unlock();
@@ -149,7 +150,7 @@ RARE static CUresult wait_retrying_on_oom(struct free_call *call, uint64_t seria
 }
 
 /* Makes the free's one wait. `*block` is NULL afterwards if it has gone with its context. */
-static CUresult wait_for_block(struct free_call *call, struct block **block)
+MAY_DROP_LOCK static CUresult wait_for_block(struct free_call *call, struct block **block)
 {
     uint64_t serial = (*block)->serial;
     uint64_t removals = state.index.removals;
@@ -166,14 +167,14 @@ static CUresult wait_for_block(struct free_call *call, struct block **block)
 }
 
 /* A free must wait if that is the cache's only chance to shrink on a busy GPU. */
-static bool may_defer(const struct block *block)
+NEEDS_LOCK static bool may_defer(const struct block *block)
 {
     const struct heap *heap = block_heap(block);
     return heap->modes.defers && !forks_have_shared(block) && defer_is_possible(heap) &&
            !(cache_is_full_for(block) && cache_choose_for_wait(heap));
 }
 
-static CUresult free_to_pool(struct free_call *call, struct block *block)
+MAY_DROP_LOCK static CUresult free_to_pool(struct free_call *call, struct block *block)
 {
     const struct account *account = block_heap(block)->account;
     bool defers = may_defer(block);
@@ -197,7 +198,7 @@ static CUresult thread_error(context_id *current)
 }
 
 /* After the free's wait, if it has one, to see the writes of queued work too. */
-RARE static struct block *check_guard(struct free_call *call)
+MAY_DROP_LOCK RARE static struct block *check_guard(struct free_call *call)
 {
     /* All guards are checked as exit begins. */
     struct block *block = state.exiting ? NULL : live_pooled_at(call->address);
@@ -209,7 +210,7 @@ RARE static struct block *check_guard(struct free_call *call)
 }
 
 /* The block is marked meanwhile, so that a second free cannot give it another owner. */
-static struct block *reset_pages(const struct free_call *call, struct block *block)
+MAY_DROP_LOCK static struct block *reset_pages(const struct free_call *call, struct block *block)
 {
     uint64_t serial = block->serial;
     size_t size = block->size;
@@ -229,7 +230,7 @@ static bool may_have_page_state(const struct free_call *call, const struct block
            !block->segment->single_use && page_state_could_be_set(block->address, block->size);
 }
 
-static CUresult dispose(struct free_call *call, CUresult error)
+MAY_DROP_LOCK static CUresult dispose(struct free_call *call, CUresult error)
 {
     struct block *block = closing_await_block(call->address);
     if (block && may_have_page_state(call, block))
@@ -257,7 +258,7 @@ RARE static CUresult free_in_interruption(const struct free_call *call)
     return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
 }
 
-FLAT static CUresult serve(struct free_call *call)
+WITHOUT_LOCK FLAT static CUresult serve(struct free_call *call)
 {
     /* Programs free a null pointer to create their context, some of them in every function. */
     if (!call->address)

@@ -29,7 +29,7 @@ static struct block *live_block_named(uint64_t name)
     return live_pooled_at(name) ?: live_unpooled_at(name);
 }
 
-static void note_possible_frees(const struct suspects *suspects)
+WITHOUT_LOCK static void note_possible_frees(const struct suspects *suspects)
 {
     if (!state_lock_or_give_up())
         return;
@@ -42,8 +42,8 @@ static void note_possible_frees(const struct suspects *suspects)
 }
 
 /* Leaves out what a register still holds for `caller`, unless that is NULL. */
-static void find_suspects(struct suspects *suspects, const struct registers *frames, size_t count,
-                          const struct registers *caller)
+WITHOUT_LOCK static void find_suspects(struct suspects *suspects, const struct registers *frames,
+                                       size_t count, const struct registers *caller)
 {
     suspects->count = 0;
     if (!state_lock_or_give_up())
@@ -59,7 +59,8 @@ static void find_suspects(struct suspects *suspects, const struct registers *fra
 }
 
 /* A free's argument is the only block that the runtime itself has put into a register. */
-static void judge_free(const struct registers *frames, size_t count, const struct registers *caller)
+WITHOUT_LOCK static void judge_free(const struct registers *frames, size_t count,
+                                    const struct registers *caller)
 {
     struct suspects suspects;
     find_suspects(&suspects, frames, count, caller);

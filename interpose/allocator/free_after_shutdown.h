@@ -5,10 +5,11 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
 /* Without the lock. Counts the live block at `address`, if there is one, as freed. */
-void free_after_shutdown(uint64_t address);
+WITHOUT_LOCK void free_after_shutdown(uint64_t address);
 
 /* Without the lock, after the program's cuCtxGetCurrent() at `site`. Returns `result`. */
-CUresult free_after_shutdown_detect(CUresult result, const struct site *site);
+WITHOUT_LOCK CUresult free_after_shutdown_detect(CUresult result, const struct site *site);

@@ -27,17 +27,16 @@ struct executable {
     struct stack *stacks[]; /* one for each effect */
 };
 
-/* Under the lock. A forked child never uses them, as its calls of the driver fail. */
-static struct captured *captures;
-static struct executable *executables;
+/* A forked child never uses them, as its calls of the driver fail. */
+static struct captured *captures GUARDED;
+static struct executable *executables GUARDED;
 
 /* Of the executables ever recorded. While it is 0, a launch takes no lock. */
 static _Atomic uint64_t last_number;
 
 /* The caller gets the reference. */
-static struct stack *take_captured_stack(uint64_t address)
+NEEDS_LOCK static struct stack *take_captured_stack(uint64_t address)
 {
-    ASSERT_LOCKED();
     struct captured *captured = NULL;
     HASH_FIND(hh, captures, &address, sizeof address, captured);
     if (!captured)
@@ -78,9 +77,8 @@ bool graphs_capture_free(uint64_t address, CUstream stream)
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-static struct executable *find(CUgraphExec handle)
+NEEDS_LOCK static struct executable *find(CUgraphExec handle)
 {
-    ASSERT_LOCKED();
     struct executable *executable = NULL;
     HASH_FIND_PTR(executables, &handle, executable);
     return executable;
@@ -95,7 +93,7 @@ static void discard(struct executable *executable)
 }
 
 /* The driver may give the handle out again before a destroy returns, so a newer record stays. */
-static void forget(CUgraphExec handle, uint64_t newest)
+NEEDS_LOCK static void forget(CUgraphExec handle, uint64_t newest)
 {
     struct executable *executable = find(handle);
     if (executable && executable->number <= newest) {
@@ -105,7 +103,7 @@ static void forget(CUgraphExec handle, uint64_t newest)
 }
 
 /* Takes over `effects`. A node that was not captured gets the `fallback` stack. */
-static bool add(CUgraphExec handle, struct graph_effects effects, struct stack *fallback)
+NEEDS_LOCK static bool add(CUgraphExec handle, struct graph_effects effects, struct stack *fallback)
 {
     struct executable *executable =
         calloc(1, sizeof *executable + effects.count * sizeof(struct stack *));
@@ -128,7 +126,7 @@ static bool add(CUgraphExec handle, struct graph_effects effects, struct stack *
 }
 
 /* Any older record of the handle goes: a reset destroys executables without a call for each. */
-static bool record(CUgraphExec handle, CUgraph graph, const struct site *site)
+WITHOUT_LOCK static bool record(CUgraphExec handle, CUgraph graph, const struct site *site)
 {
     if (state_is_interrupted())
         return false;
@@ -166,7 +164,7 @@ CUresult graphs_note_update(CUresult result, CUgraphExec executable, CUgraph gra
 }
 
 /* A block that is still live is replaced: that launch succeeds only if it frees the old one. */
-static void apply(const struct executable *executable)
+NEEDS_LOCK static void apply(const struct executable *executable)
 {
     for (size_t i = 0; i < executable->effects.count; i++) {
         const struct graph_effect *effect = &executable->effects.items[i];

@@ -5,19 +5,21 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
 /* After the program's call at `site` has captured an allocation. */
-void graphs_note_capture(uint64_t address, const struct site *site);
+WITHOUT_LOCK void graphs_note_capture(uint64_t address, const struct site *site);
 
 /* Whether a free of `address` in that stream would only be captured, and leave the block live. */
-bool graphs_capture_free(uint64_t address, CUstream stream);
+WITHOUT_LOCK bool graphs_capture_free(uint64_t address, CUstream stream);
 
 /* These two return `result`, which is that of the program's call at `site`. */
-CUresult graphs_note_instantiation(CUresult result, const CUgraphExec *executable, CUgraph graph,
-                                   const struct site *site);
-CUresult graphs_note_update(CUresult result, CUgraphExec executable, CUgraph graph,
-                            const struct site *site);
+WITHOUT_LOCK CUresult graphs_note_instantiation(CUresult result, const CUgraphExec *executable,
+                                                CUgraph graph, const struct site *site);
+WITHOUT_LOCK CUresult graphs_note_update(CUresult result, CUgraphExec executable, CUgraph graph,
+                                         const struct site *site);
 
-CUresult graphs_launch(__typeof__(cuGraphLaunch) *launch, CUgraphExec executable, CUstream stream);
-CUresult graphs_destroy(CUgraphExec executable);
+WITHOUT_LOCK CUresult graphs_launch(__typeof__(cuGraphLaunch) *launch, CUgraphExec executable,
+                                    CUstream stream);
+WITHOUT_LOCK CUresult graphs_destroy(CUgraphExec executable);

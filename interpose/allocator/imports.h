@@ -5,13 +5,16 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
 /* These three return `result`, which is that of the program's call at `site`. */
-CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site);
-CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
-                                 const struct site *site);
-CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle *handle,
-                             const struct site *site);
+WITHOUT_LOCK CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address,
+                                           const struct site *site);
+WITHOUT_LOCK CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
+                                              const struct site *site);
+WITHOUT_LOCK CUresult imports_note_handle(CUresult result,
+                                          const CUmemGenericAllocationHandle *handle,
+                                          const struct site *site);
 
-CUresult imports_close_mapping(CUdeviceptr address, const struct site *site);
+WITHOUT_LOCK CUresult imports_close_mapping(CUdeviceptr address, const struct site *site);

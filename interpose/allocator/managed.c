@@ -5,7 +5,7 @@
 #include "interpose/reclaim/neighbours.h"
 
 /* The bytes that have come into use since the caches were last emptied for them. */
-static size_t count_new_bytes(struct account *account, size_t size)
+WITHOUT_LOCK static size_t count_new_bytes(struct account *account, size_t size)
 {
     state_lock();
     size_t in_use = account->budget.requested;

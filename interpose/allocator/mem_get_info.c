@@ -18,7 +18,7 @@ static size_t surplus_of(const struct account *account)
                                                      : budget_returnable(budget);
 }
 
-static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integrated)
+WITHOUT_LOCK static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integrated)
 {
     struct reclaimable_total sum = {0};
     if (!state_lock_if_safe())
@@ -36,7 +36,7 @@ static struct reclaimable_total own_reclaimable(CUdevice device, bool is_integra
 }
 
 /* `is_settled` is false if a reclaimer moved memory between the driver's figure and the caches'. */
-static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
+WITHOUT_LOCK static CUresult read_figures(size_t *available, size_t *total, bool *is_settled)
 {
     uint64_t start = clock_read(REGISTRY_CLOCK);
     CUresult result = driver.cuMemGetInfo_v2(available, total);

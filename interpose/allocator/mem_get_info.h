@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 
 /* Without the lock. */
-CUresult mem_get_info(size_t *available, size_t *total);
+WITHOUT_LOCK CUresult mem_get_info(size_t *available, size_t *total);

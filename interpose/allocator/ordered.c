@@ -44,7 +44,7 @@ static bool ask_if_kept(struct arrival *arrival)
                                         &arrival->reserved) == CUDA_SUCCESS;
 }
 
-static void add_block(struct heap *heap, const struct arrival *arrival)
+NEEDS_LOCK static void add_block(struct heap *heap, const struct arrival *arrival)
 {
     struct account *account = heap->account;
     bool is_hit = arrival->reserved <= retention_threshold(account);
@@ -67,7 +67,7 @@ static void add_block(struct heap *heap, const struct arrival *arrival)
 }
 
 /* False if the context can have no records now. */
-static bool record(const struct arrival *arrival)
+MAY_DROP_LOCK static bool record(const struct arrival *arrival)
 {
     closing_await_range(arrival->address, arrival->size);
     struct context *context = lifetime_learn(arrival->context);

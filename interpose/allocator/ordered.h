@@ -9,8 +9,8 @@
 #include "report/stacks/unwind.h"
 
 /* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
-void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
-                             const struct site *site);
+WITHOUT_LOCK void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
+                                          const struct site *site);
 
 /* Entered with the lock held, and drops it. events_emit(), once the record has gone. */
-void ordered_note_free(const struct event *event);
+MAY_DROP_LOCK void ordered_note_free(const struct event *event);

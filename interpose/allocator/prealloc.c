@@ -15,13 +15,13 @@ struct heap_key {
     enum origin origin;
 };
 
-static struct heap *await_heap(const struct heap_key *key)
+MAY_DROP_LOCK static struct heap *await_heap(const struct heap_key *key)
 {
     struct heap *first = context_heaps_in(closing_await_context(key->id), key->account);
     return first ? heap_find(first, key->flags, 0) : NULL;
 }
 
-static struct segment *add_segment(size_t size, void *data)
+MAY_DROP_LOCK static struct segment *add_segment(size_t size, void *data)
 {
     const struct heap_key *key = data;
     struct extent extent = {.size = size, .origin = key->origin, .flags = key->flags};

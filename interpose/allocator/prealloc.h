@@ -4,4 +4,4 @@
 #include "interpose/state/context.h"
 
 /* With the lock held, which it drops meanwhile. The heap is one of the current context's. */
-void prealloc_heap(struct heap *heap);
+MAY_DROP_LOCK void prealloc_heap(struct heap *heap);

@@ -7,4 +7,5 @@
  * With the lock held, which it may drop. Notes the free, whose stack is `freed`, and caches the
  * block; or withholds it, if the GPU or a check may still touch it, for pool_give() to cache later.
  */
-void recycle(struct block *block, struct stack *freed, enum event_type how, bool may_trim);
+MAY_DROP_LOCK void recycle(struct block *block, struct stack *freed, enum event_type how,
+                           bool may_trim);

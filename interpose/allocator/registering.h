@@ -5,7 +5,9 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
-CUresult registering_begin(void *start, size_t size, unsigned flags, const struct site *site);
-CUresult registering_end(void *start, const struct site *site);
+WITHOUT_LOCK CUresult registering_begin(void *start, size_t size, unsigned flags,
+                                        const struct site *site);
+WITHOUT_LOCK CUresult registering_end(void *start, const struct site *site);

@@ -14,7 +14,7 @@ struct handover {
 };
 
 /* The heap, if the block has been cached now. */
-static const struct heap *arrive(struct handover *handover)
+NEEDS_LOCK static const struct heap *arrive(struct handover *handover)
 {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): enqueue() fails without a handover
     if (--handover->awaited > 0)
@@ -32,7 +32,7 @@ static const struct heap *arrive(struct handover *handover)
  * A callback may not call the driver, so the trim is left to the reclaimer. Nor may it wait for
  * ever: a signal handler on top of the lock's holder may be waiting for this stream.
  */
-static void stream_arrives(void *data)
+WITHOUT_LOCK static void stream_arrives(void *data)
 {
     struct handover *handover = data;
     if (!state_lock_or_give_up()) {
@@ -47,7 +47,7 @@ static void stream_arrives(void *data)
 }
 
 /* A graph may free only memory of its own, so the driver is asked about some that is not. */
-static CUresult enqueue(struct handover *handover, CUstream stream)
+WITHOUT_LOCK static CUresult enqueue(struct handover *handover, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (RETRY_ON_OOM(driver.cuStreamIsCapturing(stream, &status)) != CUDA_SUCCESS ||

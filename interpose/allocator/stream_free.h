@@ -4,4 +4,4 @@
 #include "interpose/state/events.h"
 
 /* Entered with the lock held, and drops it. The block is cached when the stream gets this far. */
-CUresult stream_free(struct block *block, CUstream stream, struct stack *stack);
+MAY_DROP_LOCK CUresult stream_free(struct block *block, CUstream stream, struct stack *stack);

@@ -32,25 +32,26 @@ struct miss {
 static pthread_mutex_t growth_mutexes[MEMORY_COUNT];
 RESET_IN_CHILD(growth_mutexes);
 
-static struct heap *learn_heap(const struct request *request)
+MAY_DROP_LOCK static struct heap *learn_heap(const struct request *request)
 {
     struct context *context = lifetime_learn(request->context);
     return context ? heap_find(&context->heaps[request->kind], request->flags, request->node)
                    : NULL;
 }
 
-static struct heap *find_heap(const struct request *request)
+MAY_DROP_LOCK static struct heap *find_heap(const struct request *request)
 {
     struct heap *heap = learn_heap(request);
     return state.stopped ? NULL : heap;
 }
 
-static bool is_pooled(const struct heap *heap, size_t size)
+NEEDS_LOCK static bool is_pooled(const struct heap *heap, size_t size)
 {
     return heap && policy_pools(heap, size, state_bypasses_pool());
 }
 
-static uint64_t hand_over(struct request *request, struct block *block, enum event_type how)
+NEEDS_LOCK static uint64_t hand_over(struct request *request, struct block *block,
+                                     enum event_type how)
 {
     request->is_ready = !block_heap(block)->modes.prepares;
     forks_stamp(block);
@@ -65,11 +66,17 @@ static bool could_fit(const struct request *request, const struct account *accou
     return !account || request->size <= account->capacity;
 }
 
+static struct miss untracked_miss(const struct request *request)
+{
+    return (struct miss){.plan.least_size = request->size, .origin = kinds[request->kind].origin};
+}
+
 /* `heap` is NULL if the pool cannot keep track of the block. */
-RARE static struct miss miss_in(struct heap *heap, const struct request *request, bool is_new)
+NEEDS_LOCK RARE static struct miss miss_in(struct heap *heap, const struct request *request,
+                                           bool is_new)
 {
     const struct kind *kind = &kinds[request->kind];
-    struct miss miss = {.plan.least_size = request->size, .origin = kind->origin};
+    struct miss miss = untracked_miss(request);
     if (!heap)
         return miss;
     miss.account = heap->account;
@@ -90,11 +97,12 @@ RARE static struct miss miss_in(struct heap *heap, const struct request *request
 }
 
 /* `is_new` is false for the second look of one request. */
-static bool take_cached(struct request *request, bool is_new, uint64_t *address, struct miss *miss)
+WITHOUT_LOCK static bool take_cached(struct request *request, bool is_new, uint64_t *address,
+                                     struct miss *miss)
 {
     size_t size = request->size;
     if (request->context == NO_CONTEXT || !state_lock_if_safe()) {
-        *miss = miss_in(NULL, request, is_new);
+        *miss = untracked_miss(request);
         return false;
     }
     struct heap *heap = find_heap(request);
@@ -113,7 +121,8 @@ static bool take_cached(struct request *request, bool is_new, uint64_t *address,
 }
 
 /* The free parts of segments that are in use cannot go back to the driver, but can be used here. */
-static bool take_leftover(struct request *request, const struct account *account, uint64_t *address)
+WITHOUT_LOCK static bool take_leftover(struct request *request, const struct account *account,
+                                       uint64_t *address)
 {
     state_lock();
     defer_settle(request->context, account, true);
@@ -125,7 +134,8 @@ static bool take_leftover(struct request *request, const struct account *account
     return block != NULL;
 }
 
-static bool record(struct request *request, const struct miss *miss, struct extent extent)
+WITHOUT_LOCK static bool record(struct request *request, const struct miss *miss,
+                                struct extent extent)
 {
     state_lock();
     closing_await_range(extent.address, extent.size);
@@ -143,8 +153,8 @@ static bool record(struct request *request, const struct miss *miss, struct exte
     return block != NULL;
 }
 
-static CUresult take_new(struct request *request, const struct miss *miss, size_t size,
-                         uint64_t *address)
+WITHOUT_LOCK static CUresult take_new(struct request *request, const struct miss *miss, size_t size,
+                                      uint64_t *address)
 {
     struct extent extent = {*address, size, miss->origin, request->flags, request->shape};
     CUresult result = backend_allocate(miss->account, &extent);
@@ -169,7 +179,7 @@ static struct oom oom_of(const struct request *request, const struct miss *miss)
 
 /* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
  */
-static void shrink_cache_first(const struct request *request, const struct miss *miss)
+WITHOUT_LOCK static void shrink_cache_first(const struct request *request, const struct miss *miss)
 {
     state_lock();
     if (available_is_due(miss->account))
@@ -182,8 +192,8 @@ static void shrink_cache_first(const struct request *request, const struct miss 
         oom_reclaim(&oom, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-static CUresult take_new_or_leftover(struct request *request, const struct miss *miss,
-                                     uint64_t *address)
+WITHOUT_LOCK static CUresult take_new_or_leftover(struct request *request, const struct miss *miss,
+                                                  uint64_t *address)
 {
     if (miss->plan.best_size > miss->plan.least_size &&
         take_new(request, miss, miss->plan.best_size, address) == CUDA_SUCCESS)
@@ -201,7 +211,7 @@ static CUresult take_new_or_leftover(struct request *request, const struct miss 
     }
 }
 
-static void prepare_route(const struct request *request)
+WITHOUT_LOCK static void prepare_route(const struct request *request)
 {
     state_lock();
     struct context *context = closing_await_context(request->context);
@@ -210,7 +220,7 @@ static void prepare_route(const struct request *request)
     state_unlock();
 }
 
-static void allocate_ahead(const struct request *request)
+WITHOUT_LOCK static void allocate_ahead(const struct request *request)
 {
     state_lock();
     struct heap *heap = find_heap(request);
@@ -220,7 +230,8 @@ static void allocate_ahead(const struct request *request)
 }
 
 /* Threads that miss together would each add a large segment, so they come one at a time. */
-RARE static CUresult serve_miss(struct request *request, struct miss *miss, uint64_t *address)
+WITHOUT_LOCK RARE static CUresult serve_miss(struct request *request, struct miss *miss,
+                                             uint64_t *address)
 {
     static _Thread_local bool is_growing; /* a library beneath the pool may allocate meanwhile */
     if (miss->needs_route)

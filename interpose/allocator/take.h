@@ -19,4 +19,4 @@ struct request {
 };
 
 /* Without the lock. */
-CUresult take_block(struct request *request, uint64_t *address);
+WITHOUT_LOCK CUresult take_block(struct request *request, uint64_t *address);

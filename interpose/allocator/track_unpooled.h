@@ -14,10 +14,10 @@ struct tracked {
 };
 
 /* After the program's call at `site` has made the block. */
-void track_allocation(struct tracked block, const struct site *site);
+WITHOUT_LOCK void track_allocation(struct tracked block, const struct site *site);
 
 /* Before a call that frees: a moment to pass to track_free() or unpooled_unmap(). */
-uint64_t track_last_serial(void);
+WITHOUT_LOCK uint64_t track_last_serial(void);
 
 /* A free that comes after the driver has shut down fails, but what it frees is no leak. */
 static inline bool track_counts_as_freed(CUresult result)
@@ -26,4 +26,4 @@ static inline bool track_counts_as_freed(CUresult result)
 }
 
 /* Returns `result`, which is that of the call. */
-CUresult track_free(uint64_t name, uint64_t last_serial, CUresult result);
+WITHOUT_LOCK CUresult track_free(uint64_t name, uint64_t last_serial, CUresult result);

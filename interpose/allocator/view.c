@@ -6,7 +6,7 @@ enum { RECENT_COUNT = 8 };
 #define NO_EPOCH UINT64_MAX
 
 /* Sets `target`, and returns the block if the program holds that address. */
-static struct block *find_live(uint64_t address, uint64_t *target)
+MAY_DROP_LOCK static struct block *find_live(uint64_t address, uint64_t *target)
 {
     struct block *block = closing_await_block(address);
     /* The driver's answer is right for a handle, and for a block of its own pool. */
@@ -39,7 +39,7 @@ static void reveal(struct block *block, enum purpose purpose)
 
 /* `epoch` is that for which the view holds, or is left alone if the view may change without notice.
  */
-static struct view look_up(uint64_t address, enum purpose purpose, uint64_t *epoch)
+WITHOUT_LOCK static struct view look_up(uint64_t address, enum purpose purpose, uint64_t *epoch)
 {
     struct view view = {.target = address};
     if (!state_lock_if_safe())
@@ -79,7 +79,7 @@ struct view view_of(uint64_t address, enum purpose purpose)
     if (purpose != LOOK || atomic_exchange(&is_in_use, true))
         return look_up(address, purpose, &epoch);
     struct recent *recent = &recents[index_hash(address, RECENT_COUNT)];
-    if (recent->view.target != address || recent->epoch != state.index.epoch) {
+    if (recent->view.target != address || recent->epoch != state_epoch()) {
         recent->view = look_up(address, LOOK, &epoch);
         recent->epoch = epoch;
     }

@@ -22,11 +22,11 @@ struct view {
 };
 
 /* These two are called without the lock. Looking at the same address again does not take it. */
-struct view view_of(uint64_t address, enum purpose purpose);
-void view_note_sync_memops(uint64_t address, bool on);
+WITHOUT_LOCK struct view view_of(uint64_t address, enum purpose purpose);
+WITHOUT_LOCK void view_note_sync_memops(uint64_t address, bool on);
 
 /* With the lock held, before a live block is freed. */
-static inline void view_forget(const struct block *block)
+NEEDS_LOCK static inline void view_forget(const struct block *block)
 {
     if (block->tag & TAG_VIEWED)
         state.index.epoch++;

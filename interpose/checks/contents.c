@@ -56,7 +56,7 @@ CUresult contents_write_new(struct pattern pattern)
 }
 
 /* Memory that is going with its context or with the driver is inspected by whoever ends that. */
-static bool access_memory(struct context *owner, CUresult (*work)(void *), void *data)
+MAY_DROP_LOCK static bool access_memory(struct context *owner, CUresult (*work)(void *), void *data)
 {
     CUresult result = claim_run(owner, CLAIM_USE, work, data);
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_CONTEXT_IS_DESTROYED &&

@@ -18,14 +18,14 @@ struct pattern {
 CUresult contents_write_new(struct pattern pattern);
 
 /* With the lock held, which these drop. The caller must have the block to itself. */
-bool contents_write(struct context *owner, struct pattern pattern);
+MAY_DROP_LOCK bool contents_write(struct context *owner, struct pattern pattern);
 
 /* The address of the first byte that differs; 0 if there is none, or the memory cannot be read. */
-uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
+MAY_DROP_LOCK uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
 
 /* With the lock held, which it drops for a while. The caller keeps the stacks in `block` alive. */
-void contents_report_damage(enum incident_kind kind, uint64_t address,
-                            const struct block_info *block);
+MAY_DROP_LOCK void contents_report_damage(enum incident_kind kind, uint64_t address,
+                                          const struct block_info *block);
 
 /* Counts up during a search for damage, so that another thread can tell whether it is stuck. */
 extern _Atomic uint64_t contents_comparisons;

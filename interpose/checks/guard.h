@@ -5,10 +5,10 @@
 #include "report/stacks/stack.h"
 
 /* Without the lock, for a block that has just been allocated. */
-CUresult guard_place(uint64_t address);
+WITHOUT_LOCK CUresult guard_place(uint64_t address);
 
 /* With the lock held, which it drops. Reports an overflow of a live block, which may be NULL. */
-void guard_check(struct block *block, struct stack *freed);
+MAY_DROP_LOCK void guard_check(struct block *block, struct stack *freed);
 
 /* With the lock held, which it drops, while this thread has the context closed. */
-void guard_check_all(const struct context *context);
+MAY_DROP_LOCK void guard_check_all(const struct context *context);

@@ -15,7 +15,7 @@ void inspect_context(const struct context *context)
     quarantine_empty(NULL, context);
 }
 
-static void *inspect_all(void *unused)
+WITHOUT_LOCK static void *inspect_all(void *unused)
 {
     state_lock();
     FOR_EACH_CONTEXT_ID (id) {
@@ -57,7 +57,7 @@ static bool ends_without_sticking(pthread_t thread)
     }
 }
 
-static void leave_behind(pthread_t thread)
+WITHOUT_LOCK static void leave_behind(pthread_t thread)
 {
     pthread_detach(thread);
     if (state_lock_or_give_up()) {

@@ -4,7 +4,7 @@
 #include "interpose/state/context.h"
 
 /* With the lock held, which it drops, while this thread has the context closed. */
-void inspect_context(const struct context *context);
+MAY_DROP_LOCK void inspect_context(const struct context *context);
 
 /* Without the lock. */
-void inspect_at_exit(void);
+WITHOUT_LOCK void inspect_at_exit(void);

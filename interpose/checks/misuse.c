@@ -5,7 +5,7 @@
 #include "report/incident.h"
 
 /* Of an address at which nothing is live. */
-static void explain_from_the_past(struct incident *incident)
+NEEDS_LOCK static void explain_from_the_past(struct incident *incident)
 {
     bool was_freed = true;
     const struct block_info *last =
@@ -16,7 +16,7 @@ static void explain_from_the_past(struct incident *incident)
     incident->block = *last;
 }
 
-static void explain(struct incident *incident, const struct block *block)
+NEEDS_LOCK static void explain(struct incident *incident, const struct block *block)
 {
     bool at_start = block->address == incident->address;
     if (block->state == BLOCK_LIVE) {

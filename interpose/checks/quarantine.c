@@ -30,7 +30,7 @@ static struct quarantined *unlist(struct account *account, struct quarantined *e
     return entry;
 }
 
-static void release(struct quarantined *entry)
+MAY_DROP_LOCK static void release(struct quarantined *entry)
 {
     struct block *block = block_of(entry);
     uint64_t damage = 0;
@@ -76,7 +76,6 @@ static bool belongs_to(const struct quarantined *entry, const struct context *co
 
 void quarantine_empty(const struct account *only, const struct context *context)
 {
-    ASSERT_LOCKED();
     /* Gathered first, as other threads may keep freeing. */
     struct quarantined *leaving = NULL;
     struct quarantined *entry = NULL;
@@ -96,7 +95,6 @@ void quarantine_empty(const struct account *only, const struct context *context)
 
 const struct block_info *quarantine_recall(uint64_t address)
 {
-    ASSERT_LOCKED();
     const struct block *block = index_block_containing(&state.index, address);
     if (!block || block->state != BLOCK_WITHHELD || block->address != address)
         return NULL;

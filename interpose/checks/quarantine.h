@@ -7,10 +7,10 @@
 #include "interpose/state/events.h"
 
 /* False, having done nothing, if the block should go straight to the cache. */
-bool quarantine_admit(struct block *block, const struct block_info *info);
+MAY_DROP_LOCK bool quarantine_admit(struct block *block, const struct block_info *info);
 
 /* Checks and caches the blocks of one memory and one context. NULL stands for all. */
-void quarantine_empty(const struct account *only, const struct context *context);
+MAY_DROP_LOCK void quarantine_empty(const struct account *only, const struct context *context);
 
 /* The quarantined block at `address`, or NULL. Keeps the lock. */
-const struct block_info *quarantine_recall(uint64_t address);
+NEEDS_LOCK const struct block_info *quarantine_recall(uint64_t address);

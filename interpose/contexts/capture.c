@@ -19,13 +19,12 @@ struct capture {
     struct capture *next;
 };
 
-static struct capture *listed;
+static struct capture *listed GUARDED;
 RESET_IN_CHILD(listed);
 
 /* In any context, since a capture can spread to the streams of others. */
-static bool could_be_invalidated(void)
+NEEDS_LOCK static bool could_be_invalidated(void)
 {
-    ASSERT_LOCKED();
     FOR_EACH_CONTEXT (context)
         if (context->claims[CLAIM_WAIT] > markers_awaited(&context->markers))
             return true;
@@ -33,7 +32,7 @@ static bool could_be_invalidated(void)
 }
 
 /* It polls, so that a free need not take the lock between its two calls. */
-static void await_harmful_calls(void)
+MAY_DROP_LOCK static void await_harmful_calls(void)
 {
     while (this_thread.claims == 0 && could_be_invalidated()) {
         state_unlock();
@@ -99,7 +98,7 @@ struct capture *capture_unlist(CUstream stream)
     return capture;
 }
 
-static void settle(struct capture *capture, bool is_under_way)
+WITHOUT_LOCK static void settle(struct capture *capture, bool is_under_way)
 {
     if (!capture)
         return;
@@ -131,7 +130,8 @@ CUresult capture_ended(struct capture *capture, CUresult result)
     return result;
 }
 
-static bool has_gone(const struct capture *capture, CUcontext handle, context_id survivor)
+NEEDS_LOCK static bool has_gone(const struct capture *capture, CUcontext handle,
+                                context_id survivor)
 {
     return (capture->context == handle && capture->context_id != survivor) ||
            (capture->owner != NO_CONTEXT && !context_find(capture->owner));
@@ -139,7 +139,6 @@ static bool has_gone(const struct capture *capture, CUcontext handle, context_id
 
 void capture_forget(CUcontext handle, context_id survivor)
 {
-    ASSERT_LOCKED();
     for (struct capture **link = &listed; *link;) {
         struct capture *capture = *link;
         if (has_gone(capture, handle, survivor)) {

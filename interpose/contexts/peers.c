@@ -3,7 +3,7 @@
 #include "interpose/state/lifetime.h"
 
 /* Records whether the current context has access to the memory of `handle`. */
-static bool set_access(CUcontext handle, bool has_access)
+WITHOUT_LOCK static bool set_access(CUcontext handle, bool has_access)
 {
     context_id owner_id = lifetime_learn_handle(handle);
     context_id peer_id = lifetime_learn_handle(NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/driver/driver.h"
+#include "interpose/state/locking.h"
 
 /* Without the lock, after a call that changes the current context's access. Returns `result`. */
-CUresult peers_note_access(CUresult result, CUcontext owner, bool has_access);
+WITHOUT_LOCK CUresult peers_note_access(CUresult result, CUcontext owner, bool has_access);

@@ -15,13 +15,13 @@ static void unlist(struct context *context, struct stream *stream)
 }
 
 /* A green context's streams are not kept, as it has no record of its own to take them along. */
-static struct context *owner_for(const struct stream_kind *kind)
+MAY_DROP_LOCK static struct context *owner_for(const struct stream_kind *kind)
 {
     struct context *context = lifetime_learn(kind->context);
     return context && context->id == kind->context && !state_bypasses_pool() ? context : NULL;
 }
 
-static bool take_kept(const struct stream_kind *kind, CUstream *handle)
+WITHOUT_LOCK static bool take_kept(const struct stream_kind *kind, CUstream *handle)
 {
     state_lock();
     struct context *context = owner_for(kind);
@@ -63,7 +63,7 @@ static CUresult destroy_stream(void *handle)
 }
 
 /* Newest first. The oldest makes way, so that streams of a kind no longer asked for do not stay. */
-static void keep(struct context *context, struct stream *stream)
+MAY_DROP_LOCK static void keep(struct context *context, struct stream *stream)
 {
     DL_PREPEND(context->kept_streams, stream);
     if (++context->kept_stream_count <= settings.stream_pool)
@@ -81,7 +81,7 @@ static CUresult query_stream(void *handle)
 }
 
 /* Drops the record if the stream is not kept. */
-static bool keep_if_idle(struct stream *stream)
+MAY_DROP_LOCK static bool keep_if_idle(struct stream *stream)
 {
     CUstream handle = stream->handle;
     struct context *context = context_find(stream->kind.context);

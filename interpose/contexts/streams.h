@@ -4,10 +4,10 @@
 #include "interpose/state/context.h"
 
 /* Without the lock. `priority` is NULL for the call that takes none. */
-CUresult streams_create(CUstream *handle, unsigned flags, const int *priority);
+WITHOUT_LOCK CUresult streams_create(CUstream *handle, unsigned flags, const int *priority);
 
 /* Without the lock, before a call that reveals or changes what a next owner must not inherit. */
-void streams_never_keep(CUstream handle);
+WITHOUT_LOCK void streams_never_keep(CUstream handle);
 
 /* Without the lock. Keeps the stream, or passes it to `destroy`. */
-CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream));
+WITHOUT_LOCK CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream));

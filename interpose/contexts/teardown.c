@@ -22,7 +22,7 @@ static bool may_follow(void)
 }
 
 /* The driver's teardown would wait for its own frees in the same way. */
-static void await_claims(CUcontext handle)
+MAY_DROP_LOCK static void await_claims(CUcontext handle)
 {
     const struct context *context = NULL;
     state.drains++;
@@ -33,14 +33,14 @@ static void await_claims(CUcontext handle)
 }
 
 /* The driver's stream-ordered pool outlives every context, along with what it was told to keep. */
-static void end_retention(CUcontext handle)
+MAY_DROP_LOCK static void end_retention(CUcontext handle)
 {
     const struct context *context = context_with_handle(handle);
     if (context)
         retention_end(context->heaps[MEMORY_STREAM_ORDERED].account);
 }
 
-static void begin(struct teardown *teardown, CUcontext handle)
+WITHOUT_LOCK static void begin(struct teardown *teardown, CUcontext handle)
 {
     teardown->handle = handle && may_follow() ? handle : NULL;
     if (!teardown->handle)
@@ -59,7 +59,7 @@ static void begin(struct teardown *teardown, CUcontext handle)
 }
 
 /* With the lock held. `survivor` is the ID that the handle has now, or NO_CONTEXT. */
-static void forget(CUcontext handle, context_id survivor, enum event_type loss)
+NEEDS_LOCK static void forget(CUcontext handle, context_id survivor, enum event_type loss)
 {
     struct context *context = context_with_handle(handle);
     if (context && context->id != survivor)
@@ -67,8 +67,8 @@ static void forget(CUcontext handle, context_id survivor, enum event_type loss)
     capture_forget(handle, survivor);
 }
 
-static void end(struct teardown *teardown, bool has_ended, context_id survivor,
-                enum event_type loss)
+WITHOUT_LOCK static void end(struct teardown *teardown, bool has_ended, context_id survivor,
+                             enum event_type loss)
 {
     if (!teardown->handle)
         return;
@@ -93,7 +93,7 @@ static bool ask_for_survivor(CUcontext primary, context_id *id)
            result == CUDA_ERROR_INVALID_CONTEXT;
 }
 
-static void end_primary(struct teardown *teardown, enum event_type loss)
+WITHOUT_LOCK static void end_primary(struct teardown *teardown, enum event_type loss)
 {
     context_id survivor = NO_CONTEXT;
     bool is_known = ask_for_survivor(teardown->handle, &survivor);
@@ -101,14 +101,14 @@ static void end_primary(struct teardown *teardown, enum event_type loss)
 }
 
 /* Libraries retain and release freely. Only the last release need close the context. */
-static CUcontext begin_release(struct teardown *teardown, CUdevice device)
+WITHOUT_LOCK static CUcontext begin_release(struct teardown *teardown, CUdevice device)
 {
     CUcontext primary = may_follow() ? primary_handle(device) : NULL;
     begin(teardown, primary && primary_loses_last_reference(device) ? primary : NULL);
     return primary;
 }
 
-static void end_release(struct teardown *teardown, CUcontext primary)
+WITHOUT_LOCK static void end_release(struct teardown *teardown, CUcontext primary)
 {
     /* The count is wrong if a release got round the hook, or overtook this one. */
     context_id survivor = NO_CONTEXT;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 
 /* `call` is the driver's function, in the caller's ABI. */
-CUresult teardown_destroy(CUresult (*call)(CUcontext), CUcontext handle);
-CUresult teardown_reset(CUresult (*call)(CUdevice), CUdevice device);
-CUresult teardown_release(CUresult (*call)(CUdevice), CUdevice device);
+WITHOUT_LOCK CUresult teardown_destroy(CUresult (*call)(CUcontext), CUcontext handle);
+WITHOUT_LOCK CUresult teardown_reset(CUresult (*call)(CUdevice), CUdevice device);
+WITHOUT_LOCK CUresult teardown_release(CUresult (*call)(CUdevice), CUdevice device);
 
-CUresult teardown_detach(CUcontext handle);
-CUresult teardown_green(CUgreenCtx green);
+WITHOUT_LOCK CUresult teardown_detach(CUcontext handle);
+WITHOUT_LOCK CUresult teardown_green(CUgreenCtx green);

@@ -6,10 +6,11 @@
 
 #include <sys/param.h>
 
-EXPORT void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size);
-EXPORT void gpupool_export_kind_stats(int kind, int device, struct gpupool_stats *out, size_t size);
-EXPORT void gpupool_export_trim(void);
-EXPORT void gpupool_export_report(void);
+WITHOUT_LOCK EXPORT void gpupool_export_stats(int device, struct gpupool_stats *out, size_t size);
+WITHOUT_LOCK EXPORT void gpupool_export_kind_stats(int kind, int device, struct gpupool_stats *out,
+                                                   size_t size);
+WITHOUT_LOCK EXPORT void gpupool_export_trim(void);
+WITHOUT_LOCK EXPORT void gpupool_export_report(void);
 
 static struct gpupool_stats stats_of(const struct account *account)
 {

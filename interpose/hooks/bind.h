@@ -8,11 +8,11 @@
 #include "report/record/trace.h"
 
 /* Defines an exported function of the driver's, whose result is the last argument. */
-#define BARE_HOOK(name, parameters, ...) \
-    EXPORT CUresult name parameters      \
-    {                                    \
-        bind_driver();                   \
-        return __VA_ARGS__;              \
+#define BARE_HOOK(name, parameters, ...)         \
+    WITHOUT_LOCK EXPORT CUresult name parameters \
+    {                                            \
+        bind_driver();                           \
+        return __VA_ARGS__;                      \
     }
 
 /* For any hook that can take the lock: a thread that is cancelled in it would leave claims behind.

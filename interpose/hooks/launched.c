@@ -28,7 +28,7 @@ static long page_faults_of_children(void)
     return getrusage(RUSAGE_CHILDREN, &usage) == 0 ? usage.ru_minflt : 0;
 }
 
-static void explain_silence(void *unused)
+WITHOUT_LOCK static void explain_silence(void *unused)
 {
     (void)unused;
     if (!is_launched() || outcome_gaps || !snapshot_has_no_allocation())

@@ -13,8 +13,8 @@ enum {
         CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED
 };
 
-static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address, CUstream stream,
-                           const struct site *site)
+WITHOUT_LOCK static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address,
+                                        CUstream stream, const struct site *site)
 {
     return graphs_capture_free(address, stream) ? RETRY_ON_OOM(call(address, stream))
                                                 : free_in_stream(address, stream, call, site);

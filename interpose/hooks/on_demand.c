@@ -20,7 +20,7 @@ static void request_report(int number)
     errno = saved_errno;
 }
 
-static void *answer(void *unused)
+WITHOUT_LOCK static void *answer(void *unused)
 {
     while (sem_wait(&requests) == 0 || errno == EINTR) {
         /* One report answers all the signals that came during the last. */

@@ -37,7 +37,7 @@ static void first_context(void)
 }
 
 /* Calls no driver function and frees no block: the driver is gone, and threads may still run. */
-static void report_at_exit(int status, void *unused)
+WITHOUT_LOCK static void report_at_exit(int status, void *unused)
 {
     (void)unused;
     if (!driver_is_bound)
@@ -50,7 +50,7 @@ static void report_at_exit(int status, void *unused)
         exit((int)settings.exit_code); // NOLINT(cert-env32-c)
 }
 
-static void in_child(void)
+UNANALYSED static void in_child(void)
 {
     reclaimer_watch_main_thread();
     /* Writing to the state would copy its pages, in every fork of a process that has no CUDA. */

@@ -43,14 +43,15 @@ static CUresult forward(untyped_call *call, const uintptr_t *w)
     return result;
 }
 
-static void note_success(untyped_call *const *call, const uintptr_t *words)
+WITHOUT_LOCK static void note_success(untyped_call *const *call, const uintptr_t *words)
 {
     CUdevice device = device_named(call, words);
     if (device != CU_DEVICE_INVALID)
         process_entry_add_gpu(device);
 }
 
-RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, CUresult result)
+WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words,
+                                         CUresult result)
 {
     struct oom oom = {MEMORY_DEVICE, device_named(call, words), .size = 0};
     int cancellation = thread_defer_cancellation();
@@ -60,7 +61,7 @@ RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words, C
     return result;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static CUresult
+WITHOUT_LOCK __attribute__((no_sanitize("address", "thread"))) static CUresult
 call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
 {
     uintptr_t w[WORD_COUNT] = {first};
@@ -77,7 +78,7 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
 }
 
 #define DEFINE_RETRY(name)                                                      \
-    CUresult retry_##name(uintptr_t first, ...)                                 \
+    WITHOUT_LOCK CUresult retry_##name(uintptr_t first, ...)                    \
     {                                                                           \
         va_list rest;                                                           \
         va_start(rest, first);                                                  \

@@ -20,13 +20,13 @@ __attribute__((constructor)) static void find_next_exit(void)
     next_exit = dlsym_after_gpupool("_exit");
 }
 
-static void *write_profile(void *unused)
+WITHOUT_LOCK static void *write_profile(void *unused)
 {
     snapshot_profile(true);
     return unused;
 }
 
-static void *check_and_report(void *unused)
+WITHOUT_LOCK static void *check_and_report(void *unused)
 {
     exiting_begin();
     snapshot_report(true);

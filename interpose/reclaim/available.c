@@ -10,7 +10,7 @@ static CUresult ask_driver(void *free_bytes)
     return driver.cuMemGetInfo_v2(free_bytes, &total);
 }
 
-static CUresult ask_kernel(size_t *free_bytes)
+MAY_DROP_LOCK static CUresult ask_kernel(size_t *free_bytes)
 {
     state_unlock();
     *free_bytes = host_memory_available("");

@@ -20,10 +20,10 @@ static inline bool available_is_due(const struct account *account)
 }
 
 /* With the lock held, which it may drop. */
-void available_measure(struct account *account, context_id id);
+MAY_DROP_LOCK void available_measure(struct account *account, context_id id);
 
 /* With the lock held, which it may drop. Whether the process's GPU memory is in a checkpoint. */
-bool available_is_checkpointed(void);
+MAY_DROP_LOCK bool available_is_checkpointed(void);
 
 /* Without the lock. After memory has run out, the next chance to measure is taken. */
-void available_invalidate_all(void);
+WITHOUT_LOCK void available_invalidate_all(void);

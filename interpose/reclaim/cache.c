@@ -57,7 +57,7 @@ static bool is_ended_by_exit(const struct shrinking *job)
     return state.exiting && !job->rule->continues_at_exit;
 }
 
-static struct segment *choose(struct shrinking *job)
+NEEDS_LOCK static struct segment *choose(struct shrinking *job)
 {
     struct heap *first = context_heaps_in(context_find(job->id), job->account);
     if (!first || closing_bars(first->context->handle) || is_ended_by_exit(job))
@@ -66,7 +66,7 @@ static struct segment *choose(struct shrinking *job)
 }
 
 /* Where a release would wait, a batch is one segment, and the GPU is checked before each. */
-static struct batch next_batch(struct shrinking *job)
+MAY_DROP_LOCK static struct batch next_batch(struct shrinking *job)
 {
     struct goal before = job->goal;
     struct segment *segment = choose(job);
@@ -85,7 +85,7 @@ static struct batch next_batch(struct shrinking *job)
 }
 
 /* Returns whether there may be more to release. */
-static bool release_next(struct shrinking *job)
+MAY_DROP_LOCK static bool release_next(struct shrinking *job)
 {
     struct batch batch = next_batch(job);
     if (batch.count == 0)
@@ -96,7 +96,7 @@ static bool release_next(struct shrinking *job)
     return has_released || has_fallback;
 }
 
-static bool release_next_behind_gate(struct shrinking *job)
+MAY_DROP_LOCK static bool release_next_behind_gate(struct shrinking *job)
 {
     struct shrinking trial = *job;
     if (!choose(&trial))
@@ -110,13 +110,13 @@ static bool release_next_behind_gate(struct shrinking *job)
     return may_have_more;
 }
 
-static bool needs_gate(const struct shrinking *job)
+NEEDS_LOCK static bool needs_gate(const struct shrinking *job)
 {
     const struct heap *first = context_heaps_in(context_find(job->id), job->account);
     return first && release_waits(first) && !job->may_wait && !job->rule->may_hold_launches;
 }
 
-RARE static void shrink(struct shrinking *job)
+MAY_DROP_LOCK RARE static void shrink(struct shrinking *job)
 {
     /* Enough for all that is cached now, yet finite while other threads keep freeing. */
     for (size_t rounds = state.index.block_count + 1; rounds > 0; rounds--)
@@ -139,7 +139,6 @@ void cache_shrink_for_miss(const struct account *account, context_id id, struct 
 
 bool cache_is_full_for(const struct block *block)
 {
-    ASSERT_LOCKED();
     return release_waits(block_heap(block)) && policy_is_full_for(block);
 }
 
@@ -154,7 +153,7 @@ RARE struct segment *cache_choose_for_wait(const struct heap *heap)
  * On a busy GPU one release serves as the wait. A second would wait again, for the launches that
  * the first held back. If the driver refuses, the plain wait says whether the free fails too.
  */
-RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_trim)
+MAY_DROP_LOCK RARE static CUresult wait_with_full_cache(const struct heap *heap, bool *may_trim)
 {
     *may_trim = !wait_is_needed(heap->context);
     /* Another thread may have opened the heap's stream meanwhile, where a release is no wait. */
@@ -184,13 +183,13 @@ const struct account *cache_current_account(void)
     return known ? state_account(memory_of(MEMORY_DEVICE, device)) : NULL;
 }
 
-static bool is_being_released(context_id id, enum memory_kind kind)
+NEEDS_LOCK static bool is_being_released(context_id id, enum memory_kind kind)
 {
     const struct context *context = context_find(id);
     return context && context->releasers[kind] > 0;
 }
 
-static void empty_heaps(struct shrinking *job, struct heap *first)
+MAY_DROP_LOCK static void empty_heaps(struct shrinking *job, struct heap *first)
 {
     enum memory_kind kind = job->account->memory.kind;
     if (kinds[kind].is_kept_by_driver) {
@@ -246,7 +245,7 @@ bool cache_is_countable(const struct account *account)
 }
 
 /* The host's cache has a partner only where it lies in an integrated GPU's memory. */
-static void empty_if_uncountable(const struct account *account)
+MAY_DROP_LOCK static void empty_if_uncountable(const struct account *account)
 {
     bool is_on_card = kinds[account->memory.kind].is_on_gpu || account->budget.partner;
     if (is_on_card && account->budget.idle > 0 && !account->is_preallocated &&

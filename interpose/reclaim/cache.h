@@ -24,22 +24,25 @@ enum release_reason {
 };
 
 /* Meets the reason's goal at the cost of one context's cache. It waits for no kernel. */
-void cache_shrink(enum release_reason reason, const struct account *account, context_id id);
+MAY_DROP_LOCK void cache_shrink(enum release_reason reason, const struct account *account,
+                                context_id id);
 
 /* cache_shrink() for a miss, which brings its own goal. */
-void cache_shrink_for_miss(const struct account *account, context_id id, struct goal goal);
+MAY_DROP_LOCK void cache_shrink_for_miss(const struct account *account, context_id id,
+                                         struct goal goal);
 
 /* Whether caching the block would call for a release that waits. */
-bool cache_is_full_for(const struct block *block);
+NEEDS_LOCK bool cache_is_full_for(const struct block *block);
 
 /* A segment to release in place of a free's wait, or NULL. */
-struct segment *cache_choose_for_wait(const struct heap *heap);
+NEEDS_LOCK struct segment *cache_choose_for_wait(const struct heap *heap);
 
 /*
  * Makes a free's one wait, as wait_for_heap() does. `may_trim` then says whether the free may go on
  * to call cache_shrink().
  */
-CUresult cache_wait_for_free(const struct block *block, context_id current, bool *may_trim);
+MAY_DROP_LOCK CUresult cache_wait_for_free(const struct block *block, context_id current,
+                                           bool *may_trim);
 
 /* The current context's device's, or NULL. */
 const struct account *cache_current_account(void);
@@ -53,8 +56,8 @@ struct emptied {
  * Empties the cache, with what is quarantined or pending: of the memories that compete with `only`,
  * or of all if that is NULL. It waits for kernels only to release the kinds in `waits_for`.
  */
-struct emptied cache_empty(enum release_reason reason, const struct account *only,
-                           kind_set waits_for);
+WITHOUT_LOCK struct emptied cache_empty(enum release_reason reason, const struct account *only,
+                                        kind_set waits_for);
 
 /* With the lock held. Whether an allocation can have the cache without waiting for a kernel. */
 bool cache_is_countable(const struct account *account);
@@ -63,4 +66,4 @@ bool cache_is_countable(const struct account *account);
  * Without the lock. Returns the caches on a GPU that cannot count as free, as far as that takes no
  * wait. The stream-ordered pool's is among them, since it may lie between live blocks.
  */
-void cache_empty_uncountable(CUdevice device);
+WITHOUT_LOCK void cache_empty_uncountable(CUdevice device);

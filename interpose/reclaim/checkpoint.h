@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 
-CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments);
-CUresult checkpoint_restore(int process, CUcheckpointRestoreArgs *arguments);
+WITHOUT_LOCK CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments);
+WITHOUT_LOCK CUresult checkpoint_restore(int process, CUcheckpointRestoreArgs *arguments);

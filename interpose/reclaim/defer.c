@@ -39,7 +39,7 @@ static CUresult advance(void *data)
 }
 
 /* The context, once no other thread is polling it; or NULL if there is nothing to be done. */
-static struct context *await_turn(context_id id)
+MAY_DROP_LOCK static struct context *await_turn(context_id id)
 {
     struct context *context = NULL;
     while ((context = context_find(id)) && context->deferral.pollers > 0)
@@ -48,7 +48,7 @@ static struct context *await_turn(context_id id)
     return context && has_pending(context) && !state_bypasses_pool() ? context : NULL;
 }
 
-FLAT __attribute__((noinline)) static CUresult poll(struct context *context)
+MAY_DROP_LOCK FLAT __attribute__((noinline)) static CUresult poll(struct context *context)
 {
     struct deferral *deferral = &context->deferral;
     struct poll poll = {&deferral->fences, context->handle, deferral->tickets};
@@ -80,7 +80,7 @@ static CUresult await_event(void *event)
 }
 
 /* Other threads may poll meanwhile: if the event is recorded again, this only takes longer. */
-static CUresult wait_for_oldest(struct context *context)
+MAY_DROP_LOCK static CUresult wait_for_oldest(struct context *context)
 {
     CUevent event = fences_oldest(&context->deferral.fences);
     return event ? claim_run(context, CLAIM_USE, await_event, event) : CUDA_SUCCESS;
@@ -95,7 +95,7 @@ static bool has_pending_of(struct context *context, const struct account *accoun
 }
 
 /* An idle context polls for nothing, and would keep the others at the limit. */
-static void poll_others(const struct account *account, context_id own)
+MAY_DROP_LOCK static void poll_others(const struct account *account, context_id own)
 {
     FOR_EACH_CONTEXT_ID (id)
         if (id != own)
@@ -103,14 +103,16 @@ static void poll_others(const struct account *account, context_id own)
 }
 
 /* A thread waits at most for its own block, so that others' frees cannot hold it for ever. */
-static struct context *must_wait(const struct account *account, context_id id, uint64_t ticket)
+MAY_DROP_LOCK static struct context *must_wait(const struct account *account, context_id id,
+                                               uint64_t ticket)
 {
     struct context *context = await_turn(id);
     bool is_over = account->budget.pending > account->pending_limit;
     return context && is_over && context->deferral.settled < ticket ? context : NULL;
 }
 
-RARE static void keep_within_limit(const struct account *account, context_id id, uint64_t ticket)
+MAY_DROP_LOCK RARE static void keep_within_limit(const struct account *account, context_id id,
+                                                 uint64_t ticket)
 {
     poll_others(account, id);
     struct context *context = NULL;
@@ -130,7 +132,6 @@ static bool batch_is_full(const struct heap *heap, size_t more)
 
 void defer_block(struct block *block)
 {
-    ASSERT_LOCKED();
     const struct heap *heap = block_heap(block);
     const struct account *account = heap->account;
     struct context *context = heap->context;
@@ -151,7 +152,6 @@ void defer_block(struct block *block)
  */
 RARE bool defer_should_poll(const struct heap *heap, size_t size)
 {
-    ASSERT_LOCKED();
     struct deferral *deferral = &heap->context->deferral;
     const struct stats *stats = &heap->account->stats;
     if (!heap->pool.pending)

@@ -7,16 +7,16 @@
 #include "interpose/state/context.h"
 
 /* False if a fence cannot be recorded, or would not cover all that can touch the memory. */
-bool defer_is_possible(const struct heap *heap);
+NEEDS_LOCK bool defer_is_possible(const struct heap *heap);
 
 /* Makes a block pending, and waits for the oldest ones if too much is. */
-void defer_block(struct block *block);
+MAY_DROP_LOCK void defer_block(struct block *block);
 
 /* When the cache has nothing of this size: whether to poll before asking the driver. */
-bool defer_should_poll(const struct heap *heap, size_t size);
+NEEDS_LOCK bool defer_should_poll(const struct heap *heap, size_t size);
 
 /* Caches the blocks of a context that the GPU has finished with. It waits for no kernel. */
-void defer_poll(context_id id);
+MAY_DROP_LOCK void defer_poll(context_id id);
 
 /* Polls or waits, if the context has blocks of the account pending. False if some remain so. */
-bool defer_settle(context_id id, const struct account *account, bool may_wait);
+MAY_DROP_LOCK bool defer_settle(context_id id, const struct account *account, bool may_wait);

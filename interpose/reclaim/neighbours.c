@@ -28,7 +28,7 @@ static void visit_gpus(const struct attachment *attachment, void *data)
     }
 }
 
-static void scan_neighbours(struct scan *scan, gpu_set gpus)
+WITHOUT_LOCK static void scan_neighbours(struct scan *scan, gpu_set gpus)
 {
     FOR_EACH_GPU (gpus, device) {
         scan->uuid = process_entry_uuid_of(device);
@@ -76,7 +76,7 @@ static void await_answer(struct scan *scan, const struct attachment *attachment,
     }
 }
 
-static enum answer wait_a_round(gpu_set gpus, pid_t ignored)
+WITHOUT_LOCK static enum answer wait_a_round(gpu_set gpus, pid_t ignored)
 {
     struct scan scan = {.visit = await_answer,
                         .deadline = clock_nanoseconds() + NEIGHBOUR_ROUND,

@@ -1,6 +1,7 @@
 /* The caches of the user's other pooled processes. Call these without the lock. */
 #pragma once
 
+#include "interpose/state/locking.h"
 #include "interpose/state/registry.h"
 
 /* A bit for each GPU, by this process's numbers. */
@@ -24,16 +25,16 @@ enum answer {
 };
 
 /* Asks for their caches on those GPUs, and waits a moment. */
-enum answer neighbours_ask(gpu_set gpus);
+WITHOUT_LOCK enum answer neighbours_ask(gpu_set gpus);
 
 /* Waits another moment, without asking again. */
-enum answer neighbours_wait(gpu_set gpus);
+WITHOUT_LOCK enum answer neighbours_wait(gpu_set gpus);
 
 /*
  * For a call that cannot be repeated: asks, and waits until no answer is pending. The process
  * `ignored`, unless that is 0, is not waited for.
  */
-void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
+WITHOUT_LOCK void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
 
 struct reclaimable_total {
     size_t bytes;
@@ -41,4 +42,4 @@ struct reclaimable_total {
 };
 
 /* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */
-void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum);
+WITHOUT_LOCK void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum);

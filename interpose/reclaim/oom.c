@@ -16,7 +16,7 @@ static bool names_a_gpu(const struct oom *oom)
 }
 
 /* A call that names no GPU can need memory on any that the process uses. */
-static gpu_set gpus_of(const struct oom *oom)
+WITHOUT_LOCK static gpu_set gpus_of(const struct oom *oom)
 {
     if (names_a_gpu(oom))
         return gpu_set_of(oom->device);
@@ -40,7 +40,7 @@ static bool has_integrated(gpu_set gpus)
     return false;
 }
 
-static size_t cached_on(int device)
+WITHOUT_LOCK static size_t cached_on(int device)
 {
     size_t cached = 0;
     state_lock();
@@ -52,7 +52,7 @@ static size_t cached_on(int device)
     return roundup(cached, SIZE_PAGE);
 }
 
-static bool could_fit(const struct oom *oom)
+WITHOUT_LOCK static bool could_fit(const struct oom *oom)
 {
     const struct account *current = cache_current_account();
     size_t free_bytes = 0;
@@ -66,7 +66,7 @@ static bool could_fit(const struct oom *oom)
  * The kinds of memory that are worth a wait. Programs try sizes and launches that are
  * bound to fail, and those must not wait for kernels. Paged memory is evicted by the driver.
  */
-static kind_set worth_a_wait(const struct oom *oom, CUresult result)
+WITHOUT_LOCK static kind_set worth_a_wait(const struct oom *oom, CUresult result)
 {
     if (!kinds[oom->kind].is_on_gpu)
         return KIND_SET(MEMORY_PINNED);
@@ -75,7 +75,7 @@ static kind_set worth_a_wait(const struct oom *oom, CUresult result)
     return could_fit(oom) ? KIND_SET(MEMORY_DEVICE) | KIND_SET(MEMORY_ARRAY) : NO_KIND;
 }
 
-static bool empty_own_cache(const struct oom *oom, CUresult result, bool is_one_memory)
+WITHOUT_LOCK static bool empty_own_cache(const struct oom *oom, CUresult result, bool is_one_memory)
 {
     /* Host memory needs page tables on every GPU; a GPU's memory competes only with its own. */
     bool is_on_gpu = kinds[oom->kind].is_on_gpu && !is_one_memory;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/driver/cuda_api.h"
+#include "interpose/state/locking.h"
 #include "pool/kind.h"
 
 #include <stdbool.h>
@@ -17,7 +18,7 @@ struct oom {
 };
 
 /* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */
-bool oom_reclaim(struct oom *oom, CUresult result);
+WITHOUT_LOCK bool oom_reclaim(struct oom *oom, CUresult result);
 
 /* Without the lock. The result of `call`, which is repeated while making room may help. */
 #define RETRY_ON_OOM(call) RETRY_ON_OOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)

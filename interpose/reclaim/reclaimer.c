@@ -14,17 +14,17 @@
 #include <unistd.h>
 
 static struct {
-    bool runs;
+    bool runs GUARDED;
     atomic_bool is_starting;
-    _Atomic pid_t thread; /* of the last to have started, or 0 */
-    uint64_t retry_at;    /* after the thread could not be started; or 0 */
-    bool is_returning_for_exit;
-    bool main_thread_has_ended;
+    _Atomic pid_t thread;      /* of the last to have started, or 0 */
+    uint64_t retry_at GUARDED; /* after the thread could not be started; or 0 */
+    bool is_returning_for_exit GUARDED;
+    bool main_thread_has_ended GUARDED;
 } reclaimer;
 RESET_IN_CHILD(reclaimer);
 
 /* An exiting process leaves the request open, so that the neighbour waits for its end. */
-static void answer(int device)
+MAY_DROP_LOCK static void answer(int device)
 {
     const struct account *account = state_account(memory_of(MEMORY_DEVICE, device));
     struct reclaimable *reclaimable = process_entry_reclaimable_on(device);
@@ -38,7 +38,7 @@ static void answer(int device)
         reclaimable->asked_at = 0;
 }
 
-static void trim(struct account *account)
+MAY_DROP_LOCK static void trim(struct account *account)
 {
     FOR_EACH_CONTEXT_ID (id) {
         if (budget_has_idle(&account->budget) && available_is_due(account))
@@ -48,7 +48,7 @@ static void trim(struct account *account)
 }
 
 /* A checkpointed process has nothing on the GPU to offer, and some calls would crash it. */
-static void work(struct timer *timer)
+MAY_DROP_LOCK static void work(struct timer *timer)
 {
     if (available_is_checkpointed()) {
         process_entry_withdraw();
@@ -64,7 +64,7 @@ static void work(struct timer *timer)
             trim(account);
 }
 
-static void sleep_until(uint64_t time, uint32_t heard)
+MAY_DROP_LOCK static void sleep_until(uint64_t time, uint32_t heard)
 {
     struct process_entry *entry = process_entry_current();
     process_entry_note_progress(false);
@@ -86,7 +86,7 @@ static void ignore(const struct attachment *attachment, void *unused)
  * It ends only after a sleep. Otherwise a loop of pairs would start a thread for each, and a query
  * could miss the release that has overlapped it.
  */
-static void work_while_needed(struct timer *timer)
+MAY_DROP_LOCK static void work_while_needed(struct timer *timer)
 {
     do {
         uint32_t heard = process_entry_current()->wake_futex;
@@ -105,7 +105,7 @@ static void set_earning(bool is_allowed)
     }
 }
 
-static void *run(void *unused)
+WITHOUT_LOCK static void *run(void *unused)
 {
     struct timer timer = {0};
     this_thread.is_reclaimer = true;
@@ -129,7 +129,7 @@ static void *run(void *unused)
 }
 
 /* The notice comes first: a neighbour may allocate as soon as the free has returned. */
-static bool start(void)
+MAY_DROP_LOCK static bool start(void)
 {
     state_unlock();
     bool is_confined = sandbox_has_tightened();
@@ -146,7 +146,7 @@ static bool start(void)
     return has_started;
 }
 
-static void do_without(void)
+MAY_DROP_LOCK static void do_without(void)
 {
     bool is_first = !reclaimer.retry_at;
     reclaimer.retry_at = clock_roughly() + RECLAIMER_RETRY_PERIOD;
@@ -164,7 +164,7 @@ static void do_without(void)
             trim(account);
 }
 
-RARE static void wake(void)
+MAY_DROP_LOCK RARE static void wake(void)
 {
     int saved_errno = errno;
     if (reclaimer.runs) {
@@ -184,7 +184,7 @@ void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
         wake();
 }
 
-static void note_end_of_main_thread(void *unused)
+WITHOUT_LOCK static void note_end_of_main_thread(void *unused)
 {
     (void)unused;
     if (!state_lock_if_safe())
@@ -223,7 +223,7 @@ void reclaimer_prepare_for_fork(void)
     await_briefly(is_starting);
 }
 
-static bool has_much_reclaimable(void)
+WITHOUT_LOCK static bool has_much_reclaimable(void)
 {
     if (!state_lock_or_give_up())
         return false;

@@ -7,9 +7,9 @@
 #include "interpose/state/process_entry.h"
 
 /* After adding to the account's cache. With `must_trim`, the reclaimer trims at once. */
-void reclaimer_watch_or_wake(const struct account *account, bool must_trim);
+MAY_DROP_LOCK void reclaimer_watch_or_wake(const struct account *account, bool must_trim);
 
-static inline void reclaimer_watch(const struct account *account)
+MAY_DROP_LOCK static inline void reclaimer_watch(const struct account *account)
 {
     reclaimer_watch_or_wake(account, false);
 }
@@ -21,7 +21,7 @@ void reclaimer_watch_main_thread(void);
 void reclaimer_prepare_for_fork(void);
 
 /* Without the lock, as exit begins. Has a large device cache returned, for the neighbours' sake. */
-void reclaimer_return_cache(void);
+WITHOUT_LOCK void reclaimer_return_cache(void);
 
 /* Without the lock. Waits briefly for a reclaimer to end that has nothing left to do. */
-void reclaimer_stop(void);
+WITHOUT_LOCK void reclaimer_stop(void);

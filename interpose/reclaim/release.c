@@ -28,7 +28,7 @@ static CUresult open_stream(void *stream)
                : CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static void set_route(struct context *context, enum route route)
+NEEDS_LOCK static void set_route(struct context *context, enum route route)
 {
     struct account *account = context->heaps[MEMORY_DEVICE].account;
     context->route = route;
@@ -53,7 +53,6 @@ void release_prepare(struct context *context, enum memory_kind kind)
 
 void release_add(struct batch *batch, struct segment *segment)
 {
-    ASSERT_LOCKED();
     struct budget *budget = segment->pool->budget;
     size_t before = budget->page_bytes;
     pool_detach(segment);
@@ -62,7 +61,7 @@ void release_add(struct batch *batch, struct segment *segment)
     LL_PREPEND(batch->segments, segment);
 }
 
-static CUresult free_segments(void *data)
+WITHOUT_LOCK static CUresult free_segments(void *data)
 {
     struct release *release = data;
     const struct segment *first = release->next;

@@ -9,7 +9,7 @@
 #include "interpose/state/launch_gate.h"
 
 /* Before such memory is cached. Opens the context's stream, for which a full card has no room. */
-void release_prepare(struct context *context, enum memory_kind kind);
+MAY_DROP_LOCK void release_prepare(struct context *context, enum memory_kind kind);
 
 static inline bool release_is_prepared(const struct heap *heap)
 {
@@ -32,7 +32,7 @@ struct batch {
  * Takes an idle segment off the books, and adds it to a batch from its heap. The record goes first:
  * the driver may hand the address out again before the free returns.
  */
-void release_add(struct batch *batch, struct segment *segment);
+NEEDS_LOCK void release_add(struct batch *batch, struct segment *segment);
 
 /* Frees a batch. What the driver does not take is cached again. */
-CUresult release_batch(const struct batch *batch);
+MAY_DROP_LOCK CUresult release_batch(const struct batch *batch);

@@ -7,11 +7,12 @@
 
 /* What a GPU's default pool has been told to keep. */
 static struct retention {
-    size_t threshold;           /* 0 while the pool behaves as it does without gpupool */
-    size_t reserved;            /* as last read */
-    size_t peaks[TICKS_TO_AGE]; /* of the bytes in use, for each of the last ticks; newest first */
-    unsigned setters;           /* 0 or 1 */
-    CUmemoryPool _Atomic pool;  /* NULL until its first allocation */
+    size_t threshold GUARDED;           /* 0 while the pool behaves as it does without gpupool */
+    size_t reserved GUARDED;            /* as last read */
+    size_t peaks[TICKS_TO_AGE] GUARDED; /* of the bytes in use, for each of the last ticks; newest
+                                           first */
+    unsigned setters GUARDED;           /* 0 or 1 */
+    CUmemoryPool _Atomic pool;          /* NULL until its first allocation */
 } retentions[DEVICE_LIMIT];
 RESET_IN_CHILD(retentions);
 
@@ -30,9 +31,8 @@ static bool is_app_controlled(CUmemoryPool pool)
     return count >= APP_CONTROLLED_LIMIT;
 }
 
-static void leave_to_program(CUmemoryPool pool)
+NEEDS_LOCK static void leave_to_program(CUmemoryPool pool)
 {
-    ASSERT_LOCKED();
     if (is_app_controlled(pool))
         return;
     app_controlled_pools[app_controlled_count] = pool;
@@ -108,7 +108,7 @@ void retention_update_budget(struct account *account)
     process_entry_update(account);
 }
 
-static void note_change(struct account *account, const struct change *change)
+NEEDS_LOCK static void note_change(struct account *account, const struct change *change)
 {
     struct retention *retention = retention_of(account);
     /* A library that gets round the hooks has set a threshold of its own. */
@@ -127,7 +127,7 @@ static void note_change(struct account *account, const struct change *change)
 }
 
 /* One thread at a time, or a late one could overwrite the program's own threshold. */
-RARE static void set_threshold(struct account *account, size_t threshold, bool trims)
+MAY_DROP_LOCK RARE static void set_threshold(struct account *account, size_t threshold, bool trims)
 {
     struct retention *retention = retention_of(account);
     while (retention->setters > 0)
@@ -146,7 +146,7 @@ RARE static void set_threshold(struct account *account, size_t threshold, bool t
 }
 
 /* The threshold counts the memory in use too. */
-static size_t most_to_hold(const struct account *account)
+NEEDS_LOCK static size_t most_to_hold(const struct account *account)
 {
     size_t allowance = account_allowance(account);
     return allowance > 0 ? MIN(retention_of(account)->reserved, account->budget.used + allowance)
@@ -164,7 +164,7 @@ void retention_keep(struct account *account, size_t in_use)
 }
 
 /* The driver's pool is in chunks, so it needs somewhat more than the blocks do. */
-static size_t needed_lately(struct retention *retention)
+NEEDS_LOCK static size_t needed_lately(struct retention *retention)
 {
     size_t peak = 0;
     for (size_t i = 0; i < TICKS_TO_AGE; i++)

@@ -8,26 +8,26 @@
 #include "interpose/state/context.h"
 
 /* Without the lock, before the program reads or sets an attribute of any pool. */
-void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
+WITHOUT_LOCK void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
 
 /* Without the lock. retention_end() for any pool, which lasts until its next allocation or free. */
-void retention_pause(CUmemoryPool pool);
+WITHOUT_LOCK void retention_pause(CUmemoryPool pool);
 
 /* The default pool of a GPU, unless the program manages it; or NULL. */
 CUmemoryPool retention_pool_of(int device);
 
 /* The bytes that the pool has been told to keep. An allocation beyond them was a miss. */
-size_t retention_threshold(const struct account *account);
-void retention_note_reserved(const struct account *account, size_t reserved);
+NEEDS_LOCK size_t retention_threshold(const struct account *account);
+NEEDS_LOCK void retention_note_reserved(const struct account *account, size_t reserved);
 
 /* With the lock held. Counts what is kept as the account's cache. */
-void retention_update_budget(struct account *account);
+NEEDS_LOCK void retention_update_budget(struct account *account);
 
 /* These need the lock, and may drop it. After an allocation or a free, with so much in use: */
-void retention_keep(struct account *account, size_t in_use);
+MAY_DROP_LOCK void retention_keep(struct account *account, size_t in_use);
 
 /* At each of the reclaimer's ticks, to apply ageing and the bounds. */
-void retention_tick(struct account *account);
+MAY_DROP_LOCK void retention_tick(struct account *account);
 
 /* Returns what is kept, and leaves the pool as it would be without gpupool. True if any was. */
-bool retention_end(struct account *account);
+MAY_DROP_LOCK bool retention_end(struct account *account);

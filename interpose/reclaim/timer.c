@@ -8,7 +8,7 @@
 
 enum { TICKS_IN_IDLE_TIME = 4 };
 
-static bool has_segment_to_age(void)
+NEEDS_LOCK static bool has_segment_to_age(void)
 {
     FOR_EACH_CONTEXT (context)
         for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
@@ -28,7 +28,8 @@ bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended)
     return has_segment_to_age();
 }
 
-static void tick_heaps(const struct timer *timer, context_id id, enum memory_kind kind)
+MAY_DROP_LOCK static void tick_heaps(const struct timer *timer, context_id id,
+                                     enum memory_kind kind)
 {
     struct context *context = context_find(id);
     if (!context || state.exiting)
@@ -41,7 +42,7 @@ static void tick_heaps(const struct timer *timer, context_id id, enum memory_kin
     }
 }
 
-static void release_if_idle(struct timer *timer, uint64_t now)
+MAY_DROP_LOCK static void release_if_idle(struct timer *timer, uint64_t now)
 {
     if (timer->activity != events_activity() || !timer->quiet_since) {
         timer->activity = events_activity();
@@ -65,7 +66,7 @@ void timer_postpone(struct timer *timer)
     timer->next_tick = clock_nanoseconds() + step;
 }
 
-static void age(const struct timer *timer)
+MAY_DROP_LOCK static void age(const struct timer *timer)
 {
     FOR_EACH_CONTEXT_ID (id)
         for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)

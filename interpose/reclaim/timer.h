@@ -28,10 +28,10 @@ static inline bool timer_covers(const struct account *account)
 }
 
 /* Whether a later tick could return anything. */
-bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended);
+NEEDS_LOCK bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended);
 
 /* Makes a tick if one is due. It may drop the lock. */
-void timer_tick(struct timer *timer);
+MAY_DROP_LOCK void timer_tick(struct timer *timer);
 
 /* Puts the next tick off by a step. */
 void timer_postpone(struct timer *timer);

@@ -7,7 +7,8 @@
 
 #include <inttypes.h>
 
-static void count_calls(struct stats *stats, uint64_t *calls, unsigned count, uint64_t start)
+WITHOUT_LOCK static void count_calls(struct stats *stats, uint64_t *calls, unsigned count,
+                                     uint64_t start)
 {
     uint64_t elapsed = clock_nanoseconds() - start;
     state_lock();
@@ -44,8 +45,8 @@ CUresult backend_allocate(struct account *account, struct extent *extent)
     return result;
 }
 
-static CUresult note_free(struct account *account, uint64_t address, uint64_t start,
-                          CUresult result)
+WITHOUT_LOCK static CUresult note_free(struct account *account, uint64_t address, uint64_t start,
+                                       CUresult result)
 {
     count_calls(&account->stats, &account->stats.driver_frees, 1, start);
     log_line(VERBOSITY_DEBUG, "%s: driver free of %#" PRIx64 " returned %d",

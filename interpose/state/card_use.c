@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static bool has_context_on(int device)
+NEEDS_LOCK static bool has_context_on(int device)
 {
     const struct account *account = state_account((struct memory){MEMORY_DEVICE, device});
     FOR_EACH_CONTEXT (context)
@@ -26,13 +26,13 @@ static size_t held_unused_on(int device)
     return bytes;
 }
 
-static uint64_t count_changes(void)
+NEEDS_LOCK static uint64_t count_changes(void)
 {
     return events_count() + state.index.epoch;
 }
 
 /* A figure is dropped if another thread has changed the memory meanwhile, unless it is the last. */
-static void measure(int device)
+MAY_DROP_LOCK static void measure(int device)
 {
     enum { TRIES = 3 };
     for (int tries = TRIES; tries > 0 && has_context_on(device); tries--) {

@@ -11,5 +11,5 @@
  * With the lock held, which it drops meanwhile. Makes a call in the context under a claim, where no
  * capture mode can object to it. Fails without calling if the context is closing or gone.
  */
-CUresult claim_run(struct context *context, enum claim claim, CUresult (*call)(void *),
-                   void *argument);
+MAY_DROP_LOCK CUresult claim_run(struct context *context, enum claim claim,
+                                 CUresult (*call)(void *), void *argument);

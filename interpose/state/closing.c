@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-static struct closing *closings;
+static struct closing *closings GUARDED;
 RESET_IN_CHILD(closings);
 
 bool closing_is_under_way(void)
@@ -21,7 +21,6 @@ void closing_begin(struct closing *closing, CUcontext handle)
 
 void closing_end(struct closing *closing)
 {
-    ASSERT_LOCKED();
     this_thread.claims--;
     LL_DELETE(closings, closing);
     lock_wake_all(&state.lock);
@@ -29,7 +28,6 @@ void closing_end(struct closing *closing)
 
 bool closing_bars(CUcontext handle)
 {
-    ASSERT_LOCKED();
     const struct closing *closing = NULL;
     LL_FOREACH (closings, closing)
         if (closing->handle == handle && !pthread_equal(closing->thread, pthread_self()))
@@ -59,7 +57,7 @@ struct context *closing_await_context(context_id id)
     return closing_await(context->handle) ? context_find(id) : NULL;
 }
 
-RARE static void await_owners(uint64_t address, size_t size)
+MAY_DROP_LOCK RARE static void await_owners(uint64_t address, size_t size)
 {
     const struct segment *segment = NULL;
     while ((segment = index_segment_overlapping(&state.index, address, size))) {
@@ -71,7 +69,6 @@ RARE static void await_owners(uint64_t address, size_t size)
 
 void closing_await_range(uint64_t address, size_t size)
 {
-    ASSERT_LOCKED();
     if (closings)
         await_owners(address, size);
 }

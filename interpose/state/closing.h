@@ -13,22 +13,22 @@ struct closing {
 };
 
 /* Counts as a claim of this thread's. It may drop the lock, to await another closing. */
-void closing_begin(struct closing *closing, CUcontext handle);
-void closing_end(struct closing *closing);
+MAY_DROP_LOCK void closing_begin(struct closing *closing, CUcontext handle);
+NEEDS_LOCK void closing_end(struct closing *closing);
 
-bool closing_is_under_way(void);
+NEEDS_LOCK bool closing_is_under_way(void);
 
 /* Whether another thread has the context closed. */
-bool closing_bars(CUcontext handle);
+NEEDS_LOCK bool closing_bars(CUcontext handle);
 
 /* Drops the lock until the context is open. False if it is closed and this thread cannot wait. */
-bool closing_await(CUcontext handle);
+MAY_DROP_LOCK bool closing_await(CUcontext handle);
 
 /* The context, once it is open; or NULL. It may drop the lock. */
-struct context *closing_await_context(context_id id);
+MAY_DROP_LOCK struct context *closing_await_context(context_id id);
 
 /* The block at or around an address, once its context is open; or NULL. It may drop the lock. */
-struct block *closing_await_block(uint64_t address);
+MAY_DROP_LOCK struct block *closing_await_block(uint64_t address);
 
 /* Returns once no closed context has records in the range. It may drop the lock. */
-void closing_await_range(uint64_t address, size_t size);
+MAY_DROP_LOCK void closing_await_range(uint64_t address, size_t size);

@@ -13,7 +13,7 @@ static struct {
     struct context *list;
     struct context *abandoned; /* destroyed under a claim, and so never freed */
     struct context_alias *aliases;
-} contexts;
+} contexts GUARDED;
 RESET_IN_CHILD(contexts);
 
 struct context *context_first(void)
@@ -56,7 +56,6 @@ void context_add_alias(context_id id, struct context *owner)
 
 struct context *context_find(context_id id)
 {
-    ASSERT_LOCKED();
     struct context *context = NULL;
     LL_SEARCH_SCALAR(contexts.list, context, id, id);
     if (context)
@@ -68,7 +67,6 @@ struct context *context_find(context_id id)
 
 struct context *context_with_handle(CUcontext handle)
 {
-    ASSERT_LOCKED();
     struct context *context = NULL;
     LL_SEARCH_SCALAR(contexts.list, context, handle, handle);
     return context;
@@ -76,7 +74,6 @@ struct context *context_with_handle(CUcontext handle)
 
 context_id context_id_from(context_id least)
 {
-    ASSERT_LOCKED();
     context_id lowest = NO_CONTEXT;
     FOR_EACH_CONTEXT (context)
         if (context->id >= least && context->id < lowest)
@@ -86,7 +83,6 @@ context_id context_id_from(context_id least)
 
 void context_forget_aliases(void)
 {
-    ASSERT_LOCKED();
     struct context_alias *alias = NULL;
     struct context_alias *next = NULL;
     LL_FOREACH_SAFE (contexts.aliases, alias, next)

@@ -77,24 +77,24 @@ static inline bool context_is_claimed(const struct context *context)
 }
 
 /* NULL if the process has no context on record. */
-struct context *context_first(void);
+NEEDS_LOCK struct context *context_first(void);
 
 /* The body must keep the lock. */
 #define FOR_EACH_CONTEXT(name) \
     for (struct context * (name) = context_first(); (name); (name) = (name)->next)
 
-void context_add(struct context *context);
-void context_remove(struct context *context);
+NEEDS_LOCK void context_add(struct context *context);
+NEEDS_LOCK void context_remove(struct context *context);
 
 /* Frees a context that has been removed, unless a thread still has a claim on it. */
-void context_free(struct context *context);
+NEEDS_LOCK void context_free(struct context *context);
 
 /* A green context's ID finds the primary one that owns its memory. */
-struct context *context_find(context_id id);
-struct context *context_with_handle(CUcontext handle);
+NEEDS_LOCK struct context *context_find(context_id id);
+NEEDS_LOCK struct context *context_with_handle(CUcontext handle);
 
 /* The lowest ID of a context from `least` on, or NO_CONTEXT. */
-context_id context_id_from(context_id least);
+NEEDS_LOCK context_id context_id_from(context_id least);
 
 /* The body may drop the lock. Until it does, the context exists. */
 #define FOR_EACH_CONTEXT_ID(name)                                    \
@@ -102,9 +102,9 @@ context_id context_id_from(context_id least);
          (name) = context_id_from((name) + 1))
 
 /* Notes that `id` is a green context of `owner`. */
-void context_add_alias(context_id id, struct context *owner);
+NEEDS_LOCK void context_add_alias(context_id id, struct context *owner);
 
 /* Forgets which IDs were green contexts; those that still exist are learnt again. */
-void context_forget_aliases(void);
+NEEDS_LOCK void context_forget_aliases(void);
 
 void context_remove_peer(struct context *owner, const struct context *peer);

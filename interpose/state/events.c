@@ -9,7 +9,7 @@
 
 static struct {
     uint64_t events, activity;
-} counts;
+} counts GUARDED;
 RESET_IN_CHILD(counts);
 
 struct event event_of(const struct block *block, enum event_type type, struct stack *freed)
@@ -22,7 +22,7 @@ struct event event_of(const struct block *block, enum event_type type, struct st
     return event;
 }
 
-static void tell_pool_readers(const struct event *event)
+NEEDS_LOCK static void tell_pool_readers(const struct event *event)
 {
     counts.activity += event_is_allocation(event) || event_is_free(event);
     stats_note(event);

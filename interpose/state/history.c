@@ -16,10 +16,10 @@ static struct history {
     struct groups lost;
     /* The last block at each address, newest first: a busy address does not push out the rest. */
     struct entry sets[SET_COUNT][SET_SIZE];
-} * history;
+} * history GUARDED;
 RESET_IN_CHILD(history);
 
-static struct entry *set_for(uint64_t address)
+NEEDS_LOCK static struct entry *set_for(uint64_t address)
 {
     return history->sets[index_hash(address, SET_COUNT)];
 }
@@ -33,7 +33,7 @@ static struct entry *find_in(struct entry *set, uint64_t address)
     return entry;
 }
 
-static void remember(const struct event *event)
+NEEDS_LOCK static void remember(const struct event *event)
 {
     struct entry *set = set_for(event->block.address);
     struct entry *entry = find_in(set, event->block.address);
@@ -44,7 +44,7 @@ static void remember(const struct event *event)
         (struct entry){.info = block_info_retain(event->block), .was_freed = event_is_free(event)};
 }
 
-RARE static void add_lost(const struct event *event)
+NEEDS_LOCK RARE static void add_lost(const struct event *event)
 {
     const struct block_info *block = &event->block;
     enum fate fate = event->type == LOST_BY_RESET ? FATE_SWEPT : FATE_LEAKED;
@@ -55,7 +55,7 @@ RARE static void add_lost(const struct event *event)
 }
 
 /* False if the host has no memory for the history. */
-static bool open_history(void)
+NEEDS_LOCK static bool open_history(void)
 {
     if (!history)
         history = calloc(1, sizeof *history);

@@ -7,10 +7,10 @@
 #include "report/record/event.h"
 
 /* For any event but an allocation. */
-void history_note(const struct event *event);
+NEEDS_LOCK void history_note(const struct event *event);
 
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
-const struct block_info *history_recall(uint64_t address, bool *was_freed);
+NEEDS_LOCK const struct block_info *history_recall(uint64_t address, bool *was_freed);
 
 /* Adds the blocks that were live when their contexts went. */
-void history_list_lost(struct groups *groups);
+NEEDS_LOCK void history_list_lost(struct groups *groups);

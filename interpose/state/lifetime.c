@@ -16,7 +16,7 @@
 
 void (*lifetime_on_first_context)(void);
 
-static unsigned learners; /* threads that are asking the driver about a new context */
+static unsigned learners GUARDED; /* threads that are asking the driver about a new context */
 RESET_IN_CHILD(learners);
 
 bool lifetime_is_learning(void)
@@ -39,7 +39,7 @@ static bool current_is_green(void)
     return driver.cuStreamGetGreenCtx(NULL, &green) == CUDA_SUCCESS && green;
 }
 
-static bool ask_for_owner(context_id id, struct owner *owner)
+WITHOUT_LOCK static bool ask_for_owner(context_id id, struct owner *owner)
 {
     if (current_check(id) != CUDA_SUCCESS ||
         driver.cuCtxGetCurrent(&owner->handle) != CUDA_SUCCESS ||
@@ -88,7 +88,6 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
 
 void lifetime_note_use(struct account *account)
 {
-    ASSERT_LOCKED();
     const struct kind *kind = &kinds[account->memory.kind];
     if (kind->opens_with_context || account->is_in_use)
         return;
@@ -101,7 +100,7 @@ void lifetime_note_use(struct account *account)
         device->budget.is_reclaimable && account->budget.partner && !kind->is_paged;
 }
 
-static struct context *add_context(const struct owner *owner)
+NEEDS_LOCK static struct context *add_context(const struct owner *owner)
 {
     struct context *context = calloc(1, sizeof *context);
     if (!context)
@@ -116,7 +115,7 @@ static struct context *add_context(const struct owner *owner)
     return context;
 }
 
-RARE static void record_current(context_id id)
+MAY_DROP_LOCK RARE static void record_current(context_id id)
 {
     /* Asking whether a context is green touches its default stream, which would end a capture. */
     if (state_forbids_waits())
@@ -150,7 +149,7 @@ struct context *lifetime_learn(context_id id)
     return closing_await_context(id);
 }
 
-static CUresult learn_current(void *owner_id)
+WITHOUT_LOCK static CUresult learn_current(void *owner_id)
 {
     context_id id = 0;
     if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_lock_if_safe())
@@ -183,7 +182,7 @@ static void unmap_segments(const struct heap *heap)
     }
 }
 
-static void end_blocks(const struct heap *heap, enum event_type loss)
+NEEDS_LOCK static void end_blocks(const struct heap *heap, enum event_type loss)
 {
     if (heap_kind(heap)->is_kept_by_driver) {
         unpooled_adopt(heap);
@@ -198,7 +197,7 @@ static void end_blocks(const struct heap *heap, enum event_type loss)
     }
 }
 
-static void forget_heap(struct heap *heap, enum event_type loss)
+NEEDS_LOCK static void forget_heap(struct heap *heap, enum event_type loss)
 {
     /* A walk of the index also passes the blocks of every other context. */
     if (heap->pool.segment_count > 0)

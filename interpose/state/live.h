@@ -36,4 +36,4 @@ struct block *live_find_again(uint64_t address, uint64_t serial);
 void live_list(struct groups *groups, enum fate fate);
 
 /* Adds the pooled live blocks of one memory. */
-void live_find_holders(struct memory memory, struct groups *holders);
+WITHOUT_LOCK void live_find_holders(struct memory memory, struct groups *holders);

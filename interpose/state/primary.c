@@ -5,7 +5,7 @@
 static struct primary {
     CUcontext handle;    /* NULL until it is known; a reset does not change it */
     unsigned references; /* those taken through the hooks */
-} primaries[DEVICE_LIMIT];
+} primaries[DEVICE_LIMIT] GUARDED;
 RESET_IN_CHILD(primaries);
 
 static bool is_tracked(CUdevice device)

@@ -10,8 +10,8 @@
 _Static_assert((int)DEVICE_LIMIT <= ENTRY_GPUS, "an entry has a row for each GPU");
 
 static struct {
-    struct attachment attachment; /* zeroed while the process is not in the registry */
-    struct process_entry private_entry;
+    struct attachment attachment GUARDED; /* zeroed while the process is not in the registry */
+    struct process_entry private_entry GUARDED;
     _Atomic uint64_t gpus_in_use; /* a bit for each that has had a context */
 } own;
 RESET_IN_CHILD(own);
@@ -96,7 +96,7 @@ CUuuid process_entry_uuid_of(CUdevice device)
 }
 
 /* A neighbour that has the old notice mapped is not to wait for its answer. */
-static void retire(const struct attachment *old)
+MAY_DROP_LOCK static void retire(const struct attachment *old)
 {
     for (int device = 0; device < DEVICE_LIMIT; device++)
         old->entry->gpus[device].reclaimable.bytes =
@@ -108,7 +108,7 @@ static void retire(const struct attachment *old)
 }
 
 /* A zeroed posting stands for the private notice. */
-static void change_to(struct attachment attachment)
+MAY_DROP_LOCK static void change_to(struct attachment attachment)
 {
     struct attachment old = own.attachment;
     uint64_t settles_at = process_entry_current()->settles_at;
@@ -167,7 +167,7 @@ void process_entry_leave(void)
         registry_remove(&attachment);
 }
 
-void process_entry_detach_from_parent(void)
+UNANALYSED void process_entry_detach_from_parent(void)
 {
     if (lock_try(&state.lock)) /* orders what follows after the writes of its last holder */
         lock_drop(&state.lock);

@@ -14,9 +14,8 @@
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static bool finished;
 
-static bool has_allocated(void)
+NEEDS_LOCK static bool has_allocated(void)
 {
-    ASSERT_LOCKED();
     uint64_t count = state.index.last_serial;
     FOR_EACH_ACCOUNT (account)
         count += account->stats.allocations;
@@ -34,9 +33,8 @@ bool snapshot_has_no_allocation(void)
     return none;
 }
 
-static void find_gaps(const struct report *report)
+NEEDS_LOCK static void find_gaps(const struct report *report)
 {
-    ASSERT_LOCKED();
     if (state.stopped)
         outcome_note_gap(GAP_BYPASSED);
     if (report->groups.incomplete && report->at_exit)
@@ -47,7 +45,7 @@ static void find_gaps(const struct report *report)
 }
 
 /* False if the lock cannot be had. */
-static bool take(struct report *report)
+WITHOUT_LOCK static bool take(struct report *report)
 {
     static struct account memories[MEMORY_COUNT];
     if (!state_lock_or_give_up())
@@ -76,7 +74,7 @@ static bool is_worth_writing(const struct report *report)
            (report->gaps && settings.exit_code);
 }
 
-static void write_profile(bool at_exit, bool with_summary)
+WITHOUT_LOCK static void write_profile(bool at_exit, bool with_summary)
 {
     struct profile profile = {.at_exit = at_exit};
     if (finished || !profile_has_begun() || !state_lock_or_give_up())
@@ -103,7 +101,7 @@ void snapshot_profile(bool at_exit)
 }
 
 /* False if the records cannot be read. */
-static bool write_report(struct report *report)
+WITHOUT_LOCK static bool write_report(struct report *report)
 {
     if (!lock_reports_if_safe())
         return false;

@@ -1,19 +1,21 @@
 /* Copies what a report needs out of the state, so that the slow writing holds up no allocation. */
 #pragma once
 
+#include "interpose/state/locking.h"
+
 #include <stdbool.h>
 
 /*
  * Without the lock. Writes a report and any profile. True if there is a leak or misuse; or, at
  * exit, if something was not checked.
  */
-bool snapshot_report(bool at_exit);
+WITHOUT_LOCK bool snapshot_report(bool at_exit);
 
 /* Without the lock. Writes only the profile, for a process that may never get to its report. */
-void snapshot_profile(bool at_exit);
+WITHOUT_LOCK void snapshot_profile(bool at_exit);
 
 /* Without the lock. Whether the process is known to have made no CUDA allocation of any kind. */
-bool snapshot_has_no_allocation(void);
+WITHOUT_LOCK bool snapshot_has_no_allocation(void);
 
 /* In the child of a fork. */
 void snapshot_reset(void);

@@ -2,6 +2,8 @@
 
 #include "report/io/log.h"
 
+#include <assert.h>
+
 struct state state;
 RESET_IN_CHILD(state);
 
@@ -15,21 +17,21 @@ static void note_lock(bool has_lock)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-void state_lock(void)
+UNANALYSED void state_lock(void)
 {
     assert(!this_thread.has_lock);
     note_lock(true);
     lock_take(&state.lock);
 }
 
-void state_unlock(void)
+UNANALYSED void state_unlock(void)
 {
-    ASSERT_LOCKED();
+    assert(this_thread.has_lock);
     lock_drop(&state.lock);
     note_lock(false);
 }
 
-bool state_lock_if_safe(void)
+UNANALYSED bool state_lock_if_safe(void)
 {
     if (state_is_interrupted())
         return false;
@@ -37,7 +39,7 @@ bool state_lock_if_safe(void)
     return true;
 }
 
-bool state_lock_or_give_up(void)
+UNANALYSED bool state_lock_or_give_up(void)
 {
     static atomic_bool gave_up;
     if (state_is_interrupted())
@@ -56,7 +58,7 @@ void state_claim_and_unlock(unsigned *claims)
     state_unlock();
 }
 
-static void end_claim(unsigned *claims)
+NEEDS_LOCK static void end_claim(unsigned *claims)
 {
     this_thread.claims--;
     state_count_down(claims);
@@ -68,7 +70,7 @@ void state_lock_and_unclaim(unsigned *claims)
     end_claim(claims);
 }
 
-void state_lock_ahead_and_unclaim(unsigned *claims)
+UNANALYSED void state_lock_ahead_and_unclaim(unsigned *claims)
 {
     note_lock(true);
     lock_take_ahead(&state.lock);
@@ -77,7 +79,6 @@ void state_lock_ahead_and_unclaim(unsigned *claims)
 
 bool state_wait(void)
 {
-    ASSERT_LOCKED();
     if (this_thread.claims > 0 || state.has_stuck_thread)
         return false;
     lock_sleep(&state.lock);
@@ -86,7 +87,6 @@ bool state_wait(void)
 
 void state_count_down(unsigned *count)
 {
-    ASSERT_LOCKED();
     if (--*count == 0)
         lock_wake_all(&state.lock);
 }

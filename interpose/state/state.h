@@ -1,29 +1,27 @@
 /*
- * Everything that changes, behind one lock.
- *
- * The lock is never held across a driver call. So a pointer to a record is good only until the lock
- * is dropped: afterwards, find the record again by address or context ID.
+ * The one lock, and the records that every module shares. A module keeps any other state itself.
+ * The lock is never held across a driver call that can block.
  */
 #pragma once
 
 #include "base/child_reset.h"
 #include "base/lock.h"
 #include "base/timeouts.h"
+#include "interpose/state/locking.h"
 #include "pool/account.h"
-
-#include <assert.h>
 
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
     /* The reasons for which the pool steps aside: see state_bypasses_pool(). */
-    unsigned captures;   /* graph captures under way: the pool's waits would invalidate them */
-    unsigned drains;     /* teardowns that are waiting for a context's claims to end */
-    atomic_bool stopped; /* the pool cannot see all that it must */
+    unsigned captures
+        GUARDED;             /* graph captures under way: the pool's waits would invalidate them */
+    unsigned drains GUARDED; /* teardowns that are waiting for a context's claims to end */
+    atomic_bool stopped;     /* the pool cannot see all that it must */
     atomic_bool exiting;
-    bool has_stuck_thread; /* exit has left one behind, whose claims may never end */
+    bool has_stuck_thread GUARDED; /* exit has left one behind, whose claims may never end */
 
-    struct index index;
+    struct index index GUARDED;
     struct account accounts[MEMORY_COUNT]; /* by memory_number() */
 };
 
@@ -41,9 +39,6 @@ extern _Thread_local struct thread_state {
     bool releases_for_exit; /* which is no cost of the program's calls, nor part of a replay */
 } this_thread;
 
-/* A function that drops the lock can leave this to state_unlock(). */
-#define ASSERT_LOCKED() assert(this_thread.has_lock)
-
 #define FOR_EACH_ACCOUNT(name) \
     for (struct account * (name) = state.accounts; (name) < state.accounts + MEMORY_COUNT; (name)++)
 
@@ -58,37 +53,40 @@ static inline bool state_is_interrupted(void)
     return atomic_load_explicit(&this_thread.has_lock, memory_order_relaxed);
 }
 
-/* How a hook first takes the lock. False, without it, if the state is interrupted. */
-__attribute__((warn_unused_result)) bool state_lock_if_safe(void);
+/* A hook first takes the lock with this function, which fails if the state is interrupted. */
+LOCKS_IF_TRUE bool state_lock_if_safe(void);
 
-/* The same, but it also gives up on another thread that keeps the lock for two seconds. */
-__attribute__((warn_unused_result)) bool state_lock_or_give_up(void);
+/* state_lock_if_safe(), which also gives up on another thread that keeps the lock. */
+LOCKS_IF_TRUE bool state_lock_or_give_up(void);
 
-void state_lock(void);
-void state_unlock(void);
+LOCKS void state_lock(void);
+UNLOCKS void state_unlock(void);
 
-/*
- * The holder of the lock makes a driver call between these two, which drop the lock and take it
- * again. `claims`, unless NULL, counts the call meanwhile, for other threads to wait on (claim.h).
- */
-void state_claim_and_unlock(unsigned *claims);
-void state_lock_and_unclaim(unsigned *claims);
+/* Around a driver call that other threads may have to wait for, which `claims` counts (claim.h). */
+UNLOCKS void state_claim_and_unlock(unsigned *claims);
+LOCKS void state_lock_and_unclaim(unsigned *claims);
 
-/* The same without queueing for the lock, where other threads may be waiting for the outcome. */
-void state_lock_ahead_and_unclaim(unsigned *claims);
+/* Does not queue for the lock, where other threads may be waiting for the call's outcome. */
+LOCKS void state_lock_ahead_and_unclaim(unsigned *claims);
 
 /* Sleeps until something changes; or returns false, if that might deadlock. */
-bool state_wait(void);
-void state_count_down(unsigned *count);
+MAY_DROP_LOCK bool state_wait(void);
+NEEDS_LOCK void state_count_down(unsigned *count);
+
+/* The index's epoch, which is atomic. */
+UNANALYSED static inline uint64_t state_epoch(void)
+{
+    return state.index.epoch;
+}
 
 /* Whether the pool may not touch a whole context, as a wait does. */
-__attribute__((always_inline)) static inline bool state_forbids_waits(void)
+NEEDS_LOCK __attribute__((always_inline)) static inline bool state_forbids_waits(void)
 {
     return state.captures > 0 || state.stopped || state.exiting || this_thread.claims > 0;
 }
 
 /* Whether allocations and frees go to the driver. Fresh claims would starve a teardown. */
-static inline bool state_bypasses_pool(void)
+NEEDS_LOCK static inline bool state_bypasses_pool(void)
 {
     return state_forbids_waits() || state.drains > 0;
 }

@@ -1,6 +1,6 @@
 #include "interpose/state/stream_table.h"
 
-static struct stream *streams;
+static struct stream *streams GUARDED;
 RESET_IN_CHILD(streams);
 
 struct stream_stats stream_table_stats;
@@ -8,7 +8,6 @@ RESET_IN_CHILD(stream_table_stats);
 
 struct stream *stream_table_find(CUstream handle)
 {
-    ASSERT_LOCKED();
     struct stream *stream = NULL;
     HASH_FIND(hh, streams, &handle, sizeof(CUstream), stream);
     return stream;
@@ -27,7 +26,6 @@ void stream_table_add(CUstream handle, const struct stream_kind *kind)
 
 void stream_table_drop(struct stream *stream)
 {
-    ASSERT_LOCKED();
     HASH_DELETE(hh, streams, stream); // NOLINT(clang-analyzer-unix.Malloc)
     free(stream);
 }

@@ -23,13 +23,13 @@ struct stream {
     UT_hash_handle hh;
 };
 
-extern struct stream_stats stream_table_stats;
+extern struct stream_stats stream_table_stats GUARDED;
 
-struct stream *stream_table_find(CUstream handle);
+NEEDS_LOCK struct stream *stream_table_find(CUstream handle);
 
 /* Does nothing if the stream has a record, or the host no memory for one. */
-void stream_table_add(CUstream handle, const struct stream_kind *kind);
-void stream_table_drop(struct stream *stream);
+NEEDS_LOCK void stream_table_add(CUstream handle, const struct stream_kind *kind);
+NEEDS_LOCK void stream_table_drop(struct stream *stream);
 
 /* Drops the records of a context that is gone. */
-void stream_table_forget(const struct context *context);
+NEEDS_LOCK void stream_table_forget(const struct context *context);

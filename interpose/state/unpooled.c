@@ -6,10 +6,10 @@
 
 /* Of the blocks that go with a context. While there are none, a teardown need not walk the index.
  */
-static size_t bound_count;
+static size_t bound_count GUARDED;
 RESET_IN_CHILD(bound_count);
 
-static void discard(struct block *block, enum event_type type)
+NEEDS_LOCK static void discard(struct block *block, enum event_type type)
 {
     const struct unpooled *record = unpooled_of(block);
     struct event event = event_of(block, record->is_survivor ? FREED_SURVIVOR : type, NULL);
@@ -26,7 +26,7 @@ void unpooled_release(uint64_t name, uint64_t last_serial)
         discard(block, FREED);
 }
 
-static void end(struct block *block)
+NEEDS_LOCK static void end(struct block *block)
 {
     uint64_t parent = unpooled_of(block)->parent;
     uint64_t serial = block->serial;
@@ -36,7 +36,7 @@ static void end(struct block *block)
 }
 
 /* NULL if the host has no memory. */
-static struct unpooled *create(const struct block_info *info, context_id context)
+NEEDS_LOCK static struct unpooled *create(const struct block_info *info, context_id context)
 {
     struct unpooled *record = malloc(sizeof *record);
     if (!record) {
@@ -58,7 +58,7 @@ static struct unpooled *create(const struct block_info *info, context_id context
 }
 
 /* An older block of the same name is evidently being freed. */
-static bool insert_or_free(struct unpooled *record)
+NEEDS_LOCK static bool insert_or_free(struct unpooled *record)
 {
     struct block *older = index_unpooled_at(&state.index, record->block.address);
     if (older)

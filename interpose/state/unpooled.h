@@ -8,21 +8,21 @@
 #include "interpose/state/events.h"
 
 /* Records a block. It goes with `context`, unless that is NO_CONTEXT. */
-void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds);
+NEEDS_LOCK void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds);
 
 /* Takes over the live blocks of a heap whose memory outlives its context. */
-void unpooled_adopt(const struct heap *heap);
+NEEDS_LOCK void unpooled_adopt(const struct heap *heap);
 
 /*
  * Drops a reference. The driver may give the name to another thread before a free returns, so a
  * block that is newer than `last_serial` is not the one that is meant.
  */
-void unpooled_release(uint64_t name, uint64_t last_serial);
+NEEDS_LOCK void unpooled_release(uint64_t name, uint64_t last_serial);
 
 /* Virtual memory lasts while it has a handle or a mapping, which is a block with it as parent. */
 void unpooled_retain(uint64_t name);
-void unpooled_map(uint64_t name, uint64_t address, size_t size);
-void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial);
+NEEDS_LOCK void unpooled_map(uint64_t name, uint64_t address, size_t size);
+NEEDS_LOCK void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial);
 
 /* Ends the blocks that have gone with a context. */
-void unpooled_note_loss(context_id context, enum event_type loss);
+NEEDS_LOCK void unpooled_note_loss(context_id context, enum event_type loss);

@@ -50,7 +50,7 @@ static CUresult wait_or_share(void *data)
     return wait->shared ? shared_wait_join(wait->shared, wait_alone, data) : wait_alone(data);
 }
 
-static CUresult wait_for_context(struct context *context, bool is_current)
+MAY_DROP_LOCK static CUresult wait_for_context(struct context *context, bool is_current)
 {
     struct wait wait = {context->handle, marker_take(&context->markers),
                         context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
@@ -101,7 +101,7 @@ static CUresult free_in_threads_mode(void *unused)
 }
 
 /* A free of the program's meets whatever rule a capture's mode sets. */
-RARE static CUresult token_free_for_program(struct context *context)
+MAY_DROP_LOCK RARE static CUresult token_free_for_program(struct context *context)
 {
     state_claim_and_unlock(&context->claims[CLAIM_USE]);
     CUresult result = current_run_in(context->handle, free_in_threads_mode, NULL);
@@ -128,7 +128,7 @@ CUresult wait_without_events(struct context *context)
                                  : claim_run(context, CLAIM_WAIT, synchronise, NULL);
 }
 
-static struct marker *mark(context_id id)
+MAY_DROP_LOCK static struct marker *mark(context_id id)
 {
     struct context *peer = closing_await_context(id);
     if (!peer || state_bypasses_pool())
@@ -141,7 +141,7 @@ static struct marker *mark(context_id id)
 }
 
 /* A peer that has faulted runs nothing, and its error is not the owner's. */
-static void await_peer(struct peer_work work)
+MAY_DROP_LOCK static void await_peer(struct peer_work work)
 {
     struct context *peer = closing_await_context(work.id);
     if (peer && work.marker) {
@@ -155,7 +155,7 @@ static void await_peer(struct peer_work work)
 }
 
 /* The peers are marked first, so that what they launch during the owner's wait is not awaited. */
-RARE static CUresult wait_with_peers(struct context *context)
+MAY_DROP_LOCK RARE static CUresult wait_with_peers(struct context *context)
 {
     context_id id = context->id;
     struct peer_work peers[PEER_LIMIT];
@@ -198,7 +198,7 @@ bool wait_is_needed(struct context *context)
     return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static bool is_needed_for_peers(context_id id)
+MAY_DROP_LOCK static bool is_needed_for_peers(context_id id)
 {
     const struct context *context = NULL;
     for (size_t i = 0; (context = context_find(id)) && i < context->peer_count; i++)

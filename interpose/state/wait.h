@@ -8,16 +8,16 @@
  * driver's free would have met. After out-of-memory the caller should make room and try again.
  * `current` is the thread's context if the caller knows it, which saves asking; or NO_CONTEXT.
  */
-CUresult wait_for_heap(const struct heap *heap, context_id current);
+MAY_DROP_LOCK CUresult wait_for_heap(const struct heap *heap, context_id current);
 
 /* Waits for a context when no free of the program's stands behind it: no capture can object. */
-CUresult wait_for_own_sake(struct context *context);
+MAY_DROP_LOCK CUresult wait_for_own_sake(struct context *context);
 
 /* The same, for when the context's events fail. */
-CUresult wait_without_events(struct context *context);
+MAY_DROP_LOCK CUresult wait_without_events(struct context *context);
 
 /* Whether a plain free might wait now. On a driver without context events, it always might. */
-bool wait_is_needed(struct context *context);
+MAY_DROP_LOCK bool wait_is_needed(struct context *context);
 
 /* The same for the work of any other context that can reach this one's memory of a kind. */
-bool wait_is_needed_for_others(context_id id, enum memory_kind kind);
+MAY_DROP_LOCK bool wait_is_needed_for_others(context_id id, enum memory_kind kind);
