@@ -35,7 +35,7 @@ static void *help(void *data)
 
 void parallel_for(size_t most_threads, size_t parts, parallel_work *work, void *data)
 {
-    struct job job = {work, data, .parts = parts};
+    struct job job = {.work = work, .data = data, .parts = parts};
     size_t cpus = parts > 1 && numa_nearby_cpus(&job.cpus) ? (size_t)CPU_COUNT(&job.cpus) : 1;
     size_t wanted = MIN(MIN(cpus, parts), MIN(most_threads, PARALLEL_LIMIT));
     pthread_t helpers[PARALLEL_LIMIT];

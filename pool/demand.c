@@ -48,7 +48,10 @@ RARE void demand_remember(struct demand *demand, struct budget *budget, size_t s
     if (has_expired(budget, ghost->time))
         drop(demand->ghosts, ghost, ghost->count);
     size_t largest = ghost->count > 0 ? MAX(ghost->size, size) : size;
-    *ghost = (struct ghost){ghost->count + 1, largest, ++budget->clock, time_for(budget)};
+    *ghost = (struct ghost){.count = ghost->count + 1,
+                            .size = largest,
+                            .idle_since = ++budget->clock,
+                            .time = time_for(budget)};
     demand->ghosts->bytes += size;
 }
 
@@ -60,7 +63,7 @@ RARE struct repeat demand_recall(struct demand *demand, const struct pool *pool,
         struct ghost *ghost = &demand->ghosts->classes[class];
         if (ghost->count > 0 && ghost->size >= size && !has_expired(pool->budget, ghost->time)) {
             drop(demand->ghosts, ghost, 1);
-            return (struct repeat){ghost->size, ghost->idle_since};
+            return (struct repeat){.size = ghost->size, .idle_since = ghost->idle_since};
         }
     }
     return (struct repeat){0};

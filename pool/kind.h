@@ -85,12 +85,12 @@ enum { DEVICE_LIMIT = 64, MEMORY_COUNT = KIND_COUNT * DEVICE_LIMIT };
 
 static inline struct memory memory_of(enum memory_kind kind, int device)
 {
-    return (struct memory){kind, kinds[kind].is_on_gpu ? device : 0};
+    return (struct memory){.kind = kind, .device = kinds[kind].is_on_gpu ? device : 0};
 }
 
 static inline struct memory memory_bounding(struct memory memory)
 {
-    return (struct memory){kind_bounded_by(memory.kind), memory.device};
+    return (struct memory){.kind = kind_bounded_by(memory.kind), .device = memory.device};
 }
 
 /* Whether the two take from one GPU's memory, or both from the host's. */

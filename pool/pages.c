@@ -20,7 +20,8 @@ bool pages_join(struct segment *segment, const struct index *index, struct budge
         pages = malloc(sizeof *pages);
         if (!pages)
             return false;
-        *pages = (struct pages){budget, .size = is_packed ? SIZE_PAGE : size_round(segment->size)};
+        *pages = (struct pages){.budget = budget,
+                                .size = is_packed ? SIZE_PAGE : size_round(segment->size)};
         budget->page_bytes += pages->size;
     }
     pages->segments++;

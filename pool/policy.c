@@ -27,10 +27,11 @@ struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass)
 {
     const struct pool *pool = &heap->pool;
     if (policy_pools(heap, size, bypass))
-        return (struct plan){add_headroom(heap, pool_segment_size(pool, size)),
-                             pool_least_segment_size(pool, size), false};
+        return (struct plan){.best_size = add_headroom(heap, pool_segment_size(pool, size)),
+                             .least_size = pool_least_segment_size(pool, size),
+                             .single_use = false};
     size_t padded = size <= SIZE_POOLABLE_MAX ? size + pool->padding : size;
-    return (struct plan){padded, padded, .single_use = true};
+    return (struct plan){.best_size = padded, .least_size = padded, .single_use = true};
 }
 
 static struct segment *oldest_idle(struct heap *first, size_t least)
@@ -49,7 +50,7 @@ static uint64_t long_before(const struct budget *budget, struct repeat repeat)
 
 struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
 {
-    struct goal goal = {GOAL_FIT_MISS, .incoming = plan.best_size};
+    struct goal goal = {.aim = GOAL_FIT_MISS, .incoming = plan.best_size};
     if (size > SIZE_POOLABLE_MAX)
         return goal;
     struct budget *budget = heap->pool.budget;
@@ -62,9 +63,10 @@ struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
     bool may_displace = policy_evicts_on_misses(heap) && plan.best_size <= budget_allowance(budget);
     const struct segment *oldest = may_displace ? oldest_idle(heap->first, 0) : NULL;
     if (oldest && oldest->idle_since <= long_before(budget, repeat))
-        goal.displaced = (struct repeat){plan.best_size, long_before(budget, repeat)};
+        goal.displaced =
+            (struct repeat){.size = plan.best_size, .idle_since = long_before(budget, repeat)};
     else if (!demand_earn(budget, plan.best_size) && may_displace)
-        goal.displaced = (struct repeat){plan.best_size, repeat.idle_since};
+        goal.displaced = (struct repeat){.size = plan.best_size, .idle_since = repeat.idle_since};
     return goal;
 }
 

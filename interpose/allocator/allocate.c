@@ -37,8 +37,10 @@ WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request
 WITHOUT_LOCK RARE static CUresult prepare(const struct request *request, uint64_t address,
                                           const struct site *site)
 {
-    struct pattern whole = {&kinds[request->kind], address, request->size,
-                            settings.fill == FILL_ZERO ? 0 : POISON};
+    struct pattern whole = {.kind = &kinds[request->kind],
+                            .address = address,
+                            .size = request->size,
+                            .byte = settings.fill == FILL_ZERO ? 0 : POISON};
     CUresult result =
         settings.fill == FILL_NONE ? CUDA_SUCCESS : RETRY_ON_OOM(contents_write_new(whole));
     if (result == CUDA_SUCCESS && settings.guard)
@@ -79,7 +81,8 @@ CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t
                         const struct site *site)
 {
     unsigned node = kinds[kind].is_on_gpu ? 0 : numa_current_node();
-    return serve((struct request){kind, flags, size, .node = node}, out, site);
+    return serve((struct request){.kind = kind, .flags = flags, .size = size, .node = node}, out,
+                 site);
 }
 
 CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const struct site *site)
@@ -91,7 +94,8 @@ CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const s
 
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
 {
-    return serve((struct request){MEMORY_ARRAY, .size = shape_size(shape), shape}, out, site);
+    return serve((struct request){.kind = MEMORY_ARRAY, .size = shape_size(shape), .shape = shape},
+                 out, site);
 }
 
 void allocate_note_odd_array(const void *handle, size_t size, uint64_t start,
@@ -99,11 +103,12 @@ void allocate_note_odd_array(const void *handle, size_t size, uint64_t start,
 {
     const struct account *current = cache_current_account();
     if (current && size)
-        track_allocation((struct tracked){(uintptr_t)handle,
-                                          size,
-                                          {MEMORY_ARRAY, current->memory.device},
-                                          .nanoseconds = profile_clock() - start},
-                         site);
+        track_allocation(
+            (struct tracked){.name = (uintptr_t)handle,
+                             .size = size,
+                             .memory = {.kind = MEMORY_ARRAY, .device = current->memory.device},
+                             .nanoseconds = profile_clock() - start},
+            site);
 }
 
 /* The driver's pitch for a row, or 0 if it would not allocate one. */

@@ -39,7 +39,8 @@ struct free_call {
 
 WITHOUT_LOCK static CUresult forward(const struct free_call *call, uint64_t address)
 {
-    struct extent extent = {address, .origin = kinds[call->kind].origin, .shape = call->shape};
+    struct extent extent = {
+        .address = address, .origin = kinds[call->kind].origin, .shape = call->shape};
     return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
@@ -281,18 +282,27 @@ WITHOUT_LOCK FLAT static CUresult serve(struct free_call *call)
 
 CUresult free_block(enum memory_kind kind, uint64_t address, const struct site *site)
 {
-    return serve(&(struct free_call){kinds[kind].free_call, kind, address, .site = site});
+    return serve(&(struct free_call){
+        .name = kinds[kind].free_call, .kind = kind, .address = address, .site = site});
 }
 
 CUresult free_array(const void *handle, uint64_t shape, const struct site *site)
 {
     const char *name = shape ? "cudaFreeMipmappedArray" : kinds[MEMORY_ARRAY].free_call;
-    return serve(&(struct free_call){name, MEMORY_ARRAY, (uintptr_t)handle, .shape = shape, site});
+    return serve(&(struct free_call){.name = name,
+                                     .kind = MEMORY_ARRAY,
+                                     .address = (uintptr_t)handle,
+                                     .shape = shape,
+                                     .site = site});
 }
 
 CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,
                         const struct site *site)
 {
-    return serve(
-        &(struct free_call){"cudaFreeAsync", MEMORY_DEVICE, address, async, stream, .site = site});
+    return serve(&(struct free_call){.name = "cudaFreeAsync",
+                                     .kind = MEMORY_DEVICE,
+                                     .address = address,
+                                     .async = async,
+                                     .stream = stream,
+                                     .site = site});
 }

@@ -56,7 +56,7 @@ void graphs_note_capture(uint64_t address, const struct site *site)
     stack_release(take_captured_stack(address));
     struct captured *captured = malloc(sizeof *captured);
     if (captured) {
-        *captured = (struct captured){address, .stack = stack};
+        *captured = (struct captured){.address = address, .stack = stack};
         HASH_ADD(hh, captures, address, sizeof address, captured);
     }
     if (!captured || !captured->hh.tbl) {
@@ -168,8 +168,10 @@ NEEDS_LOCK static void apply(const struct executable *executable)
 {
     for (size_t i = 0; i < executable->effects.count; i++) {
         const struct graph_effect *effect = &executable->effects.items[i];
-        struct block_info info = {effect->address, .size = effect->size, effect->memory,
-                                  executable->stacks[i]};
+        struct block_info info = {.address = effect->address,
+                                  .size = effect->size,
+                                  .memory = effect->memory,
+                                  .allocated = executable->stacks[i]};
         if (effect->balance > 0)
             unpooled_add(info, NO_CONTEXT, 0);
         else if (effect->balance < 0)

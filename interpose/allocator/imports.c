@@ -20,7 +20,9 @@ static size_t size_at(CUdeviceptr address)
 CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address, const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        track_allocation((struct tracked){*address, size_at(*address), current_memory(),
+        track_allocation((struct tracked){.name = *address,
+                                          .size = size_at(*address),
+                                          .memory = current_memory(),
                                           .counts_references = true},
                          site);
     return result;
@@ -31,7 +33,9 @@ CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,
                                  const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        track_allocation((struct tracked){*address, size_at(*address), current_memory(),
+        track_allocation((struct tracked){.name = *address,
+                                          .size = size_at(*address),
+                                          .memory = current_memory(),
                                           .outlives_context = true},
                          site);
     return result;
@@ -42,8 +46,9 @@ CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle
                              const struct site *site)
 {
     if (result == CUDA_SUCCESS)
-        track_allocation((struct tracked){*handle, 0, current_memory(), .outlives_context = true},
-                         site);
+        track_allocation(
+            (struct tracked){.name = *handle, .memory = current_memory(), .outlives_context = true},
+            site);
     return result;
 }
 

@@ -85,7 +85,8 @@ MAY_DROP_LOCK static bool record(const struct arrival *arrival)
 FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                   const struct site *site)
 {
-    struct arrival arrival = {address, clock_nanoseconds() - start, .size = size};
+    struct arrival arrival = {
+        .address = address, .nanoseconds = clock_nanoseconds() - start, .size = size};
     if (!address || !size)
         return;
     if (state_is_interrupted()) {
@@ -107,7 +108,10 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
     if (!arrival.pool)
         graphs_note_capture(address, site);
     else if (!is_ours)
-        track_allocation((struct tracked){address, size, arrival.memory, arrival.nanoseconds,
+        track_allocation((struct tracked){.name = address,
+                                          .size = size,
+                                          .memory = arrival.memory,
+                                          .nanoseconds = arrival.nanoseconds,
                                           .outlives_context = true},
                          site);
 }

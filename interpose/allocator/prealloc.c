@@ -58,7 +58,10 @@ static void warn(const struct account *account, const struct order *order, const
 
 RARE void prealloc_heap(struct heap *heap)
 {
-    struct heap_key key = {heap->context->id, heap->account, heap->flags, heap->modes.origin};
+    struct heap_key key = {.id = heap->context->id,
+                           .account = heap->account,
+                           .flags = heap->flags,
+                           .origin = heap->modes.origin};
     heap->needs_prealloc = false;
     struct order order;
     for (size_t i = 0; policy_order(key.account, i, &order); i++) {

@@ -43,10 +43,11 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
                                       driver.cuMemHostRegister_v2(start, size, flags));
     if (result != CUDA_SUCCESS)
         return result;
-    track_allocation(
-        (struct tracked){
-            (uintptr_t)start, size, {MEMORY_REGISTERED, 0}, .nanoseconds = profile_clock() - began},
-        site);
+    track_allocation((struct tracked){.name = (uintptr_t)start,
+                                      .size = size,
+                                      .memory = {.kind = MEMORY_REGISTERED, .device = 0},
+                                      .nanoseconds = profile_clock() - began},
+                     site);
     return result;
 }
 

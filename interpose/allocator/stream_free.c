@@ -67,7 +67,7 @@ RARE CUresult stream_free(struct block *block, CUstream stream, struct stack *st
     state_unlock();
     struct handover *handover = malloc(sizeof *handover);
     if (handover)
-        *handover = (struct handover){address, serial, .awaited = 2};
+        *handover = (struct handover){.address = address, .serial = serial, .awaited = 2};
     CUresult result = enqueue(handover, stream);
     state_lock();
 

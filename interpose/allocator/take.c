@@ -156,7 +156,11 @@ WITHOUT_LOCK static bool record(struct request *request, const struct miss *miss
 WITHOUT_LOCK static CUresult take_new(struct request *request, const struct miss *miss, size_t size,
                                       uint64_t *address)
 {
-    struct extent extent = {*address, size, miss->origin, request->flags, request->shape};
+    struct extent extent = {.address = *address,
+                            .size = size,
+                            .origin = miss->origin,
+                            .flags = request->flags,
+                            .shape = request->shape};
     CUresult result = backend_allocate(miss->account, &extent);
     *address = extent.address;
     if (result != CUDA_SUCCESS || (miss->account && record(request, miss, extent)))
@@ -172,8 +176,8 @@ WITHOUT_LOCK static CUresult take_new(struct request *request, const struct miss
 
 static struct oom oom_of(const struct request *request, const struct miss *miss)
 {
-    return (struct oom){request->kind,
-                        miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
+    return (struct oom){.kind = request->kind,
+                        .device = miss->account ? miss->account->memory.device : CU_DEVICE_INVALID,
                         .size = request->size};
 }
 

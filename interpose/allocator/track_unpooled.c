@@ -10,8 +10,10 @@ void track_allocation(struct tracked block, const struct site *site)
         outcome_note_gap(GAP_UNRECORDED);
         return;
     }
-    struct block_info info = {block.name, .size = block.size, block.memory,
-                              stack_of_allocation(site)};
+    struct block_info info = {.address = block.name,
+                              .size = block.size,
+                              .memory = block.memory,
+                              .allocated = stack_of_allocation(site)};
     context_id id = NO_CONTEXT;
     bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();

@@ -27,9 +27,12 @@ CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
     if (result != CUDA_SUCCESS)
         return result;
     struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
-    track_allocation(
-        (struct tracked){*out, size, memory, profile_clock() - start, .outlives_context = true},
-        site);
+    track_allocation((struct tracked){.name = *out,
+                                      .size = size,
+                                      .memory = memory,
+                                      .nanoseconds = profile_clock() - start,
+                                      .outlives_context = true},
+                     site);
     return result;
 }
 

@@ -11,8 +11,10 @@ enum { GUARD_BYTE = 0xa5 };
 
 static struct pattern guard_of(const struct block *block)
 {
-    return (struct pattern){heap_kind(block_heap(block)), block->address + block->requested,
-                            settings.guard, GUARD_BYTE};
+    return (struct pattern){.kind = heap_kind(block_heap(block)),
+                            .address = block->address + block->requested,
+                            .size = settings.guard,
+                            .byte = GUARD_BYTE};
 }
 
 /* A block that the pool could not record has no room for a guard. */

@@ -20,7 +20,10 @@ static struct block *block_of(const struct quarantined *entry)
 
 static struct pattern poison_for(const struct block *block)
 {
-    return (struct pattern){heap_kind(block_heap(block)), block->address, block->requested, POISON};
+    return (struct pattern){.kind = heap_kind(block_heap(block)),
+                            .address = block->address,
+                            .size = block->requested,
+                            .byte = POISON};
 }
 
 static struct quarantined *unlist(struct account *account, struct quarantined *entry)

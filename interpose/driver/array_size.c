@@ -19,48 +19,48 @@ static const struct format {
     unsigned char bits; /* of an element, or of a block */
     bool is_compressed;
 } formats[] = {
-    {0x50, 0x50, 32, false}, /* UNORM_INT_101010_2 */
-    {0x51, 0x51, 16, false}, /* UINT8_PACKED_422 */
-    {0x52, 0x52, 32, false}, /* UINT8_PACKED_444 */
-    {0x53, 0x53, 12, false}, /* UINT8_SEMIPLANAR_420 */
-    {0x54, 0x54, 24, false}, /* UINT16_SEMIPLANAR_420 */
-    {0x55, 0x55, 16, false}, /* UINT8_SEMIPLANAR_422 */
-    {0x56, 0x56, 32, false}, /* UINT16_SEMIPLANAR_422 */
-    {0x57, 0x57, 24, false}, /* UINT8_SEMIPLANAR_444 */
-    {0x58, 0x58, 48, false}, /* UINT16_SEMIPLANAR_444 */
-    {0x59, 0x59, 12, false}, /* UINT8_PLANAR_420 */
-    {0x5a, 0x5a, 24, false}, /* UINT16_PLANAR_420 */
-    {0x5b, 0x5b, 16, false}, /* UINT8_PLANAR_422 */
-    {0x5c, 0x5c, 32, false}, /* UINT16_PLANAR_422 */
-    {0x5d, 0x5d, 24, false}, /* UINT8_PLANAR_444 */
-    {0x5e, 0x5e, 48, false}, /* UINT16_PLANAR_444 */
-    {0x91, 0x92, 64, true},  /* BC1 */
-    {0x93, 0x96, 128, true}, /* BC2, BC3 */
-    {0x97, 0x98, 64, true},  /* BC4 */
-    {0x99, 0x9e, 128, true}, /* BC5, BC6H, BC7 */
-    {0x9f, 0xa1, 24, false}, /* P010, P016 */
-    {0xa2, 0xa2, 16, false}, /* NV16 */
-    {0xa3, 0xa4, 32, false}, /* P210, P216 */
-    {0xa5, 0xa5, 16, false}, /* YUY2 */
-    {0xa6, 0xa9, 32, false}, /* Y210, Y216, AYUV, Y410 */
-    {0xb0, 0xb0, 12, false}, /* NV12 */
-    {0xb1, 0xb1, 64, false}, /* Y416 */
-    {0xb2, 0xb2, 24, false}, /* Y444_PLANAR8 */
-    {0xb3, 0xb3, 48, false}, /* Y444_PLANAR10 */
-    {0xb4, 0xb4, 24, false}, /* YUV444_8bit_SemiPlanar */
-    {0xb5, 0xb5, 48, false}, /* YUV444_16bit_SemiPlanar */
-    {0xc0, 0xc0, 8, false},  /* UNORM_INT8X1 */
-    {0xc1, 0xc1, 16, false}, /* UNORM_INT8X2 */
-    {0xc2, 0xc2, 32, false}, /* UNORM_INT8X4 */
-    {0xc3, 0xc3, 16, false}, /* UNORM_INT16X1 */
-    {0xc4, 0xc4, 32, false}, /* UNORM_INT16X2 */
-    {0xc5, 0xc5, 64, false}, /* UNORM_INT16X4 */
-    {0xc6, 0xc6, 8, false},  /* SNORM_INT8X1 */
-    {0xc7, 0xc7, 16, false}, /* SNORM_INT8X2 */
-    {0xc8, 0xc8, 32, false}, /* SNORM_INT8X4 */
-    {0xc9, 0xc9, 16, false}, /* SNORM_INT16X1 */
-    {0xca, 0xca, 32, false}, /* SNORM_INT16X2 */
-    {0xcb, 0xcb, 64, false}, /* SNORM_INT16X4 */
+    {.first = 0x50, .last = 0x50, .bits = 32},                         /* UNORM_INT_101010_2 */
+    {.first = 0x51, .last = 0x51, .bits = 16},                         /* UINT8_PACKED_422 */
+    {.first = 0x52, .last = 0x52, .bits = 32},                         /* UINT8_PACKED_444 */
+    {.first = 0x53, .last = 0x53, .bits = 12},                         /* UINT8_SEMIPLANAR_420 */
+    {.first = 0x54, .last = 0x54, .bits = 24},                         /* UINT16_SEMIPLANAR_420 */
+    {.first = 0x55, .last = 0x55, .bits = 16},                         /* UINT8_SEMIPLANAR_422 */
+    {.first = 0x56, .last = 0x56, .bits = 32},                         /* UINT16_SEMIPLANAR_422 */
+    {.first = 0x57, .last = 0x57, .bits = 24},                         /* UINT8_SEMIPLANAR_444 */
+    {.first = 0x58, .last = 0x58, .bits = 48},                         /* UINT16_SEMIPLANAR_444 */
+    {.first = 0x59, .last = 0x59, .bits = 12},                         /* UINT8_PLANAR_420 */
+    {.first = 0x5a, .last = 0x5a, .bits = 24},                         /* UINT16_PLANAR_420 */
+    {.first = 0x5b, .last = 0x5b, .bits = 16},                         /* UINT8_PLANAR_422 */
+    {.first = 0x5c, .last = 0x5c, .bits = 32},                         /* UINT16_PLANAR_422 */
+    {.first = 0x5d, .last = 0x5d, .bits = 24},                         /* UINT8_PLANAR_444 */
+    {.first = 0x5e, .last = 0x5e, .bits = 48},                         /* UINT16_PLANAR_444 */
+    {.first = 0x91, .last = 0x92, .bits = 64, .is_compressed = true},  /* BC1 */
+    {.first = 0x93, .last = 0x96, .bits = 128, .is_compressed = true}, /* BC2, BC3 */
+    {.first = 0x97, .last = 0x98, .bits = 64, .is_compressed = true},  /* BC4 */
+    {.first = 0x99, .last = 0x9e, .bits = 128, .is_compressed = true}, /* BC5, BC6H, BC7 */
+    {.first = 0x9f, .last = 0xa1, .bits = 24},                         /* P010, P016 */
+    {.first = 0xa2, .last = 0xa2, .bits = 16},                         /* NV16 */
+    {.first = 0xa3, .last = 0xa4, .bits = 32},                         /* P210, P216 */
+    {.first = 0xa5, .last = 0xa5, .bits = 16},                         /* YUY2 */
+    {.first = 0xa6, .last = 0xa9, .bits = 32},                         /* Y210, Y216, AYUV, Y410 */
+    {.first = 0xb0, .last = 0xb0, .bits = 12},                         /* NV12 */
+    {.first = 0xb1, .last = 0xb1, .bits = 64},                         /* Y416 */
+    {.first = 0xb2, .last = 0xb2, .bits = 24},                         /* Y444_PLANAR8 */
+    {.first = 0xb3, .last = 0xb3, .bits = 48},                         /* Y444_PLANAR10 */
+    {.first = 0xb4, .last = 0xb4, .bits = 24},                         /* YUV444_8bit_SemiPlanar */
+    {.first = 0xb5, .last = 0xb5, .bits = 48},                         /* YUV444_16bit_SemiPlanar */
+    {.first = 0xc0, .last = 0xc0, .bits = 8},                          /* UNORM_INT8X1 */
+    {.first = 0xc1, .last = 0xc1, .bits = 16},                         /* UNORM_INT8X2 */
+    {.first = 0xc2, .last = 0xc2, .bits = 32},                         /* UNORM_INT8X4 */
+    {.first = 0xc3, .last = 0xc3, .bits = 16},                         /* UNORM_INT16X1 */
+    {.first = 0xc4, .last = 0xc4, .bits = 32},                         /* UNORM_INT16X2 */
+    {.first = 0xc5, .last = 0xc5, .bits = 64},                         /* UNORM_INT16X4 */
+    {.first = 0xc6, .last = 0xc6, .bits = 8},                          /* SNORM_INT8X1 */
+    {.first = 0xc7, .last = 0xc7, .bits = 16},                         /* SNORM_INT8X2 */
+    {.first = 0xc8, .last = 0xc8, .bits = 32},                         /* SNORM_INT8X4 */
+    {.first = 0xc9, .last = 0xc9, .bits = 16},                         /* SNORM_INT16X1 */
+    {.first = 0xca, .last = 0xca, .bits = 32},                         /* SNORM_INT16X2 */
+    {.first = 0xcb, .last = 0xcb, .bits = 64},                         /* SNORM_INT16X4 */
 };
 
 size_t array_channel_size(CUarray_format format)
@@ -93,8 +93,10 @@ static struct unit unit_of(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
     size_t channel = array_channel_size(descriptor->Format);
     for (size_t i = 0; !channel && i < sizeof formats / sizeof *formats; i++)
         if (formats[i].first <= descriptor->Format && descriptor->Format <= formats[i].last)
-            return (struct unit){formats[i].bits, formats[i].is_compressed ? BLOCK_SIDE : 1};
-    return (struct unit){MAX(descriptor->NumChannels, 1) * MAX(channel, 1) * CHAR_BIT, 1};
+            return (struct unit){.bits = formats[i].bits,
+                                 .side = formats[i].is_compressed ? BLOCK_SIDE : 1};
+    return (struct unit){.bits = MAX(descriptor->NumChannels, 1) * MAX(channel, 1) * CHAR_BIT,
+                         .side = 1};
 }
 
 static bool has_layers(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)

@@ -13,6 +13,9 @@ struct extent {
 
 static inline struct extent extent_of(const struct segment *segment)
 {
-    return (struct extent){segment->first.address, segment->size, segment->origin,
-                           heap_of(segment)->flags, segment_shape(segment)};
+    return (struct extent){.address = segment->first.address,
+                           .size = segment->size,
+                           .origin = segment->origin,
+                           .flags = heap_of(segment)->flags,
+                           .shape = segment_shape(segment)};
 }

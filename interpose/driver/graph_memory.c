@@ -22,8 +22,12 @@ static bool read_allocation(CUgraphNode node, struct graph_effects *effects)
     if (driver.cuGraphMemAllocNodeGetParams(node, &block) != CUDA_SUCCESS)
         return false;
     CUmemLocation place = block.poolProps.location;
-    struct memory memory = {MEMORY_GRAPH, place.type == CU_MEM_LOCATION_TYPE_DEVICE ? place.id : 0};
-    return append(effects, (struct graph_effect){block.dptr, 1, block.bytesize, .memory = memory});
+    struct memory memory = {.kind = MEMORY_GRAPH,
+                            .device = place.type == CU_MEM_LOCATION_TYPE_DEVICE ? place.id : 0};
+    return append(effects, (struct graph_effect){.address = block.dptr,
+                                                 .balance = 1,
+                                                 .size = block.bytesize,
+                                                 .memory = memory});
 }
 
 static bool read_graph(CUgraph graph, struct graph_effects *effects);
@@ -40,7 +44,7 @@ static bool read_node(CUgraphNode node, struct graph_effects *effects)
         return read_allocation(node, effects);
     if (type == CU_GRAPH_NODE_TYPE_MEM_FREE)
         return driver.cuGraphMemFreeNodeGetParams(node, &address) == CUDA_SUCCESS &&
-               append(effects, (struct graph_effect){address, .balance = -1});
+               append(effects, (struct graph_effect){.address = address, .balance = -1});
     if (type == CU_GRAPH_NODE_TYPE_GRAPH)
         return driver.cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS &&
                read_graph(child, effects);

@@ -50,8 +50,8 @@ static size_t part_count(const struct area *area)
 static struct range part_of(const struct area *area, size_t part)
 {
     size_t offset = part * area->part_size;
-    return (struct range){area->whole.start + offset,
-                          MIN(area->part_size, area->whole.size - offset)};
+    return (struct range){.start = area->whole.start + offset,
+                          .size = MIN(area->part_size, area->whole.size - offset)};
 }
 
 static void touch(struct range range, size_t step)
@@ -108,7 +108,9 @@ static bool map_parts(const struct area *area)
 
 void *populate_new(size_t size)
 {
-    struct area area = {{reserve_aligned(size), size}, part_size_for(size), !numa_interleaves()};
+    struct area area = {.whole = {.start = reserve_aligned(size), .size = size},
+                        .part_size = part_size_for(size),
+                        .wants_huge_pages = !numa_interleaves()};
     if (!area.whole.start)
         return NULL;
     if (!map_parts(&area)) {
@@ -138,7 +140,8 @@ static void populate_part_if_untouched(size_t part, void *data)
 void populate_untouched(void *start, size_t size)
 {
     size_t lead = (uintptr_t)start % small_page();
-    struct area area = {{(char *)start - lead, size + lead}, .part_size = part_size_for(size)};
+    struct area area = {.whole = {.start = (char *)start - lead, .size = size + lead},
+                        .part_size = part_size_for(size)};
     size_t untouched = 0;
     for (size_t part = 0; part < part_count(&area); part++)
         untouched += is_untouched(part_of(&area, part));

@@ -16,9 +16,13 @@ _Static_assert((CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_
 
 uint64_t shape_of(const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels)
 {
-    union shape shape = {{descriptor->Width & 0xffff, descriptor->Height & 0xffff,
-                          descriptor->Depth & 0xfff, descriptor->Format & 0xff,
-                          descriptor->NumChannels & 0x7, descriptor->Flags & 0xf, levels & 0x1f}};
+    union shape shape = {.width = descriptor->Width & 0xffff,
+                         .height = descriptor->Height & 0xffff,
+                         .depth = descriptor->Depth & 0xfff,
+                         .format = descriptor->Format & 0xff,
+                         .channels = descriptor->NumChannels & 0x7,
+                         .flags = descriptor->Flags & 0xf,
+                         .levels = levels & 0x1f};
     bool is_whole = shape.width == descriptor->Width && shape.height == descriptor->Height &&
                     shape.depth == descriptor->Depth && shape.channels == descriptor->NumChannels &&
                     shape.flags == descriptor->Flags && shape.levels == levels;
@@ -34,8 +38,12 @@ uint64_t shape_of_any_mipmapped(void)
 
 static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(union shape shape)
 {
-    return (CUDA_ARRAY3D_DESCRIPTOR){shape.width,  shape.height,   shape.depth,
-                                     shape.format, shape.channels, shape.flags};
+    return (CUDA_ARRAY3D_DESCRIPTOR){.Width = shape.width,
+                                     .Height = shape.height,
+                                     .Depth = shape.depth,
+                                     .Format = shape.format,
+                                     .NumChannels = shape.channels,
+                                     .Flags = shape.flags};
 }
 
 size_t shape_size(uint64_t shape)

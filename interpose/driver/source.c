@@ -48,11 +48,16 @@ static CUresult array_free(const struct extent *extent)
 }
 
 const struct source sources[] = {
-    [ORIGIN_DEVICE] = {device_allocate, device_free, NULL, false},
-    [ORIGIN_PINNED] = {pinned_allocate, pinned_free, NULL, .is_shared_by_a_fork = true},
-    [ORIGIN_HUGE_PAGES] = {huge_allocate, huge_free, huge_unmap, .is_shared_by_a_fork = true},
-    [ORIGIN_MANAGED] = {managed_allocate, device_free, NULL, false},
-    [ORIGIN_ARRAY] = {array_allocate, array_free, NULL, false},
+    [ORIGIN_DEVICE] = {.allocate = device_allocate, .free = device_free},
+    [ORIGIN_PINNED] = {.allocate = pinned_allocate,
+                       .free = pinned_free,
+                       .is_shared_by_a_fork = true},
+    [ORIGIN_HUGE_PAGES] = {.allocate = huge_allocate,
+                           .free = huge_free,
+                           .unmap = huge_unmap,
+                           .is_shared_by_a_fork = true},
+    [ORIGIN_MANAGED] = {.allocate = managed_allocate, .free = device_free},
+    [ORIGIN_ARRAY] = {.allocate = array_allocate, .free = array_free},
     /* The program's own call allocates it, in the program's stream. */
-    [ORIGIN_STREAM_ORDERED] = {NULL, device_free, NULL, false},
+    [ORIGIN_STREAM_ORDERED] = {.free = device_free},
 };

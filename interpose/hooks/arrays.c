@@ -9,8 +9,12 @@
 
 static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
 {
-    return (CUDA_ARRAY3D_DESCRIPTOR){flat->Width,  flat->Height,      0,
-                                     flat->Format, flat->NumChannels, 0};
+    return (CUDA_ARRAY3D_DESCRIPTOR){.Width = flat->Width,
+                                     .Height = flat->Height,
+                                     .Depth = 0,
+                                     .Format = flat->Format,
+                                     .NumChannels = flat->NumChannels,
+                                     .Flags = 0};
 }
 
 /* An array that has no shape is the driver's to create, with `call`. */

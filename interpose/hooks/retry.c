@@ -53,7 +53,7 @@ WITHOUT_LOCK static void note_success(untyped_call *const *call, const uintptr_t
 WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words,
                                          CUresult result)
 {
-    struct oom oom = {MEMORY_DEVICE, device_named(call, words), .size = 0};
+    struct oom oom = {.kind = MEMORY_DEVICE, .device = device_named(call, words)};
     int cancellation = thread_defer_cancellation();
     while (oom_reclaim(&oom, result))
         result = forward(*call, words);

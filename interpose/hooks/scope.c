@@ -33,7 +33,7 @@ static struct symbol_range gnu_hash_chain(const uint32_t *table, const char *nam
     uint32_t last = first;
     while (first && !(chains[last - first_hashed] & 1))
         last++;
-    return (struct symbol_range){first, first ? last + 1 : 0};
+    return (struct symbol_range){.first = first, .end = first ? last + 1 : 0};
 }
 
 static struct symbol_range candidates(const struct link_map *module, const char *name)
@@ -41,7 +41,7 @@ static struct symbol_range candidates(const struct link_map *module, const char 
     if (dynamic_number(module, DT_GNU_HASH))
         return gnu_hash_chain(dynamic_table(module, DT_GNU_HASH), name);
     const uint32_t *table = dynamic_table(module, DT_HASH);
-    return (struct symbol_range){0, dynamic_number(module, DT_HASH) ? table[1] : 0};
+    return (struct symbol_range){.first = 0, .end = dynamic_number(module, DT_HASH) ? table[1] : 0};
 }
 
 static void *definition_in(const struct link_map *module, const char *name)
@@ -95,7 +95,7 @@ static struct scope scope_from(const struct link_map *root)
     const struct link_map **modules = calloc(count, sizeof(void *));
     if (!modules)
         return (struct scope){0};
-    struct scope scope = {modules, 1, 1};
+    struct scope scope = {.modules = modules, .count = 1, .reached = 1};
     modules[0] = root;
     for (const struct link_map *module = head; module; module = module->l_next)
         if (module != root && module->l_ld != _DYNAMIC)

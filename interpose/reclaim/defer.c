@@ -51,7 +51,8 @@ MAY_DROP_LOCK static struct context *await_turn(context_id id)
 MAY_DROP_LOCK FLAT __attribute__((noinline)) static CUresult poll(struct context *context)
 {
     struct deferral *deferral = &context->deferral;
-    struct poll poll = {&deferral->fences, context->handle, deferral->tickets};
+    struct poll poll = {
+        .fences = &deferral->fences, .owner = context->handle, .ticket = deferral->tickets};
     deferral->batch_blocks = deferral->batch_bytes = 0;
     deferral->pollers++;
     CUresult result = claim_run(context, CLAIM_WAIT, advance, &poll);

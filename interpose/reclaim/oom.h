@@ -23,12 +23,12 @@ WITHOUT_LOCK bool oom_reclaim(struct oom *oom, CUresult result);
 /* Without the lock. The result of `call`, which is repeated while making room may help. */
 #define RETRY_ON_OOM(call) RETRY_ON_OOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
 #define RETRY_ON_OOM_IN(kind, device, call) RETRY_ON_OOM_FOR(kind, device, 0, call)
-#define RETRY_ON_OOM_FOR(kind, device, size, call)                     \
-    ({                                                                 \
-        CUresult outcome = CUDA_SUCCESS;                               \
-        struct oom oom = {kind, device, size, .attempts = 0};          \
-        do                                                             \
-            outcome = (call);                                          \
-        while (outcome != CUDA_SUCCESS && oom_reclaim(&oom, outcome)); \
-        outcome;                                                       \
+#define RETRY_ON_OOM_FOR(of_kind, on_device, bytes, call)                             \
+    ({                                                                                \
+        CUresult outcome = CUDA_SUCCESS;                                              \
+        struct oom oom = {.kind = (of_kind), .device = (on_device), .size = (bytes)}; \
+        do                                                                            \
+            outcome = (call);                                                         \
+        while (outcome != CUDA_SUCCESS && oom_reclaim(&oom, outcome));                \
+        outcome;                                                                      \
     })

@@ -84,8 +84,9 @@ RARE CUresult release_batch(const struct batch *batch)
     struct heap *heap = heap_of(batch->segments);
     struct account *account = heap->account;
     struct context *context = heap->context;
-    struct release release = {account, release_waits(heap) ? NULL : context->release_stream,
-                              batch->segments};
+    struct release release = {.account = account,
+                              .stream = release_waits(heap) ? NULL : context->release_stream,
+                              .next = batch->segments};
     unsigned *releasers = &context->releasers[account->memory.kind];
     ++*releasers;
     account->budget.leaving_page_bytes += batch->page_bytes;

@@ -133,8 +133,10 @@ MAY_DROP_LOCK RARE static void set_threshold(struct account *account, size_t thr
     while (retention->setters > 0)
         if (!state_wait())
             return;
-    struct change change = {retention->pool, retention->threshold,
-                            is_app_controlled(retention->pool) ? 0 : threshold, .trims = trims};
+    struct change change = {.pool = retention->pool,
+                            .from = retention->threshold,
+                            .to = is_app_controlled(retention->pool) ? 0 : threshold,
+                            .trims = trims};
     if (change.to == change.from)
         return;
     process_entry_settles_in(RELEASE_TIMEOUT);

@@ -8,7 +8,8 @@
 
 NEEDS_LOCK static bool has_context_on(int device)
 {
-    const struct account *account = state_account((struct memory){MEMORY_DEVICE, device});
+    const struct account *account =
+        state_account((struct memory){.kind = MEMORY_DEVICE, .device = device});
     FOR_EACH_CONTEXT (context)
         if (context_heaps_in(context, account))
             return true;
@@ -19,7 +20,8 @@ static size_t held_unused_on(int device)
 {
     size_t bytes = 0;
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
-        const struct budget *budget = &state_account((struct memory){kind, device})->budget;
+        const struct budget *budget =
+            &state_account((struct memory){.kind = kind, .device = device})->budget;
         if (kinds[kind].is_on_gpu && !kinds[kind].is_paged)
             bytes += size_less(budget->held, budget->requested);
     }

@@ -23,8 +23,9 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
     if (closing_bars(context->handle))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     state_claim_and_unlock(&context->claims[claim]);
-    CUresult result = current_run_in(context->handle, call_in_context,
-                                     &(struct context_call){context->id, call, argument});
+    CUresult result = current_run_in(
+        context->handle, call_in_context,
+        &(struct context_call){.id = context->id, .call = call, .argument = argument});
     state_lock_ahead_and_unclaim(&context->claims[claim]);
     return result;
 }

@@ -99,9 +99,9 @@ void state_stop_pooling(const char *reason, const char *detail)
 
 void state_prepare(void)
 {
-    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
-        for (int device = 0; device < DEVICE_LIMIT; device++)
-            state_account((struct memory){kind, device})->memory = (struct memory){kind, device};
+    for (int number = 0; number < MEMORY_COUNT; number++)
+        state.accounts[number].memory = (struct memory){
+            .kind = (enum memory_kind)(number / DEVICE_LIMIT), .device = number % DEVICE_LIMIT};
 }
 
 void state_reset(bool has_records)

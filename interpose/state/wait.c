@@ -52,8 +52,9 @@ static CUresult wait_or_share(void *data)
 
 MAY_DROP_LOCK static CUresult wait_for_context(struct context *context, bool is_current)
 {
-    struct wait wait = {context->handle, marker_take(&context->markers),
-                        context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
+    struct wait wait = {.owner = context->handle,
+                        .marker = marker_take(&context->markers),
+                        .shared = context->claims[CLAIM_WAIT] > 0 ? &context->wait : NULL};
     CUresult result = CUDA_SUCCESS;
     if (is_current) {
         state_claim_and_unlock(&context->claims[CLAIM_WAIT]);
@@ -133,7 +134,8 @@ MAY_DROP_LOCK static struct marker *mark(context_id id)
     struct context *peer = closing_await_context(id);
     if (!peer || state_bypasses_pool())
         return NULL;
-    struct wait wait = {peer->handle, marker_take(&peer->markers), NULL};
+    struct wait wait = {
+        .owner = peer->handle, .marker = marker_take(&peer->markers), .shared = NULL};
     if (claim_run(peer, CLAIM_WAIT, record, &wait) == CUDA_SUCCESS)
         return wait.marker;
     marker_return(&peer->markers, wait.marker);
@@ -192,7 +194,8 @@ bool wait_is_needed(struct context *context)
 {
     if (state_bypasses_pool())
         return true;
-    struct wait wait = {context->handle, marker_take(&context->markers), NULL};
+    struct wait wait = {
+        .owner = context->handle, .marker = marker_take(&context->markers), .shared = NULL};
     CUresult result = claim_run(context, CLAIM_WAIT, query, &wait);
     marker_return(&context->markers, wait.marker);
     return result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_NOT_SUPPORTED;

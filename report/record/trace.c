@@ -103,7 +103,8 @@ RARE void trace_add_row(const struct account *account, struct trace_row row)
     }
     row.memory = account->memory;
     row.held = account->budget.held;
-    *entry = (struct entry){row, clock_nanoseconds(), thread, queue};
+    *entry =
+        (struct entry){.row = row, .time = clock_nanoseconds(), .thread = thread, .next = queue};
     while (!atomic_compare_exchange_weak(&queue, &entry->next, entry)) {
     }
 }
