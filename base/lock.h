@@ -15,7 +15,7 @@
 struct lock {
     pthread_mutex_t mutex;
     pthread_cond_t woken;
-    _Atomic uint32_t tickets, serving; /* the second is a futex */
+    _Atomic uint32_t tickets, serving; /* `serving` is a futex */
 };
 
 static inline bool lock_try(struct lock *lock)
@@ -36,7 +36,7 @@ static inline void lock_drop(struct lock *lock)
     pthread_mutex_unlock(&lock->mutex);
 }
 
-/* These two go round the turnstile: for a thread that others wait for, and with a time limit. */
+/* A thread that others wait for, or that has a time limit, goes round the turnstile. */
 void lock_take_ahead(struct lock *lock);
 bool lock_take_within(struct lock *lock, uint64_t timeout);
 

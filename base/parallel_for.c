@@ -20,8 +20,7 @@ static void take_parts(struct job *job)
         job->work(part, job->data);
 }
 
-/* A thread inherits its memory policy, so on the same node it gets its pages from the same place.
- */
+/* A thread inherits its memory policy, and so takes its pages from the caller's node. */
 static void *help(void *data)
 {
     struct job *job = data;

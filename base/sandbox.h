@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* Call it at the first use of CUDA. */
+/* Notes the filters that are in force, at the first use of CUDA. */
 void sandbox_remember(void);
 
 /* Whether the calling thread has had a filter added since then. */

@@ -9,14 +9,16 @@
 bool thread_start_own(void *(*run)(void *), void *argument, pthread_t *joinable);
 void thread_await(pthread_t thread);
 
-/* A detached thread that has neither its creator's real-time priority nor its single core.
- * The caller must have asked sandbox_has_tightened(). */
+/*
+ * A detached thread that has neither its creator's real-time priority nor its single core. The
+ * caller must have asked sandbox_has_tightened().
+ */
 bool thread_start_in_background(void *(*run)(void *));
 
-/* Call it at load, before the program can bind its threads to cores. */
+/* Notes the process's CPUs at load, before the program can bind its threads to cores. */
 void thread_remember_cpus(void);
 
-/* Returns what to pass to the second. */
+/* Returns what to pass to thread_restore_cancellation(). */
 static inline int thread_defer_cancellation(void)
 {
     int earlier = 0;

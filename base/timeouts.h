@@ -5,8 +5,7 @@
 
 /* Waits for another thread of the process. */
 
-/* A thread ahead in the lock's queue may be stopped, or be in a signal handler that never returns.
- */
+/* A thread ahead in the lock's queue may be stopped, or be stuck in a signal handler. */
 #define TURNSTILE_TIMEOUT (10 * MILLISECOND)
 
 /* An exit, a report or a stream callback must not hang on a thread that never drops the lock. */
@@ -62,14 +61,12 @@
 /* The driver takes a process's memory back only some time after the process has ended. */
 #define PROCESS_TEARDOWN_TIMEOUT (5 * SECOND)
 
-/* A release that claims to end further ahead than this has a damaged entry, or a clock that was
- * set. */
+/* An entry whose release ends further ahead than this is damaged, or the clock was set. */
 #define LONGEST_CREDIBLE_RELEASE SECOND
 
 /* Periods of work. */
 
-/* Cached memory that has not been reused for this long is stale. The reclaimer sees that in ticks.
- */
+/* Cached memory that is not reused for this long is stale. The reclaimer counts it in ticks. */
 #define STALE_AGE SECOND
 enum { TICKS_TO_AGE = 4 };
 #define TICK (STALE_AGE / TICKS_TO_AGE)

@@ -24,7 +24,7 @@ struct account {
     const struct options *settings;       /* NULL until the account is opened */
     const struct memory_options *options; /* their part for this kind */
     size_t capacity;
-    size_t min_pooled, max_pooled; /* the second is 0 if pooling is off */
+    size_t min_pooled, max_pooled; /* `max_pooled` is 0 if pooling is off */
     size_t arena, growth;          /* for each heap, and its step once full; or 0 */
     size_t pending_limit;
     bool is_preallocated; /* with an arena or blocks allocated ahead, which wait for their first hit
@@ -33,7 +33,7 @@ struct account {
     bool ages;            /* a segment that is not reused soon goes back */
     bool is_in_use; /* for a kind that does not open with a context: it has had an allocation */
     size_t reclaimed_for;    /* of a paged kind's bytes in use, when the caches were last emptied */
-    uint64_t next_measuring; /* of the budget's room, on the caller's clock */
+    uint64_t next_measuring; /* of the available bytes, on the caller's clock */
     struct budget budget;
     struct stats stats;
     struct quarantined *quarantine; /* oldest first */

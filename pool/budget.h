@@ -25,7 +25,7 @@ struct budget {
 
     bool tracks_available;  /* the cache takes at most half of what would be free without it */
     size_t available_bytes; /* what the pools could hold before memory ran out, as last measured */
-    struct budget *partner; /* the next in a ring of those in the same room, or NULL */
+    struct budget *partner; /* the next in a ring of those that share this memory, or NULL */
     size_t joint_limit;     /* for their caches together */
     bool is_reclaimable;    /* other processes may ask for the cache */
     bool returns_at_once;   /* releasing it waits for no kernel */
@@ -81,7 +81,7 @@ static inline size_t size_less(size_t whole, size_t part)
     return whole > part ? whole - part : 0;
 }
 
-/* What the other budgets in the room hold and cache. */
+/* What the other budgets in the same memory hold and cache. */
 struct partners {
     size_t held, cached, kept_cached;
 };
@@ -104,12 +104,12 @@ static inline size_t budget_held_jointly(const struct budget *budget)
 
 /*
  * The processes on a card divide the slack that one would be allowed, without having to know of
- * each other. With its plain share of what is in use, each newcomer would still add to the sum
+ * each other. With its plain share of what is in use, each new process would still add to the sum
  * unboundedly.
  */
 static inline size_t budget_slack_limit(const struct budget *budget)
 {
-    enum { LEAST_PART = 20, CONTEXT_PART = 50 }; /* the second is for the process's own context */
+    enum { LEAST_PART = 20, CONTEXT_PART = 50 }; /* a part of the card is the process's context */
     size_t own = budget_held_jointly(budget) + 1;
     size_t others = size_less(budget->card - budget->card / CONTEXT_PART, budget->available_bytes);
     double share = (double)own / (double)(own + others);

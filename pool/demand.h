@@ -35,7 +35,8 @@ static inline void demand_forfeit(struct budget *budget, size_t size)
     budget->earned = size_less(budget->earned, size);
 }
 
-/* For the driver's own pool: it is about to lose `size` freed bytes; it lacks them for a request.
+/*
+ * For the driver's own pool: it is about to lose `size` freed bytes; it lacks them for a request.
  */
 void demand_note_overflow(struct demand *demand, const struct budget *budget, size_t size);
 void demand_note_shortfall(struct demand *demand, struct budget *budget, size_t size);

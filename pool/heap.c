@@ -17,8 +17,7 @@ static struct modes modes_of(const struct account *account)
     };
 }
 
-/* Programs give pinned blocks to O_DIRECT and to mprotect(), so a guard moves none within its page.
- */
+/* Pinned blocks go to O_DIRECT and to mprotect(), so a guard moves none within its page. */
 static size_t padding_of(const struct account *account)
 {
     const struct kind *kind = &kinds[account->memory.kind];

@@ -19,7 +19,7 @@ static inline size_t index_hash(uint64_t address, size_t count)
     return (((address >> 9) * 0x9e3779b97f4a7c15U) >> 32) * count >> 32;
 }
 
-/* These two fail when the host has no memory for the entry. */
+/* Adding fails when the host has no memory for the entry. */
 bool index_add_block(struct index *index, struct block *block);
 bool index_add_segment(struct index *index, struct segment *segment);
 

@@ -1,6 +1,6 @@
 #include "pool/policy.h"
 
-/* Room to grow is at most an eighth of a block, and is given only while all slack is this small. */
+/* Headroom is at most an eighth of a block, and is given only while all slack is this small. */
 enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
 
 /*
@@ -10,7 +10,7 @@ enum { HEADROOM_SHARE = 8, HEADROOM_LIMIT = 8 << 20 };
  */
 enum { GHOST_AGES = 4, LONG_LOOP_FREES = 8192 };
 
-/* The driver serves a small block almost as fast as a miss is booked, so only hits can gain. */
+/* The driver serves a small block almost as fast as a miss is recorded, so only hits can gain. */
 static size_t add_headroom(const struct heap *heap, size_t size)
 {
     const struct budget *budget = heap->pool.budget;
@@ -139,7 +139,7 @@ static bool must_trim(struct heap *first, struct goal *goal)
     return takes_stale;
 }
 
-/* Whether a miss of `incoming` bytes would leave too little room, or go beyond the bound. */
+/* Whether a miss of `incoming` bytes would leave too little free, or go beyond the bound. */
 static bool is_crowded(const struct heap *heap, size_t incoming)
 {
     const struct budget *budget = heap->pool.budget;

@@ -27,7 +27,9 @@ struct plan {
 
 struct plan policy_plan_miss(const struct heap *heap, size_t size, bool bypass);
 
-/* Whether a miss is known not to fit beside what is held. A small one may find a page with room. */
+/*
+ * Whether a miss is known not to fit beside what is held. A small one may find a page with space.
+ */
 static inline bool policy_would_spill(const struct account *account, size_t size)
 {
     const struct budget *budget = &account->budget;
@@ -107,11 +109,11 @@ void policy_age(struct heap *first, uint64_t then);
 struct goal {
     enum { GOAL_TRIM, GOAL_FIT_MISS, GOAL_EMPTY } aim;
     size_t stale_quota;      /* a trim meets the budget, and then releases so many stale segments */
-    size_t incoming;         /* the bytes of the miss to make way for */
+    size_t incoming;         /* the bytes of the miss that must fit */
     struct repeat displaced; /* the place that the miss is to have, in a cache that cannot grow */
 };
 
-/* Counts a miss of `size` bytes, before the driver is asked. Returns how to make way for it. */
+/* Counts a miss of `size` bytes, before the driver is asked. Returns what to evict for it. */
 struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan);
 
 /* Whether such a goal may call for any release. */

@@ -51,7 +51,7 @@ static void refund(struct budget *budget, const struct block *block)
 }
 
 /* Counts a cached or retired block. Only a cached one is in a bin, where a request can find it. */
-static void shelve_as(struct block *block, enum block_state state)
+static void cache_as(struct block *block, enum block_state state)
 {
     struct pool *pool = block->segment->pool;
     block->state = state;
@@ -61,12 +61,12 @@ static void shelve_as(struct block *block, enum block_state state)
         pool->budget->kept_cached += block->size;
 }
 
-static void shelve(struct block *block)
+static void cache(struct block *block)
 {
-    shelve_as(block, BLOCK_CACHED);
+    cache_as(block, BLOCK_CACHED);
 }
 
-static void unshelve(struct block *block)
+static void uncache(struct block *block)
 {
     struct pool *pool = block->segment->pool;
     if (block->state == BLOCK_CACHED)
@@ -75,7 +75,7 @@ static void unshelve(struct block *block)
         pool->budget->kept_cached -= block->size;
 }
 
-static bool is_shelved(const struct block *block)
+static bool is_cached_or_retired(const struct block *block)
 {
     return block->state == BLOCK_CACHED || block->state == BLOCK_RETIRED;
 }
@@ -132,14 +132,14 @@ static bool carves(const struct pool *pool, size_t size)
     return pool->carving == CARVE_ANY || (pool->carving == CARVE_SMALL && size_is_small(size));
 }
 
-/* Takes a block that is not shelved. If it cannot be split, it just stays larger. */
+/* Takes a block that is not cached. If it cannot be split, it just stays larger. */
 static struct block *make_live(struct block *block, size_t requested, size_t size)
 {
     struct pool *pool = block->segment->pool;
     bool has_rest = carves(pool, size) && !block->segment->single_use && block->size > size;
     struct block *rest = has_rest ? split(block, size) : NULL;
     if (rest)
-        shelve(rest);
+        cache(rest);
     block->segment->busy_blocks++;
     block->state = BLOCK_LIVE;
     block->requested = requested;
@@ -175,11 +175,11 @@ static struct block *take(struct pool *pool, struct block *found, size_t request
     if (slack > 0 && !spend_slack(pool, size, slack))
         return NULL;
 
-    unshelve(found);
+    uncache(found);
     size_t lead = block_lead(found, size);
     struct block *block = lead > 0 ? split(found, lead) : found;
     if (block != found)
-        shelve(found);
+        cache(found);
     if (!block)
         return NULL;
     unlist_if_idle(block->segment);
@@ -231,15 +231,15 @@ static void put_away(struct block *block, enum block_state state)
 {
     refund(block->segment->pool->budget, block);
     if (block->right && block->right->state == state) {
-        unshelve(block->right);
+        uncache(block->right);
         absorb_right(block);
     }
     if (block->left && block->left->state == state) {
         block = block->left;
-        unshelve(block);
+        uncache(block);
         absorb_right(block);
     }
-    shelve_as(block, state);
+    cache_as(block, state);
     block->segment->busy_blocks--;
     list_if_idle(block->segment);
 }
@@ -289,7 +289,7 @@ size_t pool_segment_size(const struct pool *pool, size_t requested)
 }
 
 /* Puts a segment and its blocks in the index, and counts it as held. */
-static bool enrol(struct segment *segment)
+static bool attach(struct segment *segment)
 {
     struct pool *pool = segment->pool;
     struct segment *stale = NULL;
@@ -314,7 +314,7 @@ static bool enrol(struct segment *segment)
     return true;
 }
 
-/* Its one block is not shelved yet. */
+/* Its one block is not cached yet. */
 static struct segment *add_segment(struct pool *pool, uint64_t address, size_t size)
 {
     struct segment *segment =
@@ -323,7 +323,7 @@ static struct segment *add_segment(struct pool *pool, uint64_t address, size_t s
         return NULL;
     *segment = (struct segment){.size = size, .pool = pool, .has_shape = pool->has_shapes};
     segment->first = (struct block){.address = address, .size = size, .segment = segment};
-    if (enrol(segment))
+    if (attach(segment))
         return segment;
     free(segment);
     return NULL;
@@ -333,7 +333,7 @@ struct segment *pool_add_idle(struct pool *pool, uint64_t address, size_t size)
 {
     struct segment *segment = add_segment(pool, address, size);
     if (segment) {
-        shelve(&segment->first);
+        cache(&segment->first);
         list_if_idle(segment);
     }
     return segment;
@@ -371,8 +371,8 @@ static void withdraw(struct block *block)
     index_remove_block(pool->index, block);
     if (block->state == BLOCK_PENDING)
         DL_DELETE(pool->pending, block);
-    if (is_shelved(block))
-        unshelve(block);
+    if (is_cached_or_retired(block))
+        uncache(block);
     else
         refund(pool->budget, block);
 }
@@ -392,12 +392,12 @@ void pool_detach(struct segment *segment)
 
 bool pool_reattach(struct segment *segment)
 {
-    if (!enrol(segment))
+    if (!attach(segment))
         return false;
     list_if_idle(segment);
     for (struct block *block = &segment->first; block; block = block->right) {
-        if (is_shelved(block))
-            shelve_as(block, block->state);
+        if (is_cached_or_retired(block))
+            cache_as(block, block->state);
         else
             charge(segment->pool->budget, block, pool_slack_of(block));
     }

@@ -34,10 +34,10 @@ struct pool {
 /* A live block for 1 to SIZE_POOLABLE_MAX bytes, or NULL if nothing cached fits well. */
 struct block *pool_take(struct pool *pool, size_t requested);
 
-/* The same in a pool of shapes, where only an equal one will do. */
+/* pool_take() in a pool of shapes, where only an equal shape will do. */
 struct block *pool_take_shaped(struct pool *pool, size_t requested, uint64_t shape);
 
-/* The same as pool_take(), however badly it fits: for when the driver has nothing left. */
+/* pool_take(), however badly the block fits: for when the driver has nothing left. */
 struct block *pool_take_any(struct pool *pool, size_t requested);
 
 /* The largest idle segment that pool_take() would use now for a block of `size` bytes. */
@@ -80,7 +80,7 @@ void pool_keep(struct segment *segment);
 struct segment *pool_next_to_trim(const struct pool *pool, size_t least, struct segment *other);
 
 /*
- * Takes a segment off the books while the driver is asked to free it. Its records are then the
+ * Takes a segment out of its pool while the driver is asked to free it. Its records are then the
  * caller's, to link by `next` and to discard; or, if none of its blocks was withheld or pending, to
  * put back as they were. That fails when the host has no memory.
  */

@@ -50,7 +50,7 @@ static inline void call_timer_correct_kind(enum memory_kind kind)
     call_timer_kind = kind;
 }
 
-/* Call it at load: the program may change its environment later. */
+/* Runs at load, as the program may change its environment later. */
 void call_timer_configure(void);
 
 /* At exit, after report_write(). */

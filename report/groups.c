@@ -55,7 +55,7 @@ static void join_equals(struct groups *groups)
     groups->count = kept;
 }
 
-static void make_room(struct groups *groups)
+static void grow_or_join(struct groups *groups)
 {
     join_equals(groups);
     if (2 * groups->count < groups->capacity)
@@ -82,7 +82,7 @@ struct group group_of_block(enum fate fate, const struct block_info *block)
 void groups_add(struct groups *groups, struct group group)
 {
     if (groups->count == groups->capacity)
-        make_room(groups);
+        grow_or_join(groups);
     if (groups->count == groups->capacity) {
         groups->incomplete = true;
         return;

@@ -97,7 +97,7 @@ static bool is_same(const struct incident *a, const struct incident *b)
            (a->block.allocated || a->block.size == b->block.size);
 }
 
-/* False if the incident is new, and there is room to list it. */
+/* False if the incident is new, and the list is not full. */
 static bool counted(const struct incident *incident)
 {
     size_t alike = 0;

@@ -73,7 +73,7 @@ WITHOUT_LOCK FLAT static CUresult serve(struct request request, void *out, const
     if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].takes_checks)
         result = prepare(&request, address, site);
     memcpy(out, &address, sizeof address);
-    exiting_give_way();
+    exiting_pause();
     return result;
 }
 

@@ -15,7 +15,7 @@
 static _Thread_local bool is_exiting_thread;
 static _Atomic uint64_t pause_ends; /* one time for all, or stopping threads in turn would add up */
 
-void exiting_give_way(void)
+void exiting_pause(void)
 {
     if (!atomic_load_explicit(&state.exiting, memory_order_relaxed) || is_exiting_thread)
         return;

@@ -1,4 +1,4 @@
-/* How the pool steps aside when the process begins to exit. */
+/* How the pool passes calls on to the driver once the process begins to exit. */
 #pragma once
 
 #include "interpose/state/locking.h"
@@ -6,5 +6,5 @@
 /* An exit handler. Register it once a context exists, so that it runs before the driver's. */
 WITHOUT_LOCK void exiting_begin(void);
 
-/* Without the lock, as an allocation or a free returns. */
-void exiting_give_way(void);
+/* Pauses an allocation or a free that is about to return, unless this thread is exiting. */
+void exiting_pause(void);

@@ -276,7 +276,7 @@ WITHOUT_LOCK FLAT static CUresult serve(struct free_call *call)
     CUresult result = dispose(call, error);
     state_unlock();
     stack_release(call->stack);
-    exiting_give_way();
+    exiting_pause();
     return result;
 }
 

@@ -8,8 +8,8 @@
 #include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
-/* Without the lock. Counts the live block at `address`, if there is one, as freed. */
+/* Counts the live block at `address`, if there is one, as freed. */
 WITHOUT_LOCK void free_after_shutdown(uint64_t address);
 
-/* Without the lock, after the program's cuCtxGetCurrent() at `site`. Returns `result`. */
+/* After the program's cuCtxGetCurrent() at `site`. Returns `result`. */
 WITHOUT_LOCK CUresult free_after_shutdown_detect(CUresult result, const struct site *site);

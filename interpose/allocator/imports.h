@@ -1,6 +1,6 @@
 /*
- * Another process's memory, which stays allocated for as long as this process holds on to it. It
- * is followed for leak reports. Call these without the lock.
+ * Another process's memory, which stays allocated for as long as this process holds on to it. It is
+ * tracked for leak reports.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "interpose/state/locking.h"
 #include "report/stacks/unwind.h"
 
-/* These three return `result`, which is that of the program's call at `site`. */
+/* `result` is that of the program's call at `site`, and is returned. */
 WITHOUT_LOCK CUresult imports_note_mapping(CUresult result, const CUdeviceptr *address,
                                            const struct site *site);
 WITHOUT_LOCK CUresult imports_note_pool_block(CUresult result, const CUdeviceptr *address,

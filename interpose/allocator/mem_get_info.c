@@ -9,7 +9,7 @@
 #include "report/record/trace.h"
 
 /* What the driver counts as used, although an allocation could have it at once. */
-static size_t surplus_of(const struct account *account)
+NEEDS_LOCK static size_t surplus_of(const struct account *account)
 {
     const struct budget *budget = &account->budget;
     if (!cache_is_countable(account))

@@ -4,5 +4,4 @@
 #include "interpose/driver/cuda_api.h"
 #include "interpose/state/locking.h"
 
-/* Without the lock. */
 WITHOUT_LOCK CUresult mem_get_info(size_t *available, size_t *total);

@@ -1,16 +1,16 @@
 /*
  * Stream-ordered blocks. The driver allocates and frees each one, as only it knows the order of the
  * streams. Those from a default pool are recorded, so that retention.h knows what is in use. The
- * others are only followed.
+ * others are only tracked.
  */
 #pragma once
 
 #include "interpose/state/events.h"
 #include "report/stacks/unwind.h"
 
-/* Without the lock, after the program's call at `site`, which began at `start` on the clock. */
+/* After the program's call at `site`, which began at `start` on the clock. */
 WITHOUT_LOCK void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                           const struct site *site);
 
-/* Entered with the lock held, and drops it. events_emit(), once the record has gone. */
+/* Emits the free of a stream-ordered block, and moves its pool's threshold. */
 MAY_DROP_LOCK void ordered_note_free(const struct event *event);

@@ -3,5 +3,5 @@
 
 #include "interpose/state/context.h"
 
-/* With the lock held, which it drops meanwhile. The heap is one of the current context's. */
+/* The heap is one of the current context's. */
 MAY_DROP_LOCK void prealloc_heap(struct heap *heap);

@@ -4,8 +4,8 @@
 #include "interpose/state/events.h"
 
 /*
- * With the lock held, which it may drop. Notes the free, whose stack is `freed`, and caches the
- * block; or withholds it, if the GPU or a check may still touch it, for pool_give() to cache later.
+ * Notes the free, whose stack is `freed`, and caches the block; or withholds it, if the GPU or a
+ * check may still touch it, for pool_give() to cache later.
  */
 MAY_DROP_LOCK void recycle(struct block *block, struct stack *freed, enum event_type how,
                            bool may_trim);

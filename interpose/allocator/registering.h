@@ -1,6 +1,6 @@
 /*
  * Pinning the program's own memory. A registration is never cached, because the pool cannot see the
- * memory being unmapped. Call these without the lock.
+ * memory being unmapped.
  */
 #pragma once
 

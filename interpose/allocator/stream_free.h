@@ -3,5 +3,5 @@
 
 #include "interpose/state/events.h"
 
-/* Entered with the lock held, and drops it. The block is cached when the stream gets this far. */
+/* The block is cached when the stream gets this far. */
 MAY_DROP_LOCK CUresult stream_free(struct block *block, CUstream stream, struct stack *stack);

@@ -87,7 +87,7 @@ NEEDS_LOCK RARE static struct miss miss_in(struct heap *heap, const struct reque
     if (is_new && !miss.bypass)
         miss.goal = policy_note_miss(heap, request->size, miss.plan);
     miss.needs_route = heap->account->max_pooled > 0 && !release_is_prepared(heap) && !miss.bypass;
-    /* Paged memory takes no room until it is touched: see managed.h. */
+    /* Paged memory takes no device memory until it is touched: see managed.h. */
     miss.needs_shrinking = !miss.bypass && !kind->is_paged && could_fit(request, miss.account) &&
                            (available_is_due(miss.account) || policy_must_evict(heap, &miss.goal) ||
                             policy_would_spill(miss.account, miss.plan.least_size));
@@ -181,8 +181,7 @@ static struct oom oom_of(const struct request *request, const struct miss *miss)
                         .size = request->size};
 }
 
-/* Under WSL2 an allocation that does not fit goes to host memory, so there is no failure to await.
- */
+/* Under WSL2 an allocation that does not fit goes to host memory, and so never fails. */
 WITHOUT_LOCK static void shrink_cache_first(const struct request *request, const struct miss *miss)
 {
     state_lock();

@@ -1,4 +1,4 @@
-/* Finding the memory for an allocation: in the cache, from the driver, or by making room. */
+/* Finding the memory for an allocation: in the cache, from the driver, or by reclaiming some. */
 #pragma once
 
 #include "interpose/state/context.h"
@@ -18,5 +18,4 @@ struct request {
     bool is_ready;           /* the block is known to need no fill and no guard */
 };
 
-/* Without the lock. */
 WITHOUT_LOCK CUresult take_block(struct request *request, uint64_t *address);

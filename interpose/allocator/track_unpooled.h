@@ -1,4 +1,4 @@
-/* Keeping the records of unpooled.h, around calls that the driver serves. Call without the lock. */
+/* Keeping the records of unpooled.h, around calls that the driver serves. */
 #pragma once
 
 #include "interpose/state/context.h"
@@ -16,7 +16,9 @@ struct tracked {
 /* After the program's call at `site` has made the block. */
 WITHOUT_LOCK void track_allocation(struct tracked block, const struct site *site);
 
-/* Before a call that frees: a moment to pass to track_free() or unpooled_unmap(). */
+/*
+ * Before a call that frees: the newest block's serial number, for track_free() or unpooled_unmap().
+ */
 WITHOUT_LOCK uint64_t track_last_serial(void);
 
 /* A free that comes after the driver has shut down fails, but what it frees is no leak. */

@@ -37,8 +37,7 @@ static void reveal(struct block *block, enum purpose purpose)
         block_heap(block)->account->budget.slack_limit = 0;
 }
 
-/* `epoch` is that for which the view holds, or is left alone if the view may change without notice.
- */
+/* Sets `epoch` to that for which the view holds, unless the view may change within one. */
 WITHOUT_LOCK static struct view look_up(uint64_t address, enum purpose purpose, uint64_t *epoch)
 {
     struct view view = {.target = address};

@@ -21,11 +21,11 @@ struct view {
     bool has_own_memops, syncs_memops;
 };
 
-/* These two are called without the lock. Looking at the same address again does not take it. */
+/* Looking at the same address again does not take the lock. */
 WITHOUT_LOCK struct view view_of(uint64_t address, enum purpose purpose);
 WITHOUT_LOCK void view_note_sync_memops(uint64_t address, bool on);
 
-/* With the lock held, before a live block is freed. */
+/* Invalidates the threads' views of a block that is being freed. */
 NEEDS_LOCK static inline void view_forget(const struct block *block)
 {
     if (block->tag & TAG_VIEWED)

@@ -1,4 +1,4 @@
-/* Virtual memory, which is followed but never pooled. Call these without the lock. */
+/* Virtual memory, which is tracked but never pooled. */
 #pragma once
 
 #include "interpose/driver/cuda_api.h"

@@ -14,16 +14,16 @@ struct pattern {
     unsigned char byte;
 };
 
-/* Without the lock, in the current context. Returns when the pattern is there for every stream. */
-CUresult contents_write_new(struct pattern pattern);
+/* Writes in the current context, and returns when the pattern is there for every stream. */
+WITHOUT_LOCK CUresult contents_write_new(struct pattern pattern);
 
-/* With the lock held, which these drop. The caller must have the block to itself. */
+/* The caller must have the block to itself. */
 MAY_DROP_LOCK bool contents_write(struct context *owner, struct pattern pattern);
 
 /* The address of the first byte that differs; 0 if there is none, or the memory cannot be read. */
 MAY_DROP_LOCK uint64_t contents_find_damage(struct context *owner, struct pattern pattern);
 
-/* With the lock held, which it drops for a while. The caller keeps the stacks in `block` alive. */
+/* The caller keeps the stacks in `block` alive. */
 MAY_DROP_LOCK void contents_report_damage(enum incident_kind kind, uint64_t address,
                                           const struct block_info *block);
 

@@ -17,7 +17,7 @@ static struct pattern guard_of(const struct block *block)
                             .byte = GUARD_BYTE};
 }
 
-/* A block that the pool could not record has no room for a guard. */
+/* A block that the pool could not record has no space for a guard. */
 CUresult guard_place(uint64_t address)
 {
     if (!state_lock_if_safe())

@@ -1,6 +1,6 @@
 /*
  * GPUPOOL_QUARANTINE: freed blocks wait a while before they are cached, so that a stale pointer
- * does not reach another owner's memory. All of these need the lock, and may drop it.
+ * does not reach another owner's memory.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ MAY_DROP_LOCK bool quarantine_admit(struct block *block, const struct block_info
 /* Checks and caches the blocks of one memory and one context. NULL stands for all. */
 MAY_DROP_LOCK void quarantine_empty(const struct account *only, const struct context *context);
 
-/* The quarantined block at `address`, or NULL. Keeps the lock. */
+/* The quarantined block at `address`, or NULL. */
 NEEDS_LOCK const struct block_info *quarantine_recall(uint64_t address);

@@ -31,7 +31,7 @@ NEEDS_LOCK static bool could_be_invalidated(void)
     return lifetime_is_learning();
 }
 
-/* It polls, so that a free need not take the lock between its two calls. */
+/* A capture polls, so that a free need not take the lock between its two calls. */
 MAY_DROP_LOCK static void await_harmful_calls(void)
 {
     while (this_thread.claims == 0 && could_be_invalidated()) {
@@ -79,7 +79,10 @@ static bool is_in(const struct capture *capture, CUstream stream, CUcontext curr
             (pthread_equal(capture->thread, pthread_self()) && capture->context == current));
 }
 
-/* Unlisting before the driver's call keeps a new capture with the same handle out of harm's way. */
+/*
+ * Unlisting before the driver's call keeps a new capture with the same handle from being unlisted
+ * too.
+ */
 struct capture *capture_unlist(CUstream stream)
 {
     CUcontext current = NULL;

@@ -7,18 +7,18 @@
 #include "interpose/state/context.h"
 
 /*
- * Without the lock, before and after a call that begins a capture. The first stops the pool from
- * waiting, and gives NULL if the driver is sure to refuse. The second returns `result`.
+ * Before and after a call that begins a capture. capture_announce() stops the pool from waiting,
+ * and gives NULL if the driver is sure to refuse. capture_began() returns `result`.
  */
 WITHOUT_LOCK struct capture *capture_announce(CUstream stream, bool is_for_graphics);
 WITHOUT_LOCK CUresult capture_began(struct capture *capture, CUresult result);
 
-/* Without the lock, before and after a call that may end the stream's capture. */
+/* Before and after a call that may end the stream's capture. */
 WITHOUT_LOCK struct capture *capture_unlist(CUstream stream);
 WITHOUT_LOCK CUresult capture_ended(struct capture *capture, CUresult result);
 
 /*
- * With the lock held, after a teardown of `handle`. Forgets the captures that went with it: all but
- * those of `survivor`, which is the ID that the handle has now.
+ * After a teardown of `handle`. Forgets the captures that went with it: all but those of
+ * `survivor`, which is the ID that the handle has now.
  */
 NEEDS_LOCK void capture_forget(CUcontext handle, context_id survivor);

@@ -4,5 +4,5 @@
 #include "interpose/driver/driver.h"
 #include "interpose/state/locking.h"
 
-/* Without the lock, after a call that changes the current context's access. Returns `result`. */
+/* After a call that changes the current context's access. Returns `result`. */
 WITHOUT_LOCK CUresult peers_note_access(CUresult result, CUcontext owner, bool has_access);

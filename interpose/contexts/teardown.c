@@ -15,7 +15,7 @@ struct teardown {
 };
 
 /* The driver refuses a teardown in a callback, and once it has shut down. */
-static bool may_follow(void)
+static bool may_track(void)
 {
     CUcontext current = NULL;
     return !state_is_interrupted() && driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS;
@@ -42,7 +42,7 @@ MAY_DROP_LOCK static void end_retention(CUcontext handle)
 
 WITHOUT_LOCK static void begin(struct teardown *teardown, CUcontext handle)
 {
-    teardown->handle = handle && may_follow() ? handle : NULL;
+    teardown->handle = handle && may_track() ? handle : NULL;
     if (!teardown->handle)
         return;
     card_use_measure();
@@ -58,7 +58,7 @@ WITHOUT_LOCK static void begin(struct teardown *teardown, CUcontext handle)
     state_unlock();
 }
 
-/* With the lock held. `survivor` is the ID that the handle has now, or NO_CONTEXT. */
+/* `survivor` is the ID that the handle has now, or NO_CONTEXT. */
 NEEDS_LOCK static void forget(CUcontext handle, context_id survivor, enum event_type loss)
 {
     struct context *context = context_with_handle(handle);
@@ -103,7 +103,7 @@ WITHOUT_LOCK static void end_primary(struct teardown *teardown, enum event_type 
 /* Libraries retain and release freely. Only the last release need close the context. */
 WITHOUT_LOCK static CUcontext begin_release(struct teardown *teardown, CUdevice device)
 {
-    CUcontext primary = may_follow() ? primary_handle(device) : NULL;
+    CUcontext primary = may_track() ? primary_handle(device) : NULL;
     begin(teardown, primary && primary_loses_last_reference(device) ? primary : NULL);
     return primary;
 }

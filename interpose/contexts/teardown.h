@@ -1,4 +1,4 @@
-/* The calls that can destroy a context, and with it all of its memory. Call without the lock. */
+/* The calls that can destroy a context, and with it all of its memory. */
 #pragma once
 
 #include "interpose/driver/cuda_api.h"

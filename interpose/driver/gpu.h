@@ -3,7 +3,10 @@
 
 #include "interpose/driver/driver.h"
 
-/* The same in every process, whatever CUDA_VISIBLE_DEVICES says. Zero if there is no telling. */
+/*
+ * A GPU's UUID is the same in every process, whatever CUDA_VISIBLE_DEVICES says. Zero if there is
+ * no telling.
+ */
 static inline CUuuid gpu_uuid(CUdevice device)
 {
     CUuuid uuid = {0};

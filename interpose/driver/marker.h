@@ -19,13 +19,16 @@ struct markers {
     struct marker *all, *spares;
 };
 
-/* These four need the lock. NULL if the driver has no such events, or the host no memory. */
+/*
+ * A list of markers needs the lock. Taking one gives NULL if the driver has no such events, or the
+ * host no memory.
+ */
 struct marker *marker_take(struct markers *markers);
 void marker_return(struct markers *markers, struct marker *marker);
 unsigned markers_awaited(const struct markers *markers);
 void markers_forget(struct markers *markers);
 
-/* Without the lock, in the owning context. */
+/* A marker is recorded without the lock, in the owning context. */
 CUresult marker_record(struct marker *marker, CUcontext owner);
 
 /* An event on which a thread sleeps or spins, as the current context's flags say. */

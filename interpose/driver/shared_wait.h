@@ -13,7 +13,7 @@
 /* In thread_relax() calls: several waits on an idle GPU, and little beside one on a busy GPU. */
 enum { SHARED_WAIT_SPINS = 256 };
 
-/* Zero it. It needs no lock. */
+/* A zeroed shared wait is ready for use, and needs no lock. */
 struct shared_wait {
     _Atomic uint64_t turn; /* counts each beginning and end, and so is odd during a wait */
     _Atomic uint64_t done; /* the turn of the last that succeeded */

@@ -15,8 +15,7 @@
         return __VA_ARGS__;                      \
     }
 
-/* For any hook that can take the lock: a thread that is cancelled in it would leave claims behind.
- */
+/* For a hook that can take the lock: a thread cancelled in it would leave claims behind. */
 #define HOOK(name, parameters, ...)                               \
     BARE_HOOK(name, parameters, ({                                \
                   int cancellation = thread_defer_cancellation(); \

@@ -45,7 +45,8 @@ static void *look_up_hooked_name(void *handle, const char *name)
                                                          : address;
 }
 
-/* Only the C library can search from the caller's place, and its answer cannot be seen from here.
+/*
+ * Only the C library can search from the caller's place, and its answer cannot be seen from here.
  */
 static bool next_is_the_driver(const char *name, const void *caller)
 {

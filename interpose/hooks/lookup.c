@@ -154,7 +154,7 @@ static CUresult resolved(CUresult result, const char *name, void **function, int
     return result;
 }
 
-/* The CUDA runtime finds every other function through these two. */
+/* The CUDA runtime finds every other function through the two forms of the resolver. */
 HOOK(cuGetProcAddress, (const char *name, void **function, int version, cuuint64_t flags),
      resolved(driver.cuGetProcAddress(name, function, version, flags), name, function, version,
               __builtin_return_address(0)))

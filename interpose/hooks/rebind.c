@@ -24,7 +24,8 @@
 
 EXPORT void __gmon_start__(void);
 
-/* The modules that the process started with. They head the loader's list, and are never unloaded.
+/*
+ * The modules that the process started with. They head the loader's list, and are never unloaded.
  */
 static size_t initial_count;
 
@@ -106,7 +107,10 @@ static void rebind_in_opened_module(const struct relocation *relocation)
     errno = saved_errno;
 }
 
-/* They are all relocated by now, and the first constructors may already use another's variables. */
+/*
+ * The initial modules are all relocated by now, and the first constructors may already use
+ * another's variables.
+ */
 static void rebind_initial_modules(void)
 {
     size_t count = 0;

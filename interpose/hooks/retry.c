@@ -16,7 +16,7 @@
 
 enum { WORD_COUNT = 11 };
 
-/* These calls need memory on a GPU where the process may have no context yet. */
+/* A call that creates a context needs memory on a GPU where the process may have no context yet. */
 static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
 {
     if (call == &driver.untyped_cuCtxCreate_v2)
@@ -28,7 +28,10 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
     return CU_DEVICE_INVALID;
 }
 
-/* It queues no work, and a long wait for one GPU would keep the gate open for all. */
+/*
+ * A synchronisation queues no work, and its wait for one GPU would keep the launch gate open for
+ * all.
+ */
 static bool only_waits(untyped_call *call)
 {
     return call == driver.untyped_cuStreamSynchronize ||

@@ -101,11 +101,11 @@ MAY_DROP_LOCK static bool release_next_behind_gate(struct shrinking *job)
     struct shrinking trial = *job;
     if (!choose(&trial))
         return false;
-    bool is_shut = launch_gate_close();
-    bool is_clear = is_shut && !wait_is_needed_for_others(job->id, job->account->memory.kind);
+    bool is_closed = launch_gate_close();
+    bool is_clear = is_closed && !wait_is_needed_for_others(job->id, job->account->memory.kind);
     bool may_have_more = is_clear && release_next(job);
     job->outcome.was_too_busy |= !is_clear;
-    if (is_shut)
+    if (is_closed)
         launch_gate_open();
     return may_have_more;
 }

@@ -59,11 +59,11 @@ struct emptied {
 WITHOUT_LOCK struct emptied cache_empty(enum release_reason reason, const struct account *only,
                                         kind_set waits_for);
 
-/* With the lock held. Whether an allocation can have the cache without waiting for a kernel. */
-bool cache_is_countable(const struct account *account);
+/* Whether an allocation can have the cache without waiting for a kernel. */
+NEEDS_LOCK bool cache_is_countable(const struct account *account);
 
 /*
- * Without the lock. Returns the caches on a GPU that cannot count as free, as far as that takes no
- * wait. The stream-ordered pool's is among them, since it may lie between live blocks.
+ * Returns the caches on a GPU that cannot count as free, as far as that takes no wait. The
+ * stream-ordered pool's is among them, since it may lie between live blocks.
  */
 WITHOUT_LOCK void cache_empty_uncountable(CUdevice device);

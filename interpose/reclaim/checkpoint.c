@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 /*
- * A checkpoint would copy the cache to the host. Once that is empty, the reclaimer ends and takes
- * the notice down, and the driver's lock holds back every free that could fill it again.
+ * A checkpoint would copy the cache to the host. Once that is empty, the reclaimer ends and leaves
+ * the registry, and the driver's lock holds back every free that could fill it again.
  */
 CUresult checkpoint_lock(int process, CUcheckpointLockArgs *arguments)
 {

@@ -1,4 +1,4 @@
-/* Checkpoints that this process makes, of itself or of another. Call these without the lock. */
+/* Checkpoints that this process makes, of itself or of another. */
 #pragma once
 
 #include "interpose/driver/cuda_api.h"

@@ -1,6 +1,6 @@
 /*
  * Frees that do not wait: the block is pending until a fence shows that all work from before the
- * free has finished. All of these need the lock, and all but the two questions may drop it.
+ * free has finished.
  */
 #pragma once
 

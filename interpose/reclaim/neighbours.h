@@ -1,4 +1,4 @@
-/* The caches of the user's other pooled processes. Call these without the lock. */
+/* The caches of the user's other pooled processes. */
 #pragma once
 
 #include "interpose/state/locking.h"
@@ -38,7 +38,7 @@ WITHOUT_LOCK void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored);
 
 struct reclaimable_total {
     size_t bytes;
-    uint64_t settles_at; /* the latest of the notices' */
+    uint64_t settles_at; /* the latest of the entries' */
 };
 
 /* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */

@@ -111,8 +111,7 @@ RARE bool oom_reclaim(struct oom *oom, CUresult result)
     enum answer answer = asks ? neighbours_ask(gpus) : ANSWER_NONE;
     oom->is_pending = answer == ANSWER_PENDING;
     available_invalidate_all();
-    /* Even with nothing to release, another thread or process may have done so since the failure.
-     */
+    /* Another thread or process may have released something since the failure. */
     bool was_in_vain = oom->was_in_vain;
     oom->was_in_vain = !may_help && answer == ANSWER_NONE;
     return !was_in_vain || !oom->was_in_vain;

@@ -12,15 +12,15 @@ struct oom {
     CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
     size_t size;     /* 0 if the call does not say how much it needs */
     int attempts;
-    bool was_in_vain; /* the last attempt to make room */
-    bool is_pending;  /* a neighbour's answer to it */
+    bool was_in_vain; /* the last attempt to reclaim memory */
+    bool is_pending;  /* a neighbour's answer to that attempt */
     uint64_t deadline;
 };
 
-/* Without the lock. If `result` is out-of-memory, makes room and says whether to call again. */
+/* If `result` is out-of-memory, reclaims memory and says whether to call again. */
 WITHOUT_LOCK bool oom_reclaim(struct oom *oom, CUresult result);
 
-/* Without the lock. The result of `call`, which is repeated while making room may help. */
+/* The result of `call`, which is repeated while reclaiming memory may help. */
 #define RETRY_ON_OOM(call) RETRY_ON_OOM_IN(MEMORY_DEVICE, CU_DEVICE_INVALID, call)
 #define RETRY_ON_OOM_IN(kind, device, call) RETRY_ON_OOM_FOR(kind, device, 0, call)
 #define RETRY_ON_OOM_FOR(of_kind, on_device, bytes, call)                             \

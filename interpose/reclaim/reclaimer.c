@@ -83,8 +83,8 @@ static void ignore(const struct attachment *attachment, void *unused)
 }
 
 /*
- * It ends only after a sleep. Otherwise a loop of pairs would start a thread for each, and a query
- * could miss the release that has overlapped it.
+ * The reclaimer ends only after a sleep. Otherwise a loop of pairs would start a thread for each,
+ * and a query could miss the release that has overlapped it.
  */
 MAY_DROP_LOCK static void work_while_needed(struct timer *timer)
 {
@@ -128,7 +128,7 @@ WITHOUT_LOCK static void *run(void *unused)
     return unused;
 }
 
-/* The notice comes first: a neighbour may allocate as soon as the free has returned. */
+/* The registry entry comes first: a neighbour may allocate as soon as the free has returned. */
 MAY_DROP_LOCK static bool start(void)
 {
     state_unlock();
@@ -217,7 +217,7 @@ static bool is_starting(void)
     return reclaimer.is_starting;
 }
 
-/* A child would inherit the notices that the thread first maps, and AddressSanitizer's lock. */
+/* A child would inherit the entries that the thread first maps, and AddressSanitizer's lock. */
 void reclaimer_prepare_for_fork(void)
 {
     await_briefly(is_starting);

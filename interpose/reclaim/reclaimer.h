@@ -14,14 +14,14 @@ MAY_DROP_LOCK static inline void reclaimer_watch(const struct account *account)
     reclaimer_watch_or_wake(account, false);
 }
 
-/* Call it on the main thread, after whose end the reclaimer stays only for what it has to time. */
+/* Runs on the main thread, after whose end the reclaimer stays only for what it has to time. */
 void reclaimer_watch_main_thread(void);
 
 /* Waits briefly if the reclaimer has been created and does not run yet. */
 void reclaimer_prepare_for_fork(void);
 
-/* Without the lock, as exit begins. Has a large device cache returned, for the neighbours' sake. */
+/* As exit begins. Has a large device cache returned, for the neighbours' sake. */
 WITHOUT_LOCK void reclaimer_return_cache(void);
 
-/* Without the lock. Waits briefly for a reclaimer to end that has nothing left to do. */
+/* Waits briefly for a reclaimer to end that has nothing left to do. */
 WITHOUT_LOCK void reclaimer_stop(void);

@@ -1,14 +1,13 @@
 /*
  * Returning segments to the driver. Its plain free waits for all of the context's kernels. A free
  * in an idle stream of the pool's own does not, but only device memory can go that way.
- * All of these need the lock, and those that return nothing or a result may drop it.
  */
 #pragma once
 
 #include "interpose/state/context.h"
 #include "interpose/state/launch_gate.h"
 
-/* Before such memory is cached. Opens the context's stream, for which a full card has no room. */
+/* Opens the context's stream before any memory is cached, as a full card would refuse it. */
 MAY_DROP_LOCK void release_prepare(struct context *context, enum memory_kind kind);
 
 static inline bool release_is_prepared(const struct heap *heap)
@@ -29,8 +28,8 @@ struct batch {
 };
 
 /*
- * Takes an idle segment off the books, and adds it to a batch from its heap. The record goes first:
- * the driver may hand the address out again before the free returns.
+ * Detaches an idle segment from its pool, and adds it to a batch from its heap. The record goes
+ * first: the driver may hand the address out again before the free returns.
  */
 NEEDS_LOCK void release_add(struct batch *batch, struct segment *segment);
 

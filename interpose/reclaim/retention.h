@@ -7,10 +7,10 @@
 
 #include "interpose/state/context.h"
 
-/* Without the lock, before the program reads or sets an attribute of any pool. */
+/* Before the program reads or sets an attribute of any pool. */
 WITHOUT_LOCK void retention_yield(CUmemoryPool pool, CUmemPool_attribute attribute);
 
-/* Without the lock. retention_end() for any pool, which lasts until its next allocation or free. */
+/* retention_end() for any pool, which lasts until its next allocation or free. */
 WITHOUT_LOCK void retention_pause(CUmemoryPool pool);
 
 /* The default pool of a GPU, unless the program manages it; or NULL. */
@@ -20,10 +20,10 @@ CUmemoryPool retention_pool_of(int device);
 NEEDS_LOCK size_t retention_threshold(const struct account *account);
 NEEDS_LOCK void retention_note_reserved(const struct account *account, size_t reserved);
 
-/* With the lock held. Counts what is kept as the account's cache. */
+/* Counts what is kept as the account's cache. */
 NEEDS_LOCK void retention_update_budget(struct account *account);
 
-/* These need the lock, and may drop it. After an allocation or a free, with so much in use: */
+/* Moves the threshold after an allocation or a free, with so much in use. */
 MAY_DROP_LOCK void retention_keep(struct account *account, size_t in_use);
 
 /* At each of the reclaimer's ticks, to apply ageing and the bounds. */

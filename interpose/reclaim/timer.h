@@ -1,12 +1,12 @@
 /*
  * What the reclaimer does as time passes. It samples counters at each tick, so that no call of the
- * program's has to note the time. All of these need the lock.
+ * program's has to note the time.
  */
 #pragma once
 
 #include "interpose/state/state.h"
 
-/* Zero it. */
+/* A timer starts zeroed. */
 struct timer {
     uint64_t next_tick; /* on clock_nanoseconds() */
     uint64_t ticks;
@@ -30,7 +30,7 @@ static inline bool timer_covers(const struct account *account)
 /* Whether a later tick could return anything. */
 NEEDS_LOCK bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended);
 
-/* Makes a tick if one is due. It may drop the lock. */
+/* Makes a tick if one is due. */
 MAY_DROP_LOCK void timer_tick(struct timer *timer);
 
 /* Puts the next tick off by a step. */

@@ -1,4 +1,4 @@
-/* Segments from the driver and back to it, counted and timed. Call these without the lock. */
+/* Segments from the driver and back to it, counted and timed. */
 #pragma once
 
 #include "interpose/driver/source.h"
@@ -12,7 +12,7 @@
 WITHOUT_LOCK CUresult backend_allocate(struct account *account, struct extent *extent);
 WITHOUT_LOCK CUresult backend_free(struct account *account, struct extent extent);
 
-/* The memory is free once the stream has been synchronised, which the second call does. */
+/* The memory is free once the stream has been synchronised, which backend_finish_frees() does. */
 WITHOUT_LOCK CUresult backend_free_in_stream(struct account *account, struct extent extent,
                                              CUstream stream);
 WITHOUT_LOCK void backend_finish_frees(struct account *account, CUstream stream);

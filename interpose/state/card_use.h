@@ -4,7 +4,7 @@
 #include "interpose/state/locking.h"
 
 /*
- * Without the lock. Does nothing unless there is a profile. Call while the contexts still exist:
- * the later the better, as modules are loaded when first used.
+ * Does nothing unless there is a profile. Call while the contexts still exist: the later the
+ * better, as modules are loaded when first used.
  */
 WITHOUT_LOCK void card_use_measure(void);

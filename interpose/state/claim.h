@@ -8,8 +8,8 @@
 #include "interpose/state/context.h"
 
 /*
- * With the lock held, which it drops meanwhile. Makes a call in the context under a claim, where no
- * capture mode can object to it. Fails without calling if the context is closing or gone.
+ * Makes a call in the context under a claim, where no capture mode can object to it. Fails without
+ * calling if the context is closing or gone.
  */
 MAY_DROP_LOCK CUresult claim_run(struct context *context, enum claim claim,
                                  CUresult (*call)(void *), void *argument);

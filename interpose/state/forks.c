@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-/* They differ during a fork, so a block that is allocated then counts as shared too. */
+/* The two counts differ during a fork, so a block that is allocated then counts as shared too. */
 static atomic_uint begun, finished;
 
 static void before_fork(void)

@@ -9,8 +9,8 @@
 /* Call once, at load. */
 void forks_watch(void);
 
-/* With the lock held, as a block gets its owner. */
-void forks_stamp(struct block *block);
+/* Marks a block with the count of forks, as it gets its owner. */
+NEEDS_LOCK void forks_stamp(struct block *block);
 
-/* With the lock held. Whether a fork may have come since then. */
-bool forks_have_shared(const struct block *block);
+/* Whether a fork may have come since the block was marked. */
+NEEDS_LOCK bool forks_have_shared(const struct block *block);

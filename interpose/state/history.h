@@ -1,5 +1,4 @@
-/* What reports need of blocks that are gone: the last few at each address, and all that were lost.
- */
+/* What reports need of blocks that are gone: the last at each address, and the lost ones. */
 #pragma once
 
 #include "interpose/state/state.h"

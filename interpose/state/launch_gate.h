@@ -1,15 +1,14 @@
 /*
- * The driver's plain free waits for kernels, and holds back launches
- * meanwhile. Were it to catch a kernel that waits for a later launch, the program would hang. So
- * outside the program's own frees, such a release shuts the gate that the program's work passes
- * through, and goes ahead only if it then finds the GPU idle. None of these needs the lock.
+ * The driver's plain free waits for kernels, and holds back launches meanwhile. Were it to catch a
+ * kernel that waits for a later launch, the program would hang. So outside the program's own frees,
+ * such a release closes the gate that the program's work passes through, and goes ahead only if it
+ * then finds the GPU idle.
  */
 #pragma once
 
 #include "interpose/state/state.h"
 
-/* Call it before memory that needs a plain free is cached. Until then a launch does not touch the
- * gate. */
+/* Launches pass the gate only from when memory that needs a plain free is first cached. */
 void launch_gate_install(void);
 bool launch_gate_is_installed(void);
 

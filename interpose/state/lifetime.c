@@ -76,8 +76,7 @@ static struct account *open_account(enum memory_kind kind, const struct owner *o
     account->budget.lifetime = account->ages ? STALE_AGE + TICK : 0;
     account->budget.shares_pages = true;
     account->budget.returns_at_once = kinds[kind].is_kept_by_driver;
-    /* An arena or blocks allocated ahead are the user's reservation, which nothing would restore.
-     */
+    /* What is allocated ahead is the user's reservation, which nothing would restore. */
     account->budget.is_reclaimable = kind == MEMORY_DEVICE && !account->is_preallocated;
     if (kinds[kind].opens_with_context)
         TRACE(account, TRACE_MEMORY, .bytes = account->capacity);
@@ -131,7 +130,7 @@ MAY_DROP_LOCK RARE static void record_current(context_id id)
     /* A new context can get the handle of one whose teardown has yet to drop its records. */
     if (!answered || !closing_await(owner.handle) || context_find(id))
         return;
-    /* A reset that the hooks could not follow leaves records under the same handle. */
+    /* A reset that the hooks could not see leaves records under the same handle. */
     struct context *earlier = context_with_handle(owner.handle);
     if (earlier && earlier->id < owner.id)
         lifetime_forget(earlier, LOST_BY_RESET);

@@ -28,8 +28,7 @@ struct block *live_pooled_at(uint64_t address);
 /* The unpooled block that has this address or handle, and no parent; or NULL. */
 struct block *live_unpooled_at(uint64_t name);
 
-/* A pooled block after the lock has been dropped, if it is still the one with that serial number.
- */
+/* A pooled block after the lock has been dropped, if it still has that serial number. */
 struct block *live_find_again(uint64_t address, uint64_t serial);
 
 /* Adds every live block to the groups, with `fate`. */

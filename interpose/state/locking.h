@@ -11,8 +11,7 @@
 #define THREAD_SAFETY(...)
 #endif
 
-/* These exist only for the analysis. Whoever takes the lock gets both, and may lend just the first.
- */
+/* Both capabilities exist only for the analysis. Whoever takes the lock gets both. */
 typedef int THREAD_SAFETY(capability("mutex")) capability;
 extern capability the_lock, the_right_to_drop_it;
 

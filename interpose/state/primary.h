@@ -1,4 +1,4 @@
-/* What the pool knows of each device's primary context. Call these without the lock. */
+/* What the pool knows of each device's primary context. */
 #pragma once
 
 #include "interpose/driver/driver.h"

@@ -95,7 +95,7 @@ CUuuid process_entry_uuid_of(CUdevice device)
     return uuid;
 }
 
-/* A neighbour that has the old notice mapped is not to wait for its answer. */
+/* A neighbour that has the old entry mapped is not to wait for its answer. */
 MAY_DROP_LOCK static void retire(const struct attachment *old)
 {
     for (int device = 0; device < DEVICE_LIMIT; device++)
@@ -107,7 +107,7 @@ MAY_DROP_LOCK static void retire(const struct attachment *old)
     state_lock();
 }
 
-/* A zeroed posting stands for the private notice. */
+/* A zeroed attachment stands for the private entry. */
 MAY_DROP_LOCK static void change_to(struct attachment attachment)
 {
     struct attachment old = own.attachment;
@@ -130,13 +130,13 @@ void process_entry_publish(void)
     struct attachment attachment = own.attachment;
     state_unlock();
     bool is_needed = !attachment.entry || !registry_lists(&attachment);
-    bool is_posted = is_needed && registry_add(&attachment);
-    if (is_needed && !is_posted && !this_thread.is_reclaimer)
+    bool is_added = is_needed && registry_add(&attachment);
+    if (is_needed && !is_added && !this_thread.is_reclaimer)
         log_line(VERBOSITY_DEBUG,
                  "cannot write to " REGISTRY_FOLDER " (%s); the cache is not shared",
                  strerror(errno));
     state_lock();
-    if (is_posted)
+    if (is_added)
         change_to(attachment);
 }
 
@@ -155,7 +155,7 @@ bool process_entry_has_much_reclaimable(void)
     return false;
 }
 
-/* A cache that is left is free only when the process is gone. The notice says to wait for that. */
+/* A cache that is left is free only when the process is gone. The entry says to wait for that. */
 void process_entry_leave(void)
 {
     if (!state_lock_or_give_up())

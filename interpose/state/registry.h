@@ -1,9 +1,8 @@
 /*
- * Where one user's pooled processes find each other. A process with a cache has a notice: a file in
+ * Where one user's pooled processes find each other. A process with a cache has an entry: a file in
  * /dev/shm, under a random name that no other user can take first. The driver itself opens and maps
  * files, so no sandbox forbids that, and the mapping holds no descriptor that the host could close.
  * Any field may be damaged, so none is an index or a pointer, and no wait for one is unbounded.
- * Call these without the lock.
  */
 #pragma once
 
@@ -31,7 +30,7 @@ struct reclaimable {
 /* Different releases meet here, so a change of layout needs a new value of registry.c's MAGIC. */
 struct process_entry {
     _Atomic uint64_t magic;
-    _Atomic uint32_t wake_futex; /* a futex, on which the reclaimer sleeps */
+    _Atomic uint32_t wake_futex; /* on which the reclaimer sleeps */
     _Atomic uint32_t is_working; /* the reclaimer is awake, and so may be held up in the driver */
     _Atomic uint64_t seen_at;    /* when the reclaimer last woke, slept or released something */
     _Atomic uint64_t settles_at; /* when the reclaimer's last release ended, or will have */
@@ -41,7 +40,7 @@ struct process_entry {
     } gpus[ENTRY_GPUS]; /* by the process's own numbers */
 };
 
-/* A notice that is mapped into this process. */
+/* An entry that is mapped into this process. */
 struct attachment {
     struct process_entry *entry;
     char path[48];
@@ -60,7 +59,7 @@ void registry_remove(const struct attachment *attachment);
 
 typedef void registry_visitor(const struct attachment *attachment, void *data);
 
-/* Visits the notices but the one at `own`, and removes those whose process is long gone. */
+/* Visits the entries but the one at `own`, and removes those whose process is long gone. */
 void registry_visit(const char *own, registry_visitor *visit, void *data);
 
 /* From then on, the driver has its memory back. */
@@ -71,5 +70,8 @@ void registry_ask(struct process_entry *entry, struct reclaimable *reclaimable);
 
 void registry_wake(struct process_entry *entry);
 
-/* Until the bell differs from `heard`, a signal comes, or it is `until` on clock_nanoseconds(). */
+/*
+ * Sleeps until the futex differs from `heard`, a signal comes, or it is `until` on
+ * clock_nanoseconds().
+ */
 void registry_sleep(struct process_entry *entry, uint32_t heard, uint64_t until);

@@ -6,15 +6,15 @@
 #include <stdbool.h>
 
 /*
- * Without the lock. Writes a report and any profile. True if there is a leak or misuse; or, at
- * exit, if something was not checked.
+ * Writes a report and any profile. True if there is a leak or misuse; or, at exit, if something was
+ * not checked.
  */
 WITHOUT_LOCK bool snapshot_report(bool at_exit);
 
-/* Without the lock. Writes only the profile, for a process that may never get to its report. */
+/* Writes only the profile, for a process that may never get to its report. */
 WITHOUT_LOCK void snapshot_profile(bool at_exit);
 
-/* Without the lock. Whether the process is known to have made no CUDA allocation of any kind. */
+/* Whether the process is known to have made no CUDA allocation of any kind. */
 WITHOUT_LOCK bool snapshot_has_no_allocation(void);
 
 /* In the child of a fork. */

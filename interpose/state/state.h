@@ -13,11 +13,10 @@
 struct state {
     struct lock lock; /* its sleepers wake when a count reaches zero, or a closing ends */
 
-    /* The reasons for which the pool steps aside: see state_bypasses_pool(). */
-    unsigned captures
-        GUARDED;             /* graph captures under way: the pool's waits would invalidate them */
-    unsigned drains GUARDED; /* teardowns that are waiting for a context's claims to end */
-    atomic_bool stopped;     /* the pool cannot see all that it must */
+    /* The reasons for which calls bypass the pool: see state_bypasses_pool(). */
+    unsigned captures GUARDED; /* under way, which the pool's waits would invalidate */
+    unsigned drains GUARDED;   /* teardowns that are waiting for a context's claims to end */
+    atomic_bool stopped;       /* the pool cannot see all that it must */
     atomic_bool exiting;
     bool has_stuck_thread GUARDED; /* exit has left one behind, whose claims may never end */
 

@@ -1,4 +1,4 @@
-/* The records of the stream pool, by handle. All of these need the lock. */
+/* The records of the stream pool, by handle. */
 #pragma once
 
 #include "interpose/state/context.h"

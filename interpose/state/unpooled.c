@@ -4,8 +4,7 @@
 
 #include <stdlib.h>
 
-/* Of the blocks that go with a context. While there are none, a teardown need not walk the index.
- */
+/* While no block goes with a context, a teardown need not walk the index. */
 static size_t bound_count GUARDED;
 RESET_IN_CHILD(bound_count);
 

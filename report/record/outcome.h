@@ -36,10 +36,10 @@ struct outcomes {
     } entries[OUTCOME_LIMIT];
 };
 
-/* Call it at load: the program may change its environment, its user or its root later. */
+/* Runs at load, as the program may change its environment, its user or its root later. */
 void outcome_open(void);
 
-/* These three take no lock, and are safe in a signal handler. */
+/* Noting an outcome takes no lock, and is safe in a signal handler. */
 void outcome_note_fault(void);
 void outcome_note_gap(enum gap gap);
 void outcome_finish(void);

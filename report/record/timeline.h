@@ -10,7 +10,7 @@ struct levels {
     size_t of[SERIES_LIMIT];
 };
 
-/* Zero it. */
+/* A zeroed timeline is empty. */
 struct timeline {
     struct levels peaks[TIMELINE_STEPS];
     size_t last;    /* the last step in use */
