@@ -56,6 +56,14 @@ static const char *skip_time_unit(const char *number_end)
     return is_time_unit(unit) && end[strspn(end, " ")] != '=' ? end : NULL;
 }
 
+/* An address has 9 to 12 hexadecimal digits, where a checksum has 8 or 16. A date is 2026-12-25. */
+static bool is_address_or_date(const char *start, size_t length)
+{
+    if (strncmp(start, "0x", 2) == 0)
+        return length > 2 + 8 && length <= 2 + 12;
+    return length >= 10 && strspn(start, DIGITS) == 4 && start[4] == '-' && start[7] == '-';
+}
+
 /* A unit is part of its timing, because 1.2 ms may become 900 us. */
 static struct word number_between(const char *start, const char *end)
 {
@@ -65,9 +73,10 @@ static struct word number_between(const char *start, const char *end)
     const char *unit_end = isdigit((unsigned char)*start) ? skip_time_unit(digits_end) : NULL;
     const char *colon = memchr(start, ':', (size_t)(end - start));
     bool is_clock = colon && strspn(colon + 1, DIGITS) == 2;
+    bool may_change = unit_end || is_clock || is_address_or_date(start, (size_t)(end - start));
     return (struct word){.start = start,
                          .length = (size_t)((unit_end ? unit_end : end) - start),
-                         .class = unit_end || is_clock ? TIMING : NUMBER};
+                         .class = may_change ? TIMING : NUMBER};
 }
 
 static struct word word_at(const char *text, const char *start)

@@ -9,7 +9,7 @@
 
 enum word_class {
     WORD,
-    TIMING, /* a number with its unit of time or of rate, or a clock's 00:03 */
+    TIMING, /* a number with its unit of time or of rate, a clock, a date or an address */
     NUMBER, /* any other word with a digit */
     SIGN,   /* one character of punctuation */
 };

@@ -62,6 +62,8 @@ static void a_steady_timing_that_changes_is_inconclusive(void **state)
         {"ok 1.2ms", "ok 900us"},
         {"ok 1.2 ms", "ok 900 \xc2\xb5s"},
         {"ok 5 seconds", "ok 4 seconds"},
+        {"at 0x7f1200000000", "at 0x7f1200200000"},
+        {"on 2026-12-24", "on 2026-12-25"},
         {"ok 3.3e-01 s", "ok 3.4e-01 s"},
         {"ok 12.5 GB/s", "ok 13.5 GB/s"},
         {"ok 9.8it/s", "ok 10.1it/s"},
