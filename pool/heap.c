@@ -50,6 +50,7 @@ RARE static struct heap *open_another(struct heap *first, unsigned flags, unsign
     if (!heap)
         return NULL;
     heap_open(heap, first->account, first->context, first->pool.index);
+    heap->context_id = first->context_id;
     heap->flags = flags;
     heap->node = node;
     heap->first = first;

@@ -16,6 +16,7 @@ struct heap {
     struct pool pool;
     struct account *account;
     struct context *context; /* NULL in a replay */
+    uint64_t context_id;     /* for the trace, which cannot see into a context */
     struct modes modes;
     struct demand demand;
     unsigned flags, node;

@@ -103,11 +103,10 @@ static struct block *split(struct block *block, size_t size)
     struct block *rest = malloc(sizeof *rest);
     if (!rest)
         return NULL;
-    *rest = (struct block){.address = block->address + size,
-                           .size = block->size - size,
-                           .segment = block->segment,
-                           .left = block,
-                           .right = block->right};
+    *rest = *block;
+    rest->address += size;
+    rest->size -= size;
+    rest->left = block;
     index_add_block(block->segment->pool->index, rest); /* only an empty index can fail */
     if (rest->right)
         rest->right->left = rest;

@@ -21,7 +21,7 @@ void recycle(struct block *block, struct stack *freed, enum event_type how, bool
         pool_withhold(block);
     else if (forks_have_shared(block))
         pool_retire(block);
-    else if (!heap->modes.quarantine || !quarantine_admit(block, &event.block))
+    else if (!heap->modes.quarantine || !quarantine_admit(block, event.block))
         pool_give(block);
     if (trims && (has_stale || budget_exceeded(&account->budget)))
         cache_shrink(RELEASE_FOR_FREE, account, id);

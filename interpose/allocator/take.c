@@ -66,7 +66,7 @@ static bool could_fit(const struct request *request, const struct account *accou
     return !account || request->size <= account->capacity;
 }
 
-static struct miss untracked_miss(const struct request *request)
+RARE static struct miss untracked_miss(const struct request *request)
 {
     return (struct miss){.plan.least_size = request->size, .origin = kinds[request->kind].origin};
 }

@@ -49,7 +49,7 @@ MAY_DROP_LOCK static void release(struct quarantined *entry)
     free(entry);
 }
 
-RARE bool quarantine_admit(struct block *block, const struct block_info *info)
+RARE bool quarantine_admit(struct block *block, struct block_info info)
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
@@ -60,7 +60,7 @@ RARE bool quarantine_admit(struct block *block, const struct block_info *info)
     if (!entry)
         return false;
 
-    *entry = (struct quarantined){.info = block_info_retain(*info), .size = block->size};
+    *entry = (struct quarantined){.info = block_info_retain(info), .size = block->size};
     pool_withhold(block);
     if (settings.fill == FILL_POISON)
         entry->is_poisoned = contents_write(heap->context, poison_for(block));

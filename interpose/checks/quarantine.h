@@ -7,7 +7,7 @@
 #include "interpose/state/events.h"
 
 /* False, having done nothing, if the block should go straight to the cache. */
-MAY_DROP_LOCK bool quarantine_admit(struct block *block, const struct block_info *info);
+MAY_DROP_LOCK bool quarantine_admit(struct block *block, struct block_info info);
 
 /* Checks and caches the blocks of one memory and one context. NULL stands for all. */
 MAY_DROP_LOCK void quarantine_empty(const struct account *only, const struct context *context);

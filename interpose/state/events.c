@@ -12,33 +12,45 @@ static struct {
 } counts GUARDED;
 RESET_IN_CHILD(counts);
 
-struct event event_of(const struct block *block, enum event_type type, struct stack *freed)
+static struct account *account_of(const struct block *block)
 {
-    struct event event = {.type = type, .block = block_info_of(block, freed)};
-    if (block->segment)
-        event.account = block_heap(block)->account;
-    else if (unpooled_of(block)->is_survivor)
-        event.account = state_account(event.block.memory);
-    return event;
+    const struct unpooled *unpooled = unpooled_of(block);
+    if (!unpooled)
+        return block_heap(block)->account;
+    return unpooled->is_survivor ? state_account(unpooled->memory) : NULL;
 }
 
-NEEDS_LOCK static void tell_pool_readers(const struct event *event)
+/* Every field is named, or the compiler would first clear the whole event, and slowly. */
+struct event event_of(const struct block *block, enum event_type type, struct stack *freed)
 {
-    counts.activity += event_is_allocation(event) || event_is_free(event);
-    stats_note(event);
-    if (settings.trace[0])
-        trace_note(event);
-    if (event_is_free(event))
-        call_timer_correct_kind(event->block.memory.kind);
+    return (struct event){.type = type,
+                          .block = block_info_of(block, freed),
+                          .account = account_of(block),
+                          .nanoseconds = 0,
+                          .segment = block->segment};
+}
+
+/* Taking a copy lets a hit keep its event in registers, and leave out what only these readers use.
+ */
+RARE static void tell_recorders(struct event event)
+{
+    if (settings.trace[0] && event.account)
+        trace_note(&event);
+    if (profile_is_on())
+        profile_note(&event);
 }
 
 void events_emit(const struct event *event)
 {
     counts.events++;
-    if (event->account)
-        tell_pool_readers(event);
-    if (profile_is_on())
-        profile_note(event);
+    if (event->account) {
+        counts.activity += event_is_allocation(event) || event_is_free(event);
+        stats_note(event);
+    }
+    if (event->account && event_is_free(event))
+        call_timer_correct_kind(event->block.memory.kind);
+    if (settings.trace[0] || profile_is_on())
+        tell_recorders(*event);
     if (event_is_allocation(event))
         return;
     history_note(event);
@@ -53,11 +65,6 @@ void events_emit_allocation(struct block *block, enum event_type type, struct st
     block->birth = profile_clock();
     struct event event = event_of(block, type, NULL);
     event.nanoseconds = nanoseconds;
-    if (block->segment) {
-        event.context = block_heap(block)->context->id;
-        event.flags = block_heap(block)->flags;
-        event.shape = segment_shape(block->segment);
-    }
     events_emit(&event);
 }
 

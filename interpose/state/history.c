@@ -44,10 +44,10 @@ NEEDS_LOCK static void remember(const struct event *event)
         (struct entry){.info = block_info_retain(event->block), .was_freed = event_is_free(event)};
 }
 
-NEEDS_LOCK RARE static void add_lost(const struct event *event)
+NEEDS_LOCK RARE static void add_lost(struct event event)
 {
-    const struct block_info *block = &event->block;
-    enum fate fate = event->type == LOST_BY_RESET ? FATE_SWEPT : FATE_LEAKED;
+    const struct block_info *block = &event.block;
+    enum fate fate = event.type == LOST_BY_RESET ? FATE_SWEPT : FATE_LEAKED;
     struct group nameless = {
         .fate = fate, .memory = block->memory, .blocks = 1, .bytes = block->size};
     groups_add(&history->lost,
@@ -67,7 +67,7 @@ void history_note(const struct event *event)
     if (event->account && open_history())
         remember(event);
     if (event_is_loss(event) && open_history())
-        add_lost(event);
+        add_lost(*event);
     else if (event_is_loss(event))
         outcome_note_gap(GAP_UNRECORDED);
 }

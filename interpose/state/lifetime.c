@@ -106,8 +106,10 @@ NEEDS_LOCK static struct context *add_context(const struct owner *owner)
         return NULL;
     context->handle = owner->handle;
     context->id = owner->id;
-    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
+    for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++) {
         heap_open(&context->heaps[kind], open_account(kind, owner), context, &state.index);
+        context->heaps[kind].context_id = owner->id;
+    }
     if (owner->is_integrated)
         account_join(context->heaps[MEMORY_DEVICE].account, context->heaps[MEMORY_PINNED].account);
     context_add(context);

@@ -33,9 +33,8 @@ struct event {
     struct account *account; /* that counts the block; NULL if it has never been in a pool */
 
     /* For an allocation. */
-    uint64_t nanoseconds; /* that the call took, if it is profiled */
-    uint64_t context, shape;
-    unsigned flags;
+    uint64_t nanoseconds;          /* that the call took, if it is profiled */
+    const struct segment *segment; /* NULL if the block is in no pool */
 };
 
 static inline bool event_is_allocation(const struct event *event)

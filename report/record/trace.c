@@ -1,6 +1,7 @@
 #include "report/record/trace.h"
 
 #include "base/clock.h"
+#include "pool/heap.h"
 #include "report/io/append_file.h"
 #include "report/io/log.h"
 #include "report/io/rotate.h"
@@ -121,9 +122,9 @@ RARE void trace_note(const struct event *event)
     };
     if (event_is_allocation(event)) {
         row.op = TRACE_ALLOC;
-        row.context = event->context;
-        row.flags = event->flags;
-        row.shape = event->shape;
+        row.context = heap_of(event->segment)->context_id;
+        row.flags = heap_of(event->segment)->flags;
+        row.shape = segment_shape(event->segment);
     }
     /* The row of a reset stands for all that went with the context. */
     if (type < FREED_AFTER_RESET)
