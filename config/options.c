@@ -2,6 +2,7 @@
 
 #include "config/path_pattern.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -345,9 +346,10 @@ static size_t edit_distance(const char *typed, size_t length, const char *name)
     for (size_t j = 0; j <= width; j++)
         row[j] = j;
     for (size_t i = 0; i < length; i++) {
+        int letter = tolower((unsigned char)typed[i]);
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= width; j++) {
-            size_t replace = diagonal + (strncasecmp(&typed[i], &name[j - 1], 1) != 0);
+            size_t replace = diagonal + (letter != tolower((unsigned char)name[j - 1]));
             size_t add = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
             diagonal = row[j];
             row[j] = replace < add ? replace : add;

@@ -3,7 +3,10 @@
 
 #include "config/options.h"
 
-enum { SUPPRESSION_FILE_MAX = 1 << 20 };
+/* The fuzzer's build sets a limit that its inputs can reach. */
+#ifndef SUPPRESSION_FILE_MAX
+#define SUPPRESSION_FILE_MAX (1 << 20)
+#endif
 
 enum suppression_type { SUPPRESS_LEAK, SUPPRESS_MISUSE, SUPPRESSION_TYPE_COUNT };
 

@@ -1,10 +1,6 @@
 # The parsers under libFuzzer, ASan and UBSan. FUZZ_RUNS and FUZZ_SEED give a longer or another run.
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
-# The reader of suppressions allocates megabytes for each input. By default ASan clears their shadow
-# by mapping it anew, which costs more in page faults than all the rest.
-export ASAN_OPTIONS=clear_shadow_mmap_threshold=16000000
-
 # fuzz TARGET: an input that fails is left in the build folder.
 fuzz() {
     time_limit=0 seeds=$scratch/seeds
@@ -29,6 +25,7 @@ write_seeds() {
 if echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
     clang -fsanitize=fuzzer,address -x c - -o "$folder/probe" 2>/dev/null; then
     build_for_sim "$root/fuzz" fuzz-programs CC=clang WARNINGS=-w \
+        CPPFLAGS="${CPPFLAGS:-} -DSUPPRESSION_FILE_MAX=4096" \
         CFLAGS="-O2 -g1 -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt" \
         SANITIZE=fuzzer-no-link,address,undefined
     for target in settings suppressions traces; do
