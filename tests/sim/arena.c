@@ -18,6 +18,8 @@ static int arena_file; /* a file, so that another process can import from it */
 static uint64_t arena;
 static struct allocation *allocations; /* by address, and then those registered */
 static unsigned long long last_buffer_id;
+/* The small block that was placed last, unless something has been released since. */
+static struct allocation *last_small;
 
 static uint64_t round_up(uint64_t value, uint64_t unit)
 {
@@ -63,8 +65,12 @@ static uint64_t end_of(const struct allocation *allocation)
 /* The link at which a small block fits into a page that is in use, or NULL. */
 static struct allocation **place_in_page(struct allocation *new)
 {
-    uint64_t gap = arena;
-    for (struct allocation **link = &allocations; *link && !(*link)->registered;) {
+    /* What did not fit before an equal block does not now, so many such blocks take linear time. */
+    bool resumes =
+        last_small && last_small->memory == new->memory && last_small->footprint == new->footprint;
+    uint64_t gap = resumes ? last_small->address : arena;
+    for (struct allocation **link = resumes ? &last_small : &allocations;
+         *link && !(*link)->registered;) {
         const struct allocation *old = *link;
         uint64_t page = old->address / PAGE * PAGE;
         bool is_alike = old->memory == new->memory && old->footprint < PAGE;
@@ -149,6 +155,7 @@ struct allocation *sim_allocate(enum allocation_type type, size_t size, CUcontex
     link = link ?: place_on_new_pages(allocation);
     allocation->next = *link;
     *link = allocation;
+    last_small = allocation->footprint < PAGE ? allocation : NULL;
 
     if (unit == PAGE)
         wipe(allocation);
@@ -185,6 +192,7 @@ static void reset_pages(const struct allocation *allocation)
 
 static void release_where(const struct allocation *only, CUcontext context)
 {
+    last_small = NULL;
     for (struct allocation **link = &allocations; *link;) {
         struct allocation *allocation = *link;
         bool goes =
