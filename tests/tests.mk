@@ -21,8 +21,9 @@ UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@$(RUN_SUITES) $(or $(SUITES),tune profile contract reclaim plot modes stress hooks unit settings policy traces reports \
-		faults stacks leaks python automation kinds sizes suppressions headers api command compare messages runner layers released)
+	+@$(RUN_SUITES) $(or $(SUITES),tune python plot profile contract command released traces \
+		reclaim modes stress hooks unit settings policy reports faults stacks leaks automation kinds \
+		sizes suppressions headers api compare messages runner layers)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)

@@ -24,7 +24,7 @@ run_pytest() {
     free_slot
 }
 
-# check_pytest PATH...: the tests use the present build, library, driver and $faults.
+# check_pytest ARGUMENTS...: the tests use the present build, library, driver and $faults.
 check_pytest() {
     started=$((started + 1))
     run_pytest "$@" &

@@ -2,6 +2,16 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
+
+# The longest check starts first.
+a_thousand_exits() {
+    for _ in $(seq 1000); do
+        pooled "$programs/contract" exit_while_other_threads_allocate &&
+            lines 1 'pinned: peak' || return
+    done
+}
+check a_thousand_exits
+
 check_cases contract stock stock
 check_cases contract pooled pooled
 check_cases contract "pooling off" pooled GPUPOOL_POOLING=off
@@ -56,13 +66,6 @@ arrays_are_not_kept_without_context_events() {
 }
 check arrays_are_not_kept_without_context_events
 
-a_thousand_exits() {
-    for _ in $(seq 1000); do
-        pooled "$programs/contract" exit_while_other_threads_allocate &&
-            lines 1 'pinned: peak' || return
-    done
-}
-check a_thousand_exits
 check "huge pages that cannot be registered" pooled SIM_FAIL=cuMemHostRegister_v2,1,1 \
     "$programs/contract" a_large_pinned_block_is_shared_with_a_child_both_ways
 check "a capture whose context is not known" pooled SIM_FAIL=cuStreamGetCtx,801,1 \

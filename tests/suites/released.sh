@@ -4,6 +4,6 @@
 # The tests state what their release's manual promised. They leave out wording, and figures that
 # depend on the pool's policy.
 build_for_sim "$root" sim-programs
-for release in $(listed ls -d tests/released/[0-9]*); do
-    check_pytest "$release"
+for file in $(listed ls tests/released/*/test_*.py); do
+    check_pytest "$file"
 done

@@ -117,6 +117,8 @@ streams() {
         prints " ${millions}000000 " && says ': 1 million events' ": $millions million events"
 }
 
+check "ten million events stream through tune" streams 10 tune
+check "and through replay" streams 10 replay
 check "the advice holds" advice_holds "$plain_advice" '' -- "$churn"
 check "the bolder advice holds" advice_holds "$bold_advice" '--budget 110M' -- "$churn"
 check a_budget_is_kept_in_a_real_run
@@ -131,5 +133,3 @@ check calls_are_weighed_by_their_cost
 check many_resets_and_blocks_fit_a_small_machine
 check a_pipe_gives_the_same
 check a_bad_or_empty_trace_gives_no_advice
-check "ten million events stream through replay" streams 10 replay
-check "and through tune" streams 10 tune
