@@ -21,14 +21,17 @@ run_make() {
 }
 
 # build_for_sim FOLDER TARGET [MAKE ARGUMENTS...]: suites share builds and dependencies, so they take
-# turns. After one build has failed, the others would only repeat its errors.
+# turns, and a run makes each target once. After one build has failed, the others would only repeat
+# its errors.
 build_for_sim() {
     use_build "$1" sim
     shift
     {
         flock 8
         [ ! -e "$work/build.failed" ] || exit 1
+        ! grep -qsxF -- "$build $*" "$work/built" || return 0
         run_make BUILD="${build#"$PWD"/}" "$@" 8>&- || { touch "$work/build.failed" && exit 1; }
+        echo "$build $*" >>"$work/built"
     } 8>"$work/build.lock"
 }
 

@@ -5,10 +5,11 @@ build_for_sim "$root" sim-programs
 
 # The longest check starts first.
 a_thousand_exits() {
-    for _ in $(seq 1000); do
-        pooled "$programs/contract" exit_while_other_threads_allocate &&
-            lines 1 'pinned: peak' || return
-    done
+    time_limit=900
+    seq 1000 >"$scratch/numbers"
+    # The case ignores its number.
+    pooled xargs -a "$scratch/numbers" -n 1 "$programs/contract" exit_while_other_threads_allocate &&
+        lines 1000 'pinned: peak'
 }
 check a_thousand_exits
 

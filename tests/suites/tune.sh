@@ -100,25 +100,31 @@ many_resets_and_blocks_fit_a_small_machine() {
     (ulimit -v 160000 && "$build/gpupool" tune "$trace" >"$out") && prints ': 200000 calls'
 }
 
-# write_events MILLIONS: with ids that never repeat, and a hundred blocks live.
+# write_events COUNT: with ids that never repeat, and a hundred blocks live.
 write_events() {
-    awk -v n="${1}000000" 'BEGIN { print "op,kind,id,bytes"
+    awk -v n="$1" 'BEGIN { print "op,kind,id,bytes"
         for (i = 0; i < n / 2 + 100; i++) {
             if (i < n / 2) print "alloc,device," i "," 1000 + i % 7 * 1000000
             if (i >= 100) print "free,device," i - 100 "," } }'
 }
 
-# streams MILLIONS ARGUMENTS...: in less address space than four bytes an event would take.
-streams() {
-    millions=$1
-    shift
+# fits KIB EVENTS VERB: in that much address space.
+fits() {
     # shellcheck disable=SC3045 # dash has it too
-    write_events "$millions" | (ulimit -v 32000 && "$build/gpupool" "$@" - >"$out" 2>"$err") &&
-        prints " ${millions}000000 " && says ': 1 million events' ": $millions million events"
+    write_events "$2" | (ulimit -c 0 && ulimit -v "$1" && exec "$build/gpupool" "$3" - >"$out" 2>"$err")
 }
 
-check "ten million events stream through tune" streams 10 tune
-check "and through replay" streams 10 replay
+# streams VERB: a long trace needs under two bytes an event more than a short one, and 32 MB in all.
+streams() {
+    for limit in $(seq 2000 2000 30000); do
+        ! fits "$limit" 20000 "$1" || break
+    done
+    fits $((limit + 1900)) 2000000 "$1" && prints ' 2000000 ' &&
+        says ': 1 million events' ': 2 million events'
+}
+
+check "millions of events stream through tune" streams tune
+check "and through replay" streams replay
 check "the advice holds" advice_holds "$plain_advice" '' -- "$churn"
 check "the bolder advice holds" advice_holds "$bold_advice" '--budget 110M' -- "$churn"
 check a_budget_is_kept_in_a_real_run
