@@ -92,8 +92,9 @@ says() {
     done
 }
 
-# lines COUNT PATTERN: so many lines on stderr match.
+# lines COUNT PATTERN: so many lines on stderr match. "lines 0 ." means that there is none.
 lines() {
+    [ "$1" -gt 0 ] || [ "$2" = . ] || { echo "use never_says for: $2" && return 1; }
     [ "$(grep -cE -- "$2" "$err")" -eq "$1" ] || { echo "not $1 times: $2" && return 1; }
 }
 

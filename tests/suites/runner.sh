@@ -64,7 +64,8 @@ absent_after() {
 
 an_absent_message_must_be_a_known_one() {
     absent_after 0 peak summary && absent_after 1 summary summary &&
-        absent_after 1 peak sumary && says 'not in tests/runner/messages.txt: sumary$'
+        absent_after 1 peak sumary && says 'not in tests/runner/messages.txt: sumary$' &&
+        run_text 1 'check absent lines 0 summary' && says 'use never_says'
 }
 
 a_suite_must_have_checks_and_reach_its_end() {
