@@ -51,10 +51,8 @@ void events_emit(const struct event *event)
         call_timer_correct_kind(event->block.memory.kind);
     if (settings.trace[0] || profile_is_on())
         tell_recorders(*event);
-    if (event_is_allocation(event))
-        return;
-    history_note(event);
-    stack_release(event->block.allocated);
+    if (!event_is_allocation(event))
+        history_note(event);
 }
 
 void events_emit_allocation(struct block *block, enum event_type type, struct stack *stack,

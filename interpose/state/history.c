@@ -40,8 +40,8 @@ NEEDS_LOCK static void remember(const struct event *event)
     block_info_release(&entry->info);
     for (; entry > set; entry--)
         entry[0] = entry[-1];
-    *entry =
-        (struct entry){.info = block_info_retain(event->block), .was_freed = event_is_free(event)};
+    *entry = (struct entry){.info = event->block, .was_freed = event_is_free(event)};
+    stack_retain(entry->info.freed);
 }
 
 NEEDS_LOCK RARE static void add_lost(struct event event)
@@ -64,12 +64,14 @@ NEEDS_LOCK static bool open_history(void)
 
 void history_note(const struct event *event)
 {
-    if (event->account && open_history())
-        remember(event);
     if (event_is_loss(event) && open_history())
         add_lost(*event);
     else if (event_is_loss(event))
         outcome_note_gap(GAP_UNRECORDED);
+    if (event->account && open_history())
+        remember(event);
+    else
+        stack_release(event->block.allocated);
 }
 
 const struct block_info *history_recall(uint64_t address, bool *was_freed)

@@ -5,7 +5,7 @@
 #include "report/groups.h"
 #include "report/record/event.h"
 
-/* For any event but an allocation. */
+/* For any event but an allocation. Takes over the block's reference to its stack. */
 NEEDS_LOCK void history_note(const struct event *event);
 
 /* The last block to have been at `address`, if it is remembered, and whether it was ever freed. */
