@@ -45,7 +45,7 @@ static const char *take_value(const char *word, char ***rest)
 /* In --json ./script ./app, the script would be overwritten. */
 static bool took_a_program(const struct option *option, const char *value)
 {
-    return strcmp(option->syntax, "PATH") == 0 && program_is_at(value);
+    return strcmp(option_syntax(option), "PATH") == 0 && program_is_at(value);
 }
 
 static bool read_setting(const struct verb *verb, const char *word, char ***rest)
@@ -143,7 +143,7 @@ void arguments_print_settings(void)
     puts("\nSETTINGS, each of which is also a variable such as GPUPOOL_DEVICE_SPLIT:");
     for (const struct option *option = option_table; option->name; option++)
         if (strcmp(option->name, OPTION_PREFIX "HELP") != 0)
-            printf("  %s=%s (default %s)\n      %s\n", flag_for(option).chars, option->syntax,
-                   option->default_text, option->help);
+            printf("  %s=%s (default %s)\n      %s\n", flag_for(option).chars,
+                   option_syntax(option), option->default_text, option->help);
     puts(OPTION_VALUES_HELP);
 }

@@ -27,55 +27,46 @@ enum option_type {
     SIGNAL
 };
 
-/* The syntax of a WORD is its words, in the order of their enum. */
 const struct option option_table[] = {
     {.name = PREFIX "DEVICE_CACHE_LIMIT",
      .type = LIMIT,
      .field = FIELD(device.cache_limit),
-     .syntax = "SIZE",
      .default_text = "auto",
      .help =
          "Most freed memory to keep on each GPU. auto keeps what is asked for again, up to 25%."},
     {.name = PREFIX "DEVICE_MAX_SIZE",
      .type = SIZE,
      .field = FIELD(device.max_size),
-     .syntax = "SIZE",
      .default_text = "100%",
      .help = "Largest allocation to pool on a GPU, of any kind."},
     {.name = PREFIX "DEVICE_PREALLOC",
      .type = BLOCKS,
      .field = FIELD(device.prealloc),
-     .syntax = "SIZE:COUNT,...",
      .default_text = "none",
      .help = "Device blocks to allocate ahead, at a context's first allocation."},
     {.name = PREFIX "PINNED_CACHE_LIMIT",
      .type = LIMIT,
      .field = FIELD(pinned.cache_limit),
-     .syntax = "SIZE",
      .default_text = "auto",
      .help = "Most freed pinned memory to keep. auto keeps what is asked for again, up to 5%."},
     {.name = PREFIX "PINNED_MAX_SIZE",
      .type = SIZE,
      .field = FIELD(pinned.max_size),
-     .syntax = "SIZE",
      .default_text = "100%",
      .help = "Largest pinned allocation to pool."},
     {.name = PREFIX "PINNED_PREALLOC",
      .type = BLOCKS,
      .field = FIELD(pinned.prealloc),
-     .syntax = "SIZE:COUNT,...",
      .default_text = "none",
      .help = "Pinned blocks to allocate ahead, at a context's first allocation with given flags."},
     {.name = PREFIX "MANAGED_CACHE_LIMIT",
      .type = LIMIT,
      .field = FIELD(managed.cache_limit),
-     .syntax = "SIZE",
      .default_text = "0",
      .help = "Most freed managed memory to keep, within the device's limit. auto is up to 5%."},
     {.name = PREFIX "MANAGED_MIN_SIZE",
      .type = SIZE,
      .field = FIELD(managed.min_size),
-     .syntax = "SIZE",
      .default_text = "4M",
      .help =
          "Smallest managed allocation to pool. Smaller ones can be slower if CPU and GPU both use "
@@ -83,14 +74,12 @@ const struct option option_table[] = {
     {.name = PREFIX "ARRAY_CACHE_LIMIT",
      .type = LIMIT,
      .field = FIELD(array.cache_limit),
-     .syntax = "SIZE",
      .default_text = "0",
      .help =
          "Most memory to keep in freed CUDA arrays, within the device's limit. auto is up to 5%."},
     {.name = PREFIX "STREAM_ORDERED_CACHE_LIMIT",
      .type = LIMIT,
      .field = FIELD(stream_ordered.cache_limit),
-     .syntax = "SIZE",
      .default_text = "auto",
      .help =
          "Most freed memory for cudaMallocAsync to keep, within the device's limit. auto is up to "
@@ -98,151 +87,131 @@ const struct option option_table[] = {
     {.name = PREFIX "POOLING",
      .type = SWITCH,
      .field = FIELD(pooling),
-     .syntax = "on|off",
      .default_text = "on",
      .help = "When off, every call goes to the driver and the reports remain."},
     {.name = PREFIX "FILL",
      .type = WORD,
      .field = FIELD(fill),
-     .syntax = "none|zero|poison",
+     .words = "none|zero|poison",
      .default_text = "none",
      .help =
          "What to write into each new device and pinned block. Other kinds are then not reused."},
     {.name = PREFIX "IDLE_RELEASE",
      .type = TIME,
      .field = FIELD(idle_release),
-     .syntax = "TIME",
      .default_text = "auto",
      .help = "Return the cache after this long without a call. auto returns blocks unused for a "
              "second."},
     {.name = PREFIX "SHARING",
      .type = SWITCH,
      .field = FIELD(sharing),
-     .syntax = "on|off",
      .default_text = "on",
      .help = "Return the cache when another pooled process runs out of memory, and ask the same of "
              "it."},
     {.name = PREFIX "FREE",
      .type = WORD,
      .field = FIELD(free),
-     .syntax = "wait|defer",
+     .words = "wait|defer",
      .default_text = "wait",
      .help =
          "With defer, a free returns at once, and its block is reused when the GPU has caught up."},
     {.name = PREFIX "DEFER_LIMIT",
      .type = SIZE,
      .field = FIELD(defer_limit),
-     .syntax = "SIZE",
      .default_text = "1%",
      .help = "Most freed memory that may be waiting for the GPU, on each GPU and pinned."},
     {.name = PREFIX "DEVICE_SPLIT",
      .type = SWITCH,
      .field = FIELD(device.split),
-     .syntax = "on|off",
      .default_text = "off",
      .help = "Split and merge device blocks. A part of an allocation cannot be exported by IPC."},
     {.name = PREFIX "DEVICE_ARENA",
      .type = SIZE,
      .field = FIELD(device.arena),
-     .syntax = "SIZE",
      .default_text = "0",
      .help = "Device memory to reserve at first use, and to carve every block from."},
     {.name = PREFIX "PINNED_ARENA",
      .type = SIZE,
      .field = FIELD(pinned.arena),
-     .syntax = "SIZE",
      .default_text = "0",
      .help = "Pinned memory to reserve at first use, and to carve every block from."},
     {.name = PREFIX "PINNED_HUGE_PAGES",
      .type = SWITCH,
      .field = FIELD(pinned.huge_pages),
-     .syntax = "on|off",
      .default_text = "on",
      .help = "Pin large blocks on several threads, and from huge pages where the kernel has them."},
     {.name = PREFIX "STREAM_POOL",
      .type = COUNT,
      .field = FIELD(stream_pool),
-     .syntax = "COUNT",
      .default_text = "0",
      .help = "Destroyed streams to keep in each context, for later creations."},
     {.name = PREFIX "VERBOSITY",
      .type = WORD,
      .field = FIELD(verbosity),
-     .syntax = "quiet|warnings|stats|debug",
+     .words = "quiet|warnings|stats|debug",
      .default_text = "stats",
      .help = "What to print; each level includes those before it. Also 0 to 3."},
     {.name = PREFIX "LOG",
      .type = PATH,
      .field = FIELD(log),
-     .syntax = "PATH",
      .default_text = "stderr",
      .help =
          "File to append to; %p is the process ID, %h the host, %r the rank in a parallel job."},
     {.name = PREFIX "JSON",
      .type = PATH,
      .field = FIELD(json),
-     .syntax = "PATH",
      .default_text = "none",
      .help = "File to write the whole report to, as JSON; takes %p, %h and %r too."},
     {.name = PREFIX "TRACE",
      .type = PATH,
      .field = FIELD(trace),
-     .syntax = "PATH",
      .default_text = "none",
      .help = "File to write every allocation and free to, as CSV; takes %p, %h and %r too."},
     {.name = PREFIX "PROFILE",
      .type = PATH,
      .field = FIELD(profile),
-     .syntax = "PATH",
      .default_text = "none",
      .help = "Write a memory profile to PATH.html and PATH.pb; takes %p, %h and %r too."},
     {.name = PREFIX "STACKS",
      .type = DEPTH,
      .field = FIELD(stacks),
-     .syntax = "DEPTH",
      .default_text = "0",
      .help = "Frames of the call stack to show for each leak and bad free."},
     {.name = PREFIX "SUPPRESSIONS",
      .type = PATH,
      .field = FIELD(suppressions),
-     .syntax = "PATH",
      .default_text = "none",
      .help = "File of leak:pattern and misuse:pattern lines to ignore. Turns stacks on."},
     {.name = PREFIX "SWEPT",
      .type = WORD,
      .field = FIELD(swept),
-     .syntax = "pass|fail",
+     .words = "pass|fail",
      .default_text = "pass",
      .help =
          "With fail, a block that is left for cudaDeviceReset to free is a fault, as a leak is."},
     {.name = PREFIX "QUARANTINE",
      .type = SIZE,
      .field = FIELD(quarantine),
-     .syntax = "SIZE",
      .default_text = "0",
      .help = "Freed memory to keep from reuse, so that later frees and writes are caught."},
     {.name = PREFIX "GUARD",
      .type = GUARD,
      .field = FIELD(guard),
-     .syntax = "SIZE",
      .default_text = "0",
      .help = "Bytes after each block in which to look for overflows, up to 1M."},
     {.name = PREFIX "EXITCODE",
      .type = STATUS,
      .field = FIELD(exit_code),
-     .syntax = "STATUS",
      .default_text = "0",
      .help = "Exit status for an otherwise successful run with a leak, misuse or missed check."},
     {.name = PREFIX "REPORT_SIGNAL",
      .type = SIGNAL,
      .field = FIELD(report_signal),
-     .syntax = "SIGNAL",
      .default_text = "none",
      .help = "Signal on which a running process reports, such as USR1."},
     {.name = PREFIX "HELP",
      .type = SWITCH,
      .field = FIELD(help),
-     .syntax = "on|off",
      .default_text = "off",
      .help = "Print this list."},
     {0},
@@ -310,7 +279,7 @@ static const char *set(struct options *options, const struct option *option, con
     case TIME:
         return parse_time(text, field);
     case WORD:
-        return parse_choice(text, option->syntax, field);
+        return parse_choice(text, option->words, field);
     case PATH:
         return parse_path(text, option->default_text, field);
     case COUNT:
@@ -331,6 +300,15 @@ const char *option_set(struct options *options, const struct option *option, con
     if (problem)
         set(options, option, option->default_text);
     return problem;
+}
+
+const char *option_syntax(const struct option *option)
+{
+    static const char *const syntax[] = {
+        [SWITCH] = "on|off",         [SIZE] = "SIZE",     [LIMIT] = "SIZE",   [GUARD] = "SIZE",
+        [BLOCKS] = "SIZE:COUNT,...", [TIME] = "TIME",     [PATH] = "PATH",    [COUNT] = "COUNT",
+        [DEPTH] = "DEPTH",           [STATUS] = "STATUS", [SIGNAL] = "SIGNAL"};
+    return option->words ?: syntax[option->type];
 }
 
 bool option_is_switch(const struct option *option)
@@ -406,7 +384,7 @@ void options_read(struct options *options, char *const *environment, options_pri
 void options_print_help(options_printer *print)
 {
     for (const struct option *option = option_table; option->name; option++) {
-        print("%s=%s (default %s)", option->name, option->syntax, option->default_text);
+        print("%s=%s (default %s)", option->name, option_syntax(option), option->default_text);
         print("    %s", option->help);
     }
     print("%s", OPTION_VALUES_HELP);

@@ -70,7 +70,7 @@ struct option {
     const char *name;
     int type; /* `type` and `field` are for option_set() */
     size_t field;
-    const char *syntax;
+    const char *words; /* to choose among, in the order of their enum; or NULL */
     const char *default_text;
     const char *help;
 };
@@ -80,6 +80,7 @@ extern const struct option option_table[];
 
 /* The option that is spelt most like `length` characters of `name`, in any case. */
 const struct option *option_nearest(const char *name, size_t length);
+const char *option_syntax(const struct option *option);
 bool option_is_switch(const struct option *option);
 
 /* Returns NULL, or what is wrong with the text, in which case the default is set. */
