@@ -3,7 +3,6 @@
 #include "config/path_pattern.h"
 #include "report/io/log.h"
 #include "report/io/output.h"
-#include "report/io/text.h"
 #include "report/record/outcome.h"
 #include "report/symbols/symbols.h"
 

@@ -4,7 +4,6 @@
 #include "interpose/contexts/capture.h"
 #include "interpose/reclaim/retention.h"
 #include "interpose/state/card_use.h"
-#include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
 #include "interpose/state/primary.h"

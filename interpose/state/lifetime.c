@@ -3,7 +3,6 @@
 #include "config/host_memory.h"
 #include "interpose/driver/gpu.h"
 #include "interpose/driver/source.h"
-#include "interpose/state/claim.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/events.h"
 #include "interpose/state/primary.h"
