@@ -97,9 +97,10 @@ $(BUILD)/symbols.mk: scripts/find-dependency
 	@mkdir -p $(@D)
 	@choice=$$($(FIND) symbols $(DEPS)) && echo "$$choice" >$@
 
+LOCKING_SOURCES = interpose/*/*.c
 check-locks: | $(DEPS)/cuda.found $(DEPS)/uthash.found
 	@clang $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -Wno-everything -Wthread-safety \
-		-Wthread-safety-negative -Werror interpose/*/*.c
+		-Wthread-safety-negative -Werror $(LOCKING_SOURCES)
 
 clean:
 	rm -rf $(BUILD)

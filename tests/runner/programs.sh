@@ -71,7 +71,7 @@ with_module() {
 checked() {
     command=$1 guard=64
     shift
-    # Guards take memory, which this case leaves no room for.
+    # Guards take memory, of which this case leaves none.
     case $* in *a_peak_of_98_percent_fits) guard=0 ;; esac
     "$command" GPUPOOL_STACKS=16 GPUPOOL_QUARANTINE=8M GPUPOOL_GUARD=$guard GPUPOOL_FILL=poison "$@"
 }

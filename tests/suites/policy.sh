@@ -43,7 +43,7 @@ check "many equal blocks hit again by their third round" needs_at_most 1000 \
 check "two phases that alternate miss only twice" needs_at_most 750 \
     'for (i = 0; i < 20; i++) { n = i % 2 ? 50 : 200
         for (j = 0; j < n; j++) put(j, 2000 * M / n); for (j = 0; j < n; j++) drop(j) }'
-check "small growing blocks get room to grow" needs_at_most 2000 \
+check "small growing blocks get headroom" needs_at_most 2000 \
     'for (i = 0; i < 20000; i++) put(0, (i % 2048 + 1) * 512)'
 check "a block above half of the free memory leaves the cache alone" needs_at_most 21 \
     'put(0, 70000 * M); for (i = 0; i < 9; i++) { put(1, 4 * M); drop(1); put(1, 8000 * M); drop(1) }'
