@@ -180,34 +180,36 @@ struct segment *policy_only_one_to_trim(struct heap *first)
     return oldest_idle(first, budget_excess(first->pool.budget)) ?: oldest_idle(first, 0);
 }
 
-bool policy_order(const struct account *account, size_t number, struct order *order)
+bool policy_prealloc_step(const struct account *account, size_t number, struct prealloc_step *step)
 {
     const struct block_list *list = &account->options->prealloc;
     size_t entry = number - (account->arena > 0);
     if (account->arena && number == 0)
-        *order = (struct order){.is_arena = true, .size = account->arena};
+        *step = (struct prealloc_step){.is_arena = true, .size = account->arena};
     else if (entry < list->length)
-        *order = (struct order){.size = amount_of(list->entries[entry].size, account->capacity),
-                                .count = list->entries[entry].count};
+        *step =
+            (struct prealloc_step){.size = amount_of(list->entries[entry].size, account->capacity),
+                                   .count = list->entries[entry].count};
     else
         return false;
     return true;
 }
 
-const char *policy_fill_order(struct heap *heap, struct order *order, supplier *supply, void *data)
+const char *policy_run_prealloc_step(struct heap *heap, struct prealloc_step *step,
+                                     supplier *supply, void *data)
 {
-    if (order->is_arena) {
-        struct segment *arena = supply(order->size, data);
+    if (step->is_arena) {
+        struct segment *arena = supply(step->size, data);
         if (arena)
             pool_keep(arena);
         return arena ? NULL : "the driver has no more";
     }
-    if (order->size == 0 || !policy_pools(heap, order->size, false))
+    if (step->size == 0 || !policy_pools(heap, step->size, false))
         return "blocks of that size are not pooled";
 
-    size_t segment_size = pool_segment_size(&heap->pool, order->size);
-    size_t block_size = pool_block_size(&heap->pool, order->size);
-    for (; order->added < order->count; order->added += segment_size / block_size) {
+    size_t segment_size = pool_segment_size(&heap->pool, step->size);
+    size_t block_size = pool_block_size(&heap->pool, step->size);
+    for (; step->added < step->count; step->added += segment_size / block_size) {
         if (!budget_can_cache(heap->pool.budget, segment_size))
             return "the cache limit is reached";
         const struct segment *segment = supply(segment_size, data);

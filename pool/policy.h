@@ -136,16 +136,17 @@ static inline bool policy_allocates_ahead(const struct heap *heap, bool bypass)
 }
 
 /* What a heap gets at its first use: its arena, or the blocks of one entry of *_PREALLOC. */
-struct order {
+struct prealloc_step {
     bool is_arena;
     size_t size, count, added;
 };
 
-/* Gives the account's orders, which are numbered from 0. False after the last. */
-bool policy_order(const struct account *account, size_t number, struct order *order);
+/* Gives the account's steps, which are numbered from 0. False after the last. */
+bool policy_prealloc_step(const struct account *account, size_t number, struct prealloc_step *step);
 
 /* Adds an idle segment to the heap, or to one that has replaced it meanwhile. NULL if it cannot. */
 typedef struct segment *supplier(size_t size, void *data);
 
 /* Returns NULL, or why it had to stop. */
-const char *policy_fill_order(struct heap *heap, struct order *order, supplier *supply, void *data);
+const char *policy_run_prealloc_step(struct heap *heap, struct prealloc_step *step,
+                                     supplier *supply, void *data);

@@ -41,7 +41,7 @@ uint64_t call_timer_allocations(enum memory_kind kind)
     return kinds[kind].counts_calls ? counters[kind][ALLOCATING].calls : 0;
 }
 
-static void add_account(struct kind_reading *kind, const struct account *account)
+static void add_account(struct kind_totals *kind, const struct account *account)
 {
     const struct stats *stats = &account->stats;
     kind->hits += stats->hits;
@@ -53,18 +53,18 @@ static void add_account(struct kind_reading *kind, const struct account *account
 
 void call_timer_write(const struct report *report)
 {
-    struct reading_of_process reading = {.misuses = report->incidents.misuses};
+    struct process_totals totals = {.misuses = report->incidents.misuses};
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
         for (size_t direction = 0; direction <= MAPPING; direction++) {
             size_t column = direction == MAPPING ? ALLOCATING : direction;
-            reading.kinds[kind].calls[column] += counters[kind][direction].calls;
-            reading.kinds[kind].nanoseconds[column] += counters[kind][direction].nanoseconds;
+            totals.kinds[kind].calls[column] += counters[kind][direction].calls;
+            totals.kinds[kind].nanoseconds[column] += counters[kind][direction].nanoseconds;
         }
     }
     for (size_t i = 0; i < report->memory_count; i++)
-        add_account(&reading.kinds[report->memories[i].memory.kind], &report->memories[i]);
-    snprintf(reading.advice, sizeof reading.advice, "%s", report->advice ?: "");
-    snprintf(reading.suggestion, sizeof reading.suggestion, "%s", report->suggestion ?: "");
-    if (output_replace(pattern, (const char *)&reading, sizeof reading) != 0)
-        outcome_note_gap(GAP_NO_READING);
+        add_account(&totals.kinds[report->memories[i].memory.kind], &report->memories[i]);
+    snprintf(totals.advice, sizeof totals.advice, "%s", report->advice ?: "");
+    snprintf(totals.suggestion, sizeof totals.suggestion, "%s", report->suggestion ?: "");
+    if (output_replace(pattern, (const char *)&totals, sizeof totals) != 0)
+        outcome_note_gap(GAP_NO_TOTALS);
 }

@@ -12,14 +12,14 @@
 enum direction { ALLOCATING, FREEING, DIRECTION_COUNT, MAPPING = DIRECTION_COUNT };
 
 /* Of one kind of memory, over all GPUs. */
-struct kind_reading {
+struct kind_totals {
     uint64_t calls[DIRECTION_COUNT], nanoseconds[DIRECTION_COUNT];
     uint64_t hits, too_small, too_large;
     uint64_t peak_stock, peak_held;
 };
 
-struct reading_of_process {
-    struct kind_reading kinds[ALL_KIND_COUNT];
+struct process_totals {
+    struct kind_totals kinds[ALL_KIND_COUNT];
     uint64_t misuses;
     char advice[256], suggestion[256];
 };

@@ -64,7 +64,7 @@ static void put_statistics(struct json *json, const struct report *report)
     json_close(json, ']');
 }
 
-static void put_place(const struct source_location *location, void *json)
+static void put_location(const struct source_location *location, void *json)
 {
     const struct frame *frame = location->frame;
     json_open(json, NULL, '{');
@@ -81,7 +81,7 @@ static void put_place(const struct source_location *location, void *json)
 static void put_frames(struct json *json, const char *key, struct frames frames)
 {
     json_open(json, key, '[');
-    symbols_visit_shown(frames, put_place, json);
+    symbols_visit_shown(frames, put_location, json);
     json_close(json, ']');
 }
 

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdio.h>
 
-static void add_kind(struct kind_reading *sum, const struct kind_reading *kind)
+static void add_kind(struct kind_totals *sum, const struct kind_totals *kind)
 {
     for (size_t direction = 0; direction < DIRECTION_COUNT; direction++) {
         sum->calls[direction] += kind->calls[direction];
@@ -16,9 +16,9 @@ static void add_kind(struct kind_reading *sum, const struct kind_reading *kind)
     sum->peak_held += kind->peak_held;
 }
 
-static void add_process(struct tally *tally, const struct reading_of_process *totals)
+static void add_process(struct tally *tally, const struct process_totals *totals)
 {
-    struct reading_of_process *sum = &tally->sum;
+    struct process_totals *sum = &tally->sum;
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
         add_kind(&sum->kinds[kind], &totals->kinds[kind]);
         add_kind(&tally->all_kinds, &totals->kinds[kind]);
@@ -37,7 +37,7 @@ static void add_file(struct tally *tally, const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return;
-    struct reading_of_process totals;
+    struct process_totals totals;
     if (fread(&totals, sizeof totals, 1, file) == 1 && getc(file) == EOF)
         add_process(tally, &totals);
     fclose(file);

@@ -5,8 +5,8 @@
 
 struct tally {
     size_t processes;
-    struct reading_of_process sum; /* with the last advice that any process gave */
-    struct kind_reading all_kinds;
+    struct process_totals sum; /* with the last advice that any process gave */
+    struct kind_totals all_kinds;
 };
 
 struct tally tally_folder(const char *folder);

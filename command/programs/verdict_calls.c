@@ -5,14 +5,14 @@
 
 #include <inttypes.h>
 
-static struct text removed(const struct kind_reading *counted, const struct kind_reading *pooled)
+static struct text removed(const struct kind_totals *counted, const struct kind_totals *pooled)
 {
     uint64_t before = both_directions(counted->nanoseconds);
     uint64_t after = both_directions(pooled->nanoseconds);
     return after < before ? text_duration(before - after) : (struct text){.chars = "nothing"};
 }
 
-static void print_totals(const struct kind_reading *counted, const struct kind_reading *pooled,
+static void print_totals(const struct kind_totals *counted, const struct kind_totals *pooled,
                          uint64_t stock_run)
 {
     uint64_t before = both_directions(counted->nanoseconds);
@@ -29,7 +29,7 @@ static void print_totals(const struct kind_reading *counted, const struct kind_r
             text_count(both_directions(pooled->calls), "call").chars);
 }
 
-static void print_table(const struct kind_reading *counted, const struct kind_reading *pooled)
+static void print_table(const struct kind_totals *counted, const struct kind_totals *pooled)
 {
     SAY("", "  %-14s %10s %10s %10s %10s", "memory", "calls", "without", "with", "removed");
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
@@ -48,7 +48,7 @@ static void explain_count(uint64_t count, const char *what)
         SAY("", "  %" PRIu64 " %s", count, what);
 }
 
-static void explain_allocations(const struct kind_reading *left)
+static void explain_allocations(const struct kind_totals *left)
 {
     uint64_t misses = size_less(left->calls[ALLOCATING], left->hits);
     explain_count(left->hits, "came from the cache.");
@@ -59,7 +59,7 @@ static void explain_allocations(const struct kind_reading *left)
                   "went to the driver, being above what the settings let it pool.");
 }
 
-static void explain(enum memory_kind kind, const struct kind_reading *left)
+static void explain(enum memory_kind kind, const struct kind_totals *left)
 {
     if (kind == MEMORY_REGISTERED) {
         SAY("", "  A registration cannot be reused, and is faster only if large and untouched.");
@@ -77,11 +77,11 @@ static void explain(enum memory_kind kind, const struct kind_reading *left)
     }
 }
 
-static void print_what_is_left(const struct kind_reading *pooled)
+static void print_what_is_left(const struct kind_totals *pooled)
 {
     const char *heading = "Left";
     for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++) {
-        const struct kind_reading *left = &pooled[kind];
+        const struct kind_totals *left = &pooled[kind];
         if (both_directions(left->calls) == 0)
             continue;
         SAY(heading, "%s: %s in %s, and %s in %s.", kinds[kind].title,

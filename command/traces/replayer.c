@@ -125,10 +125,10 @@ static struct segment *add_segment(size_t size, void *data)
 
 static void allocate_ahead(struct heap *heap)
 {
-    struct order order;
+    struct prealloc_step step;
     heap->needs_prealloc = false;
-    for (size_t i = 0; policy_order(heap->account, i, &order); i++)
-        policy_fill_order(heap, &order, add_segment, heap);
+    for (size_t i = 0; policy_prealloc_step(heap->account, i, &step); i++)
+        policy_run_prealloc_step(heap, &step, add_segment, heap);
 }
 
 /* The driver's own pool is taken for so many bytes, any of which can serve any block. */

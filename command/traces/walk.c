@@ -139,7 +139,7 @@ static bool complain_of_repeat(struct walk *walk)
 }
 
 /* False if the row is no event. */
-static bool follow_call(struct walk *walk)
+static bool match_call(struct walk *walk)
 {
     struct trace_row *row = &walk->row;
     struct walk_block *block = NULL;
@@ -170,7 +170,7 @@ bool walk_next(struct walk *walk)
             usage_of(walk, row->memory, row->bytes);
         else if (row->op == TRACE_RESET)
             remove_context(walk, find_context(walk, row->context));
-        else if (row->op <= TRACE_FREE && !follow_call(walk))
+        else if (row->op <= TRACE_FREE && !match_call(walk))
             continue;
         if (++walk->events % MILLION == 0)
             show_progress(walk);

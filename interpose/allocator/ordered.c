@@ -11,7 +11,7 @@
 #include "pool/policy.h"
 #include "report/record/outcome.h"
 
-struct arrival {
+struct allocation {
     uint64_t address, nanoseconds;
     size_t size;
     context_id context;
@@ -21,62 +21,62 @@ struct arrival {
     struct stack *stack;
 };
 
-static void ask_for_source(struct arrival *arrival)
+static void ask_for_pool(struct allocation *allocation)
 {
     CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
                                         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                                         CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
     int device = 0;
     unsigned type = 0;
-    driver.cuPointerGetAttributes(3, attributes, (void *[]){&arrival->pool, &device, &type},
-                                  arrival->address);
-    arrival->memory =
+    driver.cuPointerGetAttributes(3, attributes, (void *[]){&allocation->pool, &device, &type},
+                                  allocation->address);
+    allocation->memory =
         memory_of(type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_STREAM_ORDERED, device);
 }
 
-static bool ask_if_kept(struct arrival *arrival)
+static bool ask_if_kept(struct allocation *allocation)
 {
     const struct account *current = cache_current_account();
     CUmemoryPool pool = current ? retention_pool_of(current->memory.device) : NULL;
-    return pool && arrival->pool == pool &&
-           driver.cuCtxGetId(NULL, &arrival->context) == CUDA_SUCCESS &&
+    return pool && allocation->pool == pool &&
+           driver.cuCtxGetId(NULL, &allocation->context) == CUDA_SUCCESS &&
            driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
-                                        &arrival->reserved) == CUDA_SUCCESS;
+                                        &allocation->reserved) == CUDA_SUCCESS;
 }
 
-NEEDS_LOCK static void add_block(struct heap *heap, const struct arrival *arrival)
+NEEDS_LOCK static void add_block(struct heap *heap, const struct allocation *allocation)
 {
     struct account *account = heap->account;
-    bool is_hit = arrival->reserved <= retention_threshold(account);
-    retention_note_reserved(account, arrival->reserved);
+    bool is_hit = allocation->reserved <= retention_threshold(account);
+    retention_note_reserved(account, allocation->reserved);
     account->stats.driver_allocations += !is_hit;
-    account->stats.driver_nanoseconds += is_hit ? 0 : arrival->nanoseconds;
+    account->stats.driver_nanoseconds += is_hit ? 0 : allocation->nanoseconds;
     lifetime_note_use(account);
-    policy_note_ordered_allocation(heap, arrival->size);
+    policy_note_ordered_allocation(heap, allocation->size);
     budget_set_in_drivers_pool(&account->budget,
-                               size_less(account->budget.in_drivers_pool, arrival->size));
+                               size_less(account->budget.in_drivers_pool, allocation->size));
     struct block *block =
-        policy_add_miss(heap, arrival->address, arrival->size, arrival->size, 0, true);
+        policy_add_miss(heap, allocation->address, allocation->size, allocation->size, 0, true);
     if (!block) {
         outcome_note_gap(GAP_UNRECORDED);
         return;
     }
     block->segment->origin = ORIGIN_STREAM_ORDERED;
     events_emit_allocation(block, is_hit ? ALLOCATED_FROM_CACHE : ALLOCATED_BY_DRIVER,
-                           arrival->stack, arrival->nanoseconds);
+                           allocation->stack, allocation->nanoseconds);
 }
 
 /* False if the context can have no records now. */
-MAY_DROP_LOCK static bool record(const struct arrival *arrival)
+MAY_DROP_LOCK static bool record(const struct allocation *allocation)
 {
-    closing_await_range(arrival->address, arrival->size);
-    struct context *context = lifetime_learn(arrival->context);
+    closing_await_range(allocation->address, allocation->size);
+    struct context *context = lifetime_learn(allocation->context);
     if (!context || state.exiting || state.stopped)
         return false;
     struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
-    add_block(&context->heaps[MEMORY_STREAM_ORDERED], arrival);
-    if (arrival->reserved > retention_threshold(account) && available_is_due(account))
-        available_measure(account, arrival->context);
+    add_block(&context->heaps[MEMORY_STREAM_ORDERED], allocation);
+    if (allocation->reserved > retention_threshold(account) && available_is_due(account))
+        available_measure(account, allocation->context);
     retention_keep(account, account->budget.used);
     reclaimer_watch(account);
     return true;
@@ -85,7 +85,7 @@ MAY_DROP_LOCK static bool record(const struct arrival *arrival)
 FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                   const struct site *site)
 {
-    struct arrival arrival = {
+    struct allocation allocation = {
         .address = address, .nanoseconds = clock_nanoseconds() - start, .size = size};
     if (!address || !size)
         return;
@@ -95,23 +95,23 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
     }
     /* Even reading a pool's attribute would invalidate a capture. */
     CUstreamCaptureMode mode = current_relax_capture();
-    ask_for_source(&arrival);
-    bool is_ours = ask_if_kept(&arrival);
+    ask_for_pool(&allocation);
+    bool is_ours = ask_if_kept(&allocation);
     current_restore_capture(mode);
     if (is_ours) {
-        arrival.stack = stack_of_allocation(site);
+        allocation.stack = stack_of_allocation(site);
         state_lock();
-        is_ours = record(&arrival);
+        is_ours = record(&allocation);
         state_unlock();
-        stack_release(arrival.stack);
+        stack_release(allocation.stack);
     }
-    if (!arrival.pool)
+    if (!allocation.pool)
         graphs_note_capture(address, site);
     else if (!is_ours)
         track_allocation((struct tracked){.name = address,
                                           .size = size,
-                                          .memory = arrival.memory,
-                                          .nanoseconds = arrival.nanoseconds,
+                                          .memory = allocation.memory,
+                                          .nanoseconds = allocation.nanoseconds,
                                           .outlives_context = true},
                          site);
 }

@@ -45,15 +45,16 @@ MAY_DROP_LOCK static struct segment *add_segment(size_t size, void *data)
     return segment;
 }
 
-static void warn(const struct account *account, const struct order *order, const char *problem)
+static void warn(const struct account *account, const struct prealloc_step *step,
+                 const char *problem)
 {
     const char *variables = kinds[account->memory.kind].variables;
-    if (order->is_arena)
+    if (step->is_arena)
         log_warning("%s_ARENA: the driver cannot spare %s; the pool grows as it is used", variables,
-                    text_size(order->size).chars);
+                    text_size(step->size).chars);
     else
-        log_warning("%s_PREALLOC: allocated %zu of %s of %s ahead: %s", variables, order->added,
-                    text_count(order->count, "block").chars, text_size(order->size).chars, problem);
+        log_warning("%s_PREALLOC: allocated %zu of %s of %s ahead: %s", variables, step->added,
+                    text_count(step->count, "block").chars, text_size(step->size).chars, problem);
 }
 
 RARE void prealloc_heap(struct heap *heap)
@@ -63,14 +64,14 @@ RARE void prealloc_heap(struct heap *heap)
                            .flags = heap->flags,
                            .origin = heap->modes.origin};
     heap->needs_prealloc = false;
-    struct order order;
-    for (size_t i = 0; policy_order(key.account, i, &order); i++) {
+    struct prealloc_step step;
+    for (size_t i = 0; policy_prealloc_step(key.account, i, &step); i++) {
         heap = await_heap(&key);
         const char *problem =
-            heap ? policy_fill_order(heap, &order, add_segment, &key) : "the context is gone";
+            heap ? policy_run_prealloc_step(heap, &step, add_segment, &key) : "the context is gone";
         state_unlock();
         if (problem)
-            warn(key.account, &order, problem);
+            warn(key.account, &step, problem);
         state_lock();
     }
     reclaimer_watch(key.account);

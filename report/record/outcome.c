@@ -24,7 +24,7 @@ const char *outcome_cause(enum gap gap)
                            "as after a signal, an exec, a failing _exit or Go's exit",
         [GAP_NO_REPORT] = "it exited in the middle of a CUDA call, which kept gpupool's records "
                           "locked",
-        [GAP_NO_READING] = "it could not write its measurements in TMPDIR",
+        [GAP_NO_TOTALS] = "it could not write its measurements in TMPDIR",
         [GAP_NOT_INSPECTED] = "the last checks of its guards and freed blocks did not finish",
         [GAP_UNREADABLE] = "the driver refused access to a guard or a freed block, as after a "
                            "kernel's fault",

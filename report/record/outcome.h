@@ -14,7 +14,7 @@
 enum gap {
     GAP_UNFINISHED, /* from the first allocation until the last report */
     GAP_NO_REPORT,
-    GAP_NO_READING,
+    GAP_NO_TOTALS,
     GAP_NOT_INSPECTED,
     GAP_UNREADABLE,
     GAP_UNRECORDED,

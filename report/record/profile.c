@@ -12,7 +12,7 @@ enum { KEY_SIZE = offsetof(struct sample, values), ALL_KINDS = ALL_KIND_COUNT - 
 
 _Static_assert((int)ALL_KIND_COUNT <= SERIES_LIMIT, "each kind has a series");
 
-struct source {
+struct call_site {
     struct sample sample;
     size_t live_bytes, live_blocks;
     uint64_t peaks; /* the space's count, when the sample last took its share of the peak */
@@ -22,7 +22,7 @@ struct source {
 static struct figures {
     uint64_t start;
     bool is_crowded, incomplete;
-    struct source *sources;
+    struct call_site *sites;
     struct space *spaces[SPACE_COUNT];
 } figures;
 RESET_IN_CHILD(figures);
@@ -30,66 +30,66 @@ RESET_IN_CHILD(figures);
 static _Atomic pid_t owner;
 RESET_IN_CHILD(owner);
 
-static struct source *add_source(const struct sample *key)
+static struct call_site *add_call_site(const struct sample *key)
 {
     struct space **space = &figures.spaces[space_of(key->memory)];
     *space = *space ?: calloc(1, sizeof **space);
-    struct source *source = *space ? malloc(sizeof *source) : NULL;
-    if (!source)
+    struct call_site *site = *space ? malloc(sizeof *site) : NULL;
+    if (!site)
         return NULL;
-    *source = (struct source){.sample = *key};
-    HASH_ADD(hh, figures.sources, sample, KEY_SIZE, source);
-    if (source->hh.tbl) {
+    *site = (struct call_site){.sample = *key};
+    HASH_ADD(hh, figures.sites, sample, KEY_SIZE, site);
+    if (site->hh.tbl) {
         stack_retain(key->stack);
-        return source;
+        return site;
     }
-    free(source);
+    free(site);
     return NULL;
 }
 
-static struct source *find_source(struct stack *stack, struct memory memory)
+static struct call_site *find_call_site(struct stack *stack, struct memory memory)
 {
     struct sample key = {.stack = stack, .memory = memory};
-    struct source *source = NULL;
+    struct call_site *site = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
-    HASH_FIND(hh, figures.sources, &key, KEY_SIZE, source);
-    return source;
+    HASH_FIND(hh, figures.sites, &key, KEY_SIZE, site);
+    return site;
 }
 
-/* No source is added beyond the limit, so a free finds the one that its allocation had. */
-static struct source *source_of(const struct block_info *block)
+/* No call site is added beyond the limit, so a free finds the one that its allocation had. */
+static struct call_site *call_site_of(const struct block_info *block)
 {
     struct stack *stack = block->allocated;
-    struct source *source = find_source(stack, block->memory);
-    if (!source && HASH_COUNT(figures.sources) >= SAMPLE_LIMIT) {
+    struct call_site *site = find_call_site(stack, block->memory);
+    if (!site && HASH_COUNT(figures.sites) >= SAMPLE_LIMIT) {
         figures.is_crowded = true;
         stack = NULL;
-        source = find_source(NULL, block->memory);
+        site = find_call_site(NULL, block->memory);
     }
-    return source ?: add_source(&(struct sample){.stack = stack, .memory = block->memory});
+    return site ?: add_call_site(&(struct sample){.stack = stack, .memory = block->memory});
 }
 
-/* A new peak touches no source. Each takes its share before it next changes, or is read. */
-static struct space *catch_up(struct source *source)
+/* A new peak touches no call site. Each takes its share before it next changes, or is read. */
+static struct space *catch_up(struct call_site *site)
 {
-    struct space *space = figures.spaces[space_of(source->sample.memory)];
-    if (source->peaks != space->peaks) {
-        source->peaks = space->peaks;
-        source->sample.values[PEAK_BYTES] = source->live_bytes;
-        source->sample.values[PEAK_BLOCKS] = source->live_blocks;
+    struct space *space = figures.spaces[space_of(site->sample.memory)];
+    if (site->peaks != space->peaks) {
+        site->peaks = space->peaks;
+        site->sample.values[PEAK_BYTES] = site->live_bytes;
+        site->sample.values[PEAK_BLOCKS] = site->live_blocks;
     }
     return space;
 }
 
 /* `sign` is 1 or -1. */
-static void change(struct source *source, size_t size, uint64_t now, ptrdiff_t sign)
+static void change(struct call_site *site, size_t size, uint64_t now, ptrdiff_t sign)
 {
-    struct space *space = catch_up(source);
+    struct space *space = catch_up(site);
     ptrdiff_t bytes = sign * (ptrdiff_t)size;
-    source->live_bytes += (size_t)bytes;
-    source->live_blocks += (size_t)sign;
+    site->live_bytes += (size_t)bytes;
+    site->live_blocks += (size_t)sign;
     struct levels levels = space->timeline.now;
-    for (size_t kind = source->sample.memory.kind; kind < ALL_KIND_COUNT; kind++)
+    for (size_t kind = site->sample.memory.kind; kind < ALL_KIND_COUNT; kind++)
         levels.of[kind] += (size_t)bytes;
     timeline_add(&space->timeline, now - figures.start, levels);
     if (levels.of[ALL_KINDS] > space->peak_bytes) {
@@ -99,28 +99,28 @@ static void change(struct source *source, size_t size, uint64_t now, ptrdiff_t s
     }
 }
 
-static void note_allocation(struct source *source, const struct event *event)
+static void note_allocation(struct call_site *site, const struct event *event)
 {
-    uint64_t *values = source->sample.values;
+    uint64_t *values = site->sample.values;
     values[ALLOCATIONS]++;
     values[ALLOCATED_BYTES] += event->block.size;
     values[CALL_TIME] += event->nanoseconds;
-    change(source, event->block.size, event->block.birth, 1);
+    change(site, event->block.size, event->block.birth, 1);
 }
 
-static void note_end(struct source *source, const struct event *event)
+static void note_end(struct call_site *site, const struct event *event)
 {
     size_t size = event->block.size;
     /* The host may have had no memory to count the block's allocation. */
-    if (source->live_blocks == 0 || source->live_bytes < size)
+    if (site->live_blocks == 0 || site->live_bytes < size)
         return;
     uint64_t now = clock_nanoseconds();
-    uint64_t *values = source->sample.values;
+    uint64_t *values = site->sample.values;
     bool was_freed = event_is_free(event);
     values[SHORT_LIVED] += was_freed && now - event->block.birth < SHORT_LIFE;
     values[LEFT_BYTES] += was_freed ? 0 : size;
     values[LEFT_BLOCKS] += !was_freed;
-    change(source, size, now, -1);
+    change(site, size, now, -1);
 }
 
 RARE void profile_note(const struct event *event)
@@ -132,13 +132,13 @@ RARE void profile_note(const struct event *event)
         owner = getpid();
         figures.start = event->block.birth - event->nanoseconds;
     }
-    struct source *source = source_of(&event->block);
-    if (!source)
+    struct call_site *site = call_site_of(&event->block);
+    if (!site)
         figures.incomplete = true;
     else if (event_is_allocation(event))
-        note_allocation(source, event);
+        note_allocation(site, event);
     else
-        note_end(source, event);
+        note_end(site, event);
 }
 
 /* The driver's figure for a process leaves managed memory out. */
@@ -169,11 +169,11 @@ static bool copy_space(struct profile *profile, size_t number)
 bool profile_copy(struct profile *profile)
 {
     profile->samples =
-        figures.sources ? calloc(HASH_COUNT(figures.sources), sizeof(struct sample)) : NULL;
+        figures.sites ? calloc(HASH_COUNT(figures.sites), sizeof(struct sample)) : NULL;
     profile->duration = clock_nanoseconds() - figures.start;
     profile->is_crowded = figures.is_crowded;
     profile->incomplete = figures.incomplete;
-    for (struct source *at = figures.sources; profile->samples && at; at = at->hh.next) {
+    for (struct call_site *at = figures.sites; profile->samples && at; at = at->hh.next) {
         catch_up(at);
         struct sample sample = at->sample;
         sample.values[LEFT_BYTES] =

@@ -42,13 +42,13 @@ static void the_arena_is_ordered_before_the_blocks(void **state)
 {
     (void)state;
     open_with(MEMORY_DEVICE, "GPUPOOL_DEVICE_ARENA=8M", "GPUPOOL_DEVICE_PREALLOC=4M:2,1%:5");
-    struct order order;
-    assert_true(policy_order(&account, 0, &order) && order.is_arena && order.size == 8 * MIB);
-    assert_null(policy_fill_order(&heap, &order, supply, &heap));
+    struct prealloc_step step;
+    assert_true(policy_prealloc_step(&account, 0, &step) && step.is_arena && step.size == 8 * MIB);
+    assert_null(policy_run_prealloc_step(&heap, &step, supply, &heap));
     assert_int_equal(account.budget.kept, 8 * MIB);
-    assert_true(policy_order(&account, 1, &order) && !order.is_arena && order.count == 2);
-    assert_true(policy_order(&account, 2, &order) && order.size == 1024 * MIB / 100);
-    assert_false(policy_order(&account, 3, &order));
+    assert_true(policy_prealloc_step(&account, 1, &step) && !step.is_arena && step.count == 2);
+    assert_true(policy_prealloc_step(&account, 2, &step) && step.size == 1024 * MIB / 100);
+    assert_false(policy_prealloc_step(&account, 3, &step));
     assert_true(policy_allocates_ahead(&heap, false));
     assert_false(policy_allocates_ahead(&heap, true));
 }
@@ -58,11 +58,11 @@ static void an_order_is_booked_to_the_heap_that_got_the_segments(void **state)
 {
     (void)state;
     open_with(MEMORY_DEVICE, "GPUPOOL_DEVICE_PREALLOC=4M:3", "GPUPOOL_DEVICE_CACHE_LIMIT=8M");
-    struct order order;
-    assert_true(policy_order(&account, 0, &order));
-    assert_string_equal(policy_fill_order(&heap, &order, supply, &successor),
+    struct prealloc_step step;
+    assert_true(policy_prealloc_step(&account, 0, &step));
+    assert_string_equal(policy_run_prealloc_step(&heap, &step, supply, &successor),
                         "the cache limit is reached");
-    assert_int_equal(order.added, 2);
+    assert_int_equal(step.added, 2);
     assert_int_equal(heap.reserved, 0);
     assert_int_equal(successor.reserved, 8 * MIB);
 }
