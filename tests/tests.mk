@@ -41,7 +41,7 @@ case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
 	$(addprefix $(T)/,contract pooled reclaim modes api stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
-	$(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
+	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract reclaim modes api steps stress traces/churn leaks/kinds profile/planted) \
@@ -75,7 +75,8 @@ $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
-$(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
+$(T)/command/interrupted_report: private LINK += -rdynamic
+$(T)/command/interrupted_report $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
 
 symbols-programs: sim-programs $(T)/symbols/parent

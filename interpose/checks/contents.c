@@ -10,7 +10,6 @@
 enum { CHUNK = 4 << 20 };
 
 _Atomic uint64_t contents_comparisons;
-_Atomic unsigned contents_reporters;
 
 struct search {
     struct pattern pattern;
@@ -119,8 +118,6 @@ void contents_report_damage(enum incident_kind kind, uint64_t address,
                             const struct block_info *block)
 {
     state_unlock();
-    contents_reporters++;
     incident_report(&(struct incident){.kind = kind, .address = address, .block = *block}, NULL);
-    contents_reporters--;
     state_lock();
 }

@@ -29,6 +29,3 @@ MAY_DROP_LOCK void contents_report_damage(enum incident_kind kind, uint64_t addr
 
 /* Counts up during a search for damage, so that another thread can tell whether it is stuck. */
 extern _Atomic uint64_t contents_comparisons;
-
-/* How many threads are in contents_report_damage(). */
-extern _Atomic unsigned contents_reporters;

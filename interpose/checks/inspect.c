@@ -7,6 +7,7 @@
 #include "interpose/state/closing.h"
 #include "report/io/log.h"
 #include "report/record/outcome.h"
+#include "report/symbols/symbolizer_stack.h"
 
 void inspect_context(const struct context *context)
 {
@@ -32,13 +33,13 @@ WITHOUT_LOCK static void *inspect_all(void *unused)
 
 /*
  * A figure that changes unless the thread is stuck. Naming a report's frames can take seconds, so
- * the CPU time counts during a report. It does not otherwise, as the driver spins while it waits.
+ * the CPU time counts while it does. It does not otherwise, as the driver spins while it waits.
  */
 static uint64_t progress_of(pthread_t thread)
 {
     clockid_t clock = 0;
     struct timespec used;
-    if (contents_reporters > 0 && pthread_getcpuclockid(thread, &clock) == 0 &&
+    if (symbolizer_stack_is_used_by(thread) && pthread_getcpuclockid(thread, &clock) == 0 &&
         clock_gettime(clock, &used) == 0)
         return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
     return contents_comparisons;

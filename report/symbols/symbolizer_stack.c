@@ -19,6 +19,7 @@ enum { STACK_SIZE = 2 << 20 };
 /* Checks for errors, because a signal handler may call exit() on top of its owner. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static atomic_int fork_state;
+static _Atomic pthread_t user; /* of the stack, or 0 */
 static _Thread_local bool locked_for_fork;
 
 static struct job {
@@ -46,7 +47,9 @@ static bool lock_unless_fork_is_stuck(void)
 
 static void do_job(void)
 {
+    user = pthread_self();
     job.work(job.data);
+    user = 0;
 }
 
 static bool run_locked(void (*work)(void *), void *data)
@@ -77,6 +80,11 @@ bool symbolizer_stack_run(void (*work)(void *), void *data)
     thread_restore_cancellation(cancellation);
     errno = saved_errno;
     return has_run;
+}
+
+bool symbolizer_stack_is_used_by(pthread_t thread)
+{
+    return pthread_equal(user, thread);
 }
 
 static void before_fork(void)

@@ -92,3 +92,10 @@ exit_leaves_a_stuck_inspection_behind() {
         says 'the driver is busy at exit; some guards and freed blocks are not checked'
 }
 check exit_leaves_a_stuck_inspection_behind
+
+an_interrupted_report_does_not_keep_a_stuck_inspection() {
+    time_limit=60
+    pooled SIM_STUCK=cuMemcpyAsync GPUPOOL_GUARD=256 GPUPOOL_STACKS=8 \
+        "$programs/command/interrupted_report" && says 'the driver is busy at exit'
+}
+check an_interrupted_report_does_not_keep_a_stuck_inspection
