@@ -70,11 +70,11 @@ static void grow_or_join(struct groups *groups)
 
 struct group group_of_block(enum fate fate, const struct block_info *block)
 {
-    return (struct group){fate,
-                          block->memory,
-                          settings.stacks ? 0 : block->size,
-                          block->allocated,
-                          stack_frames(block->allocated),
+    return (struct group){.fate = fate,
+                          .memory = block->memory,
+                          .block_size = settings.stacks ? 0 : block->size,
+                          .stack = block->allocated,
+                          .frames = stack_frames(block->allocated),
                           .blocks = 1,
                           .bytes = block->size};
 }

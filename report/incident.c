@@ -119,13 +119,13 @@ static const struct incident *list(const struct incident *incident, struct group
     pthread_mutex_lock(&lock);
     struct incident *entry = counted(incident) ? NULL : &listed[listed_count];
     if (entry) {
-        *entry = (struct incident){incident->kind,
-                                   incident->call,
-                                   incident->address,
-                                   stack_retain(incident->stack),
-                                   block_info_retain(incident->block),
-                                   *holders,
-                                   1};
+        *entry = (struct incident){.kind = incident->kind,
+                                   .call = incident->call,
+                                   .address = incident->address,
+                                   .stack = stack_retain(incident->stack),
+                                   .block = block_info_retain(incident->block),
+                                   .holders = *holders,
+                                   .count = 1};
         listed_count++;
     }
     pthread_mutex_unlock(&lock);
@@ -160,7 +160,8 @@ bool incident_report(const struct incident *incident,
 
 struct incidents incidents_so_far(void)
 {
-    return (struct incidents){listed, listed_count, misuses, unlisted};
+    return (struct incidents){
+        .items = listed, .count = listed_count, .misuses = misuses, .unlisted = unlisted};
 }
 
 void incidents_forget(void)

@@ -62,8 +62,11 @@ static void print_caches(const struct groups *groups)
     struct groups sums = {0};
     for (const struct group *at = groups->items; at < groups->items + groups->count; at++)
         if (at->fate == FATE_CACHED)
-            groups_add(&sums, (struct group){FATE_CACHED, at->memory, .blocks = at->blocks,
-                                             at->bytes, at->framework});
+            groups_add(&sums, (struct group){.fate = FATE_CACHED,
+                                             .memory = at->memory,
+                                             .blocks = at->blocks,
+                                             .bytes = at->bytes,
+                                             .framework = at->framework});
     groups_prepare(&sums);
     for (const struct group *sum = sums.items; sum < sums.items + sums.count; sum++)
         log_line(VERBOSITY_STATS, "%s's cache: %s: %s", sum->framework,
@@ -91,7 +94,8 @@ static struct total count_leaks(const struct groups *groups)
     struct total leaked = groups_total(groups, FATE_LEAKED);
     struct total swept =
         settings.swept == SWEPT_FAIL ? groups_total(groups, FATE_SWEPT) : (struct total){0};
-    return (struct total){leaked.blocks + swept.blocks, leaked.bytes + swept.bytes};
+    return (struct total){.blocks = leaked.blocks + swept.blocks,
+                          .bytes = leaked.bytes + swept.bytes};
 }
 
 static void print_summary(const struct report *report)

@@ -97,7 +97,7 @@ static void put_groups(struct json *json, const char *key, const struct groups *
             continue;
         json_open(json, NULL, '{');
         put_which_memory(json, group->memory);
-        put_total(json, (struct total){group->blocks, group->bytes});
+        put_total(json, (struct total){.blocks = group->blocks, .bytes = group->bytes});
         json_number_or_null(json, "block_bytes", group->block_size, group->block_size > 0);
         if (group->framework)
             json_string(json, "framework", group->framework);

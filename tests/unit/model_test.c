@@ -64,7 +64,7 @@ static void allocate(struct model *model, struct slot *slot)
     assert_int_equal(block->address % (size > MIB ? 2 * MIB : 512), 0);
     assert_in_range(block->size, padded, most_times * size_round(padded));
     assert_ptr_not_equal(block, model->withheld);
-    struct slot taken = {block->address, size};
+    struct slot taken = {.address = block->address, .size = size};
     check_apart(taken, model->slots, SLOTS);
     check_apart(taken, model->retired, model->retired_count);
     *slot = taken;
@@ -86,7 +86,8 @@ static void withhold(struct model *model, struct block *block)
 
 static void retire(struct model *model, struct block *block)
 {
-    model->retired[model->retired_count++] = (struct slot){block->address, block->size};
+    model->retired[model->retired_count++] =
+        (struct slot){.address = block->address, .size = block->size};
     pool_retire(block);
 }
 
