@@ -85,13 +85,6 @@ CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t
                  site);
 }
 
-CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags, const struct site *site)
-{
-    if (!out || !size || (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST))
-        return driver.cuMemAllocManaged(out, size, flags);
-    return allocate_block(MEMORY_MANAGED, flags, out, size, site);
-}
-
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
 {
     return serve((struct request){.kind = MEMORY_ARRAY, .size = shape_size(shape), .shape = shape},

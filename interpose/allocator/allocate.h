@@ -10,9 +10,6 @@
 WITHOUT_LOCK CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t size,
                                      const struct site *site);
 
-WITHOUT_LOCK CUresult allocate_managed(CUdeviceptr *out, size_t size, unsigned flags,
-                                       const struct site *site);
-
 /* `out` points to a handle of an array, mipmapped or not as the shape says, which is not 0. */
 WITHOUT_LOCK CUresult allocate_array(void *out, uint64_t shape, const struct site *site);
 

@@ -16,7 +16,9 @@
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 ALLOCATION_HOOK(MEMORY_MANAGED, cuMemAllocManaged, (CUdeviceptr *out, size_t size, unsigned flags),
-     allocate_managed(out, size, flags, CALL_SITE))
+     out && size && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST)
+         ? allocate_block(MEMORY_MANAGED, flags, out, size, CALL_SITE)
+         : driver.cuMemAllocManaged(out, size, flags))
 
 HOOK(cuMemAdvise, (CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device),
      ALTERING(NULL, driver.cuMemAdvise(address, size, advice, device)))
