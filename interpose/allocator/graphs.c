@@ -173,7 +173,7 @@ NEEDS_LOCK static void apply(const struct executable *executable)
                                   .memory = effect->memory,
                                   .allocated = executable->stacks[i]};
         if (effect->balance > 0)
-            unpooled_add(info, NO_CONTEXT, 0);
+            unpooled_add(info, NULL, 0);
         else if (effect->balance < 0)
             unpooled_release(effect->address, state.index.last_serial);
     }

@@ -17,12 +17,11 @@ void track_allocation(struct tracked block, const struct site *site)
     context_id id = NO_CONTEXT;
     bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();
-    const struct context *context = has_context ? lifetime_learn(id) : NULL;
+    struct context *context = has_context ? lifetime_learn(id) : NULL;
     if (block.counts_references && live_unpooled_at(block.name))
         unpooled_retain(block.name);
     else
-        unpooled_add(info, context && !block.outlives_context ? context->id : NO_CONTEXT,
-                     block.nanoseconds);
+        unpooled_add(info, block.outlives_context ? NULL : context, block.nanoseconds);
     state_unlock();
     block_info_release(&info);
 }

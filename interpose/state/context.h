@@ -10,7 +10,7 @@
 
 enum { PEER_LIMIT = 32 };
 
-/* The bits of a block's tag; the higher ones are forks.h's. Its note is its allocation's stack. */
+/* The bits of a block's tag; the higher ones are forks.h's. */
 enum {
     TAG_SYNC_MEMOPS = 1,
     TAG_GUARDED = 2,
@@ -53,6 +53,7 @@ struct context {
     struct heap heaps[KIND_COUNT];
     unsigned releasers[KIND_COUNT]; /* threads that are returning segments to the driver */
     struct deferral deferral;
+    size_t unpooled_count; /* while it is 0, a teardown need not walk the index for such blocks */
     enum route route;
     CUstream release_stream;
     struct stream *kept_streams;

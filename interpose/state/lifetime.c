@@ -215,7 +215,7 @@ void lifetime_forget(struct context *context, enum event_type loss)
     for (enum memory_kind kind = 0; kind < KIND_COUNT; kind++)
         FOR_EACH_HEAP (&context->heaps[kind], heap)
             forget_heap(heap, loss);
-    unpooled_note_loss(context->id, loss);
+    unpooled_note_loss(context, loss);
     TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
     context_free(context);

@@ -8,8 +8,8 @@
 struct unpooled {
     struct block block;
     struct memory memory;
-    context_id context; /* that it goes with, or NO_CONTEXT */
-    uint64_t parent;    /* see block_info.h */
+    struct context *context; /* that it goes with, or NULL */
+    uint64_t parent;         /* see block_info.h */
     unsigned references;
     bool is_survivor; /* of a context, whose heap had it */
 };

@@ -4,16 +4,13 @@
 
 #include <stdlib.h>
 
-/* While no block goes with a context, a teardown need not walk the index. */
-static size_t bound_count GUARDED;
-RESET_IN_CHILD(bound_count);
-
 NEEDS_LOCK static void discard(struct block *block, enum event_type type)
 {
     const struct unpooled *record = unpooled_of(block);
     struct event event = event_of(block, record->is_survivor ? FREED_SURVIVOR : type, NULL);
     events_emit(&event);
-    bound_count -= record->context != NO_CONTEXT;
+    if (record->context)
+        record->context->unpooled_count--;
     index_remove_block(&state.index, block);
     free(block);
 }
@@ -35,7 +32,7 @@ NEEDS_LOCK static void end(struct block *block)
 }
 
 /* NULL if the host has no memory. */
-NEEDS_LOCK static struct unpooled *create(const struct block_info *info, context_id context)
+NEEDS_LOCK static struct unpooled *create(const struct block_info *info, struct context *context)
 {
     struct unpooled *record = malloc(sizeof *record);
     if (!record) {
@@ -63,7 +60,8 @@ NEEDS_LOCK static bool insert_or_free(struct unpooled *record)
     if (older)
         end(older);
     if (index_add_block(&state.index, &record->block)) {
-        bound_count += record->context != NO_CONTEXT;
+        if (record->context)
+            record->context->unpooled_count++;
         return true;
     }
     outcome_note_gap(GAP_UNRECORDED);
@@ -71,7 +69,7 @@ NEEDS_LOCK static bool insert_or_free(struct unpooled *record)
     return false;
 }
 
-void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds)
+void unpooled_add(struct block_info info, struct context *context, uint64_t nanoseconds)
 {
     struct unpooled *record = create(&info, context);
     if (record && insert_or_free(record))
@@ -86,7 +84,7 @@ void unpooled_adopt(const struct heap *heap)
         if (block_heap_if_any(block) != heap || block->state != BLOCK_LIVE)
             continue;
         struct block_info info = block_info_of(block, NULL);
-        struct unpooled *record = create(&info, NO_CONTEXT);
+        struct unpooled *record = create(&info, NULL);
         if (!record)
             continue;
         record->is_survivor = true;
@@ -110,8 +108,7 @@ void unpooled_retain(uint64_t name)
 /* A multicast object has no record, but its mapping may lie between others that one call unmaps. */
 void unpooled_map(uint64_t name, uint64_t address, size_t size)
 {
-    unpooled_add((struct block_info){.address = address, .parent = name, .size = size}, NO_CONTEXT,
-                 0);
+    unpooled_add((struct block_info){.address = address, .parent = name, .size = size}, NULL, 0);
     struct block *parent = live_unpooled_at(name);
     if (!parent || !index_unpooled_at(&state.index, address))
         return;
@@ -131,10 +128,10 @@ void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial)
     }
 }
 
-void unpooled_note_loss(context_id context, enum event_type loss)
+void unpooled_note_loss(struct context *context, enum event_type loss)
 {
     struct block *next = index_block_after(&state.index, NULL);
-    for (struct block *block = NULL; bound_count > 0 && (block = next);) {
+    for (struct block *block = NULL; context->unpooled_count > 0 && (block = next);) {
         next = index_block_after(&state.index, block);
         if (!block->segment && unpooled_of(block)->context == context)
             discard(block, loss);

@@ -7,8 +7,8 @@
 
 #include "interpose/state/events.h"
 
-/* Records a block. It goes with `context`, unless that is NO_CONTEXT. */
-NEEDS_LOCK void unpooled_add(struct block_info info, context_id context, uint64_t nanoseconds);
+/* Records a block. It goes with `context`, unless that is NULL. */
+NEEDS_LOCK void unpooled_add(struct block_info info, struct context *context, uint64_t nanoseconds);
 
 /* Takes over the live blocks of a heap whose memory outlives its context. */
 NEEDS_LOCK void unpooled_adopt(const struct heap *heap);
@@ -25,4 +25,4 @@ NEEDS_LOCK void unpooled_map(uint64_t name, uint64_t address, size_t size);
 NEEDS_LOCK void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial);
 
 /* Ends the blocks that have gone with a context. */
-NEEDS_LOCK void unpooled_note_loss(context_id context, enum event_type loss);
+NEEDS_LOCK void unpooled_note_loss(struct context *context, enum event_type loss);
