@@ -72,7 +72,9 @@ void account_open(struct account *account, const struct options *with, struct me
                   size_t capacity)
 {
     account->settings = with;
-    account->memory = memory;
+    /* The library's accounts have their memories from the start, and are read without its lock. */
+    if (memory_number(account->memory) != memory_number(memory))
+        account->memory = memory;
     account->options = kind_options(memory.kind, with);
     account->capacity = MIN(capacity, SIZE_POOLABLE_MAX);
     set_limits(account);
