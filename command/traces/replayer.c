@@ -75,17 +75,17 @@ static void shrink(struct heap *first, struct goal goal)
 static void open_account(struct replayer *replayer, struct memory memory, size_t capacity)
 {
     struct memory bound = memory_bounding(memory);
-    struct account *basic = &replayer->accounts[memory_number(bound)];
+    struct account *bounding = &replayer->accounts[memory_number(bound)];
     struct account *account = &replayer->accounts[memory_number(memory)];
-    if (!basic->settings)
-        account_open(basic, &replayer->settings, bound, capacity);
-    if (account != basic)
+    if (!bounding->settings)
+        account_open(bounding, &replayer->settings, bound, capacity);
+    if (account != bounding)
         account_open(account, &replayer->settings, memory, capacity);
     /* The library measures how much of the GPU paged memory leaves, which a trace does not say. */
     if (kinds[memory.kind].is_paged)
         account->budget.tracks_available = false;
-    else if (account != basic)
-        account_join(basic, account);
+    else if (account != bounding)
+        account_join(bounding, account);
 }
 
 static struct context_heaps *find_heaps(const struct replayer *replayer, struct heaps_key key)

@@ -15,12 +15,12 @@ struct candidate {
     size_t peak;                        /* on the fullest */
 };
 
-/* For a basic kind of memory and those that it bounds, which do not affect the others. */
+/* For a tunable kind of memory and those that it bounds, which do not affect the others. */
 struct search {
     enum memory_kind kind;
     uint64_t calls, duration; /* the latter of the whole trace, or 0 if it has no times */
     size_t peak_stock, capacity, budget;
-    size_t own_peak; /* of the basic kind alone, which is what an arena serves */
+    size_t own_peak; /* of that kind alone, which is what an arena serves */
     bool capacity_is_assumed;
     size_t count, replayed;
     struct candidate candidates[CANDIDATE_LIMIT]; /* the first is the given one */
