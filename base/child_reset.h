@@ -17,7 +17,7 @@ struct child_reset {
     static __typeof__(name) name##_of_parent;                                                    \
     __attribute__((used, section("child_resets"),                                                \
                    aligned(sizeof(void *)))) static const struct child_reset name##_in_child = { \
-        .variable = &(name), .copy = &name##_of_parent, .size = sizeof(name)}
+        .variable = &(name), .copy = &name##_of_parent, .size = sizeof(__typeof__(name))}
 
 /*
  * Zeroes every such variable. The parent's records may be half changed, and so cannot be freed. If
