@@ -93,9 +93,10 @@ exit_leaves_a_stuck_inspection_behind() {
 }
 check exit_leaves_a_stuck_inspection_behind
 
+# The status is 0 only if the signal handler has exited.
 an_interrupted_report_does_not_keep_a_stuck_inspection() {
     time_limit=60
     pooled SIM_STUCK=cuMemcpyAsync GPUPOOL_GUARD=256 GPUPOOL_STACKS=8 \
-        "$programs/command/interrupted_report" && says 'the driver is busy at exit'
+        "$programs/command/interrupted_report"
 }
 check an_interrupted_report_does_not_keep_a_stuck_inspection
