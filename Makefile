@@ -78,7 +78,7 @@ $(LIBRARY_OBJECTS): COMPILE += -fno-tree-vectorize -fno-tree-slp-vectorize
 # A failed assertion aborts the host, so only the tests' sanitizer builds have them.
 $(LIBRARY_OBJECTS): COMPILE += $(if $(SANITIZE),,-DNDEBUG)
 # A sanitizer's runtime calls dlsym and __gmon_start__ before instrumented code can run.
-$(patsubst %,$(BUILD)/obj/interpose/hooks/%.o,dlsym loader rebind relocations): SANITIZER :=
+$(patsubst %,$(BUILD)/obj/interpose/%.o,hooks/dlsym hooks/rebind loader/loader loader/relocations): SANITIZER :=
 
 $(BUILD)/obj/%.o: %.c Makefile | $(DEPS)/cuda.found $(DEPS)/uthash.found
 	$(call step,CC) $(COMPILE) -MMD -MP -c $< -o $@

@@ -1,8 +1,8 @@
 #include "interpose/hooks/bind.h"
 
-#include "interpose/hooks/loader.h"
 #include "interpose/hooks/process.h"
-#include "interpose/hooks/scope.h"
+#include "interpose/loader/loader.h"
+#include "interpose/loader/scope.h"
 #include "report/io/log.h"
 #include "report/record/outcome.h"
 

@@ -1,8 +1,8 @@
 /* The exported dlsym. Like loader.c, it must work before any library is initialised. */
 #include "interpose/hooks/bind.h"
-#include "interpose/hooks/loader.h"
 #include "interpose/hooks/lookup.h"
-#include "interpose/hooks/scope.h"
+#include "interpose/loader/loader.h"
+#include "interpose/loader/scope.h"
 
 #include <dlfcn.h>
 

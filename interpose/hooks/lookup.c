@@ -1,8 +1,8 @@
 #include "interpose/hooks/lookup.h"
 
-#include "interpose/hooks/loader.h"
 #include "interpose/hooks/retry.h"
-#include "interpose/hooks/scope.h"
+#include "interpose/loader/loader.h"
+#include "interpose/loader/scope.h"
 #include "interpose/state/state.h"
 
 #include <dlfcn.h>

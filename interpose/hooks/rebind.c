@@ -11,11 +11,11 @@
  * is called in a library unless a module uses a name like the driver's.
  */
 #include "interpose/hooks/bind.h"
-#include "interpose/hooks/dynamic.h"
-#include "interpose/hooks/loader.h"
 #include "interpose/hooks/lookup.h"
-#include "interpose/hooks/relocations.h"
-#include "interpose/hooks/scope.h"
+#include "interpose/loader/dynamic.h"
+#include "interpose/loader/loader.h"
+#include "interpose/loader/relocations.h"
+#include "interpose/loader/scope.h"
 #include "interpose/state/state.h"
 
 #include <dlfcn.h>

@@ -3,7 +3,7 @@
 #include "base/timeouts.h"
 #include "interpose/allocator/exiting.h"
 #include "interpose/driver/cuda_api.h"
-#include "interpose/hooks/loader.h"
+#include "interpose/loader/loader.h"
 #include "interpose/state/snapshot.h"
 #include "report/record/outcome.h"
 #include "report/record/profile.h"

@@ -31,8 +31,7 @@ the_command_has_no_unwinder_or_symbol_reader() {
 # cuda.h declares every hook, so a call of one needs no include.
 no_layer_calls_a_hook() {
     cd "$build/obj/interpose" && nm -u driver/*.o state/*.o checks/*.o reclaim/*.o contexts/*.o \
-        allocator/*.o >"$out" &&
-        grep -q ' driver$' "$out" && ! grep ' cu[A-Z]' "$out"
+        loader/*.o allocator/*.o >"$out" && grep -q ' driver$' "$out" && ! grep ' cu[A-Z]' "$out"
 }
 
 the_library_has_no_assertion() {

@@ -2,9 +2,9 @@
  * The search is written out, because dlsym() needs a handle, and dlopen() of a library that is
  * still being loaded can run its constructors before those of its dependencies.
  */
-#include "interpose/hooks/scope.h"
+#include "interpose/loader/scope.h"
 
-#include "interpose/hooks/dynamic.h"
+#include "interpose/loader/dynamic.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "interpose/hooks/relocations.h"
+#include "interpose/loader/relocations.h"
 
-#include "interpose/hooks/dynamic.h"
+#include "interpose/loader/dynamic.h"
 
 #include <string.h>
 #include <sys/mman.h>

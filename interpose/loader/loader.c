@@ -2,7 +2,7 @@
  * Sanitizer runtimes and malloc replacements call dlsym before they or we are initialised. So this
  * file takes no lock and calls nothing that they intercept.
  */
-#include "interpose/hooks/loader.h"
+#include "interpose/loader/loader.h"
 
 #include <dlfcn.h>
 
