@@ -40,7 +40,7 @@ for sanitizers in address,undefined thread; do
         skip "the compiler has no -fsanitize=$sanitizers"
         continue
     fi
-    build_for_sim "$root/${sanitizers%,*}" case-programs SANITIZE=$sanitizers CFLAGS="-O2 -g1"
+    build_for_sim "$root/${sanitizers%,*}" case-programs SANITIZE=$sanitizers CFLAGS="-O1 -g1"
     check "static TLS, $sanitizers" driver_has_only_static_tls
     for test in $(unit_tests); do
         check "$test, $sanitizers" sanitized "$programs/unit/$test"
