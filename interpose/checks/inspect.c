@@ -41,7 +41,7 @@ static uint64_t progress_of(pthread_t thread)
     struct timespec used;
     if (symbolizer_stack_is_used_by(thread) && pthread_getcpuclockid(thread, &clock) == 0 &&
         clock_gettime(clock, &used) == 0)
-        return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+        return nanoseconds_of(used);
     return contents_comparisons;
 }
 

@@ -34,8 +34,7 @@ static bool is_of_this_process(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
-           (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec >
-               start_of_process();
+           nanoseconds_of(status.st_mtim) > start_of_process();
 }
 
 static char *unused_name(const char *path)

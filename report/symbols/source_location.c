@@ -1,6 +1,9 @@
 /* Reads source locations inside the process, with libbacktrace and the C++ demangler. */
 #include "report/symbols/source_location.h"
 
+#include "base/clock.h"
+#include "report/io/descriptors.h"
+
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,10 +127,9 @@ static void keep_current(struct debug_info *info)
     struct stat now;
     if (stat(module->file, &now) != 0)
         return;
-    bool is_same_file = now.st_dev == old->st_dev && now.st_ino == old->st_ino;
-    bool is_unchanged = now.st_size == old->st_size && now.st_mtim.tv_sec == old->st_mtim.tv_sec &&
-                        now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
-    if (is_same_file ? is_unchanged : info->tables != NULL)
+    bool is_unchanged =
+        now.st_size == old->st_size && nanoseconds_of(now.st_mtim) == nanoseconds_of(old->st_mtim);
+    if (is_same_file(&now, old) ? is_unchanged : info->tables != NULL)
         return;
     info->file = now;
     info->tables =
