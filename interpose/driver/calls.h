@@ -3,8 +3,11 @@
 
 #include "interpose/driver/stream_calls.h"
 
-/* Hooked by hand: these make, describe or end recorded memory and streams, or forbid a wait. */
-#define HOOKED_CALLS(X)               \
+/* Hooked by hand. */
+#define HOOKED_CALLS(X) ESSENTIAL_CALLS(X) COPY_CALLS(X)
+
+/* These make, describe or end recorded memory and streams, or forbid a wait. */
+#define ESSENTIAL_CALLS(X)            \
     HOOKED_TWINS(TWINS, X)            \
     X(cuGetProcAddress)               \
     X(cuGetProcAddress_v2)            \
@@ -98,6 +101,27 @@
     EACH(X, cuStreamSetAttribute)              \
     EACH(X, cuStreamCopyAttributes)            \
     EACH(X, cuStreamAttachMemAsync)
+
+/* The copies that can have one side on the host and the other on a GPU. */
+#define COPY_CALLS(X) SYNCHRONOUS_COPIES(SYNCHRONOUS_TWINS, X) ASYNCHRONOUS_COPIES(TWINS, X)
+#define SYNCHRONOUS_TWINS(X, name) X(name) X(name##_ptds)
+#define SYNCHRONOUS_COPIES(EACH, X) \
+    EACH(X, cuMemcpy)               \
+    EACH(X, cuMemcpyHtoD_v2)        \
+    EACH(X, cuMemcpyDtoH_v2)        \
+    EACH(X, cuMemcpyHtoA_v2)        \
+    EACH(X, cuMemcpyAtoH_v2)        \
+    EACH(X, cuMemcpy2D_v2)          \
+    EACH(X, cuMemcpy2DUnaligned_v2) \
+    EACH(X, cuMemcpy3D_v2)
+#define ASYNCHRONOUS_COPIES(EACH, X) \
+    EACH(X, cuMemcpyAsync)           \
+    EACH(X, cuMemcpyHtoDAsync_v2)    \
+    EACH(X, cuMemcpyDtoHAsync_v2)    \
+    EACH(X, cuMemcpyHtoAAsync_v2)    \
+    EACH(X, cuMemcpyAtoHAsync_v2)    \
+    EACH(X, cuMemcpy2DAsync_v2)      \
+    EACH(X, cuMemcpy3DAsync_v2)
 
 /*
  * Hooked only to run again after the cache is emptied, because they may need memory. Each takes at
@@ -201,6 +225,7 @@
 
 /* Called by the library itself, with their types. A retried call may be here too. */
 #define PLAIN_CALLS(X)               \
+    X(cuArray3DGetDescriptor_v2)     \
     X(cuCtxFromGreenCtx)             \
     X(cuCtxGetDevice)                \
     X(cuCtxGetFlags)                 \
@@ -217,6 +242,7 @@
     X(cuEventCreate)                 \
     X(cuEventDestroy_v2)             \
     X(cuEventQuery)                  \
+    X(cuEventRecord)                 \
     X(cuEventSynchronize)            \
     X(cuGraphChildGraphNodeGetGraph) \
     X(cuGraphGetNodes)               \
@@ -224,7 +250,6 @@
     X(cuGraphMemFreeNodeGetParams)   \
     X(cuGraphNodeGetType)            \
     X(cuLaunchHostFunc)              \
-    X(cuMemcpyAsync)                 \
     X(cuMemsetD8Async)               \
     X(cuStreamGetCtx)                \
     X(cuStreamGetGreenCtx)           \

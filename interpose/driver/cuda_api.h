@@ -65,7 +65,10 @@ CUresult cuMemDiscardBatchAsync(CUdeviceptr *addresses, size_t *sizes, size_t co
                                 unsigned long long flags, CUstream stream);
 
 #define DECLARE_TWIN(unused, name) __typeof__(name) name##_ptsz;
+#define DECLARE_SYNCHRONOUS_TWIN(unused, name) __typeof__(name) name##_ptds;
 HOOKED_TWINS(DECLARE_TWIN, )
+ASYNCHRONOUS_COPIES(DECLARE_TWIN, )
+SYNCHRONOUS_COPIES(DECLARE_SYNCHRONOUS_TWIN, )
 
 static inline void *host_pointer(uint64_t address)
 {

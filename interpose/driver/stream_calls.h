@@ -15,36 +15,21 @@
     TWINS(X, cuLaunchHostFunc)                \
     TWINS(X, cuLaunchHostFunc_v2)             \
     TWINS(X, cuMemBatchDecompressAsync)       \
-    TWINS(X, cuMemcpy2DAsync_v2)              \
-    X(cuMemcpy2DUnaligned_v2_ptds)            \
-    X(cuMemcpy2D_v2_ptds)                     \
-    TWINS(X, cuMemcpy3DAsync_v2)              \
     TWINS(X, cuMemcpy3DBatchAsync)            \
     TWINS(X, cuMemcpy3DBatchAsync_v2)         \
     TWINS(X, cuMemcpy3DPeerAsync)             \
     X(cuMemcpy3DPeer_ptds)                    \
     TWINS(X, cuMemcpy3DWithAttributesAsync)   \
-    X(cuMemcpy3D_v2_ptds)                     \
-    TWINS(X, cuMemcpyAsync)                   \
     X(cuMemcpyAtoA_v2_ptds)                   \
     X(cuMemcpyAtoD_v2_ptds)                   \
-    TWINS(X, cuMemcpyAtoHAsync_v2)            \
-    X(cuMemcpyAtoH_v2_ptds)                   \
     TWINS(X, cuMemcpyBatchAsync)              \
     TWINS(X, cuMemcpyBatchAsync_v2)           \
     X(cuMemcpyDtoA_v2_ptds)                   \
     TWINS(X, cuMemcpyDtoDAsync_v2)            \
     X(cuMemcpyDtoD_v2_ptds)                   \
-    TWINS(X, cuMemcpyDtoHAsync_v2)            \
-    X(cuMemcpyDtoH_v2_ptds)                   \
-    TWINS(X, cuMemcpyHtoAAsync_v2)            \
-    X(cuMemcpyHtoA_v2_ptds)                   \
-    TWINS(X, cuMemcpyHtoDAsync_v2)            \
-    X(cuMemcpyHtoD_v2_ptds)                   \
     TWINS(X, cuMemcpyPeerAsync)               \
     X(cuMemcpyPeer_ptds)                      \
     TWINS(X, cuMemcpyWithAttributesAsync)     \
-    X(cuMemcpy_ptds)                          \
     TWINS(X, cuMemsetD16Async)                \
     X(cuMemsetD16_v2_ptds)                    \
     TWINS(X, cuMemsetD2D16Async)              \

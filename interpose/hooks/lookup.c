@@ -14,9 +14,11 @@ enum { FIRST_64_BIT_VERSION = 3020 };
 enum { FIRST_V2_RESOLVER = 12000 };
 
 /* In the order of the driver's tables. */
-#define HOOKED(name) {(void *)(name), true},
-#define RETRIED(name) {(void *)retry_##name, false},
-static const struct hook hooks[] = {HOOKED_CALLS(HOOKED) RETRIED_CALLS(RETRIED){0}};
+#define ESSENTIAL(name) {.function = (void *)(name), .essential = true},
+#define OPTIONAL(name) {.function = (void *)(name)},
+#define RETRIED(name) OPTIONAL(retry_##name)
+static const struct hook hooks[] = {ESSENTIAL_CALLS(ESSENTIAL) COPY_CALLS(OPTIONAL)
+                                        RETRIED_CALLS(RETRIED){0}};
 
 static void *address_in(const union driver *table, const struct hook *hook)
 {

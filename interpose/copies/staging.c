@@ -1,0 +1,7 @@
+#include "interpose/copies/staging.h"
+
+bool staging_copy(const struct copy *copy)
+{
+    (void)copy;
+    return false;
+}
