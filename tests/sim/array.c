@@ -1,4 +1,4 @@
-/* CUDA arrays, which have a descriptor and take memory, but hold nothing. */
+/* CUDA arrays, which have a descriptor and take memory. Of a mipmap, only level 0 holds data. */
 #include "tests/sim/sim.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@ struct CUarray_st {
     CUcontext context;
     unsigned long long context_id;
     struct allocation *memory; /* NULL for a level, and for an array that is mapped later */
+    uint64_t data;             /* 0 if it holds none */
     unsigned level_count;      /* 0 unless it is mipmapped */
     bool is_level, is_destroyed;
     CUarray next;
@@ -26,6 +27,21 @@ static CUarray add(struct CUarray_st array)
     return copy;
 }
 
+static size_t element_size(const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    switch (descriptor->Format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8:
+        return descriptor->NumChannels;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF:
+        return descriptor->NumChannels * sizeof(uint16_t);
+    default:
+        return descriptor->NumChannels * sizeof(uint32_t);
+    }
+}
+
 static CUresult create(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor, unsigned levels)
 {
     CUresult result = sim_check_unsafe_call();
@@ -34,8 +50,7 @@ static CUresult create(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor
     if (!array || !descriptor || !descriptor->Width || descriptor->NumChannels == 3)
         return CUDA_ERROR_INVALID_VALUE;
     size_t size = descriptor->Width * MAX(descriptor->Height, 1) * MAX(descriptor->Depth, 1) *
-                  descriptor->NumChannels *
-                  (descriptor->Format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 4);
+                  element_size(descriptor);
     bool is_deferred = descriptor->Flags & CUDA_ARRAY3D_DEFERRED_MAPPING;
     struct allocation *memory = is_deferred ? NULL : sim_allocate(INTERNAL, size, sim_current());
     if (!memory && !is_deferred)
@@ -45,6 +60,7 @@ static CUresult create(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor
                                      .context = owner,
                                      .context_id = owner->id,
                                      .memory = memory,
+                                     .data = memory ? memory->address : 0,
                                      .level_count = levels});
     return CUDA_SUCCESS;
 }
@@ -56,6 +72,20 @@ static CUresult check(CUarray array)
     bool is_gone =
         array->is_destroyed || !array->context->alive || array->context->id != array->context_id;
     return is_gone ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+}
+
+CUresult sim_array_layout(CUarray array, struct array_layout *layout)
+{
+    CUresult result = check(array);
+    if (result != CUDA_SUCCESS)
+        return result;
+    const CUDA_ARRAY3D_DESCRIPTOR *descriptor = &array->descriptor;
+    *layout = (struct array_layout){.address = array->data,
+                                    .element_size = element_size(descriptor),
+                                    .row_size = descriptor->Width * element_size(descriptor),
+                                    .height = MAX(descriptor->Height, 1),
+                                    .depth = MAX(descriptor->Depth, 1)};
+    return array->data ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult destroy(CUarray array)
@@ -138,6 +168,7 @@ EXPORT CUresult cuMipmappedArrayGetLevel(CUarray *level, CUmipmappedArray mipmap
     *level = add((struct CUarray_st){.descriptor = whole->descriptor,
                                      .context = whole->context,
                                      .context_id = whole->context_id,
+                                     .data = number == 0 ? whole->data : 0,
                                      .is_level = true});
     (*level)->descriptor.Width >>= number;
     (*level)->descriptor.Height >>= number;

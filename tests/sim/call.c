@@ -44,8 +44,12 @@ void sim_wait(void)
     sem_init(&sleeper.woken, 0, 0);
     sleepers = &sleeper;
     sim_unlock();
+    /* The real driver spins, which is no cancellation point. */
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     while (sem_wait(&sleeper.woken) != 0) {
     }
+    pthread_setcancelstate(cancel_state, NULL);
     sim_lock();
 } // NOLINT(clang-analyzer-core.StackAddressEscape): sim_wake() has unlisted it
 

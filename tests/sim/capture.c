@@ -42,6 +42,25 @@ CUresult sim_invalidate_captures(CUcontext context)
     return result;
 }
 
+static bool is_implicitly_captured_by(CUstream stream, CUstream other)
+{
+    return other->capture && sim_is_ordered_with(stream, other);
+}
+
+/* The legacy stream would have to wait for a blocking stream's captured work, which never runs. */
+CUresult sim_check_legacy_use(CUstream stream)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (CUstream other = sim_streams; other && !(stream->flags & CU_STREAM_NON_BLOCKING);
+         other = other->next) {
+        if (is_implicitly_captured_by(stream, other)) {
+            invalidate(other);
+            result = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+        }
+    }
+    return result;
+}
+
 static void free_jobs(struct job *jobs)
 {
     struct job *job = NULL;
@@ -138,6 +157,10 @@ EXPORT CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
 EXPORT CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 {
     ENTER(NEEDS_CONTEXT);
+    CUstream other = NULL;
+    LL_FOREACH (sim_streams, other)
+        if (is_implicitly_captured_by(sim_stream(stream), other))
+            return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     *status = sim_stream(stream)->capture;
     return CUDA_SUCCESS;
 }

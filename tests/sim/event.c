@@ -1,4 +1,4 @@
-/* Events, as far as they record a whole context. */
+/* Events, which record a stream or a whole context. They keep no time. */
 #include "tests/sim/sim.h"
 
 #include <stdio.h>
@@ -10,7 +10,11 @@ struct CUevent_st {
     unsigned long long context_id;
     unsigned flags;
     bool destroyed;
-    uint64_t ticket;
+    struct record {
+        uint64_t ticket;
+        CUstream stream; /* NULL for the whole context */
+        bool is_captured;
+    } record;
     CUevent next;
 };
 
@@ -50,15 +54,47 @@ EXPORT CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
         return CUDA_ERROR_INVALID_HANDLE;
     CUresult result = sim_invalidate_captures(context);
     if (result == CUDA_SUCCESS)
-        event->ticket = sim_last_ticket();
+        event->record = (struct record){.ticket = sim_last_ticket()};
     return result;
+}
+
+EXPORT CUresult cuEventRecord(CUevent event, CUstream handle)
+{
+    ENTER(NEEDS_CONTEXT);
+    CUstream stream = sim_stream(handle);
+    if (checked(event)->context != stream->context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+        return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    CUresult result = sim_check_legacy_use(stream);
+    if (result == CUDA_SUCCESS)
+        event->record = (struct record){
+            .ticket = sim_last_ticket(), .stream = stream, .is_captured = stream->capture};
+    return result;
+}
+
+static bool has_happened(CUevent event, struct record record)
+{
+    return record.stream ? sim_has_reached(record.stream, record.ticket)
+                         : sim_has_finished(event->context, record.ticket);
+}
+
+/* An event that was recorded in a capture stands for work that has not been launched. */
+static CUresult check_question(CUevent event)
+{
+    if (!checked(event)->record.is_captured)
+        return sim_check_unsafe_call();
+    if (event->record.stream->capture)
+        event->record.stream->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    return CUDA_ERROR_CAPTURED_EVENT;
 }
 
 EXPORT CUresult cuEventQuery(CUevent event)
 {
     ENTER(NEEDS_CONTEXT);
-    bool finished = sim_has_finished(checked(event)->context, event->ticket);
-    return sim_check_unsafe_call() ?: finished ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return check_question(event)
+               ?: has_happened(event, event->record) ? CUDA_SUCCESS
+                                                     : CUDA_ERROR_NOT_READY;
 }
 
 /* A plain event spins even if its context sleeps. Elsewhere that is left out, to spare the CPUs. */
@@ -76,9 +112,9 @@ static void pass_time(CUevent event)
 EXPORT CUresult cuEventSynchronize(CUevent event)
 {
     ENTER(NEEDS_CONTEXT);
-    CUresult result = sim_check_unsafe_call();
-    uint64_t ticket = checked(event)->ticket;
-    while (result == CUDA_SUCCESS && !sim_has_finished(event->context, ticket))
+    CUresult result = check_question(event);
+    struct record record = event->record;
+    while (result == CUDA_SUCCESS && !has_happened(event, record))
         pass_time(event);
     return result ?: event->context->fault;
 }

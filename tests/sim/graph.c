@@ -31,6 +31,8 @@ static struct job node_of(CUgraphNodeType type, uint64_t subject, size_t size)
 
 static CUgraphNodeType type_of(const struct job *node)
 {
+    if (sim_is_copy(node))
+        return CU_GRAPH_NODE_TYPE_MEMCPY;
     return node->run ? CU_GRAPH_NODE_TYPE_KERNEL : (CUgraphNodeType)node->arguments[0];
 }
 

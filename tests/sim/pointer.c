@@ -27,15 +27,23 @@ static void get_known(const struct allocation *allocation, CUpointer_attribute a
         *(uint64_t *)data = allocation->address;
     else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
         *(uint64_t *)data = allocation->size;
+    else if (attribute == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
+        *(unsigned *)data = CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
 }
 
 static void get_unknown(CUpointer_attribute attribute, void *data, uint64_t address)
 {
-    if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+        attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED ||
+        attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL ||
+        attribute == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
         *(unsigned *)data = 0;
     else if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
         *(uint64_t *)data = address;
-    else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+    else if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER ||
+             attribute == CU_POINTER_ATTRIBUTE_CONTEXT ||
+             attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+             attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
         *(uint64_t *)data = 0;
 }
 

@@ -1,3 +1,4 @@
+#include "tests/sim/copy_twins.h"
 #include "tests/sim/sim.h"
 
 #include <stdlib.h>
@@ -39,8 +40,11 @@ static const struct entry {
      .function = cuStreamEndCapture_ptsz,
      .since = 10000,
      .per_thread = true},
+#define TWIN(called, symbol, suffix) \
+    {.name = "cu" #called, .function = symbol##suffix, .since = 7000, .per_thread = true},
+    COPY_TWINS(TWIN)
 #define ENTRY(called, symbol) {.name = "cu" #called, .function = (symbol), .since = 2000},
-    TEST_FUNCTIONS(ENTRY)};
+        TEST_FUNCTIONS(ENTRY)};
 
 static void *resolve(const char *name, int version, cuuint64_t flags)
 {

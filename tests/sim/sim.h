@@ -38,9 +38,20 @@ struct CUctx_st {
     CUcontext next;
 };
 
+/* Rows of bytes to copy. A linear copy is one row. */
+struct transfer {
+    struct side {
+        uint64_t address;
+        size_t pitch, slice_pitch;
+        enum residence { IN_DEVICE, IN_PINNED, IN_MANAGED, IN_PAGEABLE } residence;
+    } to, from;
+    size_t width, height, depth;
+};
+
 struct job {
     void (*run)(const struct job *);
     uint64_t arguments[3];
+    struct transfer transfer; /* of a copy */
     CUcontext context;
     uint64_t ticket;
     struct job *next;
@@ -106,14 +117,34 @@ CUstream sim_stream(CUstream handle);
 CUresult sim_submit(CUstream handle, struct job job);
 uint64_t sim_last_ticket(void);
 bool sim_has_finished(CUcontext context, uint64_t ticket);
+/* Whether work that the stream was given just after the ticket could start now. */
+bool sim_has_reached(CUstream stream, uint64_t ticket);
+CUresult sim_await_turn(CUstream stream);
+bool sim_is_ordered_with(CUstream stream, CUstream other); /* implicitly, as the legacy stream is */
 CUresult sim_drain_stream(CUstream stream);
 CUresult sim_drain_context(CUcontext context);
 
 /* capture.c */
 CUresult sim_check_unsafe_call(void);
 CUresult sim_invalidate_captures(CUcontext context);
+CUresult sim_check_legacy_use(CUstream stream);
 void sim_abandon_capture(CUstream stream);
 extern CUstream sim_streams;
+
+/* array.c: an array's rows are packed. */
+struct array_layout {
+    uint64_t address;
+    size_t element_size, row_size, height, depth;
+};
+CUresult sim_array_layout(CUarray array, struct array_layout *layout);
+
+/* copy_bounds.c: checks a copy, and finds where its rows are. */
+CUresult sim_plan_copy(const CUDA_MEMCPY3D *copy, struct transfer *transfer);
+
+/* copy.c */
+enum copy_form { SYNCHRONOUS, ASYNCHRONOUS };
+CUresult sim_copy(const CUDA_MEMCPY3D *copy, CUstream handle, enum copy_form form);
+bool sim_is_copy(const struct job *job);
 
 /* graph.c */
 CUgraph sim_graph_of(struct job *jobs);

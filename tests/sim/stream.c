@@ -38,12 +38,54 @@ CUstream sim_stream(CUstream handle)
     return *slot;
 }
 
+static bool is_legacy(CUstream stream)
+{
+    return stream == stream->context->default_stream;
+}
+
+bool sim_is_ordered_with(CUstream stream, CUstream other)
+{
+    return stream->context == other->context && is_legacy(stream) != is_legacy(other) &&
+           !((stream->flags | other->flags) & CU_STREAM_NON_BLOCKING);
+}
+
+static bool has_job_up_to(CUstream stream, uint64_t ticket)
+{
+    return stream->jobs && stream->jobs->ticket <= ticket;
+}
+
+bool sim_has_reached(CUstream stream, uint64_t ticket)
+{
+    if (has_job_up_to(stream, ticket))
+        return false;
+    if (stream->flags & CU_STREAM_NON_BLOCKING)
+        return true;
+    CUstream other = NULL;
+    LL_FOREACH (sim_streams, other)
+        if (has_job_up_to(other, ticket) && sim_is_ordered_with(stream, other))
+            return false;
+    return true;
+}
+
+static void await_ticket(CUstream stream, uint64_t ticket)
+{
+    while (!sim_has_reached(stream, ticket))
+        sim_wait();
+}
+
+CUresult sim_await_turn(CUstream stream)
+{
+    await_ticket(stream, last_ticket);
+    return stream->context->owner->fault;
+}
+
 static void *work(void *argument)
 {
     CUstream stream = argument;
     sim_lock();
     while (stream->jobs) {
         struct job *job = stream->jobs;
+        await_ticket(stream, job->ticket - 1);
         sim_unlock();
         job->run(job);
         sim_lock();
@@ -63,6 +105,9 @@ CUresult sim_submit(CUstream handle, struct job job)
     CUstream stream = sim_stream(handle);
     if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    CUresult refusal = sim_check_legacy_use(stream);
+    if (refusal)
+        return refusal;
     struct job *copy = malloc(sizeof *copy);
     *copy = job;
     copy->context = stream->context;
@@ -79,15 +124,12 @@ CUresult sim_submit(CUstream handle, struct job job)
     return CUDA_SUCCESS;
 }
 
-static void drain(CUstream stream, uint64_t ticket)
-{
-    while (stream->jobs && stream->jobs->ticket <= ticket)
-        sim_wait();
-}
-
 CUresult sim_drain_stream(CUstream stream)
 {
-    drain(stream, last_ticket);
+    if (is_legacy(stream))
+        return sim_check_legacy_use(stream) ?: sim_await_turn(stream);
+    for (uint64_t ticket = last_ticket; has_job_up_to(stream, ticket);)
+        sim_wait();
     return stream->context->owner->fault;
 }
 
@@ -100,8 +142,8 @@ bool sim_has_finished(CUcontext context, uint64_t ticket)
 {
     CUstream stream = NULL;
     LL_FOREACH (sim_streams, stream)
-        if ((stream->context == context || stream->context->owner == context) && stream->jobs &&
-            stream->jobs->ticket <= ticket)
+        if ((stream->context == context || stream->context->owner == context) &&
+            has_job_up_to(stream, ticket))
             return false;
     return true;
 }

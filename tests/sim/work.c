@@ -1,4 +1,4 @@
-/* Copies, fills, callbacks, and the kernels of tests/support/kernels.c rewritten in C. */
+/* Fills, callbacks, and the kernels of tests/support/kernels.c rewritten in C. */
 #include "tests/sim/sim.h"
 
 #include <stdlib.h>
@@ -11,11 +11,6 @@ struct CUfunc_st {
     size_t memory; /* that a launch needs, for a stack or the heap */
     CUresult oom;  /* its error if there is too little */
 };
-
-static void run_copy(const struct job *job)
-{
-    memcpy(host_pointer(job->arguments[0]), host_pointer(job->arguments[1]), job->arguments[2]);
-}
 
 static void run_fill(const struct job *job)
 {
@@ -67,26 +62,12 @@ static struct CUfunc_st kernels[] = {
      .oom = CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES},
 };
 
-/* Memory that the driver does not know is taken for the host's. */
-static bool in_bounds(uint64_t address, size_t size)
-{
-    const struct allocation *allocation = sim_find(address);
-    return !allocation || address + size <= allocation->address + allocation->size;
-}
-
-EXPORT CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
-{
-    ENTER(NEEDS_CONTEXT);
-    if (!in_bounds(to, size) || !in_bounds(from, size))
-        return CUDA_ERROR_INVALID_VALUE;
-    return sim_submit(stream, (struct job){.run = run_copy, .arguments = {to, from, size}});
-}
-
 EXPORT CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t size,
                                 CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);
-    if (!sim_find(address) || !in_bounds(address, size))
+    const struct allocation *allocation = sim_find(address);
+    if (!allocation || address + size > allocation->address + allocation->size)
         return CUDA_ERROR_INVALID_VALUE;
     return sim_submit(stream, (struct job){.run = run_fill, .arguments = {address, value, size}});
 }

@@ -39,15 +39,22 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(DevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)                    \
     X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)                     \
     X(DevicePrimaryCtxSetFlags, cuDevicePrimaryCtxSetFlags_v2)              \
+    X(EventCreate, cuEventCreate)                                           \
+    X(EventDestroy, cuEventDestroy_v2)                                      \
+    X(EventQuery, cuEventQuery)                                             \
+    X(EventRecord, cuEventRecord)                                           \
+    X(EventSynchronize, cuEventSynchronize)                                 \
     X(GetErrorName, cuGetErrorName)                                         \
     X(GraphAddNode, cuGraphAddNode_v2)                                      \
     X(GraphCreate, cuGraphCreate)                                           \
     X(GraphDestroy, cuGraphDestroy)                                         \
     X(GraphExecDestroy, cuGraphExecDestroy)                                 \
     X(GraphExecUpdate, cuGraphExecUpdate_v2)                                \
+    X(GraphGetNodes, cuGraphGetNodes)                                       \
     X(GraphInstantiateWithFlags, cuGraphInstantiateWithFlags)               \
     X(GraphInstantiateWithParams, cuGraphInstantiateWithParams)             \
     X(GraphLaunch, cuGraphLaunch)                                           \
+    X(GraphNodeGetType, cuGraphNodeGetType)                                 \
     X(GreenCtxCreate, cuGreenCtxCreate)                                     \
     X(GreenCtxDestroy, cuGreenCtxDestroy)                                   \
     X(Init, cuInit)                                                         \
@@ -91,7 +98,21 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(MemRelease, cuMemRelease)                                             \
     X(MemRetainAllocationHandle, cuMemRetainAllocationHandle)               \
     X(MemUnmap, cuMemUnmap)                                                 \
+    X(Memcpy, cuMemcpy)                                                     \
     X(MemcpyAsync, cuMemcpyAsync)                                           \
+    X(Memcpy2D, cuMemcpy2D_v2)                                              \
+    X(Memcpy2DAsync, cuMemcpy2DAsync_v2)                                    \
+    X(Memcpy2DUnaligned, cuMemcpy2DUnaligned_v2)                            \
+    X(Memcpy3D, cuMemcpy3D_v2)                                              \
+    X(Memcpy3DAsync, cuMemcpy3DAsync_v2)                                    \
+    X(MemcpyAtoH, cuMemcpyAtoH_v2)                                          \
+    X(MemcpyAtoHAsync, cuMemcpyAtoHAsync_v2)                                \
+    X(MemcpyDtoH, cuMemcpyDtoH_v2)                                          \
+    X(MemcpyDtoHAsync, cuMemcpyDtoHAsync_v2)                                \
+    X(MemcpyHtoA, cuMemcpyHtoA_v2)                                          \
+    X(MemcpyHtoAAsync, cuMemcpyHtoAAsync_v2)                                \
+    X(MemcpyHtoD, cuMemcpyHtoD_v2)                                          \
+    X(MemcpyHtoDAsync, cuMemcpyHtoDAsync_v2)                                \
     X(MemsetD8Async, cuMemsetD8Async)                                       \
     X(MipmappedArrayCreate, cuMipmappedArrayCreate)                         \
     X(MipmappedArrayDestroy, cuMipmappedArrayDestroy)                       \

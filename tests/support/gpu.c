@@ -15,9 +15,20 @@ void *gpu_resolve(const char *name, int version, cuuint64_t flags)
 }
 
 /* Later versions of cuCtxCreate take other arguments. */
-static void *resolve_member(const char *name)
+static void *resolve_member(const char *name, cuuint64_t flags)
 {
-    return gpu_resolve(name, strcmp(name, "cuCtxCreate") == 0 ? 3020 : 12040, 0);
+    return gpu_resolve(name, strcmp(name, "cuCtxCreate") == 0 ? 3020 : 12040, flags);
+}
+
+static struct functions resolve_all(cuuint64_t flags)
+{
+#define RESOLVE(name, symbol) .name = resolve_member("cu" #name, flags),
+    return (struct functions){TEST_FUNCTIONS(RESOLVE)};
+}
+
+struct functions gpu_per_thread_functions(void)
+{
+    return resolve_all(CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
 }
 
 bool gpu_load(void)
@@ -29,8 +40,7 @@ bool gpu_load(void)
     if (!resolver)
         return false;
     resolver = gpu_resolve("cuGetProcAddress", 12000, 0);
-#define RESOLVE(name, symbol) cu.name = resolve_member("cu" #name);
-    TEST_FUNCTIONS(RESOLVE)
+    cu = resolve_all(CU_GET_PROC_ADDRESS_DEFAULT);
     return cu.Init && cu.Init(0) == CUDA_SUCCESS;
 }
 

@@ -17,6 +17,9 @@ extern struct functions {
 bool gpu_load(void);
 void *gpu_resolve(const char *name, int version, cuuint64_t flags);
 
+/* The functions as a program that is built with a default stream for each thread gets them. */
+struct functions gpu_per_thread_functions(void);
+
 /* Retains a device's primary context and makes it current. */
 CUcontext gpu_use(CUdevice device);
 bool gpu_is_simulated(void);
