@@ -73,6 +73,9 @@ int status_of_child(void (*body)(void));
 /* Starts the case afresh with these variables, which are written as for a shell. Call it first. */
 void use_settings(const char *settings);
 
+/* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
+extern bool threads_are_running;
+
 /* The child ends at once, and must end cleanly. */
 void fork_and_join(void);
 

@@ -111,8 +111,7 @@ CASE(a_forked_child_keeps_pinned_memory_that_the_parent_frees)
         check_child_keeps_its_copy(sizes[i]);
 }
 
-/* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
-static bool threads_are_running;
+bool threads_are_running;
 int __lsan_is_turned_off(void);
 int __lsan_is_turned_off(void)
 {

@@ -40,7 +40,9 @@ breaks() {
 check_mode() {
     mode=$1 exceptions=$2
     shift 2
-    for case in $(cases_of contract "$exceptions"); do
+    # The cases on copies are slow and hardly allocate, so the run with every mode stands for the rest.
+    case $mode in "every mode") left_out= ;; *) left_out=$(cases_of contract | listed grep ^copies_) ;; esac
+    for case in $(cases_of contract "$exceptions $left_out"); do
         check "$case, $mode" keeps "$@"
     done
     for case in ${exceptions_must_fail:+$exceptions}; do

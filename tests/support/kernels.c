@@ -65,7 +65,7 @@ struct hold hold_prepare(void)
                          .stream = gpu_stream()};
 }
 
-static void start(const struct hold *hold, uint64_t milliseconds)
+void hold_for(const struct hold *hold, uint64_t milliseconds)
 {
     hold->signals[0] = hold->signals[1] = 0;
     OK(kernel_launch(hold->kernel, (uintptr_t)hold->signals, milliseconds, hold->stream));
@@ -73,12 +73,12 @@ static void start(const struct hold *hold, uint64_t milliseconds)
 
 void hold_briefly(const struct hold *hold)
 {
-    start(hold, 100);
+    hold_for(hold, 100);
 }
 
 void hold_until_released(const struct hold *hold)
 {
-    start(hold, 5000);
+    hold_for(hold, 5000);
 }
 
 void hold_release(const struct hold *hold)

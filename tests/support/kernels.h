@@ -27,6 +27,7 @@ struct hold hold_prepare(void);
 
 /* Ends by itself, soon: for showing that a call waits. */
 void hold_briefly(const struct hold *hold);
+void hold_for(const struct hold *hold, uint64_t milliseconds);
 
 /* Ends when released, or after some seconds: for showing that a call does not wait. */
 void hold_until_released(const struct hold *hold);
