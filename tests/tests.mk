@@ -38,13 +38,14 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled reclaim modes api stress profile/planted)
+	$(addprefix $(T)/,contract pooled reclaim modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
 	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
-	$(addprefix $(T)/,contract reclaim modes api steps stress traces/churn leaks/kinds profile/planted) \
+	$(addprefix $(T)/,contract reclaim modes api steps stress copy_stress) \
+	$(addprefix $(T)/,traces/churn leaks/kinds profile/planted) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks bugs starved ucx)
 
@@ -71,6 +72,8 @@ $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
 $(T)/reclaim: $(call objects,tests/reclaim/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
+	$(LINK_PROGRAM)
+$(T)/copy_stress: $(call objects,tests/copy_stress/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)

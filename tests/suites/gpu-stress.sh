@@ -10,3 +10,8 @@ a_million_operations() {
 
 check stock stock "$programs/stress" 1 10000
 check a_million_operations
+
+# shellcheck source=tests/copy_stress/checks.sh
+. tests/copy_stress/checks.sh
+check "copies on one thread" copies_as_the_driver_does 1 1 400
+check "copies on four threads" copies_as_the_driver_does 2 4 100

@@ -54,6 +54,8 @@ for sanitizers in address,undefined thread; do
         check "$case, every check on, $sanitizers" checked sanitized "$programs/contract" $case
     done
     check "stress, every check on, $sanitizers" checked sanitized "$programs/stress" 6 3000
+    check "copies on one thread, $sanitizers" sanitized "$programs/copy_stress" 3 1 60
+    check "copies on two threads, $sanitizers" sanitized "$programs/copy_stress" 4 2 25
     check "reports on a signal, $sanitizers" reports_on_a_signal
     check "a profile, $sanitizers" sanitized GPUPOOL_PROFILE="$folder/p.%p" "$programs/profile/planted"
     check "stress, profiled, $sanitizers" sanitized GPUPOOL_PROFILE="$folder/p.%p" "$programs/stress" 7 3000

@@ -2,6 +2,12 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
+
+# shellcheck source=tests/copy_stress/checks.sh
+. tests/copy_stress/checks.sh
+check "copies on one thread" copies_as_the_driver_does 1 1 100
+check "copies on three threads" copies_as_the_driver_does 2 3 25
+
 check stock stock "$programs/stress" 1 5000
 check pooled pooled "$programs/stress" 1 20000
 check "a small cache, returned when idle" pooled GPUPOOL_DEVICE_CACHE_LIMIT=4M \
