@@ -14,10 +14,21 @@ static size_t figure_after(const char *line, const char *key)
     return end == line + strlen(key) ? NO_FIGURE : figure;
 }
 
-size_t kernel_text_sum(const char *path, const char *key, const char *other_key)
+/* The path is built on the heap, as the host may have made this thread's stack small. */
+FILE *kernel_text_open(const char *folder, const char *name)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s/%s", folder, name) < 0)
+        return NULL;
+    FILE *file = fopen(path, "rec");
+    free(path);
+    return file;
+}
+
+size_t kernel_text_sum(const char *folder, const char *name, const char *key, const char *other_key)
 {
     int saved_errno = errno;
-    FILE *file = fopen(path, "rec"); /* closed on exec, and no cancellation point */
+    FILE *file = kernel_text_open(folder, name);
     size_t sum = NO_FIGURE;
     char *line = NULL;
     for (size_t length = 0; file && getline(&line, &length, file) > 0;) {

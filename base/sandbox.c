@@ -9,7 +9,7 @@ static _Atomic size_t filters_at_start = SIZE_MAX;
 /* A kernel before 5.9 gives only the mode, which still tells none from some. */
 static size_t count_filters(void)
 {
-    return kernel_text_sum("/proc/thread-self/status", "Seccomp:", "Seccomp_filters:");
+    return kernel_text_sum("/proc/thread-self", "status", "Seccomp:", "Seccomp_filters:");
 }
 
 void sandbox_remember(void)

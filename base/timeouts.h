@@ -30,6 +30,9 @@
 /* NVML needs the loader's lock, and it hangs along with a GPU. */
 #define NVML_TIMEOUT (3 * SECOND)
 
+/* A copy's next task is usually nearer than this, which is about the cost of a sleep and a wake. */
+#define COPY_SPIN_TIMEOUT (100 * MICROSECOND)
+
 /* Waits at exit. */
 
 /* Other threads' calls sleep until most exits would be over: see exiting.c. */
@@ -76,6 +79,17 @@ enum { TICKS_TO_AGE = 4 };
 
 /* A host that could not start the reclaimer would otherwise try again in every free. */
 #define RECLAIMER_RETRY_PERIOD SECOND
+
+/* The threads and slots of staged copies go after this long without one. */
+#define STAGING_IDLE_TIME SECOND
+
+/* A copying thread ends if, within about a time slice, it has had to wait this long for its core.
+ */
+#define CROWDING_PERIOD (3 * MILLISECOND)
+#define CROWDING_WAIT MILLISECOND
+
+/* Starting threads only to find the cores still busy costs a copy about a time slice. */
+#define COPY_THREAD_RETRY_PERIOD (250 * MILLISECOND)
 
 /* Periods of polling, each a small part of what it usually waits for. */
 

@@ -9,7 +9,7 @@ demo: $(LIBRARY) $(SIM) $(B)/demo
 bench: bench-programs
 	@bench/run.py $(BUILD) $(BENCH)
 
-bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls costs crowd kinds sizes thrust) $(T)/gpu/leaks
+bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls copies costs crowd kinds sizes thrust) $(T)/gpu/leaks
 	@$(MAKE) -s $(B)/calls-rmm || { rm -f $(B)/calls-rmm; echo "RMM is left out."; }
 
 # The demo's loops over host memory should be vectorised, as a real program's would be.
@@ -19,7 +19,7 @@ $(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
 $(B)/records: $(BUILD)/obj/bench/records.o $(call folders,base config pool)
 	$(LINK_PROGRAM)
 
-$(addprefix $(B)/,calls costs crowd kinds sizes thrust): $(BUILD)/%: %.cu $(wildcard bench/*.cuh)
+$(addprefix $(B)/,calls copies costs crowd kinds sizes thrust): $(BUILD)/%: %.cu $(wildcard bench/*.cuh)
 	$(COMPILE_CUDA)
 $(B)/calls-rmm: bench/calls.cu $(wildcard bench/*.cuh) | $(DEPS)/rmm.found
 	$(COMPILE_CUDA) -std=c++20 -DWITH_RMM -cudart shared -L$(DEPS)/lib -lrmm -lrapids_logger \

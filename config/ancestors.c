@@ -22,8 +22,8 @@ bool ancestor_is_readable(pid_t process)
 pid_t ancestor_parent(pid_t process)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/status", process);
-    size_t parent = kernel_text_sum(path, "PPid:", NULL);
+    snprintf(path, sizeof path, "/proc/%d", process);
+    size_t parent = kernel_text_sum(path, "status", "PPid:", NULL);
     return parent == NO_FIGURE ? 0 : (pid_t)parent;
 }
 

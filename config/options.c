@@ -22,6 +22,7 @@ enum option_type {
     WORD,
     PATH,
     COUNT,
+    THREADS,
     DEPTH,
     STATUS,
     SIGNAL
@@ -108,6 +109,12 @@ const struct option option_table[] = {
      .default_text = "on",
      .help = "Return the cache when another pooled process runs out of memory, and ask the same of "
              "it."},
+    {.name = PREFIX "COPY_THREADS",
+     .type = THREADS,
+     .field = FIELD(copy_threads),
+     .default_text = "8",
+     .help = "Most threads to start for large copies of pageable memory. 0 leaves those to the "
+             "driver."},
     {.name = PREFIX "FREE",
      .type = WORD,
      .field = FIELD(free),
@@ -284,6 +291,8 @@ static const char *set(struct options *options, const struct option *option, con
         return parse_path(text, option->default_text, field);
     case COUNT:
         return parse_whole(text, STREAM_POOL_MAX, field) ? NULL : "is not a number from 0 to 4096";
+    case THREADS:
+        return parse_whole(text, COPY_THREADS_MAX, field) ? NULL : "is not a number from 0 to 64";
     case DEPTH:
         return parse_whole(text, STACK_DEPTH_MAX, field) ? NULL : "is not a number from 0 to 256";
     case STATUS:
@@ -305,9 +314,9 @@ const char *option_set(struct options *options, const struct option *option, con
 const char *option_syntax(const struct option *option)
 {
     static const char *const syntax[] = {
-        [SWITCH] = "on|off",         [SIZE] = "SIZE",     [LIMIT] = "SIZE",   [GUARD] = "SIZE",
-        [BLOCKS] = "SIZE:COUNT,...", [TIME] = "TIME",     [PATH] = "PATH",    [COUNT] = "COUNT",
-        [DEPTH] = "DEPTH",           [STATUS] = "STATUS", [SIGNAL] = "SIGNAL"};
+        [SWITCH] = "on|off",         [SIZE] = "SIZE",   [LIMIT] = "SIZE",    [GUARD] = "SIZE",
+        [BLOCKS] = "SIZE:COUNT,...", [TIME] = "TIME",   [PATH] = "PATH",     [COUNT] = "COUNT",
+        [THREADS] = "COUNT",         [DEPTH] = "DEPTH", [STATUS] = "STATUS", [SIGNAL] = "SIGNAL"};
     return option->words ?: syntax[option->type];
 }
 

@@ -10,7 +10,12 @@ enum free_mode { FREE_WAIT, FREE_DEFER };
 enum swept { SWEPT_PASS, SWEPT_FAIL };
 enum fill { FILL_NONE, FILL_ZERO, FILL_POISON };
 
-enum { STACK_DEPTH_MAX = 256, STACK_DEPTH_USUAL = 16, STREAM_POOL_MAX = 4096 };
+enum {
+    STACK_DEPTH_MAX = 256,
+    STACK_DEPTH_USUAL = 16,
+    STREAM_POOL_MAX = 4096,
+    COPY_THREADS_MAX = 64
+};
 
 struct duration {
     uint64_t nanoseconds; /* 0 for never, and for auto */
@@ -32,6 +37,7 @@ struct options {
     int fill; /* enum fill */
     struct duration idle_release;
     bool sharing;
+    unsigned copy_threads;
     int verbosity;      /* enum verbosity */
     char log[PATH_MAX]; /* a path pattern; empty for stderr */
     bool help;

@@ -47,3 +47,32 @@ size_t copy_size(const struct copy *copy)
                ? 0
                : size;
 }
+
+/* The driver's limit for a pitch, which also keeps the products below from overflowing. */
+static bool is_modest(const struct side *side, struct extent_3d extent)
+{
+    return (side->x | side->y | side->z | side->pitch | side->height | extent.width |
+            extent.height | extent.depth) <= INT32_MAX;
+}
+
+static bool has_sound_layout(const struct side *side, struct extent_3d extent)
+{
+    bool needs_height = side->height > 0 || side->z > 0 || extent.depth > 1;
+    return is_modest(side, extent) && side->x + extent.width <= side->pitch &&
+           (!needs_height || side->y + extent.height <= side->height);
+}
+
+struct range copy_range(const struct copy *copy, const struct side *side)
+{
+    struct extent_3d extent = copy->extent;
+    if (side->type == CU_MEMORYTYPE_ARRAY || copy_size(copy) == 0 ||
+        (copy->dimensions > 1 && !has_sound_layout(side, extent)))
+        return (struct range){0};
+    unsigned __int128 pitch = side->pitch;
+    unsigned __int128 start = (side->z * side->height + side->y) * pitch + side->x + side->address;
+    unsigned __int128 size =
+        ((extent.depth - 1) * side->height + extent.height - 1) * pitch + extent.width;
+    if (start + size > UINT64_MAX)
+        return (struct range){0};
+    return (struct range){.start = (uint64_t)start, .size = (size_t)size};
+}

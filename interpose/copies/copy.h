@@ -41,3 +41,14 @@ struct copy copy_3d(const CUDA_MEMCPY3D *arguments);
 
 /* 0 if the product overflows. */
 size_t copy_size(const struct copy *copy);
+
+struct range {
+    uint64_t start;
+    size_t size;
+};
+
+/*
+ * From the first to the last byte that a copy touches on one side. The range is empty for an array,
+ * and for a pitch, a height or an offset that the driver might refuse.
+ */
+struct range copy_range(const struct copy *copy, const struct side *side);

@@ -17,16 +17,16 @@ bool huge_registering_pins(void)
 }
 
 /* Programs pass the pointer from cudaMallocHost straight to their kernels. */
-static bool can_stand_in(const struct extent *extent)
+bool huge_is_possible(void)
 {
-    return !(extent->flags & CU_MEMHOSTALLOC_WRITECOMBINED) && extent->size >= SIZE_HUGE_LEAST &&
-           huge_registering_pins() && !current_device_attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) &&
+    return huge_registering_pins() && !current_device_attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) &&
            current_device_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
 }
 
 CUresult huge_allocate(struct extent *extent)
 {
-    if (!can_stand_in(extent))
+    if (extent->flags & CU_MEMHOSTALLOC_WRITECOMBINED || extent->size < SIZE_HUGE_LEAST ||
+        !huge_is_possible())
         return CUDA_ERROR_NOT_SUPPORTED;
     int saved_errno = errno;
     size_t size = roundup(extent->size, SIZE_PAGE);

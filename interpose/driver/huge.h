@@ -14,3 +14,6 @@ void huge_unmap(const struct extent *extent);
 
 /* Whether registering memory in the current context locks its pages, as allocating them does. */
 bool huge_registering_pins(void);
+
+/* Whether the current context can have such segments. One that shares the host's memory cannot. */
+bool huge_is_possible(void);

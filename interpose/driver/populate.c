@@ -12,9 +12,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* Of Linux 5.14 and 6.1. An older kernel refuses them with EINVAL. */
-enum { ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
-
 /* Each part of new memory is a mapping, and a process may have only some 65,000 of those. */
 enum { PART_LIMIT = 32, LEAST_PART = POPULATE_LEAST_SIZE / 2 };
 

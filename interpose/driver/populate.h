@@ -6,6 +6,10 @@
 
 #include <stddef.h>
 
+/* The first two are of Linux 5.14, and the last of 6.1. An older kernel refuses them with EINVAL.
+ */
+enum { ADVICE_POPULATE_READ = 22, ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
+
 /*
  * New shared memory on a 2 MiB boundary, of huge pages where the kernel has them; or NULL. `size`
  * is a multiple of 2 MiB.

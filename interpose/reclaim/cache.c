@@ -4,6 +4,7 @@
 #include "interpose/reclaim/defer.h"
 #include "interpose/reclaim/release.h"
 #include "interpose/reclaim/retention.h"
+#include "interpose/reclaim/rings.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/launch_gate.h"
 #include "interpose/state/wait.h"
@@ -229,6 +230,8 @@ struct emptied cache_empty(enum release_reason reason, const struct account *onl
             job.may_wait = waits_for & KIND_SET(kind);
             if (covers(&job, only))
                 empty_heaps(&job, &context->heaps[kind]);
+            if (kind == MEMORY_PINNED && covers(&job, only))
+                job.outcome.has_released |= rings_release(id, job.may_wait);
             all.has_released |= job.outcome.has_released;
             all.was_too_busy |= job.outcome.was_too_busy;
         }

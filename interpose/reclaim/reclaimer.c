@@ -164,7 +164,7 @@ MAY_DROP_LOCK static void do_without(void)
             trim(account);
 }
 
-MAY_DROP_LOCK RARE static void wake(void)
+RARE void reclaimer_wake(void)
 {
     int saved_errno = errno;
     if (reclaimer.runs) {
@@ -181,7 +181,7 @@ void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
 {
     process_entry_update(account);
     if (must_trim || (!reclaimer.runs && timer_covers(account)))
-        wake();
+        reclaimer_wake();
 }
 
 WITHOUT_LOCK static void note_end_of_main_thread(void *unused)
@@ -191,7 +191,7 @@ WITHOUT_LOCK static void note_end_of_main_thread(void *unused)
         return;
     reclaimer.main_thread_has_ended = true;
     if (reclaimer.runs)
-        wake();
+        reclaimer_wake();
     state_unlock();
 }
 

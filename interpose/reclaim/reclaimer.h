@@ -14,6 +14,9 @@ MAY_DROP_LOCK static inline void reclaimer_watch(const struct account *account)
     reclaimer_watch_or_wake(account, false);
 }
 
+/* After making something other than a cache that has to age. */
+MAY_DROP_LOCK void reclaimer_wake(void);
+
 /* Runs on the main thread, after whose end the reclaimer stays only for what it has to time. */
 void reclaimer_watch_main_thread(void);
 

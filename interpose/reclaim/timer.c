@@ -3,6 +3,7 @@
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/defer.h"
 #include "interpose/reclaim/retention.h"
+#include "interpose/reclaim/rings.h"
 #include "interpose/state/events.h"
 #include "pool/policy.h"
 
@@ -25,7 +26,7 @@ bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended)
     FOR_EACH_ACCOUNT (account)
         if (timer_covers(account) && (awaits_idleness || !main_thread_has_ended))
             return true;
-    return has_segment_to_age();
+    return has_segment_to_age() || (rings_can_age() && !main_thread_has_ended);
 }
 
 MAY_DROP_LOCK static void tick_heaps(const struct timer *timer, context_id id,
@@ -74,6 +75,7 @@ MAY_DROP_LOCK static void age(const struct timer *timer)
     FOR_EACH_ACCOUNT (account)
         if (account->is_in_use && kinds[account->memory.kind].is_kept_by_driver && !state.exiting)
             retention_tick(account);
+    rings_age();
 }
 
 void timer_tick(struct timer *timer)

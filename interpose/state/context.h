@@ -4,6 +4,7 @@
 #include "interpose/driver/current.h"
 #include "interpose/driver/fences.h"
 #include "interpose/driver/marker.h"
+#include "interpose/driver/ring.h"
 #include "interpose/driver/shared_wait.h"
 #include "interpose/state/state.h"
 #include "pool/heap.h"
@@ -32,6 +33,13 @@ struct deferral {
     struct fences fences;
 };
 
+/* The ring for staged copies, which only the thread that has taken it may look at: see rings.h. */
+struct staging {
+    struct ring ring;
+    bool is_taken, is_open;
+    uint64_t last_used; /* on clock_roughly() */
+};
+
 /* See claim.h. */
 enum claim {
     CLAIM_WAIT, /* for a call that would invalidate a capture: a capture or a teardown waits */
@@ -58,6 +66,7 @@ struct context {
     CUstream release_stream;
     struct stream *kept_streams;
     unsigned kept_stream_count;
+    struct staging staging;
 };
 
 static inline size_t heap_peer_count(const struct heap *heap)

@@ -218,5 +218,7 @@ void lifetime_forget(struct context *context, enum event_type loss)
     unpooled_note_loss(context, loss);
     TRACE(context->heaps[MEMORY_DEVICE].account, TRACE_RESET, .context = context->id);
     markers_forget(&context->markers);
+    if (!context->staging.is_taken)
+        ring_forget(&context->staging.ring);
     context_free(context);
 }

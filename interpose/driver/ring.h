@@ -1,0 +1,23 @@
+/* The pinned slots through which a context's pageable copies are staged, and what they need. */
+#pragma once
+
+#include "interpose/driver/driver.h"
+
+#include <stddef.h>
+
+enum { SLOT_SIZE = 256 << 10, SLOT_COUNT = 64, RING_SIZE = SLOT_SIZE * SLOT_COUNT };
+enum { RING_EVENT_COUNT = 4 };
+
+/* A zeroed ring is closed. Between copies, the GPU has no work left in an open one. */
+struct ring {
+    char *slots;
+    CUevent events[RING_EVENT_COUNT];
+    CUstream stream; /* non-blocking, for when the program's own is out of bounds */
+};
+
+/* Each of these two takes a `struct ring`, and works in the current context. */
+CUresult ring_open(void *ring);
+CUresult ring_close(void *ring);
+
+/* Once the ring's context has been destroyed. */
+void ring_forget(struct ring *ring);
