@@ -28,6 +28,7 @@ MODES = {
 }
 PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
 KINDS = ["ordered", "pinning"]
+FEW_CORES = ["copies-1-core", "copies-2-cores", "copies-8-ranks"]
 DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
 
 
@@ -58,6 +59,17 @@ def calls_job(bench: Path) -> Job:
 def program_job(figure: str, *command: str | Path) -> Job:
     contenders = ["stock", "gpupool", "defer", "defer+split"]
     return Job(under(contenders, *command) | under(["no allocation"], *command, "reuse"), figure)
+
+
+def copies_job(program: Path) -> Job:
+    commands = under(["stock", "gpupool"], program, "pageable", "copies")
+    return Job(commands | under(["pinned memory"], program, "pinned", "copies"))
+
+
+def torch_copies_job() -> Job:
+    script = Path(__file__).with_name("torch_copies.py")
+    commands = under(["stock", "gpupool"], sys.executable, script)
+    return Job(commands, weight=0.6, needs=["torch", "torchvision"])
 
 
 def framework_command(name: str) -> list[str]:
@@ -98,6 +110,12 @@ def jobs(build: Path) -> dict[str, Job]:
         "managed": Job(
             under(["stock", "gpupool", "managed reuse", "any size"], bench / "kinds", "managed")
         ),
+        "copies": copies_job(bench / "copies"),
+        **{
+            name: Job(under(["stock", "gpupool"], bench / "copies", "pageable", name))
+            for name in FEW_CORES
+        },
+        "torch-copies": torch_copies_job(),
         "share": Job(under(["gpupool"], costs, "share")),
         "stacks": Job(under(["stock", "gpupool", "stacks", "profile", "trace"], costs, "deep")),
         "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),

@@ -16,6 +16,12 @@ MANAGED = [
     for size in ["256 KiB", "1 MiB", "4 MiB", "64 MiB"]
     for touchers in ["G", "C", "CG", "GC", "CGC"]
 ]
+COPIES = [
+    f"{size} {direction}{cores}"
+    for size in ["4 KiB", "1 MiB", "4 MiB", "16 MiB", "256 MiB"]
+    for direction in ["up", "down"]
+    for cores in ["", ", 1 core", ", 2 cores", ", 8 ranks"]
+]
 
 # The figure, the contender, whom it must beat, and by what factor.
 SPEED_UPS = [
@@ -36,6 +42,17 @@ SPEED_UPS = [
     ("2D array pair", "array reuse", "stock", 30),
     ("3D array pair", "array reuse", "stock", 30),
     ("managed 4 MiB, G", "managed reuse", "stock", 20),
+    ("256 MiB up", "gpupool", "stock", 4),
+    ("256 MiB down", "gpupool", "stock", 3),
+    ("256 MiB down, untouched", "gpupool", "stock", 5),
+    *(
+        (f"{copy} {direction}", "gpupool", "stock", least)
+        for copy, least in {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}.items()
+        for direction in ["up", "down"]
+    ),
+    ("3 GB model to the GPU", "gpupool", "stock", 3),
+    ("3 GB model back", "gpupool", "stock", 4),
+    ("ResNet-18 batch", "gpupool", "stock", 2),
     ("demo round", "gpupool", "stock", 20),
     ("Thrust loop", "gpupool", "stock", 3.5),
     ("PyTorch step", "gpupool", "stock", 2.7),
@@ -55,6 +72,7 @@ SLOW_DOWNS = [
     *(((name, "gpupool"), (name, "stock"), 1.05) for name in PATTERNS),
     *(((name, "gpupool"), (name, "cudaMallocAsync"), 2) for name in SLOWEST),
     *(((name, "gpupool"), (name, "stock"), 1.1) for name in MANAGED),
+    *(((name, "gpupool"), (name, "stock"), 1.03) for name in COPIES),
 ]
 
 CEILINGS = [
