@@ -70,7 +70,7 @@ size_t cgroups_least(const char *root, const char *controller, cgroup_bound *rea
     return bound;
 }
 
-/* The file has the quota, or "max", and then the period. */
+/* The file has the quota and then the period. A quota of "max" leaves the period 0. */
 static void read_cpu_max(const struct cgroup *group, size_t *quota, size_t *period)
 {
     FILE *file = kernel_text_open(group->folder, "cpu.max");

@@ -22,7 +22,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune python plot profile contract command released traces \
-		reclaim modes stress hooks unit settings policy reports faults stacks leaks automation kinds \
+		reclaim staging modes stress hooks unit settings policy reports faults stacks leaks automation kinds \
 		sizes suppressions headers api compare messages runner layers)
 
 test-slow:
@@ -38,7 +38,7 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled reclaim modes api stress copy_stress profile/planted)
+	$(addprefix $(T)/,contract pooled reclaim staging modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
 	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
@@ -70,6 +70,8 @@ $(BUILD)/obj/tests/pooled/service.o: COMPILE += -O0
 $(T)/pooled: $(call objects,tests/pooled/*.c) $(HARNESS)
 	$(LINK_PROGRAM) -lrt
 $(T)/reclaim: $(call objects,tests/reclaim/*.c) $(HARNESS)
+	$(LINK_PROGRAM)
+$(T)/staging: $(call objects,tests/staging/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)

@@ -1,4 +1,5 @@
 /* What the host and its cgroups have available, from made-up files. */
+#include "config/cgroups.h"
 #include "config/host_memory.h"
 #include "tests/support/units.h"
 #include "tests/unit/unit.h"
@@ -19,6 +20,14 @@ static void without_the_kernels_files_nothing_is_known(void **state)
 {
     (void)state;
     assert_int_equal(host_memory_available("tests/unit/roots/none"), SIZE_MAX);
+    assert_int_equal(cgroups_cpu_quota("tests/unit/roots/none"), NO_FIGURE);
+}
+
+static void an_ancestors_cpu_quota_counts_in_whole_cores(void **state)
+{
+    (void)state;
+    assert_int_equal(cgroups_cpu_quota("tests/unit/roots/v1"), 3);
+    assert_int_equal(cgroups_cpu_quota("tests/unit/roots/v2"), 2);
 }
 
 int main(void)
@@ -27,6 +36,7 @@ int main(void)
         cmocka_unit_test(a_cgroups_page_cache_counts_as_available),
         cmocka_unit_test(the_host_can_have_less_than_the_cgroup),
         cmocka_unit_test(without_the_kernels_files_nothing_is_known),
+        cmocka_unit_test(an_ancestors_cpu_quota_counts_in_whole_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
