@@ -23,6 +23,7 @@ static struct figures {
     uint64_t start;
     bool is_crowded, incomplete;
     struct call_site *sites;
+    size_t site_counts[2]; /* of allocations, and of copies */
     struct space *spaces[SPACE_COUNT];
 } figures;
 RESET_IN_CHILD(figures);
@@ -30,43 +31,49 @@ RESET_IN_CHILD(figures);
 static _Atomic pid_t owner;
 RESET_IN_CHILD(owner);
 
+static bool open_space(struct memory memory)
+{
+    struct space **space = &figures.spaces[space_of(memory)];
+    *space = *space ?: calloc(1, sizeof **space);
+    return *space != NULL;
+}
+
 static struct call_site *add_call_site(const struct sample *key)
 {
-    struct space **space = &figures.spaces[space_of(key->memory)];
-    *space = *space ?: calloc(1, sizeof **space);
-    struct call_site *site = *space ? malloc(sizeof *site) : NULL;
+    struct call_site *site = key->is_copy || open_space(key->memory) ? malloc(sizeof *site) : NULL;
     if (!site)
         return NULL;
     *site = (struct call_site){.sample = *key};
     HASH_ADD(hh, figures.sites, sample, KEY_SIZE, site);
     if (site->hh.tbl) {
         stack_retain(key->stack);
+        figures.site_counts[key->is_copy]++;
         return site;
     }
     free(site);
     return NULL;
 }
 
-static struct call_site *find_call_site(struct stack *stack, struct memory memory)
+static struct call_site *find_call_site(const struct sample *key)
 {
-    struct sample key = {.stack = stack, .memory = memory};
     struct call_site *site = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
-    HASH_FIND(hh, figures.sites, &key, KEY_SIZE, site);
+    HASH_FIND(hh, figures.sites, key, KEY_SIZE, site);
     return site;
 }
 
 /* No call site is added beyond the limit, so a free finds the one that its allocation had. */
-static struct call_site *call_site_of(const struct block_info *block)
+static struct call_site *call_site_of(struct sample key)
 {
-    struct stack *stack = block->allocated;
-    struct call_site *site = find_call_site(stack, block->memory);
-    if (!site && HASH_COUNT(figures.sites) >= SAMPLE_LIMIT) {
+    struct call_site *site = find_call_site(&key);
+    if (!site && figures.site_counts[key.is_copy] >= SAMPLE_LIMIT) {
         figures.is_crowded = true;
-        stack = NULL;
-        site = find_call_site(NULL, block->memory);
+        key.stack = NULL;
+        site = find_call_site(&key);
     }
-    return site ?: add_call_site(&(struct sample){.stack = stack, .memory = block->memory});
+    site = site ?: add_call_site(&key);
+    figures.incomplete |= !site;
+    return site;
 }
 
 /* A new peak touches no call site. Each takes its share before it next changes, or is read. */
@@ -123,22 +130,39 @@ static void note_end(struct call_site *site, const struct event *event)
     change(site, size, now, -1);
 }
 
+static void begin_if_first(uint64_t start)
+{
+    if (!owner) {
+        owner = getpid();
+        figures.start = start;
+    }
+}
+
 RARE void profile_note(const struct event *event)
 {
     if (event->block.parent || event->block.memory.kind >= ALL_KIND_COUNT ||
         event->type == SURVIVED)
         return;
-    if (!owner) {
-        owner = getpid();
-        figures.start = event->block.birth - event->nanoseconds;
-    }
-    struct call_site *site = call_site_of(&event->block);
-    if (!site)
-        figures.incomplete = true;
-    else if (event_is_allocation(event))
+    begin_if_first(event->block.birth - event->nanoseconds);
+    struct call_site *site = call_site_of(
+        (struct sample){.stack = event->block.allocated, .memory = event->block.memory});
+    if (site && event_is_allocation(event))
         note_allocation(site, event);
-    else
+    else if (site)
         note_end(site, event);
+}
+
+void profile_note_copy(struct stack *stack, enum copy_direction direction, size_t size,
+                       uint64_t nanoseconds)
+{
+    begin_if_first(clock_nanoseconds() - nanoseconds);
+    struct call_site *site =
+        call_site_of((struct sample){.stack = stack, .direction = direction, .is_copy = true});
+    if (!site)
+        return;
+    site->sample.values[COPIES]++;
+    site->sample.values[COPIED_BYTES] += size;
+    site->sample.values[COPY_TIME] += nanoseconds;
 }
 
 /* The driver's figure for a process leaves managed memory out. */
@@ -174,13 +198,14 @@ bool profile_copy(struct profile *profile)
     profile->is_crowded = figures.is_crowded;
     profile->incomplete = figures.incomplete;
     for (struct call_site *at = figures.sites; profile->samples && at; at = at->hh.next) {
-        catch_up(at);
+        if (!at->sample.is_copy)
+            catch_up(at);
         struct sample sample = at->sample;
         sample.values[LEFT_BYTES] =
             at->live_bytes + (profile->at_exit ? sample.values[LEFT_BYTES] : 0);
         sample.values[LEFT_BLOCKS] =
             at->live_blocks + (profile->at_exit ? sample.values[LEFT_BLOCKS] : 0);
-        if (copy_space(profile, space_of(sample.memory)))
+        if (sample.is_copy || copy_space(profile, space_of(sample.memory)))
             profile->samples[profile->count++] = sample;
         else
             profile->incomplete = true;

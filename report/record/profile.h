@@ -2,10 +2,14 @@
 #pragma once
 
 #include "base/clock.h"
+#include "report/record/copy_direction.h"
 #include "report/record/event.h"
 #include "report/record/timeline.h"
 
-/* Beyond so many pairs of a stack and a memory, new ones share a sample that has no stack. */
+/*
+ * Beyond so many pairs of a stack and a memory, new ones share a sample that has no stack. Copies
+ * may have as many again.
+ */
 enum { SAMPLE_LIMIT = 20000 };
 
 #define SHORT_LIFE (100 * MILLISECOND)
@@ -19,12 +23,18 @@ enum measure {
     CALL_TIME,
     LEFT_BYTES, /* those that went with a context too */
     LEFT_BLOCKS,
+    COPIES,
+    COPIED_BYTES,
+    COPY_TIME,
     MEASURE_COUNT
 };
 
+/* Of allocations, which have a memory; or of copies, which have a direction and are in no space. */
 struct sample {
     struct stack *stack;
     struct memory memory;
+    enum copy_direction direction;
+    unsigned is_copy; /* a bool would leave padding in the key */
     uint64_t values[MEASURE_COUNT];
 };
 
@@ -69,13 +79,15 @@ static inline uint64_t profile_clock(void)
 }
 
 void profile_note(const struct event *event);
+void profile_note_copy(struct stack *stack, enum copy_direction direction, size_t size,
+                       uint64_t nanoseconds);
 
 /* The process uses so much of a GPU now, apart from what gpupool has cached. */
 void profile_note_card(int device, size_t bytes);
 
-/* False, with nothing to discard, if nothing was allocated. */
+/* False, with nothing to discard, if nothing was allocated or copied. */
 bool profile_copy(struct profile *profile);
 void profile_discard(struct profile *profile);
 
-/* From any thread. Whether this very process has allocated: the child of a vfork has not. */
+/* From any thread. Whether this very process has a profile: the child of a vfork has not. */
 bool profile_has_begun(void);

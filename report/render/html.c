@@ -5,16 +5,23 @@
 extern const char page_before[], page_after[];
 
 static const char *const keys[MEASURE_COUNT] = {
-    [PEAK_BYTES] = "peak_bytes",   [PEAK_BLOCKS] = "peak_blocks",
-    [ALLOCATIONS] = "allocations", [ALLOCATED_BYTES] = "allocated_bytes",
-    [SHORT_LIVED] = "short_lived", [CALL_TIME] = "nanoseconds",
-    [LEFT_BYTES] = "left_bytes",   [LEFT_BLOCKS] = "left_blocks",
+    [PEAK_BYTES] = "peak_bytes",
+    [PEAK_BLOCKS] = "peak_blocks",
+    [ALLOCATIONS] = "allocations",
+    [ALLOCATED_BYTES] = "allocated_bytes",
+    [SHORT_LIVED] = "short_lived",
+    [CALL_TIME] = "nanoseconds",
+    [LEFT_BYTES] = "left_bytes",
+    [LEFT_BLOCKS] = "left_blocks",
+    [COPIES] = "copies",
+    [COPIED_BYTES] = "copied_bytes",
+    [COPY_TIME] = "copy_nanoseconds",
 };
 
 static bool has_kind(const struct profile *profile, size_t space, enum memory_kind kind)
 {
     for (const struct sample *at = profile->samples; at < profile->samples + profile->count; at++)
-        if (at->memory.kind == kind && space_of(at->memory) == space)
+        if (!at->is_copy && at->memory.kind == kind && space_of(at->memory) == space)
             return true;
     return false;
 }
@@ -71,8 +78,8 @@ static void put_sample(struct json *json, const struct resolved_profile *resolve
     for (size_t i = 0; i < space_of(sample->memory); i++)
         spaces_before += resolved->profile->spaces[i] != NULL;
     json_open(json, NULL, '{');
-    json_number(json, "memory", spaces_before);
-    json_string(json, "kind", kinds[sample->memory.kind].name);
+    json_number_or_null(json, "memory", spaces_before, !sample->is_copy);
+    json_string(json, "kind", resolved_profile_kind_of(sample));
     json_open(json, "frames", '[');
     for (size_t i = 0; i < stack->count; i++)
         json_number(json, NULL, stack->levels[i].location->id);
@@ -80,6 +87,16 @@ static void put_sample(struct json *json, const struct resolved_profile *resolve
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         json_number(json, keys[measure], sample->values[measure]);
     json_close(json, '}');
+}
+
+static void put_samples(struct json *json, const char *key, const struct resolved_profile *resolved,
+                        bool of_copies)
+{
+    json_open(json, key, '[');
+    for (size_t i = 0; i < resolved->profile->count; i++)
+        if (resolved->profile->samples[i].is_copy == of_copies)
+            put_sample(json, resolved, i);
+    json_close(json, ']');
 }
 
 static void put_lists(struct json *json, const struct resolved_profile *resolved)
@@ -93,10 +110,8 @@ static void put_lists(struct json *json, const struct resolved_profile *resolved
         if (resolved->profile->spaces[i])
             put_space(json, resolved, i);
     json_close(json, ']');
-    json_open(json, "stacks", '[');
-    for (size_t i = 0; i < resolved->profile->count; i++)
-        put_sample(json, resolved, i);
-    json_close(json, ']');
+    put_samples(json, "stacks", resolved, false);
+    put_samples(json, "copies", resolved, true);
     json_open(json, "frames", '[');
     for (const struct cached_location *location = resolved->frame_cache.first; location;
          location = location->next)

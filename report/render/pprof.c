@@ -31,10 +31,17 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FULL_NAME, FUNCTION_FILE };
 enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, NUMBER_SIZE = 11, ONLY_MAPPING = 1 };
 
 static const char *const types[MEASURE_COUNT][2] = {
-    [PEAK_BYTES] = {"peak_bytes", "bytes"},   [PEAK_BLOCKS] = {"peak_blocks", "count"},
-    [ALLOCATIONS] = {"allocations", "count"}, [ALLOCATED_BYTES] = {"allocated_bytes", "bytes"},
-    [SHORT_LIVED] = {"short_lived", "count"}, [CALL_TIME] = {"time", "nanoseconds"},
-    [LEFT_BYTES] = {"left_bytes", "bytes"},   [LEFT_BLOCKS] = {"left_blocks", "count"},
+    [PEAK_BYTES] = {"peak_bytes", "bytes"},
+    [PEAK_BLOCKS] = {"peak_blocks", "count"},
+    [ALLOCATIONS] = {"allocations", "count"},
+    [ALLOCATED_BYTES] = {"allocated_bytes", "bytes"},
+    [SHORT_LIVED] = {"short_lived", "count"},
+    [CALL_TIME] = {"time", "nanoseconds"},
+    [LEFT_BYTES] = {"left_bytes", "bytes"},
+    [LEFT_BLOCKS] = {"left_blocks", "count"},
+    [COPIES] = {"copies", "count"},
+    [COPIED_BYTES] = {"copied_bytes", "bytes"},
+    [COPY_TIME] = {"copy_time", "nanoseconds"},
 };
 
 /* The fields of a message may come in any order, so each string is written as it is needed. */
@@ -134,8 +141,9 @@ static void write_sample(struct writer *writer, const struct sample *sample,
         put_number(writer, SAMPLE_LOCATION, stack->levels[i].location->id + 1);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         put_number(writer, SAMPLE_VALUE, sample->values[measure]);
-    put_label(writer, "memory", resolved_profile_space_name(space_of(sample->memory)).chars);
-    put_label(writer, "kind", kinds[sample->memory.kind].name);
+    if (!sample->is_copy)
+        put_label(writer, "memory", resolved_profile_space_name(space_of(sample->memory)).chars);
+    put_label(writer, "kind", resolved_profile_kind_of(sample));
     finish(writer, PROFILE_SAMPLE);
 }
 

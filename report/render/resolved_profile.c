@@ -28,7 +28,8 @@ struct resolved_profile *resolved_profile_open(const struct profile *profile)
     for (size_t i = 0; i < profile->count; i++) {
         struct frames frames = symbols_from_caller(profile->samples[i].stack);
         resolved->stacks[i] = frame_cache_resolve(&resolved->frame_cache, frames);
-        has_framework = has_framework || framework_keeping(frames);
+        has_framework =
+            has_framework || (!profile->samples[i].is_copy && framework_keeping(frames));
     }
     add_notes(resolved, has_framework);
     return resolved;

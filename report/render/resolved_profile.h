@@ -17,6 +17,13 @@ struct resolved_profile {
 struct resolved_profile *resolved_profile_open(const struct profile *profile);
 void resolved_profile_close(struct resolved_profile *resolved);
 
+/* "device", "upload". */
+static inline const char *resolved_profile_kind_of(const struct sample *sample)
+{
+    return sample->is_copy ? copy_direction_name(sample->direction)
+                           : kinds[sample->memory.kind].name;
+}
+
 /* "GPU 0", "Host". */
 struct text resolved_profile_space_name(size_t space);
 

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { OWN_LOCATIONS = 2, NAME_SHOWN = 60, PEAK_ROWS = 5, OTHER_ROWS = 3 };
+enum { OWN_LOCATIONS = 2, NAME_SHOWN = 60, MAIN_ROWS = 5, OTHER_ROWS = 3 };
 
 /* The samples that read the same. */
 struct row {
-    struct text memory;
+    struct text memory; /* or a copy's direction */
     struct sentence origin;
     uint64_t values[MEASURE_COUNT];
 };
@@ -93,6 +93,14 @@ static int compare_largest_first(const void *first, const void *second, void *me
     return a == b ? compare_labels(first, second) : a < b ? 1 : -1;
 }
 
+static struct text memory_of_sample(const struct sample *sample)
+{
+    struct text text = text_memory(sample->memory);
+    if (sample->is_copy)
+        snprintf(text.chars, sizeof text.chars, "%s", copy_direction_name(sample->direction));
+    return text;
+}
+
 static struct table tabulate(const struct resolved_profile *resolved)
 {
     size_t count = resolved->profile->count;
@@ -101,7 +109,7 @@ static struct table tabulate(const struct resolved_profile *resolved)
         return table;
     for (size_t i = 0; i < count; i++) {
         const struct sample *sample = &resolved->profile->samples[i];
-        table.rows[i].memory = text_memory(sample->memory);
+        table.rows[i].memory = memory_of_sample(sample);
         table.rows[i].origin = origin_of(&resolved->stacks[i]);
         memcpy(table.rows[i].values, sample->values, sizeof sample->values);
     }
@@ -123,23 +131,43 @@ static struct text text_number(uint64_t number)
     return text;
 }
 
-static void print_top_rows(const struct table *table, const char *title, enum measure measure,
-                           struct text (*text)(uint64_t))
+static uint64_t total_of(const struct table *table, enum measure measure)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < table->count; i++)
         total += table->rows[i].values[measure];
+    return total;
+}
+
+/* What a row says between its figure and its origin. */
+static struct sentence label_of(const struct row *row)
+{
+    struct sentence label;
+    if (row->values[COPIES] > 0)
+        snprintf(label.chars, sizeof label.chars, "%s of %s in %s", row->memory.chars,
+                 text_size(row->values[COPIED_BYTES]).chars,
+                 text_count(row->values[COPIES], "call").chars);
+    else
+        snprintf(label.chars, sizeof label.chars, "%s", row->memory.chars);
+    return label;
+}
+
+static void print_top_rows(const struct table *table, const char *title, enum measure measure,
+                           struct text (*text)(uint64_t))
+{
+    uint64_t total = total_of(table, measure);
     log_line(VERBOSITY_STATS, "%s: %s", title, total ? text(total).chars : "none");
 
     qsort_r(table->rows, table->count, sizeof *table->rows, compare_largest_first, &measure);
-    size_t most = MIN(table->count, measure == PEAK_BYTES ? PEAK_ROWS : OTHER_ROWS);
+    size_t most =
+        MIN(table->count, measure == PEAK_BYTES || measure == COPY_TIME ? MAIN_ROWS : OTHER_ROWS);
     int width = 0;
     for (size_t i = 0; i < most && table->rows[i].values[measure]; i++)
-        width = MAX(width, (int)strlen(table->rows[i].memory.chars));
+        width = MAX(width, (int)strlen(label_of(&table->rows[i]).chars));
     for (const struct row *row = table->rows; row < table->rows + most && row->values[measure];
          row++)
         log_line(VERBOSITY_STATS, "%11s  %-*s  %s", text(row->values[measure]).chars, width,
-                 row->memory.chars, row->origin.chars);
+                 label_of(row).chars, row->origin.chars);
 }
 
 static void print_space(const struct resolved_profile *resolved, size_t number)
@@ -166,6 +194,8 @@ void summary_print(const struct resolved_profile *resolved)
         print_top_rows(&table, resolved->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
                        text_size);
     }
+    if (total_of(&table, COPIES) > 0)
+        print_top_rows(&table, "Time in copies", COPY_TIME, text_duration);
     free(table.rows);
     for (const char *const *note = resolved->notes; *note; note++)
         log_line(VERBOSITY_STATS, "%s", *note);

@@ -44,6 +44,8 @@ static bool is_entry_point(const char *function)
     /* A template's name comes with its return type, and a C++ name with its parameters. */
     if (starts_with(function, "cudaError "))
         function += strlen("cudaError ");
+    if (starts_with(function, "cudaMemcpy"))
+        return true;
     size_t length = strcspn(function, "<(.");
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strlen(names[i]) == length && starts_with(function, names[i]))

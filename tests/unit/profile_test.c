@@ -79,6 +79,8 @@ static void compare_with_models(void)
     struct profile profile = {0};
     assert_true(profile_copy(&profile));
     for (const struct sample *at = profile.samples; at < profile.samples + profile.count; at++) {
+        if (at->is_copy)
+            continue;
         const struct model *model = &models[space_of(at->memory)];
         assert_int_equal(at->values[PEAK_BYTES], model->at_peak[at->memory.kind]);
         assert_int_equal(at->values[LEFT_BYTES], model->live[at->memory.kind]);
@@ -114,11 +116,27 @@ static void each_share_of_a_peak_is_exact(void **state)
     }
 }
 
+static void a_copy_is_in_no_memory(void **state)
+{
+    (void)state;
+    struct profile profile = {0};
+    profile_note_copy(NULL, COPY_DOWNLOAD, 100, 7);
+    profile_note_copy(NULL, COPY_DOWNLOAD, 20, 1);
+    assert_true(profile_has_begun() && profile_copy(&profile));
+    assert_int_equal(profile.count, 1);
+    const uint64_t expected[MEASURE_COUNT] = {[COPIES] = 2, [COPIED_BYTES] = 120, [COPY_TIME] = 8};
+    assert_memory_equal(profile.samples[0].values, expected, sizeof expected);
+    for (size_t i = 0; i < SPACE_COUNT; i++)
+        assert_null(profile.spaces[i]);
+    profile_discard(&profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_shortened),
         cmocka_unit_test(any_name_only_gets_shorter),
+        cmocka_unit_test(a_copy_is_in_no_memory), /* before anything is allocated */
         cmocka_unit_test(each_share_of_a_peak_is_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

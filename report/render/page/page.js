@@ -16,10 +16,16 @@ const VIEWS = [
     {name: profile.at_exit ? "Left at exit" : "Live now", field: "left_bytes", format: formatBytes,
         blocks: "left_blocks",
         meaning: `Bytes in use ${profile.at_exit ? "at exit" : "when this snapshot was taken"}`},
+    ...profile.copies.length ? [
+        {name: "Copy time", field: "copy_nanoseconds", format: formatTime, ofCopies: true,
+            bytes: "copied_bytes", meaning: "Time in copies, with their waits for earlier kernels"},
+        {name: "Copied", field: "copied_bytes", format: formatBytes, ofCopies: true,
+            meaning: "Bytes copied between the host and any GPU"},
+    ] : [],
 ];
 
 let memory, root;
-let view = VIEWS[0];
+let view = profile.memories.length ? VIEWS[0] : VIEWS.find(({ofCopies}) => ofCopies);
 
 function element(tag, properties) {
     return Object.assign(document.createElement(tag), properties);
@@ -28,12 +34,14 @@ function element(tag, properties) {
 function prepareStacks() {
     const other = {name: "(other stacks)"};
     const leaves = new Map(profile.stacks.map(({kind}) => [kind, {name: `${kind} memory`, kind}]));
+    for (const {kind} of profile.copies)
+        leaves.set(kind, {name: kind, kind});
     for (const frame of profile.frames) {
         frame.origin = frame.library ? "library" : frame.python ? "python" : "native";
         frame.text = [frame.name, frame.function, frame.file, frame.library].join("\n");
         frame.text = frame.text.toLowerCase();
     }
-    for (const stack of profile.stacks) {
+    for (const stack of [...profile.stacks, ...profile.copies]) {
         const frames = stack.frames.map(index => profile.frames[index]).reverse();
         stack.frames = [...(frames.length ? frames : [other]), leaves.get(stack.kind)];
     }
@@ -48,8 +56,9 @@ function describeNode({frame, paths, value}) {
     const stacks = paths.map(path => path.stack);
     const blocks = view.blocks ? ` in ${counted("block")(sum(stacks, view.blocks))}` : "";
     const bytes = view.bytes ? `, ${formatBytes(sum(stacks, view.bytes))} in all` : "";
-    return [withShare(value) + blocks + bytes, sourceLocation(frame.file, frame.line), frame.module,
-        frame.function ?? frame.name];
+    const calls = view.ofCopies ? ` in ${counted("call")(sum(stacks, "copies"))}` : "";
+    return [withShare(value) + blocks + calls + bytes, sourceLocation(frame.file, frame.line),
+        frame.module, frame.function ?? frame.name];
 }
 
 function showTip(lines, x, y) {
@@ -94,12 +103,14 @@ function zoom(box) {
 }
 
 function showView() {
-    const kind = $("kind").value;
-    const paths = memory.stacks
+    const {name: title, stacks} = view.ofCopies ? {name: "Copies", stacks: profile.copies} : memory;
+    const kind = view.ofCopies ? "" : $("kind").value;
+    const paths = stacks
         .filter(stack => stack[view.field] > 0 && (!kind || stack.kind === kind))
         .map(stack => makePath(stack, stack[view.field], $("fold").checked));
-    const name = `${memory.name}: ${view.format(sum(paths, "value"))}`;
+    const name = `${title}: ${view.format(sum(paths, "value"))}`;
     root = {node: makeNode({name}, paths, -1), row: 0};
+    $("kind").disabled = Boolean(view.ofCopies);
     $("meaning").textContent = view.meaning;
     $("empty").textContent = `${view.meaning}: none.`;
     $("empty").hidden = paths.length > 0;
@@ -123,6 +134,12 @@ function showMemory() {
         return key;
     }));
     drawTimeline($("timeline"), memory, duration);
+    showView();
+}
+
+// A program can copy without allocating, to a module's variables or another process's memory.
+function showOnlyCopies() {
+    $("timeline").parentNode.hidden = $("kind").parentNode.hidden = true;
     showView();
 }
 
@@ -175,6 +192,9 @@ function listen() {
 
 prepareStacks();
 showHeader();
-VIEWS.forEach(addViewButton);
+VIEWS.filter(({ofCopies}) => ofCopies || profile.memories.length).forEach(addViewButton);
 listen();
-showMemory();
+if (profile.memories.length)
+    showMemory();
+else
+    showOnlyCopies();
