@@ -91,6 +91,12 @@ enum { TICKS_TO_AGE = 4 };
 /* Starting threads only to find the cores still busy costs a copy about a time slice. */
 #define COPY_THREAD_RETRY_PERIOD (250 * MILLISECOND)
 
+/*
+ * Under compare, a copy polls its stream for this long before it waits with an event. An event
+ * would double the time of a small copy that only follows another.
+ */
+#define EARLIER_WORK_POLLING (100 * MICROSECOND)
+
 /* Periods of polling, each a small part of what it usually waits for. */
 
 #define RECLAIMER_POLL_PERIOD (20 * MICROSECOND) /* for the thread's start or end */

@@ -11,6 +11,9 @@
 /* Pinning this much from huge pages saves some 0.1 s, with no reuse at all. */
 enum { NOTABLE_PINNING = 256 << 20 };
 
+/* Staging this much saves from 10 ms to 0.1 s, whatever the program allocates. */
+enum { NOTABLE_STAGING = 256 << 20 };
+
 static bool gains_by_pinning(const struct report *report)
 {
     for (size_t i = 0; i < report->memory_count; i++) {
@@ -43,7 +46,8 @@ const char *advice_for(const struct report *report)
     /* With these, hits are not what the user is after. */
     if (!report->at_exit || !settings.pooling || amount_is_set(settings.quarantine))
         return NULL;
-    if (gains_by_pinning(report))
+    if (gains_by_pinning(report) ||
+        copies_by_route(&report->copies, ROUTE_STAGED).bytes >= NOTABLE_STAGING)
         return NULL;
     struct stats all = {0};
     for (size_t i = 0; i < report->memory_count; i++) {

@@ -16,6 +16,9 @@ static struct {
 } counters[ALL_KIND_COUNT][MAPPING + 1];
 RESET_IN_CHILD(counters);
 
+static _Atomic uint64_t activities[ACTIVITY_COUNT];
+RESET_IN_CHILD(activities);
+
 void call_timer_configure(void)
 {
     snprintf(pattern, sizeof pattern, "%s", secure_getenv(CALL_TIMES_VARIABLE) ?: "");
@@ -36,6 +39,11 @@ void call_timer_end(enum memory_kind kind, enum direction direction, uint64_t be
         counters[kind][direction].nanoseconds += clock_nanoseconds() - began;
 }
 
+void call_timer_add(enum activity activity, uint64_t nanoseconds)
+{
+    activities[activity] += nanoseconds;
+}
+
 uint64_t call_timer_allocations(enum memory_kind kind)
 {
     return kinds[kind].counts_calls ? counters[kind][ALLOCATING].calls : 0;
@@ -53,7 +61,9 @@ static void add_account(struct kind_totals *kind, const struct account *account)
 
 void call_timer_write(const struct report *report)
 {
-    struct process_totals totals = {.misuses = report->incidents.misuses};
+    struct process_totals totals = {.copies = report->copies, .misuses = report->incidents.misuses};
+    for (size_t activity = 0; activity < ACTIVITY_COUNT; activity++)
+        totals.activities[activity] = activities[activity];
     for (size_t kind = 0; kind < ALL_KIND_COUNT; kind++) {
         for (size_t direction = 0; direction <= MAPPING; direction++) {
             size_t column = direction == MAPPING ? ALLOCATING : direction;

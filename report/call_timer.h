@@ -1,7 +1,8 @@
 /*
- * The program's calls that allocate and free, as the program sees them. For `gpupool compare` they
- * are timed, and each process leaves its totals in a file, which only the command of the same build
- * reads. Otherwise only the allocations of some kinds are counted. Nothing here takes a lock.
+ * The program's calls that allocate, free, start up or wait, as the program sees them. For `gpupool
+ * compare` they are timed, and each process leaves its totals in a file, which only the command of
+ * the same build reads. Otherwise only the allocations of some kinds are counted. Nothing here
+ * takes a lock.
  */
 #pragma once
 
@@ -10,6 +11,9 @@
 
 /* Mapping virtual memory makes no allocation, but its time belongs with theirs. */
 enum direction { ALLOCATING, FREEING, DIRECTION_COUNT, MAPPING = DIRECTION_COUNT };
+
+/* The last two are a part of the time of copies and of frees too. */
+enum activity { STARTING, SYNCHRONISING, WAITING_IN_COPIES, FREEING_WHILE_BUSY, ACTIVITY_COUNT };
 
 /* Of one kind of memory, over all GPUs. */
 struct kind_totals {
@@ -20,6 +24,8 @@ struct kind_totals {
 
 struct process_totals {
     struct kind_totals kinds[ALL_KIND_COUNT];
+    struct copy_stats copies;
+    uint64_t activities[ACTIVITY_COUNT]; /* nanoseconds */
     uint64_t misuses;
     char advice[256], suggestion[256];
 };
@@ -40,6 +46,18 @@ extern _Thread_local enum memory_kind call_timer_kind;
 
 uint64_t call_timer_begin(enum memory_kind kind);
 void call_timer_end(enum memory_kind kind, enum direction direction, uint64_t began);
+
+/* Makes a call, and adds its time to an activity's whether or not it succeeds. */
+#define TIMED_AS(activity, ...)                                      \
+    ({                                                               \
+        uint64_t began = call_timer_is_on ? clock_nanoseconds() : 0; \
+        __auto_type timed_result = __VA_ARGS__;                      \
+        if (began)                                                   \
+            call_timer_add(activity, clock_nanoseconds() - began);   \
+        timed_result;                                                \
+    })
+
+void call_timer_add(enum activity activity, uint64_t nanoseconds);
 
 /* The calls so far that have allocated; 0 for a kind that does not count them. */
 uint64_t call_timer_allocations(enum memory_kind kind);

@@ -1,6 +1,7 @@
 /* All that a report says, for the text and the JSON alike. */
 #pragma once
 
+#include "report/copy_stats.h"
 #include "report/incident.h"
 #include "report/stats.h"
 #include "report/suppress.h"
@@ -11,6 +12,7 @@ struct report {
     const struct account *memories; /* copies, of those that were used */
     size_t memory_count;
     struct stream_stats streams;
+    struct copy_stats copies;
     uint64_t calls[ALL_KIND_COUNT]; /* that have allocated, for the kinds that count them */
     struct groups groups;
     struct incidents incidents;

@@ -122,6 +122,7 @@ static void print_statistics(const struct report *report)
 {
     for (size_t i = 0; i < report->memory_count; i++)
         stats_print(&report->memories[i], report->at_exit);
+    copy_stats_print(&report->copies);
     stats_print_streams(&report->streams);
     stats_print_unpooled(report->unpooled);
     if (report->advice)

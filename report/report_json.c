@@ -64,6 +64,22 @@ static void put_statistics(struct json *json, const struct report *report)
     json_close(json, ']');
 }
 
+static void put_copies(struct json *json, const struct copy_stats *copies)
+{
+    json_open(json, "copies", '{');
+    for (enum copy_direction direction = 0; direction < COPY_DIRECTION_COUNT; direction++) {
+        struct copy_figures all = copies_in_direction(copies, direction);
+        json_open(json, copy_direction_name(direction), '{');
+        json_number(json, "calls", all.calls);
+        json_number(json, "bytes", all.bytes);
+        json_number(json, "nanoseconds", all.nanoseconds);
+        json_number(json, "staged_calls", copies->of[direction][ROUTE_STAGED].calls);
+        json_number(json, "staged_bytes", copies->of[direction][ROUTE_STAGED].bytes);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
 static void put_location(const struct source_location *location, void *json)
 {
     const struct frame *frame = location->frame;
@@ -190,6 +206,7 @@ static void put_report(struct json *json, const struct report *report)
     report_json_put_process(json);
     json_close(json, '}');
     put_statistics(json, report);
+    put_copies(json, &report->copies);
     json_number(json, "stream_creations", report->streams.creations);
     json_number(json, "stream_hits", report->streams.hits);
     json_number(json, "stream_ordered_allocations", report->calls[MEMORY_STREAM_ORDERED]);

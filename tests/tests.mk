@@ -41,11 +41,12 @@ case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
 	$(addprefix $(T)/,contract pooled reclaim staging modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
-	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted $(BUILD)/sim/libnvidia-ml.so.1
+	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted \
+	$(T)/reports/copier $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract reclaim modes api steps stress copy_stress) \
-	$(addprefix $(T)/,traces/churn leaks/kinds profile/planted) \
+	$(addprefix $(T)/,traces/churn leaks/kinds profile/planted reports/copier) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
 	exit leaks bugs starved ucx)
 
@@ -79,9 +80,10 @@ $(T)/copy_stress: $(call objects,tests/copy_stress/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
 $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 	$(LINK_PROGRAM)
-$(call objects,tests/leaks/*.c tests/profile/*.c): COMPILE += -O0 -g
+$(call objects,tests/leaks/*.c tests/profile/*.c tests/reports/*.c): COMPILE += -O0 -g
 $(T)/command/interrupted_report: private LINK += -rdynamic
-$(T)/command/interrupted_report $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
+$(T)/command/interrupted_report $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted \
+	$(T)/reports/copier: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
 
 symbols-programs: sim-programs $(T)/symbols/parent

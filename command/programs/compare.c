@@ -83,7 +83,8 @@ static bool judge_outputs(struct comparison *comparison)
 static bool compare(struct comparison *comparison)
 {
     bool takes_preload = program_takes_preload(comparison->trials.command[0]);
-    if (run_and_collect(comparison, COUNTED, 0) < 0)
+    comparison->counted_time = run_and_collect(comparison, COUNTED, 0);
+    if (comparison->counted_time < 0)
         return false;
     comparison->counted = tally_of(comparison, COUNTED, 0);
     if (comparison->counted.processes == 0 && comparison->trials.unmeasured.gap_count == 0) {

@@ -9,6 +9,7 @@ struct comparison {
     struct trials trials;
     unsigned runs; /* without the pool, and as many with it */
     struct sample stock_time, pooled_time;
+    double counted_time;
     struct tally counted, pooled; /* the latter of the run that held the most memory */
     size_t output_count;
     struct judgement outputs[1 + FILE_LIMIT];

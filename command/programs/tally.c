@@ -16,6 +16,13 @@ static void add_kind(struct kind_totals *sum, const struct kind_totals *kind)
     sum->peak_held += kind->peak_held;
 }
 
+static void add_copies(struct copy_stats *sum, const struct copy_stats *copies)
+{
+    for (size_t direction = 0; direction < COPY_DIRECTION_COUNT; direction++)
+        for (size_t route = 0; route < ROUTE_COUNT; route++)
+            copy_figures_add(&sum->of[direction][route], copies->of[direction][route]);
+}
+
 static void add_process(struct tally *tally, const struct process_totals *totals)
 {
     struct process_totals *sum = &tally->sum;
@@ -23,6 +30,9 @@ static void add_process(struct tally *tally, const struct process_totals *totals
         add_kind(&sum->kinds[kind], &totals->kinds[kind]);
         add_kind(&tally->all_kinds, &totals->kinds[kind]);
     }
+    add_copies(&sum->copies, &totals->copies);
+    for (size_t activity = 0; activity < ACTIVITY_COUNT; activity++)
+        sum->activities[activity] += totals->activities[activity];
     sum->misuses += totals->misuses;
     if (*totals->advice)
         snprintf(sum->advice, sizeof sum->advice, "%s", totals->advice);

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "command/programs/say.h"
+#include "command/programs/verdict_breakdown.h"
 #include "command/programs/verdict_calls.h"
+#include "command/programs/verdict_copies.h"
 #include "command/programs/verdict_outputs.h"
 #include "report/io/text.h"
 
@@ -68,6 +70,10 @@ void verdict_print(const struct comparison *comparison)
 {
     const struct tally *pooled = &comparison->pooled;
     print_time(&comparison->stock_time, &comparison->pooled_time);
+    if (comparison->counted.processes > 0)
+        verdict_print_breakdown(&comparison->counted,
+                                (uint64_t)(comparison->counted_time * (double)SECOND));
+    verdict_print_copies(&comparison->counted, pooled);
     if (both_directions(comparison->counted.all_kinds.calls) > 0) {
         verdict_print_calls(&comparison->counted, pooled,
                             (uint64_t)(comparison->stock_time.mean * (double)SECOND));

@@ -4,7 +4,7 @@
 #include "interpose/driver/stream_calls.h"
 
 /* Hooked by hand. */
-#define HOOKED_CALLS(X) ESSENTIAL_CALLS(X) COPY_CALLS(X)
+#define HOOKED_CALLS(X) ESSENTIAL_CALLS(X) COPY_CALLS(X) TIMED_CALLS(X)
 
 /* These make, describe or end recorded memory and streams, or forbid a wait. */
 #define ESSENTIAL_CALLS(X)            \
@@ -123,15 +123,16 @@
     EACH(X, cuMemcpy2DAsync_v2)      \
     EACH(X, cuMemcpy3DAsync_v2)
 
+/* Hooked only so that `compare` can time them. */
+#define TIMED_CALLS(X) X(cuCtxSynchronize) X(cuCtxSynchronize_v2) X(cuEventSynchronize)
+
 /*
  * Hooked only to run again after the cache is emptied, because they may need memory. Each takes at
  * most eleven arguments, all of them integers or pointers.
  */
 #define RETRIED_CALLS(X)                                    \
+    STARTING_CALLS(X)                                       \
     STREAM_CALLS(X)                                         \
-    X(cuCtxCreate_v2)                                       \
-    X(cuCtxCreate_v3)                                       \
-    X(cuCtxCreate_v4)                                       \
     X(cuCtxSetLimit)                                        \
     X(cuGreenCtxStreamCreate)                               \
     X(cuEventCreate)                                        \
@@ -172,24 +173,9 @@
     X(cuGraphicsGLRegisterBuffer)                           \
     X(cuGraphicsGLRegisterImage)                            \
     X(cuGraphicsEGLRegisterImage)                           \
-    X(cuModuleLoad)                                         \
-    X(cuModuleLoadData)                                     \
-    X(cuModuleLoadDataEx)                                   \
-    X(cuModuleLoadFatBinary)                                \
-    X(cuModuleGetFunction)                                  \
-    X(cuModuleGetGlobal_v2)                                 \
-    X(cuLibraryLoadData)                                    \
-    X(cuLibraryLoadFromFile)                                \
-    X(cuLibraryGetKernel)                                   \
-    X(cuLibraryGetModule)                                   \
-    X(cuLibraryGetGlobal)                                   \
-    X(cuLibraryGetManaged)                                  \
-    X(cuLibraryGetUnifiedFunction)                          \
-    X(cuKernelGetFunction)                                  \
     X(cuKernelGetAttribute)                                 \
     X(cuKernelSetAttribute)                                 \
     X(cuKernelSetCacheConfig)                               \
-    X(cuFuncLoad)                                           \
     X(cuFuncGetAttribute)                                   \
     X(cuFuncSetAttribute)                                   \
     X(cuFuncSetCacheConfig)                                 \
@@ -223,6 +209,27 @@
     X(cuGraphExecNodeSetParams)                             \
     X(cuGraphConditionalHandleCreate)
 
+/* The retried calls that create a context or load code, which `compare` counts as start-up. */
+#define STARTING_CALLS(X)          \
+    X(cuCtxCreate_v2)              \
+    X(cuCtxCreate_v3)              \
+    X(cuCtxCreate_v4)              \
+    X(cuModuleLoad)                \
+    X(cuModuleLoadData)            \
+    X(cuModuleLoadDataEx)          \
+    X(cuModuleLoadFatBinary)       \
+    X(cuModuleGetFunction)         \
+    X(cuModuleGetGlobal_v2)        \
+    X(cuLibraryLoadData)           \
+    X(cuLibraryLoadFromFile)       \
+    X(cuLibraryGetKernel)          \
+    X(cuLibraryGetModule)          \
+    X(cuLibraryGetGlobal)          \
+    X(cuLibraryGetManaged)         \
+    X(cuLibraryGetUnifiedFunction) \
+    X(cuKernelGetFunction)         \
+    X(cuFuncLoad)
+
 /* Called by the library itself, with their types. A retried call may be here too. */
 #define PLAIN_CALLS(X)               \
     X(cuArray3DGetDescriptor_v2)     \
@@ -233,7 +240,6 @@
     X(cuCtxPopCurrent_v2)            \
     X(cuCtxPushCurrent_v2)           \
     X(cuCtxRecordEvent)              \
-    X(cuCtxSynchronize)              \
     X(cuDeviceGetAttribute)          \
     X(cuDeviceGetDefaultMemPool)     \
     X(cuDeviceGetUuid_v2)            \
@@ -243,7 +249,6 @@
     X(cuEventDestroy_v2)             \
     X(cuEventQuery)                  \
     X(cuEventRecord)                 \
-    X(cuEventSynchronize)            \
     X(cuGraphChildGraphNodeGetGraph) \
     X(cuGraphGetNodes)               \
     X(cuGraphMemAllocNodeGetParams)  \

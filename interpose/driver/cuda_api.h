@@ -47,6 +47,9 @@ typedef struct CUcheckpointRestoreArgs_st CUcheckpointRestoreArgs;
 CUresult cuCheckpointProcessLock(int process, CUcheckpointLockArgs *arguments);
 CUresult cuCheckpointProcessRestore(int process, CUcheckpointRestoreArgs *arguments);
 #endif
+#if CUDA_VERSION < 13000
+CUresult cuCtxSynchronize_v2(CUcontext context);
+#endif
 #if CUDA_VERSION < 13020
 typedef struct CUstreamCigCaptureParams_st CUstreamCigCaptureParams;
 #endif

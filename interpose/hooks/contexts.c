@@ -18,12 +18,15 @@
 /* clang-format off */
 HOOK(cuDevicePrimaryCtxRetain, (CUcontext *out, CUdevice device),
      primary_note_reference(
-         RETRY_ON_OOM_IN(MEMORY_DEVICE, device, driver.cuDevicePrimaryCtxRetain(out, device)), device, out))
+         TIMED_AS(STARTING, RETRY_ON_OOM_IN(MEMORY_DEVICE, device,
+                                            driver.cuDevicePrimaryCtxRetain(out, device))),
+         device, out))
 /* A green context holds a reference to its device's primary one. */
 HOOK(cuGreenCtxCreate,
      (CUgreenCtx *out, CUdevResourceDesc resources, CUdevice device, unsigned flags),
      primary_note_reference(
-         RETRY_ON_OOM_IN(MEMORY_DEVICE, device, driver.cuGreenCtxCreate(out, resources, device, flags)),
+         TIMED_AS(STARTING, RETRY_ON_OOM_IN(MEMORY_DEVICE, device,
+                                            driver.cuGreenCtxCreate(out, resources, device, flags))),
          device, NULL))
 
 BARE_HOOK(cuCtxGetCurrent, (CUcontext *out), LATE_IF_FAILED(driver.cuCtxGetCurrent(out)))

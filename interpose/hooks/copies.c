@@ -2,24 +2,30 @@
  * The hooks that copy between the host and a GPU. A copy waits for no later launch, so it need not
  * pass the launch gate.
  */
+#include "interpose/copies/accounting.h"
 #include "interpose/copies/staging.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
 /* The driver makes a thread's own stream in the first call that uses it, which takes memory. */
-#define COPY_HOOK(name, parameters, arguments, description, in_stream)                 \
-    HOOK(name, parameters, ({                                                          \
-             struct copy copy = description;                                           \
-             copy.stream = in_stream;                                                  \
-             staging_copy(&copy) ? CUDA_SUCCESS : RETRY_ON_OOM(driver.name arguments); \
+#define COPY_HOOK(name, parameters, arguments, description, in_stream, is_synchronous)         \
+    HOOK(name, parameters, ({                                                                  \
+             struct copy copy = description;                                                   \
+             copy.stream = in_stream;                                                          \
+             struct measured_copy measured = accounting_begin(&copy, is_synchronous);          \
+             bool is_staged = staging_copy(&copy);                                             \
+             CUresult result = is_staged ? CUDA_SUCCESS : RETRY_ON_OOM(driver.name arguments); \
+             if (result == CUDA_SUCCESS)                                                       \
+                 accounting_end(&measured, is_staged, CALL_SITE);                              \
+             result;                                                                           \
          }))
 
-#define SYNCHRONOUS_HOOKS(name, ...)               \
-    COPY_HOOK(name, __VA_ARGS__, CU_STREAM_LEGACY) \
-    COPY_HOOK(name##_ptds, __VA_ARGS__, CU_STREAM_PER_THREAD)
-#define ASYNCHRONOUS_HOOKS(name, ...)                        \
-    COPY_HOOK(name, __VA_ARGS__, stream ?: CU_STREAM_LEGACY) \
-    COPY_HOOK(name##_ptsz, __VA_ARGS__, stream ?: CU_STREAM_PER_THREAD)
+#define SYNCHRONOUS_HOOKS(name, ...)                     \
+    COPY_HOOK(name, __VA_ARGS__, CU_STREAM_LEGACY, true) \
+    COPY_HOOK(name##_ptds, __VA_ARGS__, CU_STREAM_PER_THREAD, true)
+#define ASYNCHRONOUS_HOOKS(name, ...)                               \
+    COPY_HOOK(name, __VA_ARGS__, stream ?: CU_STREAM_LEGACY, false) \
+    COPY_HOOK(name##_ptsz, __VA_ARGS__, stream ?: CU_STREAM_PER_THREAD, false)
 
 #define ANY(address) side_at(CU_MEMORYTYPE_UNIFIED, address, 0)
 #define DEVICE(address) side_at(CU_MEMORYTYPE_DEVICE, address, 0)

@@ -1,6 +1,7 @@
 /* The exported dlsym. Like loader.c, it must work before any library is initialised. */
 #include "interpose/hooks/bind.h"
 #include "interpose/hooks/lookup.h"
+#include "interpose/hooks/timed.h"
 #include "interpose/loader/loader.h"
 #include "interpose/loader/scope.h"
 
@@ -68,10 +69,19 @@ static void *give_the_hook(void *handle, const char *name)
     return hook_for_lookup(hook, hook->function, __builtin_return_address(0));
 }
 
+static void *look_up_init(void *handle, const char *name)
+{
+    return timed_init_for(dlsym_next()(handle, name));
+}
+
 dlsym_function *dlsym_route(void *handle, const char *name, const void *caller)
 {
-    if (name[0] != 'c' || name[1] != 'u' || !hook_named(name))
+    if (name[0] != 'c' || name[1] != 'u')
         return dlsym_next();
+    if (!hook_named(name))
+        return handle != RTLD_DEFAULT && handle != RTLD_NEXT && timed_stands_in_for(name)
+                   ? look_up_init
+                   : dlsym_next();
     if (handle != RTLD_NEXT)
         return look_up_hooked_name;
     return next_is_the_driver(name, caller) ? give_the_hook : dlsym_next();

@@ -1,6 +1,7 @@
 #include "interpose/hooks/lookup.h"
 
 #include "interpose/hooks/retry.h"
+#include "interpose/hooks/timed.h"
 #include "interpose/loader/loader.h"
 #include "interpose/loader/scope.h"
 #include "interpose/state/state.h"
@@ -18,7 +19,7 @@ enum { FIRST_V2_RESOLVER = 12000 };
 #define OPTIONAL(name) {.function = (void *)(name)},
 #define RETRIED(name) OPTIONAL(retry_##name)
 static const struct hook hooks[] = {ESSENTIAL_CALLS(ESSENTIAL) COPY_CALLS(OPTIONAL)
-                                        RETRIED_CALLS(RETRIED){0}};
+                                        TIMED_CALLS(OPTIONAL) RETRIED_CALLS(RETRIED){0}};
 
 static void *address_in(const union driver *table, const struct hook *hook)
 {
@@ -152,7 +153,8 @@ static CUresult resolved(CUresult result, const char *name, void **function, int
                          const void *caller)
 {
     if (result == CUDA_SUCCESS && *function)
-        *function = substitute(name, *function, version, caller);
+        *function = timed_stands_in_for(name) ? timed_init_for(*function)
+                                              : substitute(name, *function, version, caller);
     return result;
 }
 

@@ -7,6 +7,7 @@
 #include "interpose/allocator/registering.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
+#include "interpose/state/earlier_work.h"
 
 enum {
     PINNED_FLAGS =
@@ -18,6 +19,21 @@ WITHOUT_LOCK static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdevi
 {
     return graphs_capture_free(address, stream) ? RETRY_ON_OOM(call(address, stream))
                                                 : free_in_stream(address, stream, call, site);
+}
+
+WITHOUT_LOCK static CUresult free_timed(enum memory_kind kind, uint64_t address,
+                                        const struct site *site)
+{
+    return TIMED(kind, FREEING, free_block(kind, address, site));
+}
+
+/* For the frees that wait for the GPU. */
+WITHOUT_LOCK static CUresult free_waiting(enum memory_kind kind, uint64_t address,
+                                          const struct site *site)
+{
+    if (earlier_work_is_timed() && earlier_work_holds_up_free(kind, address))
+        return TIMED_AS(FREEING_WHILE_BUSY, free_timed(kind, address, site));
+    return free_timed(kind, address, site);
 }
 
 /* The formatter would take a pointer parameter for a product. */
@@ -38,10 +54,8 @@ ALLOCATION_HOOK(MEMORY_PINNED, cuMemHostAlloc, (void **out, size_t size, unsigne
 ALLOCATION_HOOK(MEMORY_REGISTERED, cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
      registering_begin(start, size, flags, CALL_SITE))
 
-FREE_HOOK(MEMORY_DEVICE, cuMemFree_v2, (CUdeviceptr address),
-     free_block(MEMORY_DEVICE, address, CALL_SITE))
-FREE_HOOK(MEMORY_PINNED, cuMemFreeHost, (void *pointer),
-     free_block(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
+HOOK(cuMemFree_v2, (CUdeviceptr address), free_waiting(MEMORY_DEVICE, address, CALL_SITE))
+HOOK(cuMemFreeHost, (void *pointer), free_waiting(MEMORY_PINNED, (uintptr_t)pointer, CALL_SITE))
 FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync, (CUdeviceptr address, CUstream stream),
      free_async(driver.cuMemFreeAsync, address, stream, CALL_SITE))
 FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),

@@ -46,6 +46,24 @@ static CUresult forward(untyped_call *call, const uintptr_t *w)
     return result;
 }
 
+static bool is_start_up(untyped_call *const *call)
+{
+#define ENTRY(name) &driver.untyped_##name,
+    static untyped_call *const *const starting[] = {STARTING_CALLS(ENTRY)};
+    for (size_t i = 0; i < sizeof starting / sizeof *starting; i++)
+        if (call == starting[i])
+            return true;
+    return false;
+}
+
+RARE static CUresult forward_timed(untyped_call *const *call, const uintptr_t *words)
+{
+    if (is_start_up(call))
+        return TIMED_AS(STARTING, forward(*call, words));
+    return only_waits(*call) ? TIMED_AS(SYNCHRONISING, forward(*call, words))
+                             : forward(*call, words);
+}
+
 WITHOUT_LOCK static void note_success(untyped_call *const *call, const uintptr_t *words)
 {
     CUdevice device = device_named(call, words);
@@ -72,7 +90,7 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
         w[i] = va_arg(rest, uintptr_t);
 
     bind_driver();
-    CUresult result = forward(*call, w);
+    CUresult result = call_timer_is_on ? forward_timed(call, w) : forward(*call, w);
     if (result != CUDA_SUCCESS)
         result = repeat(call, w, result);
     if (result == CUDA_SUCCESS)

@@ -60,6 +60,7 @@ WITHOUT_LOCK static bool take(struct report *report)
     live_list(&report->groups, report->at_exit ? FATE_LEAKED : FATE_LIVE);
     find_gaps(report);
     state_unlock();
+    report->copies = copy_stats_so_far();
     report->incidents = incidents_so_far();
     report->gaps = outcome_lasting_gaps();
     return true;
@@ -69,7 +70,7 @@ WITHOUT_LOCK static bool take(struct report *report)
 static bool is_worth_writing(const struct report *report)
 {
     return report->has_allocated || report->streams.creations > 0 || report->incidents.count > 0 ||
-           (report->gaps && settings.exit_code);
+           copies_in_all(&report->copies).calls > 0 || (report->gaps && settings.exit_code);
 }
 
 WITHOUT_LOCK static void write_profile(bool at_exit, bool with_summary)

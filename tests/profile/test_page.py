@@ -8,7 +8,7 @@ from collections import defaultdict, namedtuple
 import pytest
 
 from profiles import PLANTED, Profile
-from programs import needs
+from programs import COPIER, needs
 
 webdriver = pytest.importorskip("selenium.webdriver")
 
@@ -17,6 +17,7 @@ from selenium.webdriver.common.by import By  # noqa: E402
 from selenium.webdriver.support.select import Select  # noqa: E402
 
 FIELDS = ["peak_bytes", "allocations", "short_lived", "nanoseconds", "left_bytes"]
+COPY_FIELDS = ["copy_nanoseconds", "copied_bytes"]
 UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 UNITS |= {"ns": 1, "µs": 10**3, "ms": 10**6, "s": 10**9, "allocation": 1}
 FIGURE = re.compile(rf"([\d,.]+) ({'|'.join(UNITS)})s?\b")
@@ -67,7 +68,7 @@ def steps_of(frames, stack, fold):
         else:
             steps.append((index, label_of(frame), [frame]))
         previous = frame["library"]
-    leaf = (stack["kind"], f"{stack['kind']} memory", [])
+    leaf = (stack["kind"], stack["kind"] + ("" if stack["copies"] else " memory"), [])
     return [*(steps or [(None, "(other stacks)", [])]), leaf]
 
 
@@ -117,7 +118,7 @@ class Page:
         return self.text("#tip")
 
     def choose_view(self, field):
-        self.all("#views label")[FIELDS.index(field)].click()
+        self.all("#views label")[(FIELDS + COPY_FIELDS).index(field)].click()
         self.field = field
 
     def choose_memory(self, index):
@@ -139,8 +140,8 @@ class Page:
     def paths(self):
         return [
             (stack[self.field], steps_of(self.data["frames"], stack, self.fold))
-            for stack in self.data["stacks"]
-            if stack["memory"] == self.memory
+            for stack in self.data["stacks"] + self.data["copies"]
+            if stack["memory"] in (self.memory, None)
             and self.kind in ("all", stack["kind"])
             and stack[self.field]
         ]
@@ -329,6 +330,31 @@ def test_markup_in_a_name_stays_text(page):
     check_search(page, "</script><img")
     made = page.all("img, #flame button *, #notes li *, #program *, #process *, #matched *")
     assert not made and len(page.all("script")) == 2, "a name made an element"
+
+
+def test_copies_have_views_of_their_own(browser, profile, prefix):
+    profile(COPIER, "forms")
+    page = Page(browser, prefix.with_suffix(".html"))
+    page.check_graph()
+    for field in COPY_FIELDS:
+        page.choose_view(field)
+        assert page.check_graph()
+    assert "in 6 calls" in page.hover(page.one("#flame button"))
+    page.check_quiet()
+
+
+def test_a_page_may_have_copies_alone(browser, profile, prefix):
+    profile(COPIER, "forms")
+    path = prefix.with_suffix(".html")
+    data = json.dumps(Profile(path) | {"memories": [], "stacks": []})
+    path.write_text(
+        re.sub('(?s)(?<=id="profile">).*?(?=</script>)', lambda _: data, path.read_text())
+    )
+    page = Page(browser, path)
+    page.field = COPY_FIELDS[0]
+    assert page.check_graph() and not page.one("#timeline").is_displayed()
+    assert [label.text for label in page.all("#views label")] == ["Copy time", "Copied"]
+    page.check_quiet()
 
 
 def start_browser():

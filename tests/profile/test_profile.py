@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from profiles import PLANTED, PLANTED_SOURCE, Profile
-from programs import COMMAND, MIB, column, gpupool, needs, pooled, steps, stock
+from programs import COMMAND, COPIER, MIB, column, gpupool, needs, pooled, steps, stock
 
 
 def assert_files(folder, *names):
@@ -79,6 +79,14 @@ def test_pprof_reads_every_measure(profile, prefix, tmp_path):
     pprof("-top -sample_index=time").prints("^Type: time", "Total samples = [0-9.]+[nmu]?s")
     pprof("-tags").prints("70.0MB .*: GPU 0", "8.0MB .*: virtual")
     pprof("-raw").prints("onerror=alert", "THRUST_300001_SM_900_NS::sort<std::vector<double")
+
+
+def test_pprof_reads_the_copies(profile, prefix, tmp_path):
+    needs("go")
+    profile(COPIER, "forms")
+    flags = ["-top", "-sample_index=copied_bytes", "-tagfocus=kind=download"]
+    top = stock("go", "tool", "pprof", flags, f"{prefix}.pb", HOME=tmp_path)
+    top.prints("^ +5kB .* forms$")
 
 
 def test_a_plain_preload_names_files_as_the_command_does(prefix, tmp_path):

@@ -26,8 +26,10 @@ COMMAND = BUILD / "gpupool"
 PROGRAMS = BUILD / "tests"
 FAULTS = Path(os.environ.get("TEST_FAULTS") or PROGRAMS / "faults")
 STEPS = PROGRAMS / "steps"
+COPIER = PROGRAMS / "reports/copier"
 CC = shlex.split(os.environ.get("CC", "cc"))
 
+KIB = 1 << 10
 MIB = 1 << 20
 TIME_LIMIT_SECONDS = 300
 EVERY_CHECK = {

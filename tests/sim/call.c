@@ -159,6 +159,8 @@ static void read_failure(const char *text)
 
 EXPORT CUresult cuInit(unsigned flags)
 {
+    if (names("SIM_SLOW", __func__))
+        usleep(100000);
     sim_lock();
     const char *text = getenv("SIM_FAIL");
     if (!initialised && text)

@@ -178,3 +178,11 @@ CASE(a_staged_copy_keeps_errno)
     CHECK(upload(EARNING));
     CHECK_EQUAL(errno, EDOM);
 }
+
+/* tests/reports/test_copies.py also runs this case where nothing may be staged. */
+CASE(copies_are_staged_unless_pooling_is_off_or_absent)
+{
+    bool is_pooled = getenv("LD_PRELOAD") && !getenv("GPUPOOL_POOLING");
+    for (int i = 0; i < 4; i++)
+        CHECK_EQUAL(upload(EARNING), is_pooled);
+}

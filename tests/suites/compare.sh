@@ -226,3 +226,13 @@ check processes_are_added_up
 check every_kind_has_its_calls_and_a_reason
 check it_says_why_the_pool_cannot_help
 check a_lost_preload_is_named
+check_pytest tests/reports/test_copies.py
+
+# The run that counts asks and waits on its own account. A program can tell only by a race: see
+# "Where the time goes" in docs/command.md.
+race_a_capture="copies_that_are_blocked_let_a_capture_begin_in_their_stream
+    copies_that_are_blocked_in_the_legacy_stream_let_a_blocking_stream_capture"
+for case in $(cases_of contract "$race_a_capture"); do
+    check "$case, counted" pooled GPUPOOL_POOLING=off _GPUPOOL_CALL_TIMES="$folder/totals.%p" \
+        "$programs/contract" "$case"
+done

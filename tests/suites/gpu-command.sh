@@ -50,6 +50,7 @@ profile() {
 check_cases api pooled pooled
 check each_rank_has_its_pool
 check compare_sees_the_same_output
+check_pytest tests/reports/test_copies.py -k 'not simulated'
 check check_finds_what_a_kernel_wrote
 check "PyTorch's forked loaders" with_module torch pytorch_passes_check torch_training
 check "PyTorch's graphs" with_module torch pytorch_passes_check torch_graphs
