@@ -47,6 +47,7 @@ for sanitizers in address,undefined thread; do
     done
     check_cases contract "$sanitizers" sanitized
     check_cases pooled "$sanitizers" sanitized
+    check_cases staging "$sanitizers" sanitized
     for case in $(cases_of reclaim "$unsanitized"); do
         check "$case, $sanitizers" sanitized "$programs/reclaim" "$case"
     done
