@@ -88,7 +88,7 @@ MAY_DROP_LOCK static void stage_in(context_id id, struct staged *staged)
         claim_run(context, CLAIM_WAIT, mark_earlier_work, staged) == CUDA_SUCCESS)
         claim_run(context, CLAIM_USE, await_and_copy, staged);
     rings_return(context);
-    if (!was_open)
+    if (!was_open && rings_can_age())
         reclaimer_wake();
 }
 
