@@ -33,6 +33,9 @@
 /* A copy's next task is usually nearer than this, which is about the cost of a sleep and a wake. */
 #define COPY_SPIN_TIMEOUT (100 * MICROSECOND)
 
+/* Another thread's launch is over by then, and a call that is not may be waiting for a kernel. */
+#define STREAM_LOCK_TIMEOUT (50 * MICROSECOND)
+
 /* Waits at exit. */
 
 /* Other threads' calls sleep until most exits would be over: see exiting.c. */
@@ -82,6 +85,9 @@ enum { TICKS_TO_AGE = 4 };
 
 /* The threads and slots of staged copies go after this long without one. */
 #define STAGING_IDLE_TIME SECOND
+
+/* A host that cannot pin the slots would otherwise spend milliseconds on that in every copy. */
+#define RING_RETRY_PERIOD SECOND
 
 /* A copying thread ends if, within about a time slice, it has had to wait this long for its core.
  */

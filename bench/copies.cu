@@ -55,6 +55,17 @@ static void time_sizes(const std::string &suffix)
                          median_microseconds(DURATION, [&] { copy(host, size, is_upload); }));
 }
 
+// The threads of a staged copy have gone to sleep by the next one.
+static void time_after_pauses()
+{
+    for (bool is_upload : {true, false}) {
+        std::vector<double> times;
+        for (; times.size() < 60; usleep(1000))
+            times.push_back(time_calls(1, [&] { copy(host, 4 * MIB, is_upload); }));
+        print_figure(name_of(4 * MIB, is_upload) + ", after a pause", quantile(times, 0.5));
+    }
+}
+
 static void time_untouched()
 {
     std::vector<double> times;
@@ -96,8 +107,8 @@ static void time_rows(const std::string &name, size_t width, size_t host_pitch, 
 static void time_shapes()
 {
     time_rows("64 MiB 2D", 16 * KIB, 16 * KIB, 4 * KIB);
-    time_rows("16 MiB in narrow rows", 64, 128, 256 * KIB);
-    time_rows("16 MiB in sparse rows", 4 * KIB, 16 * KIB, 4 * KIB);
+    time_rows("16 MiB in narrow rows", 512, KIB, 32 * KIB);
+    time_rows("16 MiB in sparse rows", 64 * KIB, 256 * KIB, 256);
     cudaChannelFormatDesc floats = cudaCreateChannelDesc<float>();
     cudaMemcpy3DParms volume = {};
     volume.srcPtr = make_cudaPitchedPtr(host, 256 * sizeof(float), 256, 256);
@@ -111,6 +122,7 @@ static void time_all()
     allocate();
     time_sizes("");
     time_shapes();
+    time_after_pauses();
     if (!is_pinned)
         time_untouched();
 }
@@ -133,6 +145,7 @@ static void run_rank(pthread_barrier_t *barrier, bool prints)
     for (size_t size : {MIB, 4 * MIB, 16 * MIB, LARGEST}) {
         for (bool is_upload : {true, false}) {
             int copies = static_cast<int>(4 * LARGEST / size);
+            time_calls(copies / 4, [&] { copy(host, size, is_upload); }); // to warm up
             pthread_barrier_wait(barrier);
             double time = time_calls(1, [&] {
                 time_calls(copies, [&] { copy(host, size, is_upload); });

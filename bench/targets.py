@@ -22,6 +22,7 @@ COPIES = [
     for direction in ["up", "down"]
     for cores in ["", ", 1 core", ", 2 cores", ", 8 ranks"]
 ]
+BOTH_WAYS = {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}
 
 # The figure, the contender, whom it must beat, and by what factor.
 SPEED_UPS = [
@@ -47,11 +48,11 @@ SPEED_UPS = [
     ("256 MiB down, untouched", "gpupool", "stock", 5),
     *(
         (f"{copy} {direction}", "gpupool", "stock", least)
-        for copy, least in {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}.items()
+        for copy, least in BOTH_WAYS.items()
         for direction in ["up", "down"]
     ),
-    ("3 GB model to the GPU", "gpupool", "stock", 3),
-    ("3 GB model back", "gpupool", "stock", 4),
+    *((f"3 GB {what} to the GPU", "gpupool", "stock", 3) for what in ["of weights", "module"]),
+    *((f"3 GB {what} back", "gpupool", "stock", 4) for what in ["of weights", "module"]),
     ("ResNet-18 batch", "gpupool", "stock", 2),
     ("demo round", "gpupool", "stock", 20),
     ("Thrust loop", "gpupool", "stock", 3.5),

@@ -7,14 +7,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* The bytes from an offset on that lie together in the program's memory. */
-static struct range run_at(const struct plan *plan, size_t offset, size_t end)
+static uint64_t address_at(const struct plan *plan, size_t offset)
 {
-    size_t length = plan->extent.width;
-    if (plan->host.pitch == length)
-        length *= plan->extent.height;
-    return (struct range){.start = plan_side_at(plan, plan->host, offset).address,
-                          .size = MIN(length - offset % length, end - offset)};
+    return plan_side_at(plan, plan->host, offset).address;
+}
+
+static size_t end_of_run(size_t run_size, size_t offset, size_t end)
+{
+    return MIN(offset - offset % run_size + run_size, end);
 }
 
 bool pageable_can_populate(void)
@@ -22,21 +22,14 @@ bool pageable_can_populate(void)
     return madvise(NULL, 0, ADVICE_POPULATE_READ) == 0;
 }
 
-/* A page between two rows is none of the copy's business, and may not even be mapped. */
 bool pageable_populate(const struct plan *plan, size_t offset, size_t end)
 {
     int advice = plan->is_upload ? ADVICE_POPULATE_READ : ADVICE_POPULATE_WRITE;
-    uint64_t page = (uint64_t)getpagesize();
-    struct range run = run_at(plan, offset, end);
+    size_t run_size = plan_run_size(plan, LONGEST_POPULATED_GAP);
     while (offset < end) {
-        uint64_t first = run.start & -page;
-        uint64_t last = 0;
-        do {
-            last = (run.start + run.size - 1) & -page;
-            offset += run.size;
-            run = run_at(plan, offset, end);
-        } while (offset < end && run.start < last + 2 * page);
-        if (madvise(host_pointer(first), last + page - first, advice) != 0)
+        uint64_t page = address_at(plan, offset) & -(uint64_t)getpagesize();
+        offset = end_of_run(run_size, offset, end);
+        if (madvise(host_pointer(page), address_at(plan, offset - 1) + 1 - page, advice) != 0)
             return false;
     }
     return true;
@@ -44,14 +37,16 @@ bool pageable_populate(const struct plan *plan, size_t offset, size_t end)
 
 void pageable_copy(const struct plan *plan, size_t offset, size_t end, char *slot)
 {
+    size_t run_size = plan_run_size(plan, 0);
     while (offset < end) {
-        struct range run = run_at(plan, offset, end);
+        char *run = host_pointer(address_at(plan, offset));
+        size_t size = end_of_run(run_size, offset, end) - offset;
         if (plan->is_upload)
-            nontemporal_copy(slot, host_pointer(run.start), run.size);
+            nontemporal_copy(slot, run, size);
         else
-            nontemporal_copy(host_pointer(run.start), slot, run.size);
-        offset += run.size;
-        slot += run.size;
+            nontemporal_copy(run, slot, size);
+        offset += size;
+        slot += size;
     }
     nontemporal_fence();
 }

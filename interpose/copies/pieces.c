@@ -37,32 +37,30 @@ static CUresult queue_box(struct side to, struct side from, struct extent_3d box
     return driver.cuMemcpy3DAsync_v2(&arguments, stream);
 }
 
-static CUresult queue(const struct plan *plan, struct side host, size_t offset, size_t end,
-                      CUstream stream)
+static CUresult queue(const struct plan *plan, struct side host, size_t offset, size_t end)
 {
     CUresult result = CUDA_SUCCESS;
     while (offset < end && result == CUDA_SUCCESS) {
         struct extent_3d box = box_at(plan->extent, offset, end);
         struct side on_host = plan_side_at(plan, host, offset);
         struct side on_device = plan_side_at(plan, plan->device, offset);
-        result = plan->is_upload ? queue_box(on_device, on_host, box, stream)
-                                 : queue_box(on_host, on_device, box, stream);
+        result = plan->is_upload ? queue_box(on_device, on_host, box, plan->stream)
+                                 : queue_box(on_host, on_device, box, plan->stream);
         offset += box.width * box.height * box.depth;
     }
     return result;
 }
 
-CUresult pieces_queue_direct(const struct plan *plan, size_t offset, size_t end, CUstream stream)
+CUresult pieces_queue_direct(const struct plan *plan, size_t offset, size_t end)
 {
-    return queue(plan, plan->host, offset, end, stream);
+    return queue(plan, plan->host, offset, end);
 }
 
-CUresult pieces_queue_staged(const struct plan *plan, size_t offset, size_t end, const char *slots,
-                             CUstream stream)
+CUresult pieces_queue_staged(const struct plan *plan, size_t offset, size_t end, const char *slots)
 {
     struct side host = {.type = CU_MEMORYTYPE_HOST,
                         .address = (uintptr_t)slots - offset,
                         .pitch = plan->extent.width,
                         .height = plan->extent.height};
-    return queue(plan, host, offset, end, stream);
+    return queue(plan, host, offset, end);
 }

@@ -1,7 +1,8 @@
 #include "interpose/copies/pipeline.h"
 
-#include "interpose/copies/tasks.h"
+#include "interpose/copies/transfers.h"
 #include "interpose/copies/workers.h"
+#include "interpose/state/state.h"
 
 #include <sys/param.h>
 
@@ -14,7 +15,6 @@ enum { SLOTS_IN_TRANSFER = 8 };
 _Static_assert(SLOT_COUNT + WINDOW_COUNT <= TASK_LIMIT, "the queue holds every task");
 
 static struct {
-    atomic_bool is_taken;
     struct task windows[WINDOW_COUNT], slots[SLOT_COUNT];
 } tasks;
 RESET_IN_CHILD(tasks);
@@ -28,7 +28,7 @@ struct stage {
 
 struct pipeline {
     const struct plan *plan;
-    const cpu_set_t *cpus;
+    const struct caller *caller;
     char *slots;
     size_t slot_size; /* the bytes in use of each, which follow on from one another */
     struct stage populating, copying;
@@ -75,7 +75,7 @@ static void push_tasks(struct pipeline *pipeline, struct stage *stage, size_t li
         task->offset = stage->begun;
         task->end = stage->begun = end;
         task->slot = stage == &pipeline->copying ? slot_at(pipeline, task->offset) : NULL;
-        task->cpus = pipeline->cpus;
+        task->caller = pipeline->caller;
         tasks_push(task);
     }
 }
@@ -91,7 +91,7 @@ static size_t end_of_next_transfer(const struct pipeline *pipeline)
 }
 
 /* Queues the transfers that end by the offset `limit`. */
-WITHOUT_LOCK static void queue_transfers(struct pipeline *pipeline, size_t limit)
+static void queue_transfers(struct pipeline *pipeline, size_t limit)
 {
     struct transfers *transfers = &pipeline->transfers;
     while (!pipeline->has_failed && transfers_can_queue(transfers)) {
@@ -104,7 +104,7 @@ WITHOUT_LOCK static void queue_transfers(struct pipeline *pipeline, size_t limit
 }
 
 /* Of copying and transferring, the first fills the slots that the second has emptied. */
-WITHOUT_LOCK static void advance(struct pipeline *pipeline)
+static void advance(struct pipeline *pipeline)
 {
     struct stage *populating = &pipeline->populating;
     struct stage *copying = &pipeline->copying;
@@ -117,8 +117,8 @@ WITHOUT_LOCK static void advance(struct pipeline *pipeline)
     push_tasks(pipeline, copying,
                MIN(populating->done, pipeline->transfers.done + (is_upload ? ring : 0)));
     push_tasks(pipeline, populating, copying->begun + WINDOW_COUNT * populating->step);
-    tasks_announce();
     queue_transfers(pipeline, copying->done + (is_upload ? 0 : ring));
+    tasks_announce();
 }
 
 static void help_or_wait(struct pipeline *pipeline)
@@ -156,34 +156,36 @@ static size_t arrived(const struct pipeline *pipeline)
     return pipeline->plan->is_upload ? pipeline->transfers.done : pipeline->copying.done;
 }
 
+/* The calling thread alone is slower than the driver, and the driver knows how to exit under its
+ * own. */
+static bool can_go_on(const struct pipeline *pipeline)
+{
+    return !pipeline->has_failed && workers_exist() && !state.exiting;
+}
+
 /* A slot holds whole rows where it can, so that a transfer takes fewer pieces. */
 static size_t slot_size_for(const struct plan *plan)
 {
     return plan->extent.width < SLOT_SIZE ? SLOT_SIZE - SLOT_SIZE % plan->extent.width : SLOT_SIZE;
 }
 
-size_t pipeline_run(const struct plan *plan, struct context *context, CUstream stream,
-                    const cpu_set_t *cpus)
+size_t pipeline_run(const struct plan *plan, const struct ring *ring, const struct caller *caller)
 {
-    if (atomic_exchange(&tasks.is_taken, true))
-        return 0;
     size_t slot_size = slot_size_for(plan);
     struct pipeline pipeline = {
         .plan = plan,
-        .cpus = cpus,
-        .slots = context->staging.ring.slots,
+        .caller = caller,
+        .slots = ring->slots,
         .slot_size = slot_size,
         .populating = {.tasks = tasks.windows,
                        .task_count = WINDOW_COUNT,
                        .step = SLOTS_IN_WINDOW * slot_size},
         .copying = {.tasks = tasks.slots, .task_count = SLOT_COUNT, .step = slot_size},
-        .transfers = {.plan = plan, .context = context, .stream = stream}};
-    /* The calling thread alone is slower than the driver. */
-    while (arrived(&pipeline) < plan->size && !pipeline.has_failed && workers_exist()) {
+        .transfers = {.plan = plan, .ring = ring}};
+    while (arrived(&pipeline) < plan->size && can_go_on(&pipeline)) {
         advance(&pipeline);
         help_or_wait(&pipeline);
     }
     stop(&pipeline);
-    tasks.is_taken = false;
     return arrived(&pipeline);
 }

@@ -4,14 +4,12 @@
  */
 #pragma once
 
-#include "interpose/copies/transfers.h"
-
-#include <sched.h>
+#include "interpose/copies/tasks.h"
+#include "interpose/driver/ring.h"
 
 /*
- * Returns the offset up to which the data has arrived, with no thread and no transfer still at
- * work. It falls short at a bad page, at an error, when the workers have gone, or if another copy
- * has them.
+ * Returns the offset up to which the data has arrived, once no thread is at work on it. That falls
+ * short at a bad page, at an error, at exit and when the workers have gone. Only the holder of the
+ * stream lock may call this.
  */
-WITHOUT_LOCK size_t pipeline_run(const struct plan *plan, struct context *context, CUstream stream,
-                                 const cpu_set_t *cpus);
+size_t pipeline_run(const struct plan *plan, const struct ring *ring, const struct caller *caller);

@@ -5,11 +5,8 @@
 
 #include <sys/param.h>
 
-/* The GPU moves narrower rows more slowly than the driver's one thread does. */
-enum { LEAST_WIDTH = 64 };
-
-/* Rows with whole pages between them each take a system call to populate. */
-enum { LEAST_SPARSE_WIDTH = 4096, LEAST_SPARSE_GAP = 4096 };
+/* Below any of these the driver is faster: a row, a run without gaps, and one to populate. */
+enum { LEAST_WIDTH = 64, LEAST_RUN = 512, LEAST_POPULATED_RUN = 64 << 10 };
 
 /* What the driver knows of an address. It is all zero for pageable memory. */
 struct pointer {
@@ -120,11 +117,20 @@ static struct side from_first_byte(const struct copy *copy, const struct side *s
                          .height = MAX(side->height, copy->extent.height)};
 }
 
+size_t plan_run_size(const struct plan *plan, size_t gap)
+{
+    struct extent_3d extent = plan->extent;
+    size_t row_gap = plan->host.pitch - extent.width;
+    size_t plane_gap = row_gap + (plan->host.height - extent.height) * plan->host.pitch;
+    if (extent.height > 1 && row_gap > gap)
+        return extent.width;
+    return extent.depth > 1 && plane_gap > gap ? extent.width * extent.height : plan->size;
+}
+
 static bool is_worth_staging(const struct plan *plan)
 {
-    size_t width = plan->extent.width;
-    return width >= LEAST_SPARSE_WIDTH ||
-           (width >= LEAST_WIDTH && plan->host.pitch - width < LEAST_SPARSE_GAP);
+    return plan->extent.width >= LEAST_WIDTH && plan_run_size(plan, 0) >= LEAST_RUN &&
+           plan_run_size(plan, LONGEST_POPULATED_GAP) >= LEAST_POPULATED_RUN;
 }
 
 bool plan_make(const struct copy *copy, struct plan *plan)
@@ -138,7 +144,8 @@ bool plan_make(const struct copy *copy, struct plan *plan)
                           .host = from_first_byte(copy, host, CU_MEMORYTYPE_HOST),
                           .device = from_first_byte(copy, device, CU_MEMORYTYPE_DEVICE),
                           .extent = copy->extent,
-                          .size = copy_size(copy)};
+                          .size = copy_size(copy),
+                          .stream = copy->stream};
     if (copy_range(copy, host).size == plan->size && copy_range(copy, device).size == plan->size)
         plan->extent = (struct extent_3d){.width = plan->size, .height = 1, .depth = 1};
     return is_worth_staging(plan);

@@ -4,6 +4,7 @@
 #include "interpose/copies/pageable.h"
 #include "interpose/copies/pieces.h"
 #include "interpose/copies/pipeline.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/copies/workers.h"
 #include "interpose/driver/huge.h"
 #include "interpose/reclaim/reclaimer.h"
@@ -25,10 +26,9 @@ RESET_IN_CHILD(demand);
 
 struct staged {
     struct plan plan;
-    CUstream stream;
-    struct context *context;
-    cpu_set_t cpus;
-    size_t arrived;
+    struct caller caller;
+    const struct ring *ring;
+    size_t arrived; /* the offset up to which the slots have served */
 };
 
 static bool has_earned(size_t size)
@@ -39,88 +39,68 @@ static bool has_earned(size_t size)
     return atomic_fetch_add(&demand.bytes, size) + size >= EARNING_SIZE;
 }
 
-/* A ring that could not be opened is tried again only once it has been earned again. */
-MAY_DROP_LOCK static bool take_ring(struct context *context)
+/*
+ * The driver's copy of this size waits for the stream's earlier work too, and the workers may end
+ * meanwhile. The driver makes whatever part they leave, and so meets a bad page in this thread.
+ */
+static CUresult copy_in_turn(void *data)
 {
-    bool must_open = !context->staging.is_open && !context->staging.is_taken;
-    bool is_taken = rings_take(context);
-    if (must_open && !is_taken)
-        demand.bytes = 0;
-    return is_taken;
-}
-
-/* The ring's events can be recorded only in the streams of its own context. */
-static CUresult mark_earlier_work(void *data)
-{
-    const struct staged *staged = data;
-    CUcontext owner = NULL;
-    if (driver.cuStreamGetCtx(staged->stream, &owner) != CUDA_SUCCESS ||
-        owner != staged->context->handle)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    return driver.cuEventRecord(staged->context->staging.ring.events[0], staged->stream);
+    struct staged *staged = data;
+    const struct plan *plan = &staged->plan;
+    CUresult result = marker_await_stream(plan->stream);
+    if (result == CUDA_SUCCESS && (workers_exist() || workers_start(&staged->caller)))
+        staged->arrived = pipeline_run(plan, staged->ring, &staged->caller);
+    if (result != CUDA_SUCCESS || staged->arrived == plan->size)
+        return result;
+    return pieces_queue_direct(plan, staged->arrived, plan->size)
+               ?: marker_await_stream(plan->stream);
 }
 
 /*
- * The driver's copy of this size waits for the stream's earlier work too. Meanwhile the workers
- * sleep or serve other copies, and may end.
+ * No capture is under way, and the stream's lock keeps any that begins from reaching the stream. A
+ * green context is recorded under its owner's ID, and is left to the driver.
  */
-WITHOUT_LOCK static CUresult await_and_copy(void *data)
-{
-    struct staged *staged = data;
-    CUresult result = driver.cuEventSynchronize(staged->context->staging.ring.events[0]);
-    if (result == CUDA_SUCCESS && (workers_exist() || workers_start(&staged->cpus)))
-        staged->arrived =
-            pipeline_run(&staged->plan, staged->context, staged->stream, &staged->cpus);
-    return result;
-}
-
-/* A green context is recorded under its owner's ID, and is left to the driver. */
-MAY_DROP_LOCK static void stage_in(context_id id, struct staged *staged)
+MAY_DROP_LOCK static bool copy_through_ring(context_id id, struct staged *staged)
 {
     struct context *context = state_bypasses_pool() ? NULL : lifetime_learn(id);
     if (!context || context->id != id || state_bypasses_pool())
-        return;
+        return false;
     bool was_open = context->staging.is_open;
-    if (!take_ring(context))
-        return;
-    staged->context = context;
-    if (!state_bypasses_pool() &&
-        claim_run(context, CLAIM_WAIT, mark_earlier_work, staged) == CUDA_SUCCESS)
-        claim_run(context, CLAIM_USE, await_and_copy, staged);
+    if (!rings_take(context))
+        return false;
+    staged->ring = &context->staging.ring;
+    bool is_done = claim_run(context, CLAIM_USE, copy_in_turn, staged) == CUDA_SUCCESS;
     rings_return(context);
     if (!was_open && rings_can_age())
         reclaimer_wake();
+    return is_done;
 }
 
-/* The driver meets a bad page in the calling thread, where nothing of the pool's is held by now. */
-static bool leave_rest_to_driver(const struct staged *staged)
+WITHOUT_LOCK RARE static enum staging_outcome copy_large(const struct copy *copy)
 {
-    const struct plan *plan = &staged->plan;
-    return pieces_queue_direct(plan, staged->arrived, plan->size, staged->stream) == CUDA_SUCCESS &&
-           driver.cuStreamSynchronize(staged->stream) == CUDA_SUCCESS;
-}
-
-WITHOUT_LOCK RARE static bool copy_large(const struct copy *copy)
-{
-    struct staged staged = {.stream = copy->stream};
+    struct staged staged = {0};
     context_id id = 0;
-    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !plan_make(copy, &staged.plan) ||
-        !has_earned(staged.plan.size) || !huge_is_possible() || !pageable_can_populate() ||
-        !workers_start(&staged.cpus) || !state_lock_if_safe())
-        return false;
-    stage_in(id, &staged);
+    if (state_is_interrupted() || driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS ||
+        !plan_make(copy, &staged.plan) || !has_earned(staged.plan.size) || !huge_is_possible() ||
+        !pageable_can_populate() || !workers_start(&staged.caller) ||
+        !stream_lock_take(copy->stream))
+        return STAGING_DECLINED;
+    state_lock();
+    bool is_done = copy_through_ring(id, &staged);
     state_unlock();
+    stream_lock_drop();
     demand.last = clock_roughly();
-    return staged.arrived == staged.plan.size ||
-           (staged.arrived > 0 && leave_rest_to_driver(&staged));
+    if (!is_done)
+        return STAGING_DECLINED;
+    return staged.arrived > staged.plan.size / 2 ? STAGING_DONE : STAGING_DONE_BY_DRIVER;
 }
 
-bool staging_copy(const struct copy *copy)
+enum staging_outcome staging_copy(const struct copy *copy)
 {
     if (copy_size(copy) < LARGE_COPY_SIZE || settings.copy_threads == 0 || !settings.pooling)
-        return false;
+        return STAGING_DECLINED;
     int saved_errno = errno;
-    bool is_done = copy_large(copy);
+    enum staging_outcome outcome = copy_large(copy);
     errno = saved_errno;
-    return is_done;
+    return outcome;
 }

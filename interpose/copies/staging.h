@@ -7,5 +7,10 @@
 /* The driver returns from a smaller upload without waiting for the stream's earlier work. */
 enum { LARGE_COPY_SIZE = 4 << 20 };
 
-/* Returns whether the copy has been made. If not, the driver is to make all of it. */
-WITHOUT_LOCK bool staging_copy(const struct copy *copy);
+enum staging_outcome {
+    STAGING_DECLINED, /* the program's own call is to make the copy, or to meet its error */
+    STAGING_DONE,
+    STAGING_DONE_BY_DRIVER, /* most of it, after all */
+};
+
+WITHOUT_LOCK enum staging_outcome staging_copy(const struct copy *copy);

@@ -1,14 +1,15 @@
 #include "interpose/copies/tasks.h"
 
 #include "base/child_reset.h"
+#include "base/futex.h"
 #include "base/thread.h"
 #include "base/timeouts.h"
 #include "interpose/copies/pageable.h"
 
 #include <errno.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/param.h>
+
+enum { WAKES_AT_ONCE = 3 };
 
 /* The counts run on from one copy to the next, so a worker that is late can pop nothing stale. */
 static struct {
@@ -17,12 +18,6 @@ static struct {
     atomic_uint sleepers;
 } queue;
 RESET_IN_CHILD(queue);
-
-static long futex(_Atomic uint32_t *word, int operation, uint32_t value,
-                  const struct timespec *timeout)
-{
-    return syscall(SYS_futex, word, operation, value, timeout);
-}
 
 void tasks_push(struct task *task)
 {
@@ -35,7 +30,7 @@ void tasks_announce(void)
 {
     uint32_t waiting = queue.pushed - queue.popped;
     if (waiting > 0 && queue.sleepers > 0)
-        futex(&queue.pushed, FUTEX_WAKE_PRIVATE, waiting, NULL);
+        futex_wake(&queue.pushed, MIN(waiting, WAKES_AT_ONCE));
 }
 
 struct task *tasks_pop(void)
@@ -52,18 +47,17 @@ struct task *tasks_pop(void)
 static void finish(struct task *task, enum task_state state)
 {
     if (atomic_exchange(&task->state, state) == TASK_AWAITED)
-        futex(&task->state, FUTEX_WAKE_PRIVATE, 1, NULL);
+        futex_wake(&task->state, 1);
 }
 
 void task_run(struct task *task)
 {
+    bool is_done = true;
     if (task->slot)
         pageable_copy(task->plan, task->offset, task->end, task->slot);
-    else if (!pageable_populate(task->plan, task->offset, task->end)) {
-        task_fail(task);
-        return;
-    }
-    finish(task, TASK_DONE);
+    else
+        is_done = pageable_populate(task->plan, task->offset, task->end);
+    finish(task, is_done ? TASK_DONE : TASK_FAILED);
 }
 
 void task_fail(struct task *task)
@@ -75,8 +69,7 @@ bool tasks_sleep(uint64_t timeout)
 {
     struct timespec time = timespec_of(timeout);
     queue.sleepers++;
-    bool has_timed_out =
-        futex(&queue.pushed, FUTEX_WAIT_PRIVATE, queue.popped, &time) != 0 && errno == ETIMEDOUT;
+    bool has_timed_out = futex_wait(&queue.pushed, queue.popped, &time) != 0 && errno == ETIMEDOUT;
     queue.sleepers--;
     return !has_timed_out;
 }
@@ -90,5 +83,5 @@ void task_await(struct task *task)
     uint32_t pending = TASK_PENDING;
     atomic_compare_exchange_strong(&task->state, &pending, TASK_AWAITED);
     while (!task_is_over(task))
-        futex(&task->state, FUTEX_WAIT_PRIVATE, TASK_AWAITED, NULL);
+        futex_wait(&task->state, TASK_AWAITED, NULL);
 }

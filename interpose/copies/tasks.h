@@ -11,6 +11,12 @@
 
 enum { TASK_LIMIT = 128 };
 
+/* What a worker takes on from the thread whose copy it serves. */
+struct caller {
+    cpu_set_t cpus; /* those of its NUMA node that it may run on */
+    uint32_t key_rights;
+};
+
 /* A task is zeroed in the child of a fork, where no worker would ever finish it. */
 enum task_state { TASK_FAILED, TASK_PENDING, TASK_AWAITED, TASK_DONE };
 
@@ -18,8 +24,8 @@ enum task_state { TASK_FAILED, TASK_PENDING, TASK_AWAITED, TASK_DONE };
 struct task {
     const struct plan *plan;
     size_t offset, end;
-    char *slot;            /* to copy through; or NULL, to populate the pages */
-    const cpu_set_t *cpus; /* where a worker may run it */
+    char *slot; /* to copy through; or NULL, to populate the pages */
+    const struct caller *caller;
     _Atomic uint32_t state;
 };
 
@@ -29,8 +35,10 @@ static inline bool task_is_over(const struct task *task)
     return now == TASK_DONE || now == TASK_FAILED;
 }
 
-/* Pushing wakes no worker: call tasks_announce() after the last of a batch. */
+/* Pushing wakes no worker. */
 void tasks_push(struct task *task);
+
+/* Wakes some workers if there are tasks to pop. Waking is slow, so each of those wakes more. */
 void tasks_announce(void);
 
 /* NULL if there is none. Whoever pops a task must run it or fail it. */

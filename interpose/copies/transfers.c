@@ -4,38 +4,17 @@
 
 static CUevent event_for(const struct transfers *transfers, size_t number)
 {
-    return transfers->context->staging.ring.events[number % RING_EVENT_COUNT];
-}
-
-/*
- * A capture that begins during the copy could record a piece, or be invalidated by one in the
- * legacy stream. So it waits while a piece is being queued, and later pieces go to the ring's own
- * stream.
- */
-WITHOUT_LOCK static unsigned *claim_stream(struct transfers *transfers)
-{
-    struct context *context = transfers->context;
-    state_lock();
-    if (state.captures > 0)
-        transfers->stream = context->staging.ring.stream;
-    unsigned *claims = &context->claims[state.captures > 0 ? CLAIM_USE : CLAIM_WAIT];
-    state_claim_and_unlock(claims);
-    return claims;
+    return transfers->ring->events[number % RING_EVENT_COUNT];
 }
 
 bool transfers_queue(struct transfers *transfers, size_t end, const char *slots)
 {
-    unsigned *claims = claim_stream(transfers);
-    CUstream stream = transfers->stream;
-    CUresult result = pieces_queue_staged(transfers->plan, transfers->begun, end, slots, stream)
-                          ?: driver.cuEventRecord(event_for(transfers, transfers->queued), stream);
-    if (result == CUDA_SUCCESS)
-        transfers->begun = transfers->ends[transfers->queued++ % RING_EVENT_COUNT] = end;
-    else
-        driver.cuStreamSynchronize(stream); /* no event covers the pieces that were queued */
-    state_lock_ahead_and_unclaim(claims);
-    state_unlock();
-    return result == CUDA_SUCCESS;
+    const struct plan *plan = transfers->plan;
+    if (pieces_queue_staged(plan, transfers->begun, end, slots) != CUDA_SUCCESS ||
+        driver.cuEventRecord(event_for(transfers, transfers->queued), plan->stream) != CUDA_SUCCESS)
+        return false;
+    transfers->begun = transfers->ends[transfers->queued++ % RING_EVENT_COUNT] = end;
+    return true;
 }
 
 static void pass_oldest(struct transfers *transfers)

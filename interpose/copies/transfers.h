@@ -2,13 +2,11 @@
 #pragma once
 
 #include "interpose/copies/plan.h"
-#include "interpose/state/context.h"
+#include "interpose/driver/ring.h"
 
-/* The calling thread has taken the context's ring, and has a claim on the context. */
 struct transfers {
     const struct plan *plan;
-    struct context *context;
-    CUstream stream;
+    const struct ring *ring;
     size_t begun, done;    /* offsets */
     size_t queued, passed; /* counts; the ring has an event for each of those between */
     size_t ends[RING_EVENT_COUNT];
@@ -20,7 +18,7 @@ static inline bool transfers_can_queue(const struct transfers *transfers)
 }
 
 /* Queues the offsets from `begun` up to `end`. */
-WITHOUT_LOCK bool transfers_queue(struct transfers *transfers, size_t end, const char *slots);
+bool transfers_queue(struct transfers *transfers, size_t end, const char *slots);
 
 /* Each of these moves `done` on, and is false if the driver reports an error. */
 bool transfers_poll(struct transfers *transfers);

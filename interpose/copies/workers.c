@@ -3,14 +3,16 @@
 #include "base/child_reset.h"
 #include "base/crowding.h"
 #include "base/numa.h"
+#include "base/protection_keys.h"
 #include "base/thread.h"
 #include "base/timeouts.h"
 #include "config/cgroups.h"
 #include "config/options.h"
-#include "interpose/copies/tasks.h"
 
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static struct {
     _Atomic size_t count;
@@ -37,13 +39,15 @@ static void allow_faults(void)
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
-static void run_on_its_cpus(struct task *task, cpu_set_t *own)
+static void run_as_caller(struct task *task, cpu_set_t *own)
 {
-    if (!CPU_EQUAL(own, task->cpus) && sched_setaffinity(0, sizeof *own, task->cpus) != 0) {
+    const struct caller *caller = task->caller;
+    if (!CPU_EQUAL(own, &caller->cpus) && sched_setaffinity(0, sizeof *own, &caller->cpus) != 0) {
         task_fail(task);
         return;
     }
-    *own = *task->cpus;
+    *own = caller->cpus;
+    protection_keys_set_rights(caller->key_rights);
     task_run(task);
 }
 
@@ -61,7 +65,7 @@ static bool work_until_idle(cpu_set_t *cpus)
             return false;
         struct task *task = tasks_pop();
         if (task) {
-            run_on_its_cpus(task, cpus);
+            run_as_caller(task, cpus);
             idle_since = clock_nanoseconds();
         }
     } while (clock_nanoseconds() - idle_since < COPY_SPIN_TIMEOUT);
@@ -74,9 +78,10 @@ static void *work(void *unused)
     sched_getaffinity(0, sizeof cpus, &cpus);
     allow_faults();
     bool has_core = true;
-    do
+    do {
+        tasks_announce();
         has_core = work_until_idle(&cpus);
-    while (has_core && tasks_sleep(STAGING_IDLE_TIME));
+    } while (has_core && tasks_sleep(STAGING_IDLE_TIME));
     if (!has_core)
         back_off();
     workers.count--;
@@ -101,19 +106,25 @@ static void start_more(size_t cores)
         back_off();
 }
 
-/* A real-time thread must not come to wait for one that any other can preempt. */
-static bool is_real_time(void)
+/*
+ * Workers have the priority of the thread that started them, and serve every other. No thread may
+ * come to wait for one that is less urgent, so all of them must be of the ordinary kind.
+ */
+static bool has_ordinary_priority(void)
 {
     int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
-    return policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE;
+    return (policy == SCHED_OTHER || policy == SCHED_BATCH) &&
+           getpriority(PRIO_PROCESS, 0) == getpriority(PRIO_PROCESS, (id_t)getpid());
 }
 
-bool workers_start(cpu_set_t *cpus)
+bool workers_start(struct caller *caller)
 {
-    if (!numa_nearby_cpus(cpus) || CPU_COUNT(cpus) == 1 || is_real_time())
+    if (!numa_nearby_cpus(&caller->cpus) || CPU_COUNT(&caller->cpus) == 1 ||
+        !has_ordinary_priority())
         return false;
+    caller->key_rights = protection_keys_get_rights();
     if (clock_roughly() >= workers.retry_at)
-        start_more((size_t)CPU_COUNT(cpus));
+        start_more((size_t)CPU_COUNT(&caller->cpus));
     return workers_exist();
 }
 

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include <sched.h>
-#include <stdbool.h>
+#include "interpose/copies/tasks.h"
 
-/* Starts the workers that the calling thread may have, on `cpus`. False if there are none. */
-bool workers_start(cpu_set_t *cpus);
+/* Describes the calling thread, and starts the workers that it may have. False if there are none.
+ */
+bool workers_start(struct caller *caller);
 bool workers_exist(void);

@@ -104,7 +104,6 @@
 
 /* The copies that can have one side on the host and the other on a GPU. */
 #define COPY_CALLS(X) SYNCHRONOUS_COPIES(SYNCHRONOUS_TWINS, X) ASYNCHRONOUS_COPIES(TWINS, X)
-#define SYNCHRONOUS_TWINS(X, name) X(name) X(name##_ptds)
 #define SYNCHRONOUS_COPIES(EACH, X) \
     EACH(X, cuMemcpy)               \
     EACH(X, cuMemcpyHtoD_v2)        \
@@ -144,7 +143,6 @@
     X(cuMemPoolExportPointer)                               \
     X(cuMemAddressReserve)                                  \
     X(cuMemSetAccess)                                       \
-    TWINS(X, cuMemMapArrayAsync)                            \
     X(cuMulticastCreate)                                    \
     X(cuMulticastAddDevice)                                 \
     X(cuMulticastBindMem)                                   \
@@ -169,7 +167,6 @@
     X(cuImportExternalSemaphore)                            \
     X(cuExternalMemoryGetMappedBuffer)                      \
     X(cuExternalMemoryGetMappedMipmappedArray)              \
-    TWINS(X, cuGraphicsMapResources)                        \
     X(cuGraphicsGLRegisterBuffer)                           \
     X(cuGraphicsGLRegisterImage)                            \
     X(cuGraphicsEGLRegisterImage)                           \
@@ -186,14 +183,10 @@
     X(cuOccupancyMaxPotentialBlockSize)                     \
     X(cuOccupancyMaxPotentialBlockSizeWithFlags)            \
     X(cuOccupancyMaxPotentialClusterSize)                   \
-    TWINS(X, cuLaunchKernel)                                \
-    TWINS(X, cuLaunchKernelEx)                              \
-    TWINS(X, cuLaunchCooperativeKernel)                     \
     X(cuLaunchCooperativeKernelMultiDevice)                 \
     X(cuLaunch)                                             \
     X(cuLaunchGrid)                                         \
     X(cuLaunchGridAsync)                                    \
-    TWINS(X, cuGraphUpload)                                 \
     X(cuGraphAddNode)                                       \
     X(cuGraphAddNode_v2)                                    \
     X(cuGraphAddNode_v3)                                    \
@@ -257,6 +250,7 @@
     X(cuLaunchHostFunc)              \
     X(cuMemsetD8Async)               \
     X(cuStreamGetCtx)                \
+    X(cuStreamGetFlags)              \
     X(cuStreamGetGreenCtx)           \
     X(cuStreamIsCapturing)           \
     X(cuStreamQuery)                 \

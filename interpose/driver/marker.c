@@ -61,6 +61,17 @@ CUresult marker_create_event(CUevent *event)
                                 CU_EVENT_DISABLE_TIMING | (sleeps ? CU_EVENT_BLOCKING_SYNC : 0));
 }
 
+CUresult marker_await_stream(CUstream stream)
+{
+    CUevent event = NULL;
+    CUresult result = marker_create_event(&event);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = driver.cuEventRecord(event, stream) ?: driver.cuEventSynchronize(event);
+    driver.cuEventDestroy_v2(event);
+    return result;
+}
+
 RARE static CUresult renew(struct marker *marker)
 {
     if (marker->event)

@@ -10,13 +10,11 @@ static struct extent extent_of_slots(const struct ring *ring)
     return (struct extent){.address = (uintptr_t)ring->slots, .size = RING_SIZE};
 }
 
-static void destroy_handles(const struct ring *ring)
+static void destroy_events(const struct ring *ring)
 {
     for (size_t i = 0; i < RING_EVENT_COUNT; i++)
         if (ring->events[i])
             driver.cuEventDestroy_v2(ring->events[i]);
-    if (ring->stream)
-        driver.cuStreamDestroy_v2(ring->stream);
 }
 
 /* The slots come last, because giving them back would wait for the program's kernels. */
@@ -24,15 +22,15 @@ CUresult ring_open(void *ring)
 {
     struct ring made = {0};
     struct extent extent = extent_of_slots(&made);
-    CUresult result = driver.cuStreamCreate(&made.stream, CU_STREAM_NON_BLOCKING);
+    CUresult result = CUDA_SUCCESS;
     for (size_t i = 0; i < RING_EVENT_COUNT; i++)
         result = result ?: marker_create_event(&made.events[i]);
     result = result ?: huge_allocate(&extent);
     if (result != CUDA_SUCCESS) {
-        destroy_handles(&made);
+        destroy_events(&made);
         return result;
     }
-    /* The mapping is shared, and a child that a signal handler forks may be in mid-copy. */
+    /* A child that a signal handler forks in mid-copy had better fault than write to the slots. */
     made.slots = host_pointer(extent.address);
     madvise(made.slots, RING_SIZE, MADV_DONTFORK);
     *(struct ring *)ring = made;
@@ -44,7 +42,7 @@ CUresult ring_close(void *ring)
     struct extent extent = extent_of_slots(ring);
     CUresult result = huge_free(&extent);
     if (result == CUDA_SUCCESS) {
-        destroy_handles(ring);
+        destroy_events(ring);
         *(struct ring *)ring = (struct ring){0};
     }
     return result;

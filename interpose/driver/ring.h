@@ -12,7 +12,6 @@ enum { RING_EVENT_COUNT = 4 };
 struct ring {
     char *slots;
     CUevent events[RING_EVENT_COUNT];
-    CUstream stream; /* non-blocking, for when the program's own is out of bounds */
 };
 
 /* Each of these two takes a `struct ring`, and works in the current context. */

@@ -7,65 +7,82 @@
 /* A call and its twin for the per-thread stream. Pasting keeps cuda.h from renaming the first. */
 #define TWINS(X, name, ...) X(name##__VA_ARGS__) X(name##_ptsz)
 
-#define STREAM_CALLS(X)                       \
-    TWINS(X, cuEventRecord)                   \
-    TWINS(X, cuEventRecordWithFlags)          \
-    TWINS(X, cuFabricCpyBatchAsync)           \
-    TWINS(X, cuGraphicsUnmapResources)        \
-    TWINS(X, cuLaunchHostFunc)                \
-    TWINS(X, cuLaunchHostFunc_v2)             \
-    TWINS(X, cuMemBatchDecompressAsync)       \
-    TWINS(X, cuMemcpy3DBatchAsync)            \
-    TWINS(X, cuMemcpy3DBatchAsync_v2)         \
-    TWINS(X, cuMemcpy3DPeerAsync)             \
-    X(cuMemcpy3DPeer_ptds)                    \
-    TWINS(X, cuMemcpy3DWithAttributesAsync)   \
-    X(cuMemcpyAtoA_v2_ptds)                   \
-    X(cuMemcpyAtoD_v2_ptds)                   \
-    TWINS(X, cuMemcpyBatchAsync)              \
-    TWINS(X, cuMemcpyBatchAsync_v2)           \
-    X(cuMemcpyDtoA_v2_ptds)                   \
-    TWINS(X, cuMemcpyDtoDAsync_v2)            \
-    X(cuMemcpyDtoD_v2_ptds)                   \
-    TWINS(X, cuMemcpyPeerAsync)               \
-    X(cuMemcpyPeer_ptds)                      \
-    TWINS(X, cuMemcpyWithAttributesAsync)     \
-    TWINS(X, cuMemsetD16Async)                \
-    X(cuMemsetD16_v2_ptds)                    \
-    TWINS(X, cuMemsetD2D16Async)              \
-    X(cuMemsetD2D16_v2_ptds)                  \
-    TWINS(X, cuMemsetD2D32Async)              \
-    X(cuMemsetD2D32_v2_ptds)                  \
-    TWINS(X, cuMemsetD2D8Async)               \
-    X(cuMemsetD2D8_v2_ptds)                   \
-    TWINS(X, cuMemsetD32Async)                \
-    X(cuMemsetD32_v2_ptds)                    \
-    TWINS(X, cuMemsetD8Async)                 \
-    X(cuMemsetD8_v2_ptds)                     \
-    TWINS(X, cuSignalExternalSemaphoresAsync) \
-    TWINS(X, cuStreamAddCallback)             \
-    TWINS(X, cuStreamBatchMemOp)              \
-    TWINS(X, cuStreamBatchMemOp_v2)           \
-    TWINS(X, cuStreamGetAttribute)            \
-    TWINS(X, cuStreamGetCaptureInfo)          \
-    TWINS(X, cuStreamGetCaptureInfo_v2)       \
-    TWINS(X, cuStreamGetCaptureInfo_v3)       \
-    TWINS(X, cuStreamGetCtx)                  \
-    TWINS(X, cuStreamGetCtx_v2)               \
-    TWINS(X, cuStreamGetDevResource)          \
-    TWINS(X, cuStreamGetDevice)               \
-    TWINS(X, cuStreamGetFlags)                \
-    TWINS(X, cuStreamGetPriority)             \
-    TWINS(X, cuStreamIsCapturing)             \
-    TWINS(X, cuStreamQuery)                   \
-    TWINS(X, cuStreamSynchronize)             \
-    TWINS(X, cuStreamWaitEvent)               \
-    TWINS(X, cuStreamWaitValue32)             \
-    TWINS(X, cuStreamWaitValue32_v2)          \
-    TWINS(X, cuStreamWaitValue64)             \
-    TWINS(X, cuStreamWaitValue64_v2)          \
-    TWINS(X, cuStreamWriteValue32)            \
-    TWINS(X, cuStreamWriteValue32_v2)         \
-    TWINS(X, cuStreamWriteValue64)            \
-    TWINS(X, cuStreamWriteValue64_v2)         \
-    TWINS(X, cuWaitExternalSemaphoresAsync)
+#define SYNCHRONOUS_TWINS(X, name) X(name) X(name##_ptds)
+#define TWINS_AT(X, name, argument, ...) X(name##__VA_ARGS__) X(name##_ptsz)
+
+#define STREAM_CALLS(X)                             \
+    ORDERED_CALLS(TWINS_AT, X)                      \
+    ORDERED_SYNCHRONOUS_CALLS(SYNCHRONOUS_TWINS, X) \
+    TWINS(X, cuStreamGetAttribute)                  \
+    TWINS(X, cuStreamGetCaptureInfo)                \
+    TWINS(X, cuStreamGetCaptureInfo_v2)             \
+    TWINS(X, cuStreamGetCaptureInfo_v3)             \
+    TWINS(X, cuStreamGetCtx)                        \
+    TWINS(X, cuStreamGetCtx_v2)                     \
+    TWINS(X, cuStreamGetDevResource)                \
+    TWINS(X, cuStreamGetDevice)                     \
+    TWINS(X, cuStreamGetFlags)                      \
+    TWINS(X, cuStreamGetPriority)                   \
+    TWINS(X, cuStreamIsCapturing)                   \
+    TWINS(X, cuStreamQuery)
+
+/* These take their turn in a stream, which is the argument with that number, counted from 0. */
+#define ORDERED_CALLS(EACH, X)                  \
+    EACH(X, cuEventRecord, 1)                   \
+    EACH(X, cuEventRecordWithFlags, 1)          \
+    EACH(X, cuFabricCpyBatchAsync, 3)           \
+    EACH(X, cuGraphUpload, 1)                   \
+    EACH(X, cuGraphicsMapResources, 2)          \
+    EACH(X, cuGraphicsUnmapResources, 2)        \
+    EACH(X, cuLaunchCooperativeKernel, 8)       \
+    EACH(X, cuLaunchHostFunc, 0)                \
+    EACH(X, cuLaunchHostFunc_v2, 0)             \
+    EACH(X, cuLaunchKernel, 8)                  \
+    EACH(X, cuLaunchKernelEx, IN_LAUNCH_CONFIG) \
+    EACH(X, cuMemBatchDecompressAsync, 4)       \
+    EACH(X, cuMemMapArrayAsync, 2)              \
+    EACH(X, cuMemcpy3DBatchAsync, 4)            \
+    EACH(X, cuMemcpy3DBatchAsync_v2, 3)         \
+    EACH(X, cuMemcpy3DPeerAsync, 1)             \
+    EACH(X, cuMemcpy3DWithAttributesAsync, 2)   \
+    EACH(X, cuMemcpyBatchAsync, 8)              \
+    EACH(X, cuMemcpyBatchAsync_v2, 7)           \
+    EACH(X, cuMemcpyDtoDAsync_v2, 3)            \
+    EACH(X, cuMemcpyPeerAsync, 5)               \
+    EACH(X, cuMemcpyWithAttributesAsync, 4)     \
+    EACH(X, cuMemsetD16Async, 3)                \
+    EACH(X, cuMemsetD2D16Async, 5)              \
+    EACH(X, cuMemsetD2D32Async, 5)              \
+    EACH(X, cuMemsetD2D8Async, 5)               \
+    EACH(X, cuMemsetD32Async, 3)                \
+    EACH(X, cuMemsetD8Async, 3)                 \
+    EACH(X, cuSignalExternalSemaphoresAsync, 3) \
+    EACH(X, cuStreamAddCallback, 0)             \
+    EACH(X, cuStreamBatchMemOp, 0)              \
+    EACH(X, cuStreamBatchMemOp_v2, 0)           \
+    EACH(X, cuStreamSynchronize, 0)             \
+    EACH(X, cuStreamWaitEvent, 0)               \
+    EACH(X, cuStreamWaitValue32, 0)             \
+    EACH(X, cuStreamWaitValue32_v2, 0)          \
+    EACH(X, cuStreamWaitValue64, 0)             \
+    EACH(X, cuStreamWaitValue64_v2, 0)          \
+    EACH(X, cuStreamWriteValue32, 0)            \
+    EACH(X, cuStreamWriteValue32_v2, 0)         \
+    EACH(X, cuStreamWriteValue64, 0)            \
+    EACH(X, cuStreamWriteValue64_v2, 0)         \
+    EACH(X, cuWaitExternalSemaphoresAsync, 3)
+
+/* These take their turn in the default stream. */
+#define ORDERED_SYNCHRONOUS_CALLS(EACH, X) \
+    EACH(X, cuMemcpy3DPeer)                \
+    EACH(X, cuMemcpyAtoA_v2)               \
+    EACH(X, cuMemcpyAtoD_v2)               \
+    EACH(X, cuMemcpyDtoA_v2)               \
+    EACH(X, cuMemcpyDtoD_v2)               \
+    EACH(X, cuMemcpyPeer)                  \
+    EACH(X, cuMemsetD16_v2)                \
+    EACH(X, cuMemsetD2D16_v2)              \
+    EACH(X, cuMemsetD2D32_v2)              \
+    EACH(X, cuMemsetD2D8_v2)               \
+    EACH(X, cuMemsetD32_v2)                \
+    EACH(X, cuMemsetD8_v2)

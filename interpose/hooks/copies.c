@@ -3,21 +3,26 @@
  * pass the launch gate.
  */
 #include "interpose/copies/accounting.h"
+#include "interpose/copies/bounds.h"
 #include "interpose/copies/staging.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
 /* The driver makes a thread's own stream in the first call that uses it, which takes memory. */
-#define COPY_HOOK(name, parameters, arguments, description, in_stream, is_synchronous)         \
-    HOOK(name, parameters, ({                                                                  \
-             struct copy copy = description;                                                   \
-             copy.stream = in_stream;                                                          \
-             struct measured_copy measured = accounting_begin(&copy, is_synchronous);          \
-             bool is_staged = staging_copy(&copy);                                             \
-             CUresult result = is_staged ? CUDA_SUCCESS : RETRY_ON_OOM(driver.name arguments); \
-             if (result == CUDA_SUCCESS)                                                       \
-                 accounting_end(&measured, is_staged, CALL_SITE);                              \
-             result;                                                                           \
+#define COPY_HOOK(name, parameters, arguments, description, in_stream, is_synchronous)      \
+    HOOK(name, parameters, ({                                                               \
+             struct copy copy = description;                                                \
+             copy.stream = in_stream;                                                       \
+             struct measured_copy measured = accounting_begin(&copy, is_synchronous);       \
+             CUresult result =                                                              \
+                 bounds_are_exceeded(&copy) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;      \
+             enum staging_outcome staged = result ? STAGING_DECLINED : staging_copy(&copy); \
+             if (result == CUDA_SUCCESS && staged == STAGING_DECLINED)                      \
+                 result = IN_TURN(copy.stream, RETRY_ON_OOM(driver.name arguments));        \
+             if (result == CUDA_SUCCESS)                                                    \
+                 accounting_end(&measured, staged == STAGING_DONE, CALL_SITE);              \
+             result;                                                                        \
          }))
 
 #define SYNCHRONOUS_HOOKS(name, ...)                     \

@@ -1,5 +1,6 @@
 /* The hooks that make, change, launch and destroy executable graphs. */
 #include "interpose/allocator/graphs.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
@@ -31,7 +32,8 @@ HOOK(cuGraphExecUpdate_v2,
      UPDATING(driver.cuGraphExecUpdate_v2(executable, graph, verdict)))
 
 HOOK(cuGraphLaunch, (CUgraphExec executable, CUstream stream),
-     graphs_launch(driver.cuGraphLaunch, executable, stream))
+     IN_TURN(stream ?: CU_STREAM_LEGACY, graphs_launch(driver.cuGraphLaunch, executable, stream)))
 HOOK(cuGraphLaunch_ptsz, (CUgraphExec executable, CUstream stream),
-     graphs_launch(driver.cuGraphLaunch_ptsz, executable, stream))
+     IN_TURN(stream ?: CU_STREAM_PER_THREAD,
+             graphs_launch(driver.cuGraphLaunch_ptsz, executable, stream)))
 HOOK(cuGraphExecDestroy, (CUgraphExec executable), graphs_destroy(executable))

@@ -5,6 +5,7 @@
 #include "interpose/allocator/mem_get_info.h"
 #include "interpose/allocator/query.h"
 #include "interpose/allocator/registering.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/state/earlier_work.h"
@@ -17,8 +18,9 @@ enum {
 WITHOUT_LOCK static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address,
                                         CUstream stream, const struct site *site)
 {
-    return graphs_capture_free(address, stream) ? RETRY_ON_OOM(call(address, stream))
-                                                : free_in_stream(address, stream, call, site);
+    return IN_TURN(stream ?: CU_STREAM_LEGACY, graphs_capture_free(address, stream)
+                                                   ? RETRY_ON_OOM(call(address, stream))
+                                                   : free_in_stream(address, stream, call, site));
 }
 
 WITHOUT_LOCK static CUresult free_timed(enum memory_kind kind, uint64_t address,

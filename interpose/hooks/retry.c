@@ -8,6 +8,8 @@
  */
 #include "interpose/hooks/retry.h"
 
+#include "interpose/copies/stream_lock.h"
+#include "interpose/hooks/stream_argument.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/state/launch_gate.h"
 #include "interpose/state/process_entry.h"
@@ -30,7 +32,7 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
 
 /*
  * A synchronisation queues no work, and its wait for one GPU would keep the launch gate open for
- * all.
+ * all. It takes its turn in the stream, and lets staged copies begin while it waits.
  */
 static bool only_waits(untyped_call *call)
 {
@@ -38,12 +40,26 @@ static bool only_waits(untyped_call *call)
            call == driver.untyped_cuStreamSynchronize_ptsz;
 }
 
-static CUresult forward(untyped_call *call, const uintptr_t *w)
+static CUresult call_with(untyped_call *call, const uintptr_t *w)
 {
-    bool has_entered = !only_waits(call) && launch_gate_enter();
-    CUresult result = call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+    return call(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]);
+}
+
+static CUresult pass_launch_gate(untyped_call *call, const uintptr_t *words)
+{
+    bool has_entered = launch_gate_enter();
+    CUresult result = call_with(call, words);
     launch_gate_leave(has_entered);
     return result;
+}
+
+static CUresult forward(untyped_call *const *call, const uintptr_t *words)
+{
+    CUstream stream = stream_argument(call, words);
+    if (only_waits(*call))
+        return IN_TURN(stream, CUDA_SUCCESS) ?: call_with(*call, words);
+    return stream ? IN_TURN(stream, pass_launch_gate(*call, words))
+                  : pass_launch_gate(*call, words);
 }
 
 static bool is_start_up(untyped_call *const *call)
@@ -59,9 +75,8 @@ static bool is_start_up(untyped_call *const *call)
 RARE static CUresult forward_timed(untyped_call *const *call, const uintptr_t *words)
 {
     if (is_start_up(call))
-        return TIMED_AS(STARTING, forward(*call, words));
-    return only_waits(*call) ? TIMED_AS(SYNCHRONISING, forward(*call, words))
-                             : forward(*call, words);
+        return TIMED_AS(STARTING, forward(call, words));
+    return only_waits(*call) ? TIMED_AS(SYNCHRONISING, forward(call, words)) : forward(call, words);
 }
 
 WITHOUT_LOCK static void note_success(untyped_call *const *call, const uintptr_t *words)
@@ -77,7 +92,7 @@ WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintpt
     struct oom oom = {.kind = MEMORY_DEVICE, .device = device_named(call, words)};
     int cancellation = thread_defer_cancellation();
     while (oom_reclaim(&oom, result))
-        result = forward(*call, words);
+        result = forward(call, words);
     hook_finish(cancellation);
     return result;
 }
@@ -90,7 +105,7 @@ call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
         w[i] = va_arg(rest, uintptr_t);
 
     bind_driver();
-    CUresult result = call_timer_is_on ? forward_timed(call, w) : forward(*call, w);
+    CUresult result = call_timer_is_on ? forward_timed(call, w) : forward(call, w);
     if (result != CUDA_SUCCESS)
         result = repeat(call, w, result);
     if (result == CUDA_SUCCESS)

@@ -2,19 +2,22 @@
 #include "interpose/contexts/streams.h"
 #include "interpose/allocator/managed.h"
 #include "interpose/contexts/capture.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/reclaim/oom.h"
 
-#define BEGINNING(stream, call, is_for_graphics)                             \
-    ({                                                                       \
-        struct capture *capture = capture_announce(stream, is_for_graphics); \
-        capture_began(capture, RETRY_ON_OOM(call));                          \
-    })
+#define BEGINNING(stream, call, is_for_graphics)                                     \
+    IN_TURN((stream) ?: CU_STREAM_LEGACY, ({                                         \
+                struct capture *capture = capture_announce(stream, is_for_graphics); \
+                capture_began(capture, RETRY_ON_OOM(call));                          \
+            }))
 #define ENDING(stream, call)                              \
     ({                                                    \
         struct capture *capture = capture_unlist(stream); \
         capture_ended(capture, call);                     \
     })
+#define DESTROYING(call) \
+    IN_TURN(stream ?: CU_STREAM_LEGACY, ENDING(stream, streams_destroy(stream, call)))
 #define CAPTURING(stream, call) BEGINNING(stream, call, false)
 #define CAPTURING_FOR_GRAPHICS(stream, call) BEGINNING(stream, call, true)
 #define NEVER_KEEPING(stream, call) (streams_never_keep(stream), RETRY_ON_OOM(call))
@@ -27,10 +30,8 @@
 HOOK(cuStreamCreate, (CUstream *out, unsigned flags), streams_create(out, flags, NULL))
 HOOK(cuStreamCreateWithPriority, (CUstream *out, unsigned flags, int priority),
      streams_create(out, flags, &priority))
-HOOK(cuStreamDestroy, (CUstream stream),
-     ENDING(stream, streams_destroy(stream, driver.cuStreamDestroy)))
-HOOK(cuStreamDestroy_v2, (CUstream stream),
-     ENDING(stream, streams_destroy(stream, driver.cuStreamDestroy_v2)))
+HOOK(cuStreamDestroy, (CUstream stream), DESTROYING(driver.cuStreamDestroy))
+HOOK(cuStreamDestroy_v2, (CUstream stream), DESTROYING(driver.cuStreamDestroy_v2))
 
 TWIN_HOOKS(NEVER_KEEPING, cuStreamGetId, (CUstream stream, unsigned long long *id), (stream, id))
 TWIN_HOOKS(NEVER_KEEPING, cuStreamSetAttribute,

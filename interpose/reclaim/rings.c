@@ -14,10 +14,15 @@ NEEDS_LOCK static unsigned count_rings(void)
     return count;
 }
 
+NEEDS_LOCK static bool may_open(const struct staging *staging)
+{
+    return count_rings() < RING_LIMIT && clock_roughly() >= staging->retry_at;
+}
+
 bool rings_take(struct context *context)
 {
     struct staging *staging = &context->staging;
-    if (staging->is_taken || (!staging->is_open && count_rings() >= RING_LIMIT))
+    if (staging->is_taken || !(staging->is_open || may_open(staging)))
         return false;
     staging->is_taken = true;
     if (staging->is_open)
@@ -25,6 +30,7 @@ bool rings_take(struct context *context)
     launch_gate_install();
     staging->is_open = claim_run(context, CLAIM_USE, ring_open, &staging->ring) == CUDA_SUCCESS;
     staging->is_taken = staging->is_open;
+    staging->retry_at = staging->is_open ? 0 : clock_roughly() + RING_RETRY_PERIOD;
     return staging->is_open;
 }
 

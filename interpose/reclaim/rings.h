@@ -1,6 +1,6 @@
 /*
  * Who has each context's ring, and when it goes. Unpinning the slots waits for kernels, as it does
- * for the pinned cache, so a ring goes only while the GPU is idle.
+ * for the pinned cache, so a ring ages only while the GPU is idle.
  */
 #pragma once
 

@@ -37,7 +37,7 @@ struct deferral {
 struct staging {
     struct ring ring;
     bool is_taken, is_open;
-    uint64_t last_used; /* on clock_roughly() */
+    uint64_t last_used, retry_at; /* on clock_roughly() */
 };
 
 /* See claim.h. */

@@ -13,24 +13,13 @@ static bool is_busy(CUstream stream)
            driver.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY;
 }
 
-/* cuStreamSynchronize would also shrink the stream-ordered pools. */
-static void await_event_in(CUstream stream)
-{
-    CUevent event = NULL;
-    if (marker_create_event(&event) != CUDA_SUCCESS)
-        return;
-    if (driver.cuEventRecord(event, stream) == CUDA_SUCCESS)
-        driver.cuEventSynchronize(event);
-    driver.cuEventDestroy_v2(event);
-}
-
 /* Polling alone might never end, as other threads can keep the stream busy. */
 static uint64_t await_busy(CUstream stream)
 {
     uint64_t began = clock_nanoseconds();
     while (is_busy(stream)) {
         if (clock_nanoseconds() - began > EARLIER_WORK_POLLING) {
-            await_event_in(stream);
+            marker_await_stream(stream);
             break;
         }
     }

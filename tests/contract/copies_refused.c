@@ -39,6 +39,26 @@ CASE(copies_of_rows_past_the_end_of_a_block_are_invalid)
     check_overrun(allocate(ON_DEVICE, BLOCK_SIZE), FLAT);
 }
 
+static void check_refused_in(CUdeviceptr block, size_t size)
+{
+    unsigned char *host = trial_map(size);
+    CHECK_EQUAL(cu.MemcpyHtoD(block, host, size), CUDA_ERROR_INVALID_VALUE);
+    CHECK_EQUAL(cu.MemcpyDtoH(host, block, size), CUDA_ERROR_INVALID_VALUE);
+}
+
+CASE(copies_one_byte_past_the_end_of_a_reused_block_are_invalid)
+{
+    struct shape shape = {.kind = ON_DEVICE, .size = 5 * MIB};
+    check_refused_in(allocate_recycled(&shape), shape.size + 1);
+}
+
+CASE(copies_of_a_freed_block_are_invalid)
+{
+    CUdeviceptr block = allocate(ON_DEVICE, 8 * MIB);
+    OK(cu.MemFree(block));
+    check_refused_in(block, 8 * MIB);
+}
+
 /* The driver puts such blocks side by side. */
 CASE(copies_across_two_blocks_are_invalid)
 {

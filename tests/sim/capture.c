@@ -90,6 +90,7 @@ EXPORT CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mod
     if (!handle || handle == CU_STREAM_LEGACY)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     CUstream stream = sim_stream(handle);
+    sim_await_copiers(stream);
     while (stream->context->owner->frees_in_progress > 0)
         sim_wait();
     if (stream->capture)

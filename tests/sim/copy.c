@@ -60,7 +60,7 @@ static CUresult upload_through_buffer(struct transfer transfer, CUstream handle)
     return result;
 }
 
-static CUresult copy_pageable(const struct transfer *transfer, CUstream handle, enum copy_form form)
+static CUresult move_pageable(const struct transfer *transfer, CUstream handle, enum copy_form form)
 {
     bool is_buffered = transfer->to.residence == IN_DEVICE && size_of(transfer) <= BUFFERED_LIMIT;
     CUresult result = sim_check_legacy_use(sim_stream(handle));
@@ -72,6 +72,16 @@ static CUresult copy_pageable(const struct transfer *transfer, CUstream handle, 
         return upload_through_buffer(*transfer, handle);
     move_in_this_thread(transfer);
     return CUDA_SUCCESS;
+}
+
+static CUresult copy_pageable(const struct transfer *transfer, CUstream handle, enum copy_form form)
+{
+    CUstream stream = sim_stream(handle);
+    stream->copier = pthread_self();
+    CUresult result = move_pageable(transfer, handle, form);
+    stream->copier = 0;
+    sim_wake();
+    return result;
 }
 
 static CUresult copy_in_stream(const struct transfer *transfer, CUstream handle,
@@ -94,6 +104,7 @@ CUresult sim_copy(const CUDA_MEMCPY3D *copy, CUstream handle, enum copy_form for
     if (result != CUDA_SUCCESS)
         return result;
     CUstream stream = sim_stream(handle);
+    sim_await_copiers(stream);
     if (stream->capture && form == SYNCHRONOUS) {
         stream->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;

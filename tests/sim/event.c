@@ -62,6 +62,7 @@ EXPORT CUresult cuEventRecord(CUevent event, CUstream handle)
 {
     ENTER(NEEDS_CONTEXT);
     CUstream stream = sim_stream(handle);
+    sim_await_copiers(stream);
     if (checked(event)->context != stream->context)
         return CUDA_ERROR_INVALID_HANDLE;
     if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)

@@ -63,6 +63,7 @@ struct CUstream_st {
     unsigned flags;
     int priority;
     bool destroyed;
+    pthread_t copier; /* whose copy of pageable memory has the stream locked; or 0 */
     CUsynchronizationPolicy policy;
     struct job *jobs; /* the first is running */
     CUstreamCaptureStatus capture;
@@ -114,6 +115,7 @@ CUcontext sim_current(void);
 
 /* stream.c */
 CUstream sim_stream(CUstream handle);
+void sim_await_copiers(CUstream stream);
 CUresult sim_submit(CUstream handle, struct job job);
 uint64_t sim_last_ticket(void);
 bool sim_has_finished(CUcontext context, uint64_t ticket);

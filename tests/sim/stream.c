@@ -49,6 +49,22 @@ bool sim_is_ordered_with(CUstream stream, CUstream other)
            !((stream->flags | other->flags) & CU_STREAM_NON_BLOCKING);
 }
 
+static bool is_locked_by_another(CUstream stream)
+{
+    CUstream other = NULL;
+    LL_FOREACH (sim_streams, other)
+        if (other->copier && !pthread_equal(other->copier, pthread_self()) &&
+            (other == stream || sim_is_ordered_with(stream, other)))
+            return true;
+    return false;
+}
+
+void sim_await_copiers(CUstream stream)
+{
+    while (is_locked_by_another(stream))
+        sim_wait();
+}
+
 static bool has_job_up_to(CUstream stream, uint64_t ticket)
 {
     return stream->jobs && stream->jobs->ticket <= ticket;
@@ -103,6 +119,7 @@ CUresult sim_submit(CUstream handle, struct job job)
     while (sim_current() && sim_current()->owner->frees_in_progress > 0)
         sim_wait();
     CUstream stream = sim_stream(handle);
+    sim_await_copiers(stream);
     if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     CUresult refusal = sim_check_legacy_use(stream);
@@ -126,6 +143,7 @@ CUresult sim_submit(CUstream handle, struct job job)
 
 CUresult sim_drain_stream(CUstream stream)
 {
+    sim_await_copiers(stream);
     if (is_legacy(stream))
         return sim_check_legacy_use(stream) ?: sim_await_turn(stream);
     for (uint64_t ticket = last_ticket; has_job_up_to(stream, ticket);)

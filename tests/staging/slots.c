@@ -106,11 +106,15 @@ CASE(no_more_than_four_contexts_have_slots)
     static char zeros[EARNING];
     struct hold hold = hold_prepare();
     hold_until_released(&hold);
-    for (int i = 0; i < 5; i++) {
+    CUcontext first = create_context(0);
+    CHECK(upload(EARNING));
+    for (int i = 0; i < 4; i++) {
         create_context(0);
         OK(cu.MemcpyHtoD(allocate(ON_DEVICE, EARNING), zeros, EARNING));
     }
     CHECK_EQUAL(rings_mapped(), 4);
+    OK(cu.CtxSetCurrent(first));
+    CHECK(upload(8 * MIB));
     hold_release(&hold);
 }
 

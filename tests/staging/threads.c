@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 static atomic_int most_workers;
@@ -60,6 +61,21 @@ CASE(a_real_time_thread_has_no_workers)
 {
     played.is_real_time = true;
     check_workers(0);
+}
+
+static void *copy_with_low_priority(void *unused)
+{
+    gpu_use(0);
+    if (nice(0) == 19)
+        check_skip("the process already has the lowest priority");
+    OK(setpriority(PRIO_PROCESS, (id_t)gettid(), 19));
+    check_workers(0);
+    return unused;
+}
+
+CASE(a_thread_of_lower_priority_starts_no_workers)
+{
+    thread_join(thread_start(copy_with_low_priority, NULL));
 }
 
 static atomic_bool has_checked_a_worker;
@@ -143,7 +159,7 @@ static void *make_a_round_trip(void *unused)
     return unused;
 }
 
-/* The other copy has the same context's slots, or else only the workers. */
+/* The stalled copy has the workers, and the slots of the first context. */
 CASE(a_copy_does_not_queue_behind_one_that_is_stalled)
 {
     played.on_populate = stall_once;
@@ -154,6 +170,38 @@ CASE(a_copy_does_not_queue_behind_one_that_is_stalled)
     round_trip(EARNING);
     may_go_on = true;
     thread_join(thread);
+}
+
+static void *begin_capture(void *stream)
+{
+    gpu_use(0);
+    OK(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    return NULL;
+}
+
+static CUstream contested;
+static pthread_t capturer;
+
+static void begin_capture_and_crowd(void)
+{
+    if (!atomic_exchange(&is_stalled, true))
+        capturer = thread_start(begin_capture, contested);
+    crowd_the_cores();
+}
+
+CASE(a_capture_does_not_record_what_the_driver_finishes)
+{
+    static char zeros[2 * EARNING];
+    CUdeviceptr block = allocate(ON_DEVICE, sizeof zeros);
+    CUgraph graph = NULL;
+    size_t nodes = 1;
+    contested = gpu_stream();
+    fill(block, 1, sizeof zeros, contested);
+    played.on_populate = begin_capture_and_crowd;
+    OK(cu.MemcpyHtoDAsync(block, zeros, sizeof zeros, contested));
+    thread_join(capturer);
+    OK(cu.StreamEndCapture(contested, &graph) || cu.GraphGetNodes(graph, NULL, &nodes));
+    CHECK(nodes == 0 && holds_only(block, 0, sizeof zeros, contested));
 }
 
 static pid_t child = -1;

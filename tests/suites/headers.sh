@@ -16,6 +16,18 @@ retried_calls_take_only_words() {
         "$scratch/retried" | $compile -include interpose/driver/cuda_api.h -fsyntax-only -w -
 }
 
+# The header has no prototype of a function's older forms.
+ordered_calls_name_their_stream_argument() {
+    compile="${CC:-cc} -I. -I$recent -x c -E -P"
+    $compile interpose/driver/cuda_api.h | tr '\n;' ' \n' | sed -n 's/.*CUresult  *cu/cu/p' |
+        awk -F '[(,]' '{ for (i = NF; i > 1; i--) if ($i ~ /CUstream +[a-z]/) print $1, i - 2 }' \
+            >"$scratch/declared"
+    echo 'ORDERED_CALLS(ROW, )' | $compile -include interpose/driver/calls.h '-DROW(x,name,at)=name at;' - |
+        tr ';' '\n' >"$scratch/listed"
+    awk 'NR == FNR { at[$1] = $2; next } $1 in at { known++; if (at[$1] != $2) { print; wrong++ } }
+        END { exit wrong || known < 30 }' "$scratch/declared" "$scratch/listed"
+}
+
 every_function_is_classified() {
     scripts/list-unclassified "$recent/cuda.h"
 }
@@ -38,6 +50,7 @@ the_hooks_match_the_header() {
 }
 
 check retried_calls_take_only_words
+check ordered_calls_name_their_stream_argument
 check every_function_is_classified
 check a_new_function_or_abi_is_listed
 check another_file_is_refused

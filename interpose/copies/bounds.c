@@ -1,0 +1,23 @@
+#include "interpose/copies/bounds.h"
+
+#include "interpose/allocator/view.h"
+#include "interpose/copies/staging.h"
+
+WITHOUT_LOCK static bool leaves_its_block(struct range range)
+{
+    if (range.size == 0)
+        return false;
+    struct view view = view_of(range.start, LOOK);
+    return view.live ? range.start + range.size > view.base + view.size
+                     : view.target != range.start;
+}
+
+/* The checking options are to find such a copy and report it, and any other error comes first. */
+bool bounds_are_exceeded(const struct copy *copy)
+{
+    return copy_size(copy) >= LARGE_COPY_SIZE && !settings.guard &&
+           !amount_is_set(settings.quarantine) &&
+           (leaves_its_block(copy_range(copy, &copy->to)) ||
+            leaves_its_block(copy_range(copy, &copy->from))) &&
+           driver.cuCtxGetId(NULL, &(context_id){0}) == CUDA_SUCCESS;
+}

@@ -1,0 +1,30 @@
+/*
+ * The driver's copy of pageable memory locks its stream. Until it is over, other threads queue
+ * nothing there, nor in a stream that is ordered with it through the legacy one. A staged copy is
+ * many of the driver's, so it needs this lock, or a kernel could see half of the data.
+ */
+#pragma once
+
+#include "interpose/driver/cuda_api.h"
+
+#include <stdbool.h>
+
+/*
+ * One staged copy at a time has the lock. Taking it fails, almost at once, if another has it or if
+ * a call is queueing work that it would have to hold back. No stream here is NULL.
+ */
+bool stream_lock_take(CUstream stream);
+void stream_lock_drop(void);
+
+/* Around a call that queues work. Entering waits for a staged copy that the work must follow. */
+void stream_lock_enter(CUstream stream);
+void stream_lock_leave(CUstream stream);
+
+#define IN_TURN(stream, ...)                   \
+    ({                                         \
+        CUstream entered = stream;             \
+        stream_lock_enter(entered);            \
+        CUresult result_in_turn = __VA_ARGS__; \
+        stream_lock_leave(entered);            \
+        result_in_turn;                        \
+    })
