@@ -38,7 +38,7 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
 case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
-	$(addprefix $(T)/,contract pooled reclaim staging modes api stress copy_stress profile/planted)
+	$(addprefix $(T)/,contract pooled reclaim staging idle_host.so modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
 	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted \
@@ -74,6 +74,8 @@ $(T)/reclaim: $(call objects,tests/reclaim/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/staging: $(call objects,tests/staging/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
+$(T)/idle_host.so: $(BUILD)/obj/tests/staging/host.o $(CHECK)
+	$(LINK_SHARED)
 $(T)/modes: $(call objects,tests/modes/*.c) $(HARNESS)
 	$(LINK_PROGRAM)
 $(T)/copy_stress: $(call objects,tests/copy_stress/*.c) $(SUPPORT)

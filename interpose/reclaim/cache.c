@@ -231,7 +231,7 @@ struct emptied cache_empty(enum release_reason reason, const struct account *onl
             if (covers(&job, only))
                 empty_heaps(&job, &context->heaps[kind]);
             if (kind == MEMORY_PINNED && covers(&job, only))
-                job.outcome.has_released |= rings_release(id, job.may_wait);
+                job.outcome.has_released |= rings_release(id);
             all.has_released |= job.outcome.has_released;
             all.was_too_busy |= job.outcome.was_too_busy;
         }

@@ -58,7 +58,7 @@ MAY_DROP_LOCK static bool close_ring(context_id id)
     return !staging->is_open;
 }
 
-MAY_DROP_LOCK static bool close_ring_if_idle(context_id id)
+bool rings_release(context_id id)
 {
     if (!find_with_spare_ring(id) || !launch_gate_close())
         return false;
@@ -66,11 +66,6 @@ MAY_DROP_LOCK static bool close_ring_if_idle(context_id id)
                       !wait_is_needed_for_others(id, MEMORY_PINNED) && close_ring(id);
     launch_gate_open();
     return has_closed;
-}
-
-bool rings_release(context_id id, bool may_wait)
-{
-    return may_wait ? close_ring(id) : close_ring_if_idle(id);
 }
 
 /* Without context events the GPU never looks idle. */
@@ -83,5 +78,5 @@ void rings_age(void)
 {
     FOR_EACH_CONTEXT_ID (id)
         if (clock_roughly() - context_find(id)->staging.last_used >= STAGING_IDLE_TIME)
-            close_ring_if_idle(id);
+            rings_release(id);
 }

@@ -50,6 +50,11 @@ uint64_t pool_attribute(CUmemPool_attribute attribute);
 size_t available(void);
 void fill_the_card(void);
 
+/* Polls for up to 20 seconds, and fails if the condition never holds. */
+#define AWAIT(condition)                                     \
+    for (int polls = 0; !(condition); polls++, usleep(1000)) \
+    CHECK(polls < 20000)
+
 bool is_known(CUdeviceptr address);
 CUcontext owner_of(CUdeviceptr address);
 CUcontext create_context(CUdevice device);

@@ -27,11 +27,6 @@ size_t a_fifth(void);
 
 void skip_on_a_real_gpu(void);
 
-/* Polls for up to 20 seconds, and fails if the condition never holds. */
-#define AWAIT(condition)                                     \
-    for (int polls = 0; !(condition); polls++, usleep(1000)) \
-    CHECK(polls < 20000)
-
 /* Another pooled process on the same card, which does as it is told. */
 struct neighbour {
     pid_t process;

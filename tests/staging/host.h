@@ -34,7 +34,3 @@ bool is_worker(void);
 bool round_trip(size_t size);
 
 #define EARNING (64 * MIB)
-
-#define AWAIT(condition)                                     \
-    for (int polls = 0; !(condition); polls++, usleep(1000)) \
-    CHECK(polls < 20000)

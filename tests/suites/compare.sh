@@ -230,9 +230,11 @@ check_pytest tests/reports/test_copies.py
 
 # The run that counts asks and waits on its own account. A program can tell only by a race: see
 # "Where the time goes" in docs/command.md.
-race_a_capture="copies_that_are_blocked_let_a_capture_begin_in_their_stream
-    copies_that_are_blocked_in_the_legacy_stream_let_a_blocking_stream_capture"
-for case in $(cases_of contract "$race_a_capture"); do
+race_another_thread="copies_that_are_blocked_let_a_capture_begin_in_their_stream
+    copies_that_are_blocked_in_the_legacy_stream_let_a_blocking_stream_capture
+    copies_do_not_wait_for_another_threads_later_kernel
+    $(cases_of contract | listed grep '^copies_precede_.*another_threads_later')"
+for case in $(cases_of contract "$race_another_thread"); do
     check "$case, counted" pooled GPUPOOL_POOLING=off _GPUPOOL_CALL_TIMES="$folder/totals.%p" \
         "$programs/contract" "$case"
 done

@@ -55,7 +55,8 @@ for sanitizers in address,undefined thread; do
         check "$case, every check on, $sanitizers" checked sanitized "$programs/contract" $case
     done
     check "stress, every check on, $sanitizers" checked sanitized "$programs/stress" 6 3000
-    check "copies on one thread, $sanitizers" sanitized "$programs/copy_stress" 3 1 60
+    check "copies on idle cores, $sanitizers" sanitized env \
+        LD_PRELOAD="$library:$programs/idle_host.so" "$programs/copy_stress" 3 2 30
     check "copies on two threads, $sanitizers" sanitized "$programs/copy_stress" 4 2 25
     check "reports on a signal, $sanitizers" reports_on_a_signal
     check "a profile, $sanitizers" sanitized GPUPOOL_PROFILE="$folder/p.%p" "$programs/profile/planted"
