@@ -1,5 +1,4 @@
-/* Sleeping on a word that only this process's threads change. Neither call is a cancellation point.
- */
+/* Sleeping on a word of this process's. Neither call is a cancellation point. */
 #pragma once
 
 #include <linux/futex.h>

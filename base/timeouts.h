@@ -89,8 +89,7 @@ enum { TICKS_TO_AGE = 4 };
 /* A host that cannot pin the slots would otherwise spend milliseconds on that in every copy. */
 #define RING_RETRY_PERIOD SECOND
 
-/* A copying thread ends if, within about a time slice, it has had to wait this long for its core.
- */
+/* A copying thread ends if it has had to wait this long for its core in about a time slice. */
 #define CROWDING_PERIOD (3 * MILLISECOND)
 #define CROWDING_WAIT MILLISECOND
 

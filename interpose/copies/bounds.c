@@ -12,7 +12,7 @@ WITHOUT_LOCK static bool leaves_its_block(struct range range)
                      : view.target != range.start;
 }
 
-/* The checking options are to find such a copy and report it, and any other error comes first. */
+/* The checking options are to find such a copy and report it, and a context's error comes first. */
 bool bounds_are_exceeded(const struct copy *copy)
 {
     return copy_size(copy) >= LARGE_COPY_SIZE && !settings.guard &&

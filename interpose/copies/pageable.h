@@ -1,5 +1,4 @@
-/* What threads do with the program's memory, for the offsets of a plan from `offset` up to `end`.
- */
+/* What threads do with the program's memory, for a plan's offsets from `offset` up to `end`. */
 #pragma once
 
 #include "interpose/copies/plan.h"

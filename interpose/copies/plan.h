@@ -17,8 +17,7 @@ struct plan {
     CUstream stream;
 };
 
-/* False for any copy that the driver might refuse, or might treat differently. It uses no stream.
- */
+/* False for any copy that the driver might refuse, or might treat differently. */
 bool plan_make(const struct copy *copy, struct plan *plan);
 
 /*

@@ -52,8 +52,8 @@ static CUresult copy_in_turn(void *data)
         staged->arrived = pipeline_run(plan, staged->ring, &staged->caller);
     if (result != CUDA_SUCCESS || staged->arrived == plan->size)
         return result;
-    return pieces_queue_direct(plan, staged->arrived, plan->size)
-               ?: marker_await_stream(plan->stream);
+    CUevent event = staged->ring->events[0];
+    return pieces_queue_direct(plan, staged->arrived, plan->size) ?: driver.cuEventRecord(event, plan->stream) ?: driver.cuEventSynchronize(event);
 }
 
 /*

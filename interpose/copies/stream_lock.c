@@ -40,22 +40,40 @@ static size_t bucket_of(CUstream stream)
     return OTHER_BUCKETS + hash_append(0, (uintptr_t)stream) % (BUCKET_COUNT - OTHER_BUCKETS);
 }
 
-/* A host function learns of no context, and so never waits for the copy that is waiting for it. */
-static struct stream_facts facts_of(CUstream stream)
+static CUcontext current_context(void)
 {
     CUcontext context = NULL;
-    unsigned flags = CU_STREAM_DEFAULT;
-    CUresult result = driver.cuCtxGetCurrent(&context);
-    if (result == CUDA_SUCCESS && bucket_of(stream) >= OTHER_BUCKETS)
-        result = driver.cuStreamGetCtx(stream, &context) ?: driver.cuStreamGetFlags(stream, &flags);
+    driver.cuCtxGetCurrent(&context);
+    return context;
+}
+
+/* NULL for an unknown address and for stream-ordered memory, whose frees do not wait. */
+RARE static CUcontext owner_of(uint64_t address)
+{
+    CUcontext owner = NULL;
+    driver.cuPointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_CONTEXT},
+                                  &(void *){&owner}, address);
+    return owner;
+}
+
+static struct stream_facts facts_of(CUstream stream)
+{
+    if (bucket_of(stream) < OTHER_BUCKETS)
+        return (struct stream_facts){
+            .handle = stream, .context = current_context(), .is_blocking = true};
+    CUcontext context = NULL;
+    unsigned flags = 0;
+    CUresult result =
+        driver.cuStreamGetCtx(stream, &context) ?: driver.cuStreamGetFlags(stream, &flags);
     return (struct stream_facts){.handle = stream,
                                  .context = result == CUDA_SUCCESS ? context : NULL,
                                  .is_blocking = !(flags & CU_STREAM_NON_BLOCKING)};
 }
 
 /* Whether work in a stream of another thread's is ordered with the holder's. */
-static bool follows_holder(struct stream_facts stream)
+RARE static bool follows_holder(CUstream handle)
 {
+    struct stream_facts stream = facts_of(handle);
     if (stream.context != lock.context)
         return false;
     if (stream.handle == CU_STREAM_LEGACY || lock.handle == CU_STREAM_LEGACY)
@@ -82,8 +100,7 @@ static void end_turn(void)
     futex_wake(&lock.turn, INT_MAX);
 }
 
-/* A call is counted before it reads the turn, so either the holder sees it or it sees the holder.
- */
+/* A call counts itself before it reads the turn, so the holder sees it or it sees the holder. */
 static bool begin_turn(struct stream_facts holder)
 {
     if (has_calls_that_follow(holder))
@@ -104,9 +121,8 @@ static void give_up(void)
 bool stream_lock_take(CUstream stream)
 {
     struct stream_facts holder = facts_of(stream);
-    CUcontext current = NULL;
-    driver.cuCtxGetCurrent(&current);
-    if (!current || holder.context != current || atomic_exchange(&lock.is_taken, true))
+    if (!holder.context || holder.context != current_context() ||
+        atomic_exchange(&lock.is_taken, true))
         return false;
     is_holder = true;
     lock.handle = holder.handle;
@@ -130,26 +146,55 @@ void stream_lock_drop(void)
 }
 
 /*
- * A call waits for one turn at most, since the next holder has to let it finish. A thread with a
- * claim or the state's lock waits for no other: see state_wait().
+ * A thread with a claim or the state's lock waits for no other: see state_wait(). A host function
+ * may be just what the copy is waiting for.
  */
-RARE static void await_end_of(uint32_t turn, CUstream stream)
+static bool must_look(uint32_t turn)
 {
-    if (is_holder || this_thread.claims > 0 || state_is_interrupted() ||
-        !follows_holder(facts_of(stream)))
-        return;
+    return turn % 2 == 1 && !is_holder && this_thread.claims == 0 && !state_is_interrupted() &&
+           !driver_is_in_callback();
+}
+
+/* A call waits for one turn at most. If it queues work, the next holder has to let it finish. */
+RARE static void await_end_of(uint32_t turn)
+{
     int saved_errno = errno;
     while (lock.turn == turn)
         futex_wait(&lock.turn, turn, NULL);
     errno = saved_errno;
 }
 
+void stream_lock_before_waiting(CUstream stream)
+{
+    uint32_t turn = lock.turn;
+    if (must_look(turn) && follows_holder(stream))
+        await_end_of(turn);
+}
+
+void stream_lock_before_destroying(CUstream stream)
+{
+    if (stream && stream == lock.handle)
+        stream_lock_before_waiting(stream);
+}
+
+void stream_lock_before_waiting_for_all(CUcontext context)
+{
+    uint32_t turn = lock.turn;
+    if (must_look(turn) && (context ?: current_context()) == lock.context)
+        await_end_of(turn);
+}
+
+void stream_lock_before_freeing(uint64_t address)
+{
+    uint32_t turn = lock.turn;
+    if (must_look(turn) && owner_of(address) == lock.context)
+        await_end_of(turn);
+}
+
 void stream_lock_enter(CUstream stream)
 {
     lock.buckets[bucket_of(stream)].calls++;
-    uint32_t turn = lock.turn;
-    if (turn % 2 == 1)
-        await_end_of(turn, stream);
+    stream_lock_before_waiting(stream);
 }
 
 void stream_lock_leave(CUstream stream)

@@ -8,6 +8,7 @@
 #include "interpose/driver/cuda_api.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /*
  * One staged copy at a time has the lock. Taking it fails, almost at once, if another has it or if
@@ -19,6 +20,16 @@ void stream_lock_drop(void);
 /* Around a call that queues work. Entering waits for a staged copy that the work must follow. */
 void stream_lock_enter(CUstream stream);
 void stream_lock_leave(CUstream stream);
+
+/*
+ * Before a call that queues nothing, but must not come between a staged copy's pieces: one that
+ * waits for a stream, destroys it, waits for a context (the current one for NULL), or frees memory
+ * and so waits for its owner. The driver's free would also hold the remaining pieces back.
+ */
+void stream_lock_before_waiting(CUstream stream);
+void stream_lock_before_destroying(CUstream stream);
+void stream_lock_before_waiting_for_all(CUcontext context);
+void stream_lock_before_freeing(uint64_t address);
 
 #define IN_TURN(stream, ...)                   \
     ({                                         \

@@ -6,7 +6,6 @@
 
 #include "interpose/copies/tasks.h"
 
-/* Describes the calling thread, and starts the workers that it may have. False if there are none.
- */
+/* Describes the calling thread, and starts the workers that it may have. False for none. */
 bool workers_start(struct caller *caller);
 bool workers_exist(void);

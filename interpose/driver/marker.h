@@ -34,8 +34,7 @@ CUresult marker_record(struct marker *marker, CUcontext owner);
 /* An event on which a thread sleeps or spins, as the current context's flags say. */
 CUresult marker_create_event(CUevent *event);
 
-/* Waits for a stream's work so far. cuStreamSynchronize would also shrink the stream-ordered pools.
- */
+/* Waits for a stream's work so far. cuStreamSynchronize would also trim stream-ordered pools. */
 CUresult marker_await_stream(CUstream stream);
 
 /* After a call that sets a context's flags, so that the events are made anew. Returns `result`. */

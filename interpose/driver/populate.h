@@ -6,8 +6,7 @@
 
 #include <stddef.h>
 
-/* The first two are of Linux 5.14, and the last of 6.1. An older kernel refuses them with EINVAL.
- */
+/* Of Linux 5.14, 5.14 and 6.1. An older kernel refuses them with EINVAL. */
 enum { ADVICE_POPULATE_READ = 22, ADVICE_POPULATE_WRITE = 23, ADVICE_COLLAPSE = 25 };
 
 /*

@@ -1,6 +1,6 @@
 /*
  * More of calls.h's retried calls. The driver makes a thread's own default stream in whichever call
- * first uses it, and that takes device memory.
+ * first uses it, and that takes device memory. Most of these calls must also follow a staged copy.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /* The hooks that create and destroy CUDA arrays. */
 #include "interpose/allocator/allocate.h"
 #include "interpose/allocator/free.h"
+#include "interpose/copies/stream_lock.h"
 #include "interpose/driver/array_size.h"
 #include "interpose/driver/shape.h"
 #include "interpose/hooks/bind.h"
@@ -30,6 +31,9 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
         result;                                                                               \
     })
 
+#define DESTROYING(shape) \
+    (stream_lock_before_waiting_for_all(NULL), free_array(array, shape, CALL_SITE))
+
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */
 ALLOCATION_HOOK(MEMORY_ARRAY, cuArrayCreate_v2,
@@ -43,6 +47,6 @@ ALLOCATION_HOOK(MEMORY_ARRAY, cuMipmappedArrayCreate,
      CREATING(*descriptor, levels, levels ? shape_of(&full, levels) : 0,
               driver.cuMipmappedArrayCreate(out, descriptor, levels)))
 
-FREE_HOOK(MEMORY_ARRAY, cuArrayDestroy, (CUarray array), free_array(array, 0, CALL_SITE))
+FREE_HOOK(MEMORY_ARRAY, cuArrayDestroy, (CUarray array), DESTROYING(0))
 FREE_HOOK(MEMORY_ARRAY, cuMipmappedArrayDestroy, (CUmipmappedArray array),
-     free_array(array, shape_of_any_mipmapped(), CALL_SITE))
+     DESTROYING(shape_of_any_mipmapped()))

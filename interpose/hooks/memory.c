@@ -33,6 +33,7 @@ WITHOUT_LOCK static CUresult free_timed(enum memory_kind kind, uint64_t address,
 WITHOUT_LOCK static CUresult free_waiting(enum memory_kind kind, uint64_t address,
                                           const struct site *site)
 {
+    stream_lock_before_freeing(address);
     if (earlier_work_is_timed() && earlier_work_holds_up_free(kind, address))
         return TIMED_AS(FREEING_WHILE_BUSY, free_timed(kind, address, site));
     return free_timed(kind, address, site);
@@ -62,7 +63,8 @@ FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync, (CUdeviceptr address, CUstream 
      free_async(driver.cuMemFreeAsync, address, stream, CALL_SITE))
 FREE_HOOK(MEMORY_STREAM_ORDERED, cuMemFreeAsync_ptsz, (CUdeviceptr address, CUstream stream),
      free_async(driver.cuMemFreeAsync_ptsz, address, stream ?: CU_STREAM_PER_THREAD, CALL_SITE))
-FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start), registering_end(start, CALL_SITE))
+FREE_HOOK(MEMORY_REGISTERED, cuMemHostUnregister, (void *start),
+     (stream_lock_before_freeing((uintptr_t)start), registering_end(start, CALL_SITE)))
 
 HOOK(cuMemGetInfo_v2, (size_t *available, size_t *total), mem_get_info(available, total))
 HOOK(cuMemGetAddressRange_v2, (CUdeviceptr *base, size_t *size, CUdeviceptr address),

@@ -32,7 +32,7 @@ static CUdevice device_named(untyped_call *const *call, const uintptr_t *words)
 
 /*
  * A synchronisation queues no work, and its wait for one GPU would keep the launch gate open for
- * all. It takes its turn in the stream, and lets staged copies begin while it waits.
+ * all.
  */
 static bool only_waits(untyped_call *call)
 {
@@ -56,8 +56,10 @@ static CUresult pass_launch_gate(untyped_call *call, const uintptr_t *words)
 static CUresult forward(untyped_call *const *call, const uintptr_t *words)
 {
     CUstream stream = stream_argument(call, words);
-    if (only_waits(*call))
-        return IN_TURN(stream, CUDA_SUCCESS) ?: call_with(*call, words);
+    if (only_waits(*call)) {
+        stream_lock_before_waiting(stream);
+        return call_with(*call, words);
+    }
     return stream ? IN_TURN(stream, pass_launch_gate(*call, words))
                   : pass_launch_gate(*call, words);
 }

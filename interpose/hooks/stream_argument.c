@@ -13,10 +13,17 @@ enum { IN_NO_ARGUMENT = -1, IN_LAUNCH_CONFIG = -2 };
     RULE(untyped_##name, IN_NO_ARGUMENT, CU_STREAM_LEGACY) \
     RULE(untyped_##name##_ptds, IN_NO_ARGUMENT, CU_STREAM_PER_THREAD)
 
+/* These are older than per-thread streams. */
+#define OLD_LAUNCH_RULES                                         \
+    RULE(untyped_cuLaunch, IN_NO_ARGUMENT, CU_STREAM_LEGACY)     \
+    RULE(untyped_cuLaunchGrid, IN_NO_ARGUMENT, CU_STREAM_LEGACY) \
+    RULE(untyped_cuLaunchGridAsync, 3, CU_STREAM_LEGACY)
+
 static const struct rule {
     int argument;
     CUstream default_stream; /* what a NULL stream stands for; NULL for a call with no rule */
-} rules[CALL_COUNT] = {ORDERED_CALLS(RULES_AT, ) ORDERED_SYNCHRONOUS_CALLS(SYNCHRONOUS_RULES, )};
+} rules[CALL_COUNT] = {ORDERED_CALLS(RULES_AT, ) ORDERED_SYNCHRONOUS_CALLS(SYNCHRONOUS_RULES, )
+                           OLD_LAUNCH_RULES};
 
 CUstream stream_argument(untyped_call *const *call, const uintptr_t *words)
 {

@@ -17,7 +17,7 @@
         capture_ended(capture, call);                     \
     })
 #define DESTROYING(call) \
-    IN_TURN(stream ?: CU_STREAM_LEGACY, ENDING(stream, streams_destroy(stream, call)))
+    (stream_lock_before_destroying(stream), ENDING(stream, streams_destroy(stream, call)))
 #define CAPTURING(stream, call) BEGINNING(stream, call, false)
 #define CAPTURING_FOR_GRAPHICS(stream, call) BEGINNING(stream, call, true)
 #define NEVER_KEEPING(stream, call) (streams_never_keep(stream), RETRY_ON_OOM(call))

@@ -1,4 +1,4 @@
-/* The hooks that exist only so that `gpupool compare` can say where a program's time goes. */
+/* The hooks that start the driver or wait for it, which `gpupool compare` times. */
 #pragma once
 
 #include <stdbool.h>

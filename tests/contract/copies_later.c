@@ -11,6 +11,7 @@ static struct bench bench;
 static struct hold hold, other;
 static CUfunction increment;
 static CUgraphExec graph;
+static CUdeviceptr spare;
 
 /* Near the end of the copy, which a staged one reaches last. */
 #define WORD (bench.device + 5 * MIB)
@@ -20,6 +21,7 @@ static void set_up(void)
     CUgraph captured = NULL;
     hold = hold_prepare();
     other = hold_prepare();
+    spare = allocate(ON_DEVICE, 2 * MIB);
     increment = kernel_load("increment");
     bench = bench_open();
     OK(cu.StreamBeginCapture(other.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -68,6 +70,20 @@ static uint32_t synchronise(CUstream stream, uint32_t uploaded)
     return launch(other.stream, uploaded);
 }
 
+static uint32_t synchronise_the_context(CUstream unused, uint32_t uploaded)
+{
+    (void)unused;
+    OK(cu.CtxSynchronize());
+    return launch(other.stream, uploaded);
+}
+
+static uint32_t free_a_block(CUstream unused, uint32_t uploaded)
+{
+    (void)unused;
+    OK(cu.MemFree(spare));
+    return launch(other.stream, uploaded);
+}
+
 static void check_follows(CUstream copying, CUstream later, later_work *work)
 {
     struct background_copy call = {.trial = prepare(&bench, TYPED, COPY_UP, in_stream(copying))};
@@ -99,6 +115,39 @@ CASE(copies_precede_the_end_of_another_threads_later_synchronisation)
     CUstream stream = gpu_stream();
     set_up();
     check_follows(stream, stream, synchronise);
+    check_follows(stream, stream, synchronise_the_context);
+}
+
+CASE(copies_precede_the_end_of_another_threads_later_free)
+{
+    set_up();
+    check_follows(gpu_stream(), NULL, free_a_block);
+}
+
+static void *unregister(void *memory)
+{
+    OK(cu.CtxSetCurrent(primary));
+    OK(cu.MemHostUnregister(memory));
+    return NULL;
+}
+
+/* Unregistering waits for a kernel that ends only after the copy, and holds back new work. */
+CASE(copies_are_not_held_back_by_another_threads_later_free)
+{
+    void *memory = trial_map(MIB);
+    OK(cu.MemHostRegister(memory, MIB, 0));
+    set_up();
+    struct background_copy call = {.trial =
+                                       prepare(&bench, TYPED, COPY_UP, in_stream(hold.stream))};
+    hold_until_released(&other);
+    hold_for(&hold, HOLD_MILLISECONDS);
+    copy_in_background(&call);
+    pthread_t freeing = thread_start(unregister, memory);
+    thread_join(call.thread);
+    CHECK(!hold_has_ended(&other));
+    other.signals[0] = 1;
+    thread_join(freeing);
+    CHECK(trial_has_arrived(&call.trial));
 }
 
 CASE(copies_precede_another_threads_later_work_through_the_legacy_stream)

@@ -158,13 +158,11 @@ CASE(copies_leave_no_advice_on_a_mapping)
     }
 }
 
-/* Threads that exist by then have no rights to a new key. */
+/* Threads that exist by then have no rights to a new key. A host without keys gives -1. */
 CASE(copies_use_the_callers_rights_to_a_protection_key)
 {
     struct bench bench = bench_open();
     int key = pkey_alloc(0, 0);
-    if (key < 0)
-        check_skip("the host has no protection keys");
     OK(pkey_mprotect(bench.host, BUFFER_SIZE, PROT_READ | PROT_WRITE, key));
     for (int round = 0; round < 8; round++)
         check_both_directions(&bench, TYPED, (struct manner){0});

@@ -39,6 +39,9 @@ CASE(copies_of_rows_past_the_end_of_a_block_are_invalid)
     check_overrun(allocate(ON_DEVICE, BLOCK_SIZE), FLAT);
 }
 
+/* These options let such a copy through, to report it. */
+#define WITHOUT_CHECKS "GPUPOOL_GUARD=0 GPUPOOL_QUARANTINE=0"
+
 static void check_refused_in(CUdeviceptr block, size_t size)
 {
     unsigned char *host = trial_map(size);
@@ -48,12 +51,14 @@ static void check_refused_in(CUdeviceptr block, size_t size)
 
 CASE(copies_one_byte_past_the_end_of_a_reused_block_are_invalid)
 {
+    use_settings(WITHOUT_CHECKS);
     struct shape shape = {.kind = ON_DEVICE, .size = 5 * MIB};
     check_refused_in(allocate_recycled(&shape), shape.size + 1);
 }
 
 CASE(copies_of_a_freed_block_are_invalid)
 {
+    use_settings(WITHOUT_CHECKS);
     CUdeviceptr block = allocate(ON_DEVICE, 8 * MIB);
     OK(cu.MemFree(block));
     check_refused_in(block, 8 * MIB);

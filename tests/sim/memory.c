@@ -25,6 +25,7 @@ static struct allocation *find_to_free(uint64_t address, bool pinned)
 
 CUresult sim_wait_for_free(CUcontext owner)
 {
+    sim_await_all_copiers(owner);
     owner->frees_in_progress++;
     CUresult result = sim_drain_context(owner);
     owner->frees_in_progress--;

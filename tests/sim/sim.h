@@ -116,6 +116,7 @@ CUcontext sim_current(void);
 /* stream.c */
 CUstream sim_stream(CUstream handle);
 void sim_await_copiers(CUstream stream);
+void sim_await_all_copiers(CUcontext context);
 CUresult sim_submit(CUstream handle, struct job job);
 uint64_t sim_last_ticket(void);
 bool sim_has_finished(CUcontext context, uint64_t ticket);

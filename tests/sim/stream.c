@@ -65,6 +65,14 @@ void sim_await_copiers(CUstream stream)
         sim_wait();
 }
 
+void sim_await_all_copiers(CUcontext context)
+{
+    CUstream stream = NULL;
+    LL_FOREACH (sim_streams, stream)
+        if (stream->context == context)
+            sim_await_copiers(stream);
+}
+
 static bool has_job_up_to(CUstream stream, uint64_t ticket)
 {
     return stream->jobs && stream->jobs->ticket <= ticket;
@@ -168,6 +176,7 @@ bool sim_has_finished(CUcontext context, uint64_t ticket)
 
 CUresult sim_drain_context(CUcontext context)
 {
+    sim_await_all_copiers(context);
     uint64_t ticket = last_ticket;
     while (!sim_has_finished(context, ticket))
         sim_wait();

@@ -233,6 +233,7 @@ check_pytest tests/reports/test_copies.py
 race_another_thread="copies_that_are_blocked_let_a_capture_begin_in_their_stream
     copies_that_are_blocked_in_the_legacy_stream_let_a_blocking_stream_capture
     copies_do_not_wait_for_another_threads_later_kernel
+    copies_are_not_held_back_by_another_threads_later_free
     $(cases_of contract | listed grep '^copies_precede_.*another_threads_later')"
 for case in $(cases_of contract "$race_another_thread"); do
     check "$case, counted" pooled GPUPOOL_POOLING=off _GPUPOOL_CALL_TIMES="$folder/totals.%p" \

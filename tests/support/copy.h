@@ -1,5 +1,4 @@
-/* One description of a copy between the host and a GPU, which any of the copy functions can make.
- */
+/* A copy between the host and a GPU, described so that any of the copy functions can make it. */
 #pragma once
 
 #include "tests/support/gpu.h"
