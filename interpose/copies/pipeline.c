@@ -15,6 +15,7 @@ enum { SLOTS_IN_TRANSFER = 8 };
 _Static_assert(SLOT_COUNT + WINDOW_COUNT <= TASK_LIMIT, "the queue holds every task");
 
 static struct {
+    size_t next_slot; /* the one that has had longest to leave the cores' caches */
     struct task windows[WINDOW_COUNT], slots[SLOT_COUNT];
 } tasks;
 RESET_IN_CHILD(tasks);
@@ -31,6 +32,7 @@ struct pipeline {
     const struct caller *caller;
     char *slots;
     size_t slot_size; /* the bytes in use of each, which follow on from one another */
+    size_t start;     /* the place in the ring of offset 0 */
     struct stage populating, copying;
     struct transfers transfers;
     bool has_failed;
@@ -41,9 +43,14 @@ static size_t ring_size(const struct pipeline *pipeline)
     return SLOT_COUNT * pipeline->slot_size;
 }
 
+static size_t place_in_ring(const struct pipeline *pipeline, size_t offset)
+{
+    return (pipeline->start + offset) % ring_size(pipeline);
+}
+
 static char *slot_at(const struct pipeline *pipeline, size_t offset)
 {
-    return pipeline->slots + offset % ring_size(pipeline);
+    return pipeline->slots + place_in_ring(pipeline, offset);
 }
 
 static struct task *task_at(const struct stage *stage, size_t offset)
@@ -87,7 +94,7 @@ static size_t end_of_next_transfer(const struct pipeline *pipeline)
     size_t left = pipeline->plan->size - begun;
     size_t slots = MIN(MIN(begun, left / 2) / pipeline->slot_size, SLOTS_IN_TRANSFER);
     size_t size = MIN(MAX(slots, 2) * pipeline->slot_size, left);
-    return begun + MIN(size, ring_size(pipeline) - begun % ring_size(pipeline));
+    return begun + MIN(size, ring_size(pipeline) - place_in_ring(pipeline, begun));
 }
 
 /* Queues the transfers that end by the offset `limit`. */
@@ -177,6 +184,7 @@ size_t pipeline_run(const struct plan *plan, const struct ring *ring, const stru
         .caller = caller,
         .slots = ring->slots,
         .slot_size = slot_size,
+        .start = tasks.next_slot * slot_size,
         .populating = {.tasks = tasks.windows,
                        .task_count = WINDOW_COUNT,
                        .step = SLOTS_IN_WINDOW * slot_size},
@@ -187,5 +195,6 @@ size_t pipeline_run(const struct plan *plan, const struct ring *ring, const stru
         help_or_wait(&pipeline);
     }
     stop(&pipeline);
+    tasks.next_slot = (tasks.next_slot + howmany(plan->size, slot_size)) % SLOT_COUNT;
     return arrived(&pipeline);
 }

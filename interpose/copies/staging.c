@@ -15,7 +15,7 @@
 #include <errno.h>
 
 /* Staging this much saves about what it costs to open a ring and to start the workers. */
-enum { EARNING_SIZE = 64 << 20 };
+enum { EARNING_SIZE = 128 << 20 };
 
 /* The copies that could be staged, since there was last a pause in them. */
 static struct {

@@ -56,11 +56,21 @@ RARE static CUcontext owner_of(uint64_t address)
     return owner;
 }
 
+static bool may_be_capturing(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/* Asking about a stream would invalidate its capture, and what it captures follows no copy. */
 static struct stream_facts facts_of(CUstream stream)
 {
     if (bucket_of(stream) < OTHER_BUCKETS)
         return (struct stream_facts){
             .handle = stream, .context = current_context(), .is_blocking = true};
+    if (may_be_capturing(stream))
+        return (struct stream_facts){.handle = stream};
     CUcontext context = NULL;
     unsigned flags = 0;
     CUresult result =
@@ -164,7 +174,7 @@ RARE static void await_end_of(uint32_t turn)
     errno = saved_errno;
 }
 
-void stream_lock_before_waiting(CUstream stream)
+static void await_turn_in(CUstream stream)
 {
     uint32_t turn = lock.turn;
     if (must_look(turn) && follows_holder(stream))
@@ -174,13 +184,13 @@ void stream_lock_before_waiting(CUstream stream)
 void stream_lock_before_destroying(CUstream stream)
 {
     if (stream && stream == lock.handle)
-        stream_lock_before_waiting(stream);
+        await_turn_in(stream);
 }
 
-void stream_lock_before_waiting_for_all(CUcontext context)
+void stream_lock_before_freeing_array(void)
 {
     uint32_t turn = lock.turn;
-    if (must_look(turn) && (context ?: current_context()) == lock.context)
+    if (must_look(turn) && current_context() == lock.context)
         await_end_of(turn);
 }
 
@@ -194,7 +204,7 @@ void stream_lock_before_freeing(uint64_t address)
 void stream_lock_enter(CUstream stream)
 {
     lock.buckets[bucket_of(stream)].calls++;
-    stream_lock_before_waiting(stream);
+    await_turn_in(stream);
 }
 
 void stream_lock_leave(CUstream stream)

@@ -22,14 +22,12 @@ void stream_lock_enter(CUstream stream);
 void stream_lock_leave(CUstream stream);
 
 /*
- * Before a call that queues nothing, but must not come between a staged copy's pieces: one that
- * waits for a stream, destroys it, waits for a context (the current one for NULL), or frees memory
- * and so waits for its owner. The driver's free would also hold the remaining pieces back.
+ * The driver's copy also keeps its stream from being destroyed, and its context's memory from being
+ * freed. A free that came between the pieces would hold the rest back while any kernel runs.
  */
-void stream_lock_before_waiting(CUstream stream);
 void stream_lock_before_destroying(CUstream stream);
-void stream_lock_before_waiting_for_all(CUcontext context);
 void stream_lock_before_freeing(uint64_t address);
+void stream_lock_before_freeing_array(void);
 
 #define IN_TURN(stream, ...)                   \
     ({                                         \

@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { TASK_LIMIT = 128 };
+enum { TASK_LIMIT = 256 };
 
 /* What a worker takes on from the thread whose copy it serves. */
 struct caller {

@@ -122,7 +122,7 @@
     EACH(X, cuMemcpy2DAsync_v2)      \
     EACH(X, cuMemcpy3DAsync_v2)
 
-/* `compare` times these waits, and a context's must follow a staged copy. */
+/* Hooked only so that `compare` can time them. */
 #define TIMED_CALLS(X) X(cuCtxSynchronize) X(cuCtxSynchronize_v2) X(cuEventSynchronize)
 
 /*

@@ -5,7 +5,9 @@
 
 #include <stddef.h>
 
-enum { SLOT_SIZE = 256 << 10, SLOT_COUNT = 64, RING_SIZE = SLOT_SIZE * SLOT_COUNT };
+/* A GPU writes at half speed to slots that a core has cached, so a ring exceeds the workers'
+ * caches. */
+enum { SLOT_SIZE = 256 << 10, SLOT_COUNT = 128, RING_SIZE = SLOT_SIZE * SLOT_COUNT };
 enum { RING_EVENT_COUNT = 4 };
 
 /* A zeroed ring is closed. Between copies, the GPU has no work left in an open one. */

@@ -24,7 +24,8 @@
     TWINS(X, cuStreamGetFlags)                      \
     TWINS(X, cuStreamGetPriority)                   \
     TWINS(X, cuStreamIsCapturing)                   \
-    TWINS(X, cuStreamQuery)
+    TWINS(X, cuStreamQuery)                         \
+    TWINS(X, cuStreamSynchronize)
 
 /* These take their turn in a stream, which is the argument with that number, counted from 0. */
 #define ORDERED_CALLS(EACH, X)                  \
@@ -60,7 +61,6 @@
     EACH(X, cuStreamAddCallback, 0)             \
     EACH(X, cuStreamBatchMemOp, 0)              \
     EACH(X, cuStreamBatchMemOp_v2, 0)           \
-    EACH(X, cuStreamSynchronize, 0)             \
     EACH(X, cuStreamWaitEvent, 0)               \
     EACH(X, cuStreamWaitValue32, 0)             \
     EACH(X, cuStreamWaitValue32_v2, 0)          \

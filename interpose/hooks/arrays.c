@@ -31,8 +31,7 @@ static CUDA_ARRAY3D_DESCRIPTOR in_3d(const CUDA_ARRAY_DESCRIPTOR *flat)
         result;                                                                               \
     })
 
-#define DESTROYING(shape) \
-    (stream_lock_before_waiting_for_all(NULL), free_array(array, shape, CALL_SITE))
+#define DESTROYING(shape) (stream_lock_before_freeing_array(), free_array(array, shape, CALL_SITE))
 
 /* The formatter would take a pointer parameter for a product. */
 /* clang-format off */

@@ -18,9 +18,8 @@ enum {
 WITHOUT_LOCK static CUresult free_async(__typeof__(cuMemFreeAsync) *call, CUdeviceptr address,
                                         CUstream stream, const struct site *site)
 {
-    return IN_TURN(stream ?: CU_STREAM_LEGACY, graphs_capture_free(address, stream)
-                                                   ? RETRY_ON_OOM(call(address, stream))
-                                                   : free_in_stream(address, stream, call, site));
+    return graphs_capture_free(address, stream) ? RETRY_ON_OOM(call(address, stream))
+                                                : free_in_stream(address, stream, call, site);
 }
 
 WITHOUT_LOCK static CUresult free_timed(enum memory_kind kind, uint64_t address,

@@ -55,11 +55,9 @@ static CUresult pass_launch_gate(untyped_call *call, const uintptr_t *words)
 
 static CUresult forward(untyped_call *const *call, const uintptr_t *words)
 {
-    CUstream stream = stream_argument(call, words);
-    if (only_waits(*call)) {
-        stream_lock_before_waiting(stream);
+    if (only_waits(*call))
         return call_with(*call, words);
-    }
+    CUstream stream = stream_argument(call, words);
     return stream ? IN_TURN(stream, pass_launch_gate(*call, words))
                   : pass_launch_gate(*call, words);
 }

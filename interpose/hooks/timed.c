@@ -1,6 +1,5 @@
 #include "interpose/hooks/timed.h"
 
-#include "interpose/copies/stream_lock.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/loader/scope.h"
 
@@ -27,11 +26,8 @@ void *timed_init_for(void *address)
     return timed_init;
 }
 
-BARE_HOOK(cuCtxSynchronize, (void),
-          TIMED_AS(SYNCHRONISING,
-                   (stream_lock_before_waiting_for_all(NULL), driver.cuCtxSynchronize())))
+BARE_HOOK(cuCtxSynchronize, (void), TIMED_AS(SYNCHRONISING, driver.cuCtxSynchronize()))
 BARE_HOOK(cuCtxSynchronize_v2, (CUcontext context),
-          TIMED_AS(SYNCHRONISING, (stream_lock_before_waiting_for_all(context),
-                                   driver.cuCtxSynchronize_v2(context))))
+          TIMED_AS(SYNCHRONISING, driver.cuCtxSynchronize_v2(context)))
 BARE_HOOK(cuEventSynchronize, (CUevent event),
           TIMED_AS(SYNCHRONISING, driver.cuEventSynchronize(event)))

@@ -1,4 +1,4 @@
-/* The hooks that start the driver or wait for it, which `gpupool compare` times. */
+/* The hooks that exist only so that `gpupool compare` can say where a program's time goes. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define EARNING_BYTES (72 * MIB)
+#define EARNING_BYTES (132 * MIB)
 
 /* Each trial starts with other parts of the noise, so that an earlier one's bytes are wrong. */
 #define NOISE_STEP ((size_t)4099)

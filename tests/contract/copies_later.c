@@ -2,7 +2,6 @@
 #include "tests/contract/copies.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* Long enough for the other thread to make its call, which waits until then. */
 enum { HOLD_MILLISECONDS = 80 };
@@ -64,19 +63,6 @@ static uint32_t await_an_event(CUstream stream, uint32_t uploaded)
     return launch(other.stream, uploaded);
 }
 
-static uint32_t synchronise(CUstream stream, uint32_t uploaded)
-{
-    OK(cu.StreamSynchronize(stream));
-    return launch(other.stream, uploaded);
-}
-
-static uint32_t synchronise_the_context(CUstream unused, uint32_t uploaded)
-{
-    (void)unused;
-    OK(cu.CtxSynchronize());
-    return launch(other.stream, uploaded);
-}
-
 static uint32_t free_a_block(CUstream unused, uint32_t uploaded)
 {
     (void)unused;
@@ -108,14 +94,6 @@ CASE(copies_precede_another_threads_later_work_in_their_stream)
     set_up();
     for (size_t i = 0; i < sizeof works / sizeof *works; i++)
         check_follows(stream, stream, works[i]);
-}
-
-CASE(copies_precede_the_end_of_another_threads_later_synchronisation)
-{
-    CUstream stream = gpu_stream();
-    set_up();
-    check_follows(stream, stream, synchronise);
-    check_follows(stream, stream, synchronise_the_context);
 }
 
 CASE(copies_precede_the_end_of_another_threads_later_free)
@@ -177,26 +155,32 @@ CASE(copies_do_not_wait_for_another_threads_later_kernel)
     }
 }
 
-static void check_is_not_held_up(CUstream copying, CUstream later)
+CASE(copies_that_are_blocked_do_not_hold_up_a_synchronisation_of_another_stream)
 {
-    struct background_copy call = {.trial = prepare(&bench, TYPED, COPY_UP, in_stream(copying))};
-    hold.stream = copying == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : copying;
+    CUstream idle = blocking_stream();
+    set_up();
+    struct background_copy call = {.trial = prepare(&bench, TYPED, COPY_UP, (struct manner){0})};
+    hold.stream = CU_STREAM_LEGACY;
     hold_until_released(&hold);
     copy_in_background(&call);
-    other.stream = later;
-    hold_for(&other, 0);
+    OK(cu.StreamSynchronize(idle));
     CHECK(!hold_has_ended(&hold));
     hold.signals[0] = 1;
     check_background_copy(&call);
 }
 
-CASE(copies_that_are_blocked_do_not_hold_up_streams_that_they_are_not_ordered_with)
+CASE(copies_that_are_blocked_let_another_stream_capture_work)
 {
+    CUgraph captured = NULL;
     set_up();
-    check_is_not_held_up(CU_STREAM_LEGACY, gpu_stream());
-    check_is_not_held_up(gpu_stream(), CU_STREAM_LEGACY);
-    check_is_not_held_up(blocking_stream(), blocking_stream());
-    check_is_not_held_up(CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD);
+    struct background_copy call = {.trial =
+                                       prepare(&bench, TYPED, COPY_UP, in_stream(hold.stream))};
+    hold_briefly(&hold);
+    copy_in_background(&call);
+    OK(cu.StreamBeginCapture(other.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(kernel_launch(increment, WORD, 1, other.stream));
+    OK(cu.StreamEndCapture(other.stream, &captured));
+    check_background_copy(&call);
 }
 
 CASE(copies_that_are_blocked_do_not_hold_up_another_contexts_legacy_stream)
@@ -216,20 +200,4 @@ CASE(copies_that_are_blocked_do_not_hold_up_another_contexts_legacy_stream)
     hold.signals[0] = 1;
     OK(cu.CtxSetCurrent(primary));
     check_background_copy(&call);
-}
-
-static void launch_in_callback(void *result)
-{
-    usleep(HOLD_MILLISECONDS * 1000);
-    *(CUresult *)result = cu.MemsetD8Async(WORD, 0, 1, hold.stream);
-}
-
-CASE(copies_that_are_blocked_do_not_hold_up_the_host_function_ahead_of_them)
-{
-    CUresult result = CUDA_SUCCESS;
-    set_up();
-    struct trial trial = prepare(&bench, TYPED, COPY_UP, in_stream(hold.stream));
-    OK(cu.LaunchHostFunc(hold.stream, launch_in_callback, &result));
-    check_copy(&trial);
-    CHECK_EQUAL(result, CUDA_ERROR_NOT_PERMITTED);
 }

@@ -151,7 +151,6 @@ CUresult sim_submit(CUstream handle, struct job job)
 
 CUresult sim_drain_stream(CUstream stream)
 {
-    sim_await_copiers(stream);
     if (is_legacy(stream))
         return sim_check_legacy_use(stream) ?: sim_await_turn(stream);
     for (uint64_t ticket = last_ticket; has_job_up_to(stream, ticket);)
@@ -176,7 +175,6 @@ bool sim_has_finished(CUcontext context, uint64_t ticket)
 
 CUresult sim_drain_context(CUcontext context)
 {
-    sim_await_all_copiers(context);
     uint64_t ticket = last_ticket;
     while (!sim_has_finished(context, ticket))
         sim_wait();

@@ -20,6 +20,10 @@ EXPORT CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green)
 EXPORT CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
 {
     ENTER(NEEDS_CONTEXT);
+    if (sim_stream(stream)->capture) {
+        sim_stream(stream)->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    }
     *flags = sim_stream(stream)->flags;
     return CUDA_SUCCESS;
 }

@@ -33,4 +33,4 @@ bool is_worker(void);
 /* Copies a pattern to a new block and back, and checks it. Returns whether it was staged. */
 bool round_trip(size_t size);
 
-#define EARNING (64 * MIB)
+#define EARNING (128 * MIB)

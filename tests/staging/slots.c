@@ -26,7 +26,7 @@ CASE(a_run_of_copies_earns_staging)
     int copies = 1;
     while (!upload(4 * MIB))
         CHECK(copies++ < 1000);
-    CHECK(copies >= 16);
+    CHECK(copies >= 32);
     CHECK_EQUAL(seen.rings_opened, 1);
 }
 
@@ -101,18 +101,18 @@ CASE(slots_go_before_a_checkpoint)
 }
 
 /* The kernel keeps the rings from ageing, however slow the machine is. */
-CASE(no_more_than_four_contexts_have_slots)
+CASE(no_more_than_two_contexts_have_slots)
 {
     static char zeros[EARNING];
     struct hold hold = hold_prepare();
     hold_until_released(&hold);
     CUcontext first = create_context(0);
     CHECK(upload(EARNING));
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 2; i++) {
         create_context(0);
         OK(cu.MemcpyHtoD(allocate(ON_DEVICE, EARNING), zeros, EARNING));
     }
-    CHECK_EQUAL(rings_mapped(), 4);
+    CHECK_EQUAL(rings_mapped(), 2);
     OK(cu.CtxSetCurrent(first));
     CHECK(upload(8 * MIB));
     hold_release(&hold);

@@ -106,7 +106,7 @@ static void crowd_the_cores(void)
 
 CASE(the_driver_finishes_a_copy_whose_workers_have_given_way)
 {
-    size_t size = 2 * EARNING;
+    size_t size = EARNING + EARNING / 2;
     played.on_populate = crowd_the_cores;
     for (size_t uploaded = size; uploaded >= size; CHECK(seen.uploaded < 20 * size)) {
         size_t before = seen.uploaded;
@@ -191,7 +191,7 @@ static void begin_capture_and_crowd(void)
 
 CASE(a_capture_does_not_record_what_the_driver_finishes)
 {
-    static char zeros[2 * EARNING];
+    static char zeros[EARNING + EARNING / 2];
     CUdeviceptr block = allocate(ON_DEVICE, sizeof zeros);
     CUgraph graph = NULL;
     size_t nodes = 1;

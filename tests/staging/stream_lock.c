@@ -1,0 +1,79 @@
+/* Calls that a blocked copy must let through, although the driver's own holds up some of them. */
+#include "tests/staging/host.h"
+
+static _Atomic CUdeviceptr block;
+
+static void *upload(void *stream)
+{
+    static char zeros[EARNING];
+    gpu_use(0);
+    OK(cu.MemcpyHtoDAsync(block, zeros, EARNING, stream));
+    return NULL;
+}
+
+/* The ring opens under the stream lock. */
+static pthread_t begin_upload(CUstream stream)
+{
+    block = allocate(ON_DEVICE, EARNING);
+    pthread_t thread = thread_start(upload, stream);
+    AWAIT(seen.rings_opened > 0);
+    return thread;
+}
+
+static void check_is_not_held_up(CUstream copying, CUstream later)
+{
+    struct hold hold = hold_prepare();
+    struct hold other = hold_prepare();
+    hold.stream = copying == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : copying;
+    other.stream = later;
+    hold_until_released(&hold);
+    pthread_t thread = begin_upload(copying);
+    hold_for(&other, 0);
+    CHECK(!hold_has_ended(&hold));
+    hold.signals[0] = 1;
+    thread_join(thread);
+}
+
+static CUstream blocking_stream(void)
+{
+    CUstream stream = NULL;
+    OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
+    return stream;
+}
+
+CASE(a_copy_in_the_legacy_stream_lets_a_non_blocking_one_launch)
+{
+    check_is_not_held_up(CU_STREAM_LEGACY, gpu_stream());
+}
+
+CASE(a_copy_in_a_non_blocking_stream_lets_the_legacy_one_launch)
+{
+    check_is_not_held_up(gpu_stream(), CU_STREAM_LEGACY);
+}
+
+CASE(a_copy_in_a_blocking_stream_lets_another_launch)
+{
+    check_is_not_held_up(blocking_stream(), blocking_stream());
+}
+
+CASE(a_copy_in_a_threads_stream_lets_another_threads_launch)
+{
+    check_is_not_held_up(CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD);
+}
+
+static atomic_bool has_returned;
+
+static void fill_in_callback(void *stream)
+{
+    AWAIT(seen.rings_opened > 0);
+    cu.MemsetD8Async(block, 0, 1, stream);
+    has_returned = true;
+}
+
+CASE(a_copy_does_not_hold_up_the_host_function_ahead_of_it)
+{
+    CUstream stream = gpu_stream();
+    OK(cu.LaunchHostFunc(stream, fill_in_callback, stream));
+    thread_join(begin_upload(stream));
+    CHECK(has_returned);
+}
