@@ -69,7 +69,7 @@ void sim_await_all_copiers(CUcontext context)
 {
     CUstream stream = NULL;
     LL_FOREACH (sim_streams, stream)
-        if (stream->context == context)
+        if (stream->copier && stream->context == context)
             sim_await_copiers(stream);
 }
 

@@ -162,10 +162,11 @@ static void *make_a_round_trip(void *unused)
 /* The stalled copy has the workers, and the slots of the first context. */
 CASE(a_copy_does_not_queue_behind_one_that_is_stalled)
 {
+    static char zeros[8 * MIB];
     played.on_populate = stall_once;
     pthread_t thread = thread_start(make_a_round_trip, NULL);
     AWAIT(is_stalled);
-    round_trip(8 * MIB);
+    OK(cu.MemcpyHtoDAsync(allocate(ON_DEVICE, sizeof zeros), zeros, sizeof zeros, gpu_stream()));
     create_context(0);
     round_trip(EARNING);
     may_go_on = true;
