@@ -163,8 +163,7 @@ static size_t arrived(const struct pipeline *pipeline)
     return pipeline->plan->is_upload ? pipeline->transfers.done : pipeline->copying.done;
 }
 
-/* The calling thread alone is slower than the driver, and the driver knows how to exit under its
- * own. */
+/* The driver is faster than the calling thread alone, and can shut down under its own copy. */
 static bool can_go_on(const struct pipeline *pipeline)
 {
     return !pipeline->has_failed && workers_exist() && !state.exiting;

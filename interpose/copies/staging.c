@@ -53,7 +53,9 @@ static CUresult copy_in_turn(void *data)
     if (result != CUDA_SUCCESS || staged->arrived == plan->size)
         return result;
     CUevent event = staged->ring->events[0];
-    return pieces_queue_direct(plan, staged->arrived, plan->size) ?: driver.cuEventRecord(event, plan->stream) ?: driver.cuEventSynchronize(event);
+    result = pieces_queue_direct(plan, staged->arrived, plan->size);
+    result = result ?: driver.cuEventRecord(event, plan->stream);
+    return result ?: driver.cuEventSynchronize(event);
 }
 
 /*

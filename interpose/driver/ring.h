@@ -5,8 +5,7 @@
 
 #include <stddef.h>
 
-/* A GPU writes at half speed to slots that a core has cached, so a ring exceeds the workers'
- * caches. */
+/* A GPU writes at half speed to what a core has cached, so a ring exceeds the workers' caches. */
 enum { SLOT_SIZE = 256 << 10, SLOT_COUNT = 128, RING_SIZE = SLOT_SIZE * SLOT_COUNT };
 enum { RING_EVENT_COUNT = 4 };
 

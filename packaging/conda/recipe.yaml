@@ -43,7 +43,7 @@ tests:
         - gpupool.h
 
 about:
-  summary: Makes allocation cheap in an unmodified CUDA program, and finds its leaks
+  summary: Makes allocation and copies cheap in an unmodified CUDA program, and finds its leaks
   license: MIT AND BSD-3-Clause
   license_file:
     - LICENSE

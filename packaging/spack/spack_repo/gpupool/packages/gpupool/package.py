@@ -7,7 +7,7 @@ from spack_repo.builtin.build_systems.makefile import MakefilePackage
 
 
 class Gpupool(MakefilePackage):  # type: ignore[misc]
-    """Makes allocation cheap in an unmodified CUDA program, and finds its leaks."""
+    """Makes allocation and copies cheap in an unmodified CUDA program, and finds its leaks."""
 
     git = Path(__file__).resolve().parents[6].as_uri()
 
