@@ -10,7 +10,6 @@ static struct bench bench;
 static struct hold hold, other;
 static CUfunction increment;
 static CUgraphExec graph;
-static CUdeviceptr spare;
 
 /* Near the end of the copy, which a staged one reaches last. */
 #define WORD (bench.device + 5 * MIB)
@@ -20,7 +19,6 @@ static void set_up(void)
     CUgraph captured = NULL;
     hold = hold_prepare();
     other = hold_prepare();
-    spare = allocate(ON_DEVICE, 2 * MIB);
     increment = kernel_load("increment");
     bench = bench_open();
     OK(cu.StreamBeginCapture(other.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -63,13 +61,6 @@ static uint32_t await_an_event(CUstream stream, uint32_t uploaded)
     return launch(other.stream, uploaded);
 }
 
-static uint32_t free_a_block(CUstream unused, uint32_t uploaded)
-{
-    (void)unused;
-    OK(cu.MemFree(spare));
-    return launch(other.stream, uploaded);
-}
-
 static void check_follows(CUstream copying, CUstream later, later_work *work)
 {
     struct background_copy call = {.trial = prepare(&bench, TYPED, COPY_UP, in_stream(copying))};
@@ -94,12 +85,6 @@ CASE(copies_precede_another_threads_later_work_in_their_stream)
     set_up();
     for (size_t i = 0; i < sizeof works / sizeof *works; i++)
         check_follows(stream, stream, works[i]);
-}
-
-CASE(copies_precede_the_end_of_another_threads_later_free)
-{
-    set_up();
-    check_follows(gpu_stream(), NULL, free_a_block);
 }
 
 static void *unregister(void *memory)

@@ -66,16 +66,16 @@ def test_simulated_staging_is_counted_apart(report_of):
 
 def test_simulated_staging_is_a_gain_only_in_quantity():
     much = pooled(STAGING, FOUR_UPLOADS)
-    much.says("uploads: .*; staged 256 MiB in 4 calls$")
+    much.says("uploads: .*; staged 512 MiB in 4 calls$")
     much.never_says("little to gain")
     pooled(STAGING, "smaller_copies_are_never_staged", GPUPOOL_DEVICE_CACHE_LIMIT=0).says(
-        "staged 64 MiB", "little to gain"
+        "staged 128 MiB", "little to gain"
     )
 
 
 def test_compare_shows_simulated_staging():
     verdict = compare(STAGING, FOUR_UPLOADS)
-    verdict.prints("^ +upload +4 +256 MiB .* 256 MiB$", "256 MiB in 4 calls took .*: staged")
+    verdict.prints("^ +upload +4 +512 MiB .* 512 MiB$", "512 MiB in 4 calls took .*: staged")
 
 
 def test_compare_shows_the_copies_and_who_made_them():

@@ -1,4 +1,4 @@
-/* Calls that a blocked copy must let through, although the driver's own holds up some of them. */
+/* Which calls a staged copy holds back, where that differs from a copy that the driver makes. */
 #include "tests/staging/host.h"
 
 static _Atomic CUdeviceptr block;
@@ -59,6 +59,24 @@ CASE(a_copy_in_a_blocking_stream_lets_another_launch)
 CASE(a_copy_in_a_threads_stream_lets_another_threads_launch)
 {
     check_is_not_held_up(CU_STREAM_PER_THREAD, CU_STREAM_PER_THREAD);
+}
+
+static void populate_slowly(void)
+{
+    usleep(5000);
+}
+
+CASE(a_freed_block_gets_no_new_owner_during_a_copy_to_it)
+{
+    use_settings("GPUPOOL_DEVICE_CACHE_LIMIT=50%");
+    CUstream stream = gpu_stream();
+    played.on_populate = populate_slowly;
+    pthread_t thread = begin_upload(gpu_stream());
+    OK(cu.MemFree(block));
+    CHECK_EQUAL(allocate(ON_DEVICE, EARNING), block);
+    fill(block, 7, EARNING, stream);
+    thread_join(thread);
+    CHECK(holds_only(block, 7, EARNING, stream));
 }
 
 static atomic_bool has_returned;
