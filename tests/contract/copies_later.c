@@ -25,6 +25,7 @@ static void set_up(void)
     OK(cu.MemsetD8Async(WORD, 0, sizeof(uint32_t), other.stream));
     OK(cu.StreamEndCapture(other.stream, &captured));
     OK(cu.GraphInstantiateWithFlags(&graph, captured, 0));
+    OK(cu.GraphDestroy(captured));
     OK(kernel_launch(increment, WORD, 1, NULL));
     earn_staging(&bench);
 }
@@ -165,6 +166,7 @@ CASE(copies_that_are_blocked_let_another_stream_capture_work)
     OK(cu.StreamBeginCapture(other.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     OK(kernel_launch(increment, WORD, 1, other.stream));
     OK(cu.StreamEndCapture(other.stream, &captured));
+    OK(cu.GraphDestroy(captured));
     check_background_copy(&call);
 }
 

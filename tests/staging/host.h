@@ -33,4 +33,7 @@ bool is_worker(void);
 /* Copies a pattern to a new block and back, and checks it. Returns whether it was staged. */
 bool round_trip(size_t size);
 
+/* In milliseconds. Under a sanitizer, these cases outlast the usual hold. */
+enum { UNTIL_RELEASED = 120000 };
+
 #define EARNING (128 * MIB)

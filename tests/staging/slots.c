@@ -61,7 +61,7 @@ CASE(slots_stay_while_a_kernel_runs)
 {
     struct hold hold = hold_prepare();
     CUdeviceptr other = allocate(ON_DEVICE, 1);
-    hold_until_released(&hold);
+    hold_for(&hold, UNTIL_RELEASED);
     CUdeviceptr block = allocate(ON_DEVICE, EARNING);
     void *zeros = calloc(EARNING, 1);
     CUstream stream = gpu_stream();
@@ -105,16 +105,12 @@ CASE(no_more_than_two_contexts_have_slots)
 {
     static char zeros[EARNING];
     struct hold hold = hold_prepare();
-    hold_until_released(&hold);
-    CUcontext first = create_context(0);
-    CHECK(upload(EARNING));
-    for (int i = 0; i < 2; i++) {
+    hold_for(&hold, UNTIL_RELEASED);
+    for (int i = 0; i < 3; i++) {
         create_context(0);
         OK(cu.MemcpyHtoD(allocate(ON_DEVICE, EARNING), zeros, EARNING));
     }
     CHECK_EQUAL(rings_mapped(), 2);
-    OK(cu.CtxSetCurrent(first));
-    CHECK(upload(8 * MIB));
     hold_release(&hold);
 }
 

@@ -26,7 +26,7 @@ static void check_is_not_held_up(CUstream copying, CUstream later)
     struct hold other = hold_prepare();
     hold.stream = copying == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : copying;
     other.stream = later;
-    hold_until_released(&hold);
+    hold_for(&hold, UNTIL_RELEASED);
     pthread_t thread = begin_upload(copying);
     hold_for(&other, 0);
     CHECK(!hold_has_ended(&hold));

@@ -136,7 +136,7 @@ static bool workers_are_asleep(void)
 CASE(workers_sleep_while_the_stream_is_busy)
 {
     struct hold hold = hold_prepare();
-    hold_until_released(&hold);
+    hold_for(&hold, UNTIL_RELEASED);
     pthread_t thread = thread_start(download, hold.stream);
     AWAIT(seen.yields > 0 && workers_are_asleep());
     CHECK(!hold_has_ended(&hold));
@@ -202,6 +202,7 @@ CASE(a_capture_does_not_record_what_the_driver_finishes)
     OK(cu.MemcpyHtoDAsync(block, zeros, sizeof zeros, contested));
     thread_join(capturer);
     OK(cu.StreamEndCapture(contested, &graph) || cu.GraphGetNodes(graph, NULL, &nodes));
+    OK(cu.GraphDestroy(graph));
     CHECK(nodes == 0 && holds_only(block, 0, sizeof zeros, contested));
 }
 
