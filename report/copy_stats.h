@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* No smaller copy is staged. */
-enum { SMALL_COPY_LIMIT = 4 << 20 };
+/* No smaller copy is staged, as the driver may return from one without waiting for its stream. */
+enum { LARGE_COPY_SIZE = 4 << 20 };
 
 /* Who made a copy, and why. */
 enum copy_route {
     ROUTE_STAGED,
-    ROUTE_SMALL,  /* the driver, as it is below SMALL_COPY_LIMIT */
+    ROUTE_SMALL,  /* the driver, as it is below LARGE_COPY_SIZE */
     ROUTE_PINNED, /* the driver, as the host's side is not pageable; only compare asks */
     ROUTE_DRIVER, /* for any other reason */
     ROUTE_COUNT

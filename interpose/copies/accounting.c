@@ -1,7 +1,6 @@
 #include "interpose/copies/accounting.h"
 
 #include "base/hints.h"
-#include "interpose/copies/staging.h"
 #include "interpose/state/earlier_work.h"
 #include "interpose/state/state.h"
 #include "report/call_timer.h"
@@ -14,14 +13,12 @@
  */
 enum { EXACT_SMALL_COPIES = 1000 };
 
-_Static_assert((int)SMALL_COPY_LIMIT == LARGE_COPY_SIZE, "compare says what is too small to stage");
-
 static atomic_uint small_copies;
 RESET_IN_CHILD(small_copies);
 
 static bool is_measured_exactly(size_t size)
 {
-    if (size >= SMALL_COPY_LIMIT || call_timer_is_on || profile_is_on())
+    if (size >= LARGE_COPY_SIZE || call_timer_is_on || profile_is_on())
         return true;
     return small_copies < EXACT_SMALL_COPIES && small_copies++ < EXACT_SMALL_COPIES;
 }
@@ -81,7 +78,7 @@ struct measured_copy accounting_begin(const struct copy *copy, bool is_synchrono
     size_t size = copy_size(copy);
     bool is_exact = is_measured_exactly(size);
     struct measured_copy measured = {.size = size,
-                                     .route = size < SMALL_COPY_LIMIT ? ROUTE_SMALL : ROUTE_DRIVER,
+                                     .route = size < LARGE_COPY_SIZE ? ROUTE_SMALL : ROUTE_DRIVER,
                                      .clock = is_exact ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE};
     if (size == 0 || !find_direction(copy, is_exact, &measured.direction))
         return (struct measured_copy){0};

@@ -1,7 +1,7 @@
 #include "interpose/copies/bounds.h"
 
 #include "interpose/allocator/view.h"
-#include "interpose/copies/staging.h"
+#include "report/copy_stats.h"
 
 WITHOUT_LOCK static bool leaves_its_block(struct range range)
 {

@@ -11,6 +11,7 @@
 #include "interpose/reclaim/rings.h"
 #include "interpose/state/claim.h"
 #include "interpose/state/lifetime.h"
+#include "report/copy_stats.h"
 
 #include <errno.h>
 

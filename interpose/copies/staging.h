@@ -4,9 +4,6 @@
 #include "interpose/copies/copy.h"
 #include "interpose/state/locking.h"
 
-/* The driver returns from a smaller upload without waiting for the stream's earlier work. */
-enum { LARGE_COPY_SIZE = 4 << 20 };
-
 enum staging_outcome {
     STAGING_DECLINED, /* the program's own call is to make the copy, or to meet its error */
     STAGING_DONE,

@@ -57,6 +57,7 @@ void fill_the_card(void);
 
 bool is_known(CUdeviceptr address);
 CUcontext owner_of(CUdeviceptr address);
+CUstream blocking_stream(void);
 CUcontext create_context(CUdevice device);
 CUgreenCtx use_green_context(void);
 void skip_without_second_device(void);

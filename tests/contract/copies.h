@@ -18,7 +18,6 @@ struct manner {
     CUstream stream;
 };
 struct manner in_stream(CUstream stream);
-CUstream blocking_stream(void);
 
 /* Buffers of BUFFER_SIZE, which serve one trial at a time. */
 #define BUFFER_SIZE (6 * MIB)

@@ -46,13 +46,6 @@ struct manner in_stream(CUstream stream)
     return (struct manner){.is_async = true, .stream = stream};
 }
 
-CUstream blocking_stream(void)
-{
-    CUstream stream = NULL;
-    OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
-    return stream;
-}
-
 struct bench bench_open(void)
 {
     struct bench bench = {.noise = trial_make_noise(BUFFER_SIZE + NOISE_SLACK),

@@ -89,6 +89,13 @@ CUcontext owner_of(CUdeviceptr address)
     return context;
 }
 
+CUstream blocking_stream(void)
+{
+    CUstream stream = NULL;
+    OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
+    return stream;
+}
+
 CUcontext create_context(CUdevice device)
 {
     CUcontext context = NULL;

@@ -34,13 +34,6 @@ static void check_is_not_held_up(CUstream copying, CUstream later)
     thread_join(thread);
 }
 
-static CUstream blocking_stream(void)
-{
-    CUstream stream = NULL;
-    OK(cu.StreamCreate(&stream, CU_STREAM_DEFAULT));
-    return stream;
-}
-
 CASE(a_copy_in_the_legacy_stream_lets_a_non_blocking_one_launch)
 {
     check_is_not_held_up(CU_STREAM_LEGACY, gpu_stream());
