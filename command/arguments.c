@@ -1,34 +1,10 @@
 #include "command/arguments.h"
 
 #include "command/programs/program.h"
-#include "report/io/text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static struct text flag_for(const struct option *option)
-{
-    struct text flag = {.chars = "--"};
-    char *out = flag.chars + 2;
-    for (const char *at = option->name + strlen(OPTION_PREFIX); *at; at++)
-        *out++ = (char)(*at == '_' ? '-' : tolower(*at));
-    return flag;
-}
-
-static bool is_named(const char *word, const char *name)
-{
-    return strcspn(word, "=") == strlen(name) && strncmp(word, name, strlen(name)) == 0;
-}
-
-static const struct flag *own_flag(const struct verb *verb, const char *word)
-{
-    for (const struct flag *flag = verb->flags; flag->name; flag++)
-        if (is_named(word, flag->name) || (flag->letter && word[1] == flag->letter))
-            return flag;
-    return NULL;
-}
 
 /* Takes a flag's value, as in --runs=3, -n3 or --runs 3. NULL if the value is missing. */
 static const char *take_value(const char *word, char ***rest)
@@ -48,18 +24,22 @@ static bool took_a_program(const struct option *option, const char *value)
     return strcmp(option_syntax(option), "PATH") == 0 && program_is_at(value);
 }
 
-static bool read_setting(const struct verb *verb, const char *word, char ***rest)
+static void explain_unknown(const struct verb *verb, const char *word)
 {
     char name[OPTION_NAME_LIMIT];
     int length = (int)strcspn(word, "=");
     snprintf(name, sizeof name, OPTION_PREFIX "%.*s", length, word + strspn(word, "-"));
-    const struct option *option = option_nearest(name, strcspn(name, "="));
-    struct text flag = flag_for(option);
-    if (!is_named(word, flag.chars)) {
+    const struct option *nearest = option_nearest(name, strcspn(name, "="));
+    if (syntax_offers_setting(verb, nearest))
         log_to_stderr("%s has no option %.*s; the nearest setting is %s", verb->name, length, word,
-                      flag.chars);
-        return false;
-    }
+                      syntax_flag_for(nearest).chars);
+    else
+        log_to_stderr("%s has no option %.*s", verb->name, length, word);
+}
+
+static bool read_setting(const struct option *option, const char *word, char ***rest)
+{
+    size_t length = strcspn(word, "=");
     /* Of a switch's other spellings, true, false and yes are programs. */
     bool has_value = word[length] || (**rest && parse_word(**rest, "on|off|1|0") >= 0);
     const char *value = has_value || !option_is_switch(option) ? take_value(word, rest) : "on";
@@ -69,19 +49,22 @@ static bool read_setting(const struct verb *verb, const char *word, char ***rest
                               ? "is a program; the name of a file is missing"
                               : option_set(&settings, option, value);
     if (problem)
-        log_to_stderr("%s \"%.200s\" %s", flag.chars, value, problem);
+        log_to_stderr("%s \"%.200s\" %s", syntax_flag_for(option).chars, value, problem);
     else if (setenv(option->name, value, true) != 0)
         out_of_memory();
     return !problem;
 }
 
-static bool read_flag(const struct verb *verb, const char *word, char ***rest,
-                      struct arguments *arguments)
+static bool read_switch(const struct flag *flag, const char *word, bool *value)
 {
-    const struct flag *flag = own_flag(verb, word);
-    if (!flag)
-        return read_setting(verb, word, rest);
-    const char **value = (const char **)((char *)arguments + flag->field);
+    *value = word[1] == '-' ? !strchr(word, '=') : !word[2];
+    if (!*value)
+        log_to_stderr("%s takes no value", flag->name);
+    return *value;
+}
+
+static bool read_value(const struct flag *flag, const char *word, char ***rest, const char **value)
+{
     for (size_t given = 1; flag->repeats && *value; value++, given++) {
         if (given == flag->repeats) {
             log_to_stderr("%s can be given at most %zu times", flag->name, flag->repeats);
@@ -92,20 +75,42 @@ static bool read_flag(const struct verb *verb, const char *word, char ***rest,
     return *value != NULL;
 }
 
-/* A trace's name may start with a dash. */
-static bool is_flag(const struct verb *verb, const char *word)
+static bool read_flag(const struct verb *verb, const char *word, char ***rest,
+                      struct arguments *arguments)
 {
-    return word[0] == '-' && word[1] && (verb->takes != A_TRACE || access(word, F_OK) != 0);
+    const struct flag *flag = syntax_own_flag(verb, word);
+    if (flag) {
+        void *field = (char *)arguments + flag->field;
+        return flag->value ? read_value(flag, word, rest, field) : read_switch(flag, word, field);
+    }
+    const struct option *option = syntax_setting(word);
+    if (option && syntax_takes_setting(verb, option))
+        return read_setting(option, word, rest);
+    if (option)
+        log_to_stderr("%s has no effect on %s; see gpupool %s --help-all",
+                      syntax_flag_for(option).chars, verb->name, verb->name);
+    else
+        explain_unknown(verb, word);
+    return false;
 }
 
-static enum parse_result check_count(const struct verb *verb, size_t count)
+/* The name of a trace or a record may start with a dash. */
+static bool is_flag(const struct verb *verb, const char *word)
 {
-    if (verb->takes == NO_OPERANDS)
-        return PARSED;
-    if (count == 0)
-        log_to_stderr("%s needs a %s", verb->name, verb->takes == A_PROGRAM ? "program" : "trace");
+    bool takes_files = verb->takes == A_TRACE || verb->takes == A_RECORD;
+    return word[0] == '-' && word[1] && (!takes_files || access(word, F_OK) != 0);
+}
+
+static enum parse_result check_count(const struct verb *verb, char **operands, size_t count)
+{
+    static const char *const nouns[] = {
+        [A_PROGRAM] = "program", [A_TRACE] = "trace", [A_RECORD] = "record"};
+    if (count > 0 && verb->takes == NO_OPERANDS)
+        log_to_stderr("%s takes only flags, not \"%.200s\"", verb->name, operands[0]);
+    else if (count == 0 && verb->takes != NO_OPERANDS)
+        log_to_stderr("%s needs a %s", verb->name, nouns[verb->takes]);
     else if (count > 1 && verb->takes == A_TRACE)
-        log_to_stderr("%s takes one trace, not %zu", verb->name, count);
+        log_to_stderr("%s takes one %s, not %zu", verb->name, nouns[verb->takes], count);
     else
         return PARSED;
     return PARSE_ERROR;
@@ -121,7 +126,9 @@ enum parse_result arguments_read(const struct verb *verb, char **words, struct a
         char *word = *rest++;
         if (!flags_ended && parse_word(word, "--help|-h") >= 0)
             return PARSED_HELP;
-        if (verb->takes == NO_OPERANDS) {
+        if (!flags_ended && strcmp(word, "--help-all") == 0)
+            return PARSED_HELP_ALL;
+        if (!*verb->usage) {
             log_to_stderr("%s takes no arguments", verb->name);
             return PARSE_ERROR;
         }
@@ -135,15 +142,5 @@ enum parse_result arguments_read(const struct verb *verb, char **words, struct a
         }
     }
     words[count] = NULL;
-    return check_count(verb, count);
-}
-
-void arguments_print_settings(void)
-{
-    puts("\nSETTINGS, each of which is also a variable such as GPUPOOL_DEVICE_SPLIT:");
-    for (const struct option *option = option_table; option->name; option++)
-        if (strcmp(option->name, OPTION_PREFIX "HELP") != 0)
-            printf("  %s=%s (default %s)\n      %s\n", flag_for(option).chars,
-                   option_syntax(option), option->default_text, option->help);
-    puts(OPTION_VALUES_HELP);
+    return check_count(verb, words, count);
 }

@@ -1,5 +1,6 @@
-/* The gpupool command: its verbs, and its help. */
+/* The gpupool command: the table of its verbs. */
 #include "command/arguments.h"
+#include "command/help.h"
 #include "include/gpupool.h"
 
 #include <errno.h>
@@ -9,61 +10,117 @@
 #define ABOUT_TRACES \
     "TRACE is a file that --trace wrote, RMM's allocation log, or - for standard input.\n"
 
+/* These settings change only tune's estimates of time, and its remark on ageing. */
+#define ONLY_FOR_TUNE "--pinned-huge-pages|--idle-release"
+
 static const struct verb verbs[] = {
     {.name = "compare",
      .run = verb_compare,
      .takes = A_PROGRAM,
-     .flags = {{.name = "--runs", .letter = 'n', .field = FIELD(runs)},
-               {.name = "--file", .field = FIELD(files), .repeats = FILE_LIMIT}},
+     .flags = {{.name = "--runs",
+                .letter = 'n',
+                .value = "N",
+                .field = FIELD(runs),
+                .help = "Runs of each kind, after one to warm up: 2 to 100 (default 5)."},
+               {.name = "--file",
+                .value = "PATH",
+                .field = FIELD(files),
+                .repeats = FILE_LIMIT,
+                .help = "Compares this file, which each run writes, besides standard output."}},
+     .main_settings = {{.flag = "--device-cache-limit"},
+                       {.flag = "--free"},
+                       {.flag = "--device-split"},
+                       {.flag = "--copy-threads"}},
+     .settings = ALL_SETTINGS,
+     .ignores = "--exitcode",
      .usage = "[--runs N] [--file PATH]... [SETTINGS] -- PROGRAM [ARGUMENTS]",
-     .summary = "Times a program without and with the pool, and compares its output.",
-     .details =
-         "  -n, --runs N     Runs of each kind, after one to warm up: 2 to 100 (default 5).\n"
-         "      --file PATH  Compares this file, which each run writes, besides standard "
-         "output.\n"},
+     .summary = "Times a program without and with the pool, and compares its output."},
     {.name = "run",
      .run = verb_run,
      .takes = A_PROGRAM,
+     .main_settings = {{.flag = "--device-cache-limit"},
+                       {.flag = "--verbosity"},
+                       {.flag = "--log"},
+                       {.flag = "--json"},
+                       {.flag = "--trace"}},
+     .settings = ALL_SETTINGS,
      .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program with the pool.",
      .details = "The program takes over the process, with its input, signals and exit status.\n"},
     {.name = "check",
      .run = verb_check,
      .takes = A_PROGRAM,
+     .main_settings = {{.flag = "--suppressions"},
+                       {.flag = "--swept"},
+                       {.flag = "--stacks", .default_text = "64"},
+                       {.flag = "--quarantine", .default_text = "256M"},
+                       {.flag = "--guard", .default_text = "256"},
+                       {.flag = "--fill", .default_text = "poison"},
+                       {.flag = "--exitcode", .default_text = "1"},
+                       {.flag = "--json"}},
+     .settings = ALL_SETTINGS,
      .usage = "[SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and fails if it leaks or misuses CUDA memory.",
-     .details =
-         "It is run with --stacks=64 --quarantine=256M --guard=256 --fill=poison\n"
-         "--exitcode=1, except where you have set those yourself. A fault in any of its\n"
-         "processes counts. With --swept=fail, so does what it leaves to cudaDeviceReset.\n"},
+     .details = "A fault in any of the program's processes counts.\n"},
     {.name = "profile",
      .run = verb_profile,
      .takes = A_PROGRAM,
-     .flags = {{.name = "--output", .letter = 'o', .field = FIELD(output)}},
+     .flags = {{.name = "--output",
+                .letter = 'o',
+                .value = "PREFIX",
+                .field = FIELD(output),
+                .help = "Writes PREFIX.html for a browser and PREFIX.pb for pprof\n"
+                        "(default " PROFILE_USUAL_NAME "). It overrides --profile."}},
+     .main_settings = {{.flag = "--profile", .default_text = PROFILE_USUAL_NAME},
+                       {.flag = "--report-signal"},
+                       {.flag = "--log"}},
+     .settings = ALL_SETTINGS,
      .usage = "[-o PREFIX] [SETTINGS] -- PROGRAM [ARGUMENTS]",
-     .summary = "Runs a program, and shows which of its lines hold its GPU memory.",
-     .details = "  -o, --output PREFIX  Writes PREFIX.html for a browser and PREFIX.pb for pprof\n"
-                "                       (default " PROFILE_USUAL_NAME ").\n"},
+     .summary = "Runs a program, and shows which of its lines hold its GPU memory."},
     {.name = "tune",
      .run = verb_tune,
      .takes = A_TRACE,
-     .flags = {{.name = "--budget", .field = FIELD(budget)},
-               {.name = "--pinned-budget", .field = FIELD(pinned_budget)}},
+     .flags = {{.name = "--budget",
+                .value = "SIZE",
+                .field = FIELD(budget),
+                .help = "Most memory to hold on each GPU, in use and cached (default all of it)."},
+               {.name = "--pinned-budget",
+                .value = "SIZE",
+                .field = FIELD(pinned_budget),
+                .help = "The same for pinned memory."}},
+     .main_settings = {{.flag = "--device-cache-limit"},
+                       {.flag = "--pinned-cache-limit"},
+                       {.flag = "--device-split"}},
+     .settings = REPLAYED_SETTINGS,
+     .ignores = "--pooling|--managed-cache-limit|--managed-min-size",
      .usage = "[--budget SIZE] [--pinned-budget SIZE] [SETTINGS] TRACE",
      .summary = "Finds settings for a trace, without a GPU.",
-     .details = "  --budget SIZE         Most memory to hold on each GPU, in use and cached.\n"
-                "  --pinned-budget SIZE  The same for pinned memory.\n" ABOUT_TRACES},
+     .details = ABOUT_TRACES "SETTINGS are the present ones, with which tune compares others.\n"},
     {.name = "plot",
      .run = verb_plot,
      .takes = A_TRACE,
-     .flags = {{.name = "--output", .letter = 'o', .field = FIELD(output)}},
+     .flags = {{.name = "--output",
+                .letter = 'o',
+                .value = "FILE",
+                .field = FIELD(output),
+                .help = "A .png, .svg or .pdf. Drawing needs Python with matplotlib."}},
+     .main_settings = {{.flag = "--device-cache-limit"},
+                       {.flag = "--pinned-cache-limit"},
+                       {.flag = "--device-split"}},
+     .settings = REPLAYED_SETTINGS,
+     .ignores = ONLY_FOR_TUNE,
      .usage = "[SETTINGS] TRACE -o FILE",
      .summary = "Draws a trace's memory over time, and its request sizes.",
-     .details = "  -o, --output FILE  A .png, .svg or .pdf. It needs python3 with "
-                "matplotlib.\n" ABOUT_TRACES},
+     .details = ABOUT_TRACES},
     {.name = "replay",
      .run = verb_replay,
      .takes = A_TRACE,
+     .main_settings = {{.flag = "--device-cache-limit"},
+                       {.flag = "--pinned-cache-limit"},
+                       {.flag = "--device-split"},
+                       {.flag = "--device-arena"}},
+     .settings = REPLAYED_SETTINGS,
+     .ignores = ONLY_FOR_TUNE,
      .usage = "[SETTINGS] TRACE",
      .summary = "Shows what the pool would do with a trace, without a GPU.",
      .details = ABOUT_TRACES},
@@ -72,26 +129,9 @@ static const struct verb verbs[] = {
      .takes = NO_OPERANDS,
      .usage = "",
      .summary = "Prints the path of the library, for LD_PRELOAD.",
-     .details = "  export LD_PRELOAD=$(gpupool library)\n"},
+     .details = "\n  export LD_PRELOAD=$(gpupool library)\n"},
     {0},
 };
-
-static void print_verbs(FILE *stream)
-{
-    fputs("Usage: gpupool COMMAND ...\n"
-          "Serves a CUDA program's allocations from pools, without changing it.\n\n",
-          stream);
-    for (const struct verb *verb = verbs; verb->name; verb++)
-        fprintf(stream, "  %-8s %s\n", verb->name, verb->summary);
-    fputs("\nTo start: gpupool compare -- ./app\n"
-          "See also gpupool COMMAND --help, gpupool --version and man gpupool.\n",
-          stream);
-}
-
-static void print_usage(FILE *stream, const struct verb *verb)
-{
-    fprintf(stream, "Usage: gpupool %s%s%s\n", verb->name, *verb->usage ? " " : "", verb->usage);
-}
 
 static int run_verb(const struct verb *verb, char **words)
 {
@@ -99,12 +139,11 @@ static int run_verb(const struct verb *verb, char **words)
     enum parse_result result = arguments_read(verb, words, &arguments);
     if (result == PARSED)
         return verb->run(&arguments);
-    print_usage(result == PARSED_HELP ? stdout : stderr, verb);
-    if (result == PARSE_ERROR)
+    if (result == PARSE_ERROR) {
+        help_print_usage(stderr, verb);
         return EXIT_USAGE;
-    printf("%s\n\n%s", verb->summary, verb->details);
-    if (verb->takes != NO_OPERANDS)
-        arguments_print_settings();
+    }
+    help_print(verb, result == PARSED_HELP_ALL);
     return EXIT_SUCCESS;
 }
 
@@ -116,10 +155,10 @@ static int dispatch(char **words)
     if (parse_word(words[0], "--version|version") >= 0) {
         puts("gpupool " GPUPOOL_VERSION);
     } else if (parse_word(words[0], "--help|-h|help") >= 0) {
-        print_verbs(stdout);
+        help_print_verbs(stdout, verbs);
     } else {
         log_to_stderr("there is no command \"%s\"", words[0]);
-        print_verbs(stderr);
+        help_print_verbs(stderr, verbs);
         return EXIT_USAGE;
     }
     return EXIT_SUCCESS;
@@ -128,7 +167,7 @@ static int dispatch(char **words)
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        print_verbs(stderr);
+        help_print_verbs(stderr, verbs);
         return EXIT_USAGE;
     }
     int status = dispatch(argv + 1);

@@ -12,8 +12,9 @@ enum { FILE_LIMIT = 64 };
 
 /* A command line. The settings in it have gone into the environment. */
 struct arguments {
-    char **operands; /* a program with its arguments, or a trace */
-    const char *runs, *budget, *pinned_budget, *output; /* NULL unless given */
+    char **operands; /* a program with its arguments, a trace, or records; ends with NULL */
+    const char *runs, *budget, *pinned_budget, *output, *sort; /* NULL unless given */
+    bool diff, once;
     const char *files[FILE_LIMIT + 1];
 };
 

@@ -11,7 +11,7 @@ help_and_version_go_to_stdout() {
     gpupool --version && prints '^gpupool [0-9]+\.[0-9]+\.[0-9]+$' && gpupool --help &&
         cp "$out" "$scratch/verbs" || return
     for verb in run check compare tune plot replay; do
-        grep -q "^  $verb " "$scratch/verbs" && gpupool $verb --help && lines 0 . &&
+        grep -q "^  $verb " "$scratch/verbs" && gpupool $verb --help-all && lines 0 . &&
             prints "^Usage: gpupool $verb " '^  --device-cache-limit=SIZE' || return
     done
     ! "$build/gpupool" --help >/dev/full
