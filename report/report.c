@@ -77,12 +77,10 @@ static void print_caches(const struct groups *groups)
     groups_clear(&sums);
 }
 
-static void print_swept(const struct groups *groups, size_t most)
+static void print_tolerated_sweeps(const struct groups *groups)
 {
     struct total swept = groups_total(groups, FATE_SWEPT);
-    if (settings.swept == SWEPT_FAIL)
-        groups_print(groups, FATE_SWEPT, "swept by a reset", most);
-    else if (swept.blocks > 0)
+    if (settings.swept != SWEPT_FAIL && swept.blocks > 0)
         log_line(
             VERBOSITY_STATS,
             "swept by a reset: %s, never freed; GPUPOOL_SWEPT=fail lists such blocks as faults",
@@ -131,30 +129,44 @@ static void print_statistics(const struct report *report)
         log_line(VERBOSITY_STATS, "more to gain: %s", report->suggestion);
 }
 
-static void print_blocks(const struct groups *groups)
+static size_t most_groups_shown(void)
 {
-    size_t most = settings.stacks ? STACKS_SHOWN : SIZES_SHOWN;
-    groups_print(groups, FATE_LIVE, "live", most);
-    print_caches(groups);
-    print_swept(groups, most);
-    if (settings.verbosity >= VERBOSITY_STATS)
-        groups_print(groups, FATE_POSSIBLY_FREED, "possibly freed", SIZES_SHOWN);
-    groups_print(groups, FATE_LEAKED, "leak", most);
+    return settings.stacks ? STACKS_SHOWN : SIZES_SHOWN;
 }
 
-/* A profile's summary has just been printed, and says more than figures without stacks do. */
+static void print_leaks(const struct report *report)
+{
+    groups_print(&report->groups, FATE_LEAKED, "leak", most_groups_shown());
+    if (settings.swept == SWEPT_FAIL)
+        groups_print(&report->groups, FATE_SWEPT, "swept by a reset", most_groups_shown());
+}
+
+/* The unfreed blocks that are no fault. */
+static void print_other_blocks(const struct report *report)
+{
+    groups_print(&report->groups, FATE_LIVE, "live", most_groups_shown());
+    print_caches(&report->groups);
+    print_tolerated_sweeps(&report->groups);
+    if (settings.verbosity >= VERBOSITY_STATS)
+        groups_print(&report->groups, FATE_POSSIBLY_FREED, "possibly freed", SIZES_SHOWN);
+    print_suppressions(report->suppressions);
+}
+
+/* The faults come first, next to the misuses that were printed as they happened. */
 static void print(const struct report *report)
 {
+    /* A profile's summary has just been printed, and says more than figures without stacks do. */
+    bool shows_blocks = !profile_is_on() || settings.stacks;
     print_heading(report);
-    if (!profile_is_on())
-        print_statistics(report);
-    if (!profile_is_on() || settings.stacks) {
-        print_blocks(&report->groups);
-        print_suppressions(report->suppressions);
-    }
-    print_suppressed_misuses();
+    if (shows_blocks)
+        print_leaks(report);
     print_repeats(&report->incidents);
     print_gaps(report->gaps);
+    if (!profile_is_on())
+        print_statistics(report);
+    if (shows_blocks)
+        print_other_blocks(report);
+    print_suppressed_misuses();
     print_summary(report);
 }
 

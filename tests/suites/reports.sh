@@ -7,6 +7,9 @@ steps=$programs/steps
 statistics_cover_each_memory() {
     pooled "$steps" device:3M pinned:1000 free device:3M device:1536 gpu:1 device:1k &&
         [ ! -s "$out" ] && sed 's/took .* for/took T for/' "$err" >"$out" && diff - "$out" <<END
+gpupool: leak: device 0: 3 MiB in 1 block
+gpupool: leak: device 0: 1.5 KiB in 1 block
+gpupool: leak: device 1: 1 KiB in 1 block
 gpupool: device 0: 3 allocations, 1 hit (33.3%), 1 free
 gpupool: device 0: the driver took T for 2 allocations and 0 frees
 gpupool: device 0: peak 3 MiB in use, 4 MiB held
@@ -19,9 +22,6 @@ gpupool: pinned: 1 allocation, 0 hits (0%), 1 free
 gpupool: pinned: the driver took T for 1 allocation and 0 frees
 gpupool: pinned: peak 1000 B in use, 2 MiB held
 gpupool: pinned: everything was freed
-gpupool: leak: device 0: 3 MiB in 1 block
-gpupool: leak: device 0: 1.5 KiB in 1 block
-gpupool: leak: device 1: 1 KiB in 1 block
 gpupool: summary: 3 MiB in 3 blocks leaked, 0 misuses; set GPUPOOL_STACKS=16 to see where
 END
 }
