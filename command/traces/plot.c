@@ -1,5 +1,6 @@
 /* gpupool plot: reduces a trace to a few thousand numbers, which plot.py draws. */
 #include "command/common/command.h"
+#include "command/traces/python.h"
 #include "command/traces/replayer.h"
 #include "report/io/json.h"
 #include "report/record/timeline.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,7 +116,7 @@ static bool describe(FILE *trace, const char *name, FILE *script_input)
     static struct plot plot;
     plot.walk =
         (struct walk){.reader = {.csv = {.file = trace, .name = name}, .wants_history = true},
-                      .purpose = "reading"};
+                      .progress.purpose = "reading"};
     plot.replayer.settings = settings;
     while (walk_next(&plot.walk))
         note_event(&plot);
@@ -131,17 +131,13 @@ static bool describe(FILE *trace, const char *name, FILE *script_input)
 /* The script starts first, so that a missing matplotlib is known at once. NULL after a message. */
 static FILE *start_script(const char *output, pid_t *python)
 {
-    const char *words[] = {"python3", "-c", plot_script, output, NULL};
+    const char *chosen = python_choose();
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         log_to_stderr("cannot make a pipe: %s", strerror(errno));
         return NULL;
     }
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    int error = posix_spawnp(python, words[0], &actions, NULL, (char *const *)words, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    int error = python_start(chosen, plot_script, output, ends[0], python);
     close(ends[0]);
     if (error)
         log_to_stderr("plot needs python3 with matplotlib: %s", strerror(error));
@@ -167,6 +163,6 @@ int verb_plot(const struct arguments *arguments)
     int status = 0;
     waitpid(python, &status, 0);
     if (WIFSIGNALED(status))
-        log_to_stderr("python3 ended with signal %d", WTERMSIG(status));
+        log_to_stderr("Python ended with signal %d", WTERMSIG(status));
     return described && status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

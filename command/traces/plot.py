@@ -1,6 +1,7 @@
 """plot.py FILE: draws the JSON that plot.c writes to its standard input."""
 
 import json
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 except ImportError as error:
-    sys.exit(f"gpupool: plot needs matplotlib (python3 -m pip install matplotlib): {error}")
+    python = shlex.quote(sys.executable)
+    sys.exit(f"gpupool: plot needs matplotlib ({python} -m pip install matplotlib): {error}")
 
 Data = Any
 BLUE, LIGHT_BLUE, ORANGE = "#1f6fb2", "#a9cbe8", "#e07b00"

@@ -34,7 +34,7 @@ int verb_replay(const struct arguments *arguments)
 {
     const char *path = arguments->operands[0];
     struct walk walk = {.reader.csv = {.file = walk_open(path), .name = path},
-                        .purpose = "replaying"};
+                        .progress.purpose = "replaying"};
     if (!walk.reader.csv.file)
         return EXIT_FAILURE;
     replayer_read_settings();

@@ -12,6 +12,7 @@ struct tuning {
     struct csv source;
     uint64_t events; /* of the first pass: a running job's trace grows */
     size_t batch;    /* how many candidates share a pass */
+    struct progress progress;
     struct search searches[KIND_COUNT];
 };
 
@@ -68,10 +69,9 @@ static bool concerns(const struct trace_row *row, enum memory_kind kind)
            (kind_bounded_by(row->memory.kind) == kind && !kinds[row->memory.kind].is_paged);
 }
 
-static bool walk_through(struct tuning *tuning, const char *purpose, struct attempt *attempts,
-                         size_t count)
+static bool walk_through(struct tuning *tuning, struct attempt *attempts, size_t count)
 {
-    struct walk walk = {.reader.csv = tuning->source, .purpose = purpose};
+    struct walk walk = {.reader.csv = tuning->source, .progress = tuning->progress};
     while ((!tuning->events || walk.events < tuning->events) && walk_next(&walk))
         for (size_t i = 0; i < count; i++)
             if (concerns(&walk.row, attempts[i].kind))
@@ -89,7 +89,7 @@ static size_t count_new_candidates(const struct tuning *tuning)
     return count;
 }
 
-static bool replay_batch(struct tuning *tuning, const char *purpose, size_t count)
+static bool replay_batch(struct tuning *tuning, size_t count)
 {
     struct attempt *attempts = must(calloc(count, sizeof *attempts));
     struct search *search = tuning->searches;
@@ -99,7 +99,7 @@ static bool replay_batch(struct tuning *tuning, const char *purpose, size_t coun
         prepare(&attempts[i], search, &search->candidates[search->replayed++]);
     }
     long start = ftell(tuning->source.file);
-    bool replayed = walk_through(tuning, purpose, attempts, count);
+    bool replayed = walk_through(tuning, attempts, count);
     fseek(tuning->source.file, start, SEEK_SET);
     for (size_t i = 0; i < count; i++)
         conclude(&attempts[i]);
@@ -111,11 +111,10 @@ static bool replay_batch(struct tuning *tuning, const char *purpose, size_t coun
 static bool replay_new_candidates(struct tuning *tuning, const char *purpose)
 {
     bool replayed = true;
-    for (size_t left = 0; replayed && (left = count_new_candidates(tuning)) > 0;) {
-        char progress[80];
-        snprintf(progress, sizeof progress, "%s (%zu to go)", purpose, left);
-        replayed =
-            replay_batch(tuning, tuning->events ? progress : purpose, MIN(left, tuning->batch));
+    for (size_t pass = 0, left = 0; replayed && (left = count_new_candidates(tuning)) > 0; pass++) {
+        tuning->progress = (struct progress){
+            .purpose = purpose, .passes_before = pass, .passes_after = (left - 1) / tuning->batch};
+        replayed = replay_batch(tuning, MIN(left, tuning->batch));
     }
     return replayed;
 }
@@ -171,6 +170,7 @@ int verb_tune(const struct arguments *arguments)
         setenv("GPUPOOL_POOLING", "on", true);
     settings.pooling = true;
     struct tuning tuning = {.source = {.file = file, .name = path}, .batch = KIND_COUNT};
-    bool advised = search_all(&tuning, budgets) && recommend(tuning.searches, path);
-    return advised ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool searched = search_all(&tuning, budgets);
+    progress_clear();
+    return searched && recommend(tuning.searches, path) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,15 +6,11 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <uthash.h>
 #include <utlist.h>
 
 /* The size of a memory in a trace that does not give it. */
 #define USUAL_CAPACITY ((size_t)80 << 30)
-
-enum { MILLION = 1000000 };
 
 struct walk_block {
     uint64_t id;
@@ -37,18 +33,6 @@ FILE *walk_open(const char *path)
     if (!file)
         log_to_stderr("cannot read %s: %s", path, strerror(errno));
     return file;
-}
-
-/* On a terminal the cursor stays at the start, for the next line to overwrite. */
-static void show_progress(const struct walk *walk)
-{
-    FILE *file = walk->reader.csv.file;
-    struct stat status;
-    char share[32] = "";
-    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
-        snprintf(share, sizeof share, " (%d%%)", (int)(100 * ftello(file) / status.st_size));
-    fprintf(stderr, "gpupool: %s: %" PRIu64 " million events%s%s", walk->purpose,
-            walk->events / MILLION, share, isatty(STDERR_FILENO) ? "\r" : "\n");
 }
 
 static struct usage *usage_of(struct walk *walk, struct memory memory, size_t capacity)
@@ -172,10 +156,11 @@ bool walk_next(struct walk *walk)
             remove_context(walk, find_context(walk, row->context));
         else if (row->op <= TRACE_FREE && !match_call(walk))
             continue;
-        if (++walk->events % MILLION == 0)
-            show_progress(walk);
+        progress_note(&walk->progress, walk->reader.csv.file, ++walk->events);
         return true;
     }
+    if (!walk->reader.csv.was_read_before) /* between later passes the line would flicker */
+        progress_clear();
     if (walk->unmatched_frees > 0 && !walk->reader.csv.failed && !walk->reader.csv.was_read_before)
         log_to_stderr("%s: ignoring %s of memory that it does not allocate, from line %" PRIu64
                       " on; if it starts in the middle of a run, the peaks leave that memory out",
@@ -186,8 +171,6 @@ bool walk_next(struct walk *walk)
 
 bool walk_finish(struct walk *walk)
 {
-    if (walk->events >= MILLION && isatty(STDERR_FILENO))
-        fputs("\033[K", stderr);
     while (walk->contexts)
         remove_context(walk, walk->contexts); // NOLINT(clang-analyzer-unix.Malloc)
     struct walk_block *block = NULL;

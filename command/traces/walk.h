@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "command/traces/progress.h"
 #include "command/traces/trace_reader.h"
 #include "report/io/text.h"
 
@@ -28,10 +29,10 @@ struct usage {
     struct footprint stock; /* what the driver alone would hold */
 };
 
-/* The caller sets `reader` and `purpose`, and zeroes the rest. */
+/* The caller sets `reader` and `progress`, and zeroes the rest. */
 struct walk {
     struct trace_reader reader;
-    const char *purpose; /* for showing progress */
+    struct progress progress;
 
     struct trace_row row; /* the current event; a free has its allocation's memory and size */
     size_t slot;          /* of its block: a small number that no other live block has */

@@ -119,10 +119,10 @@ streams() {
     for limit in $(seq 2000 2000 30000); do
         ! fits "$limit" 20000 "$1" || break
     done
-    fits $((limit + 1900)) 2000000 "$1" && prints ' 2000000 ' &&
-        says ': 1 million events' ': 2 million events'
+    fits $((limit + 1900)) 2000000 "$1" && prints ' 2000000 '
 }
 
+check_pytest tests/traces/test_progress.py
 check "millions of events stream through tune" streams tune
 check "and through replay" streams replay
 check "the advice holds" advice_holds "$plain_advice" '' -- "$churn"

@@ -1,10 +1,11 @@
 """gpupool plot."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
-from programs import FAILURE, SOURCES, gpupool, needs_module
+from programs import COMMAND, FAILURE, SOURCES, gpupool, needs_module, stock
 
 SAMPLE = SOURCES / "tests/traces/version-1.csv"
 
@@ -70,3 +71,41 @@ def test_no_module_comes_from_the_current_folder(matplotlib, tmp_path, monkeypat
     (tmp_path / "json.py").write_text("raise SystemExit(1)")
     gpupool("plot", "sample.csv", "-o", "a.png")
     assert (tmp_path / "a.png").exists()
+
+
+def write_python(path, has_matplotlib=True):
+    """A stand-in that prints its path when it is asked to draw."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\n[ "$3" ] || exit {int(not has_matplotlib)}\necho "$0"\n')
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def chosen_python(tmp_path):
+    """Runs a copy of the command in prefix/bin through a link, as pipx does."""
+    (tmp_path / "prefix/bin").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(shutil.copy(COMMAND, tmp_path / "prefix/bin"))
+    command = [tmp_path / "link", "plot", SAMPLE, "-o", tmp_path / "a.png"]
+    return lambda: Path(stock(command, PATH=tmp_path / "path").out.strip())
+
+
+@pytest.mark.parametrize("mark", ["pyvenv.cfg", "conda-meta"])
+def test_an_environments_python_comes_before_paths(chosen_python, tmp_path, mark):
+    in_path = write_python(tmp_path / "path/python3")
+    beside = write_python(tmp_path / "prefix/bin/python3")
+    assert chosen_python() == in_path
+    (tmp_path / "prefix" / mark).touch()
+    assert chosen_python() == beside
+
+
+def test_paths_python_stands_in_only_if_that_helps(chosen_python, tmp_path):
+    in_path = write_python(tmp_path / "path/python3")
+    pips = write_python(tmp_path / "prefix/bin/.gpupool-python")
+    assert chosen_python() == pips
+    write_python(pips, has_matplotlib=False)
+    assert chosen_python() == in_path
+    write_python(in_path, has_matplotlib=False)
+    assert chosen_python() == pips
+    pips.write_text("#!/no/such/python\n")
+    assert chosen_python() == in_path
