@@ -9,6 +9,8 @@ LDCONFIG ?= ldconfig
 # Not every shell expands the tilde in PREFIX=~/.local.
 ROOT = $(patsubst ~/%,$(HOME)/%,$(DESTDIR)$(PREFIX)/)
 RELEASE := gpupool-$(VERSION)
+BASH_COMPLETION := share/bash-completion/completions/gpupool
+ZSH_COMPLETION := share/zsh/site-functions/_gpupool
 MANUAL := README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png docs/*.svg)
 
 # So that a bare LD_PRELOAD=libgpupool.so is found, where PREFIX is one of the system's.
@@ -24,12 +26,15 @@ install: all
 	ln -sf $(SONAME) "$(ROOT)lib/libgpupool.so"
 	install -D -m 644 include/gpupool.h "$(ROOT)include/gpupool.h"
 	install -D -m 644 $(BUILD)/gpupool.1 "$(ROOT)share/man/man1/gpupool.1"
+	install -D -m 644 command/completion.bash "$(ROOT)$(BASH_COMPLETION)"
+	install -D -m 644 command/completion.zsh "$(ROOT)$(ZSH_COMPLETION)"
 	for file in $(MANUAL); do install -D -m 644 $$file "$(ROOT)share/doc/gpupool/$$file" || exit; done
 	$(REFRESH_LOADER)
 
 uninstall:
 	rm -f "$(ROOT)bin/gpupool" "$(ROOT)lib/libgpupool.so" "$(ROOT)lib/$(SONAME)" \
 		"$(ROOT)lib/$(SONAME)".* "$(ROOT)include/gpupool.h" "$(ROOT)share/man/man1/gpupool.1"
+	rm -f "$(ROOT)$(BASH_COMPLETION)" "$(ROOT)$(ZSH_COMPLETION)"
 	rm -rf "$(ROOT)share/doc/gpupool"
 	$(REFRESH_LOADER)
 

@@ -40,9 +40,8 @@ static void explain_unknown(const struct verb *verb, const char *word)
 static bool read_setting(const struct option *option, const char *word, char ***rest)
 {
     size_t length = strcspn(word, "=");
-    /* Of a switch's other spellings, true, false and yes are programs. */
-    bool has_value = word[length] || (**rest && parse_word(**rest, "on|off|1|0") >= 0);
-    const char *value = has_value || !option_is_switch(option) ? take_value(word, rest) : "on";
+    bool has_value = word[length] || syntax_setting_takes(option, **rest);
+    const char *value = has_value ? take_value(word, rest) : "on";
     if (!value)
         return false;
     const char *problem = !word[length] && took_a_program(option, value)
@@ -104,12 +103,12 @@ static bool is_flag(const struct verb *verb, const char *word)
 static enum parse_result check_count(const struct verb *verb, char **operands, size_t count)
 {
     static const char *const nouns[] = {
-        [A_PROGRAM] = "program", [A_TRACE] = "trace", [A_RECORD] = "record"};
+        [A_PROGRAM] = "program", [A_TRACE] = "trace", [A_RECORD] = "record", [A_SHELL] = "shell"};
     if (count > 0 && verb->takes == NO_OPERANDS)
         log_to_stderr("%s takes only flags, not \"%.200s\"", verb->name, operands[0]);
     else if (count == 0 && verb->takes != NO_OPERANDS)
         log_to_stderr("%s needs a %s", verb->name, nouns[verb->takes]);
-    else if (count > 1 && verb->takes == A_TRACE)
+    else if (count > 1 && (verb->takes == A_TRACE || verb->takes == A_SHELL))
         log_to_stderr("%s takes one %s, not %zu", verb->name, nouns[verb->takes], count);
     else
         return PARSED;

@@ -1,6 +1,8 @@
 /* The gpupool command: the table of its verbs. */
 #include "command/arguments.h"
+#include "command/completion.h"
 #include "command/help.h"
+#include "command/programs/program.h"
 #include "include/gpupool.h"
 
 #include <errno.h>
@@ -130,12 +132,20 @@ static const struct verb verbs[] = {
      .usage = "",
      .summary = "Prints the path of the library, for LD_PRELOAD.",
      .details = "\n  export LD_PRELOAD=$(gpupool library)\n"},
+    {.name = "completion",
+     .run = verb_completion,
+     .takes = A_SHELL,
+     .usage = SHELLS,
+     .summary = "Prints the script with which a shell completes this command.",
+     .details = "\n  eval \"$(gpupool completion bash)\"    # in ~/.bashrc\n"
+                "  eval \"$(gpupool completion zsh)\"     # in ~/.zshrc, after compinit\n"},
     {0},
 };
 
 static int run_verb(const struct verb *verb, char **words)
 {
     struct arguments arguments = {0};
+    program_verb = verb->name;
     enum parse_result result = arguments_read(verb, words, &arguments);
     if (result == PARSED)
         return verb->run(&arguments);
@@ -149,10 +159,12 @@ static int run_verb(const struct verb *verb, char **words)
 
 static int dispatch(char **words)
 {
-    for (const struct verb *verb = verbs; verb->name; verb++)
-        if (strcmp(words[0], verb->name) == 0)
-            return run_verb(verb, words + 1);
-    if (parse_word(words[0], "--version|version") >= 0) {
+    const struct verb *verb = syntax_verb(verbs, words[0]);
+    if (verb)
+        return run_verb(verb, words + 1);
+    if (strcmp(words[0], COMPLETION_REQUEST) == 0) {
+        completion_answer(verbs, words + 1);
+    } else if (parse_word(words[0], "--version|version") >= 0) {
         puts("gpupool " GPUPOOL_VERSION);
     } else if (parse_word(words[0], "--help|-h|help") >= 0) {
         help_print_verbs(stdout, verbs);

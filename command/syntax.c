@@ -3,6 +3,14 @@
 #include <ctype.h>
 #include <string.h>
 
+const struct verb *syntax_verb(const struct verb *verbs, const char *name)
+{
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        if (strcmp(name, verb->name) == 0)
+            return verb;
+    return NULL;
+}
+
 static bool is_named(const char *word, const char *name)
 {
     return strcspn(word, "=") == strlen(name) && strncmp(word, name, strlen(name)) == 0;
@@ -32,6 +40,12 @@ const struct option *syntax_setting(const char *word)
         if (is_named(word, syntax_flag_for(option).chars))
             return option;
     return NULL;
+}
+
+/* Of a switch's other spellings, true, false and yes are programs. */
+bool syntax_setting_takes(const struct option *option, const char *next)
+{
+    return !option_is_switch(option) || (next && parse_word(next, "on|off|1|0") >= 0);
 }
 
 static const struct main_setting *main_setting(const struct verb *verb, const struct option *option)

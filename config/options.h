@@ -74,10 +74,10 @@ enum { OPTION_NAME_LIMIT = 64 };
 
 struct option {
     const char *name;
-    int type; /* `type` and `field` are for option_set() */
+    bool is_replayed; /* pool/ reads it, so it can change what a replay predicts */
+    int type;         /* `type` and `field` are for option_set() */
     size_t field;
     const char *words; /* to choose among, in the order of their enum; or NULL */
-    bool is_replayed;  /* pool/ reads it, so it can change what a replay predicts */
     const char *default_text;
     const char *help;
 };

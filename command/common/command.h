@@ -24,6 +24,7 @@ int verb_check(const struct arguments *arguments);
 int verb_profile(const struct arguments *arguments);
 int verb_compare(const struct arguments *arguments);
 int verb_library(const struct arguments *arguments);
+int verb_completion(const struct arguments *arguments);
 int verb_replay(const struct arguments *arguments);
 int verb_tune(const struct arguments *arguments);
 int verb_plot(const struct arguments *arguments);

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+/* The verb in use, for the examples in messages. */
+extern const char *program_verb;
+
 /* Whether the path is that of a file that this user may run. */
 bool program_is_at(const char *path);
 

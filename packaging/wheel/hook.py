@@ -51,9 +51,13 @@ class MakeHook(BuildHookInterface[Any]):
         build_data["shared_scripts"] = {
             f"{build}/{name}": name for name in ("gpupool", "libgpupool.so")
         }
+        # plot finds its Python through this script. The dot keeps it out of a shell's completion.
+        build_data["shared_scripts"]["packaging/wheel/python.py"] = ".gpupool-python"
         build_data["shared_data"] = {
             "include/gpupool.h": "include/gpupool.h",
             f"{build}/gpupool.1": "share/man/man1/gpupool.1",
+            "command/completion.bash": "share/bash-completion/completions/gpupool",
+            "command/completion.zsh": "share/zsh/site-functions/_gpupool",
         }
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -116,6 +116,19 @@ check_fails_on_every_fault() {
         ! gpupool check "$steps" zeroed-device:8M free && says 'holds_only'
 }
 
+# in_order PATTERN...: the first lines on stderr that match them come in this order.
+in_order() {
+    says "$@" && for pattern; do grep -nE -m1 -- "$pattern" "$err"; done | sort -nc
+}
+
+faults_come_before_statistics() {
+    fails_with 1 check "$steps" device:1 misuse misuse &&
+        in_order 'leak: ' 'repeated: ' ' hits? ' 'summary: ' &&
+        fails_with 1 check --swept=fail "$programs/faults/reset" && in_order 'swept by' ' hits? ' &&
+        fails_with 1 check env SIM_FAIL=cuMemcpyAsync,719,1 "$steps" device:1M free &&
+        in_order 'not fully checked' ' hits? '
+}
+
 no_script_turns_a_fault_into_a_pass() {
     fails_with 1 check sh -c '"$0" device:1; true' "$steps" && says 'sh ended with status 0, but' &&
         fails_with 1 check "$steps" misuse _exit && gpupool check --exitcode=0 "$steps" misuse &&
@@ -227,6 +240,8 @@ a_framework_is_named_only_if_it_pools() {
         little_to_gain 'above the cache limit' "$steps" device:300M free device:300M free
 }
 
+check_pytest tests/command/test_help.py tests/command/test_scripts.py
+check_pytest tests/command/test_completion.py
 check help_and_version_go_to_stdout
 check the_librarys_path_can_be_preloaded
 check mistakes_are_explained_and_nothing_is_run
@@ -243,6 +258,7 @@ check each_rank_has_its_pool
 check a_program_with_address_sanitizer_starts
 check ctrl_c_reaches_a_checked_program
 check check_fails_on_every_fault
+check faults_come_before_statistics
 check no_script_turns_a_fault_into_a_pass
 check checks_that_time_out_fail
 check a_slow_report_is_no_time_out

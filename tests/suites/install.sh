@@ -46,6 +46,8 @@ uninstall_removes_what_was_staged_and_no_more() {
     staged=$scratch/stage/usr
     run_make "$@" install && touch "$staged/lib/other" &&
         readelf -d "$staged/lib/libgpupool.so" | grep -q 'soname: \[libgpupool.so.1\]' &&
+        cmp command/completion.bash "$staged/share/bash-completion/completions/gpupool" &&
+        cmp command/completion.zsh "$staged/share/zsh/site-functions/_gpupool" &&
         [ -s "$staged/share/man/man1/gpupool.1" ] && run_make "$@" uninstall &&
         [ "$(find "$scratch/stage" ! -type d)" = "$staged/lib/other" ]
 }

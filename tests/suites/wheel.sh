@@ -33,6 +33,8 @@ works_from() {
         [ "${library#"$prefix"/}" != "$library" ] && pooled "$@" && says ' 1 hit ' &&
         has_status 1 stock PATH="$prefix/bin" gpupool check "$faults/host" "$grow" stay "$faults/plugin.so" &&
         says 'leak: device 0: 2 KiB' && cmp include/gpupool.h "$prefix/include/gpupool.h" &&
+        cmp command/completion.bash "$prefix/share/bash-completion/completions/gpupool" &&
+        cmp command/completion.zsh "$prefix/share/zsh/site-functions/_gpupool" &&
         readelf -h "$prefix/bin/gpupool" >/dev/null
 }
 
@@ -40,8 +42,16 @@ names_lines_from() {
     works_from "$1" && names leak: LEAKED 'image::Buffer::grow\(unsigned long\)'
 }
 
+# plots_with PYTHON: the message of a Python that lacks matplotlib names it.
+plots_with() {
+    echo 'raise ImportError' >"$scratch/matplotlib.py" &&
+        has_status 1 stock PATH="$prefix/bin" PYTHONPATH="$scratch" gpupool plot \
+            tests/traces/rmm.csv -o "$scratch/a.png" && says "\\($1[0-9.]* -m pip install matplotlib"
+}
+
 in_a_venv_and_out_again() {
     pip_in_a_venv install --no-index "$wheel" && names_lines_from "$scratch/venv" &&
+        plots_with "$scratch/venv/bin/python" &&
         find "$scratch/venv" -name NOTICES | grep -q . && pip_in_a_venv uninstall -y gpupool &&
         ! find "$scratch/venv" ! -type d | grep gpupool
 }
@@ -49,7 +59,8 @@ in_a_venv_and_out_again() {
 for_one_user() {
     python3 -m venv --without-pip --system-site-packages "$scratch/venv" &&
         PYTHONUSERBASE=$scratch/user pip --python "$scratch/venv/bin/python" install --user \
-            --no-index "$wheel" && names_lines_from "$scratch/user"
+            --no-index "$wheel" && names_lines_from "$scratch/user" &&
+        plots_with "$scratch/venv/bin/python"
 }
 
 in_a_target_folder() {
