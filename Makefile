@@ -42,13 +42,13 @@ ifneq ($(filter-out clean dist uninstall wheel,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/symbols.mk
 endif
 CORE_OBJECTS := $(call folders,base config pool report/io report/stacks report/symbols)
-LIBRARY_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/render interpose/*)
-VERB_OBJECTS := $(call folders,config pool report/io command/*) \
-	$(call objects,base/kernel_text.c report/record/outcome.c report/record/timeline.c)
+REPORT_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/analysis report/render)
+LIBRARY_OBJECTS := $(REPORT_OBJECTS) $(call folders,interpose/*)
+VERB_OBJECTS := $(REPORT_OBJECTS) $(call folders,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
 CORE_LIBRARIES = -L$(DEPS)/lib $(SYMBOL_LIBRARIES) -Wl,--wrap=dl_iterate_phdr -static-libgcc \
 	-Wl,--exclude-libs,ALL
-VERB_LIBRARIES = -ldl -lm
+VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean check-locks
 .DELETE_ON_ERROR:

@@ -50,6 +50,9 @@
 /* A watchdog calls _exit() just when the process is stuck, so the report must not keep it. */
 #define SUDDEN_EXIT_TIMEOUT (10 * SECOND)
 
+/* The recorder may be stuck on a file server, and the exit then goes on without the last record. */
+#define RECORD_TIMEOUT (5 * SECOND)
+
 /* Waits for other processes. */
 
 /* A reclaimer that shows no sign of life for this long, or ignores a request, has been stopped. */
@@ -76,6 +79,10 @@
 #define STALE_AGE SECOND
 enum { TICKS_TO_AGE = 4 };
 #define TICK (STALE_AGE / TICKS_TO_AGE)
+
+/* A change is in the record on disk within a second, if writing takes no more than the rest. */
+#define RECORD_PERIOD (750 * MILLISECOND)
+#define FIRST_RECORD_DELAY (100 * MILLISECOND)
 
 /* The available memory is measured at least this often while it matters, however slow that is. */
 #define LONGEST_MEASURING_PERIOD SECOND

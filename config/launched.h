@@ -8,5 +8,8 @@
  * report/record/outcome.h. */
 #define OUTCOMES_VARIABLE "_GPUPOOL_OUTCOMES"
 
+/* The name of the job whose records the command awaits: see report/record/shared_record.h. */
+#define JOB_VARIABLE "_GPUPOOL_JOB"
+
 /* A path pattern, for each process's totals of its calls: see report/call_timer.h. */
 #define CALL_TIMES_VARIABLE "_GPUPOOL_CALL_TIMES"

@@ -2,6 +2,7 @@
 
 #include "base/child_reset.h"
 #include "config/launched.h"
+#include "config/path_pattern.h"
 #include "report/io/output.h"
 #include "report/record/outcome.h"
 
@@ -75,6 +76,9 @@ void call_timer_write(const struct report *report)
         add_account(&totals.kinds[report->memories[i].memory.kind], &report->memories[i]);
     snprintf(totals.advice, sizeof totals.advice, "%s", report->advice ?: "");
     snprintf(totals.suggestion, sizeof totals.suggestion, "%s", report->suggestion ?: "");
-    if (output_replace(pattern, (const char *)&totals, sizeof totals) != 0)
+    char *path = path_pattern_resolve(pattern);
+    bool is_written = path && output_replace(path, (const char *)&totals, sizeof totals) == 0;
+    free(path);
+    if (!is_written)
         outcome_note_gap(GAP_NO_TOTALS);
 }

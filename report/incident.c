@@ -134,6 +134,12 @@ static const struct incident *list(const struct incident *incident, struct group
     return entry;
 }
 
+/* A profile names the lines, where this report would have only sizes. */
+static bool is_left_to_profile(const struct incident *incident)
+{
+    return !incident_is_misuse(incident) && profile_is_on() && !settings.stacks;
+}
+
 bool incident_report(const struct incident *incident,
                      void (*find_holders)(struct memory memory, struct groups *holders))
 {
@@ -152,7 +158,7 @@ bool incident_report(const struct incident *incident,
         find_holders(incident->block.memory, &holders);
     groups_prepare(&holders);
     const struct incident *entry = list(incident, &holders);
-    if (entry && settings.verbosity >= VERBOSITY_WARNINGS)
+    if (entry && settings.verbosity >= VERBOSITY_WARNINGS && !is_left_to_profile(entry))
         print(entry);
     log_end();
     return entry != NULL;

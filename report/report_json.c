@@ -1,6 +1,7 @@
 #include "report/report_json.h"
 
 #include "config/path_pattern.h"
+#include "report/io/json.h"
 #include "report/io/log.h"
 #include "report/io/output.h"
 #include "report/record/outcome.h"
@@ -13,7 +14,7 @@
 
 enum { SCHEMA_VERSION = 2 };
 
-void report_json_put_process(struct json *json)
+static void put_process(struct json *json)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
@@ -203,7 +204,7 @@ static void put_report(struct json *json, const struct report *report)
     json_number(json, "version", SCHEMA_VERSION);
     json_boolean(json, "at_exit", report->at_exit);
     json_open(json, "process", '{');
-    report_json_put_process(json);
+    put_process(json);
     json_close(json, '}');
     put_statistics(json, report);
     put_copies(json, &report->copies);
@@ -240,7 +241,9 @@ static void put_all(FILE *stream, const void *report)
 void report_json_write(const struct report *report)
 {
     static bool warned;
-    int error = output_compose(settings.json, put_all, report);
+    char *path = path_pattern_resolve(settings.json);
+    int error = path ? output_compose(path, put_all, report) : errno;
+    free(path);
     if (error && !warned)
         log_warning("cannot write to GPUPOOL_JSON=\"%.800s\": %s", settings.json, strerror(error));
     warned |= error != 0;

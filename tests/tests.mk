@@ -61,8 +61,8 @@ $(BUILD)/sim-%/libcuda.so.1: $(call objects,tests/sim/*.c)
 	$(LINK_SHARED) -Wl,-soname,libcuda.so.1,--version-script=tests/sim/driver-$*.map
 
 $(call objects,tests/unit/*.c): | $(DEPS)/cmocka.found
-$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS) $(CORE_OBJECTS) $(call objects,report/record/profile.c)
-	$(LINK_PROGRAM) $(CORE_LIBRARIES) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
+$(UNIT): $(BUILD)/%: $(BUILD)/obj/%.o $(VERB_OBJECTS)
+	$(LINK_PROGRAM) $(VERB_LIBRARIES) -Wl,-rpath,$(abspath $(DEPS)/lib) -lcmocka
 
 $(T)/contract: $(call objects,tests/contract/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)

@@ -3,7 +3,9 @@
 
 #include "report/io/log.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* 125 to 127 are as in env(1), for verbs whose status is otherwise a program's. */
 enum { EXIT_USAGE = 2, EXIT_CANNOT_PRELOAD = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -22,6 +24,7 @@ struct arguments {
 int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_profile(const struct arguments *arguments);
+int verb_report(const struct arguments *arguments);
 int verb_compare(const struct arguments *arguments);
 int verb_library(const struct arguments *arguments);
 int verb_completion(const struct arguments *arguments);

@@ -63,12 +63,8 @@ static int run_and_judge(char **command, const char *folder)
     snprintf(path, sizeof path, "%s/outcomes", folder);
     if (!outcome_file_create(path))
         return W_EXITCODE(EXIT_CANNOT_PRELOAD, 0);
-    child_relay_signals();
-    pid_t child = child_fork();
-    if (child == 0)
-        _exit(program_launch(command));
     struct lost_preload lost = {0};
-    int status = child > 0 ? child_await(child, &lost) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
+    int status = child_run(command, &lost);
     if (!WIFEXITED(status))
         return status;
     struct run_outcome outcome = outcome_file_read(path);
@@ -86,8 +82,5 @@ int verb_check(const struct arguments *arguments)
         return EXIT_CANNOT_PRELOAD;
     int status = run_and_judge(command, folder);
     scratch_remove_folder(folder);
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    child_end_by_signal(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
+    return child_pass_on(status);
 }

@@ -1,6 +1,7 @@
 #include "command/programs/child.h"
 
-#include "report/io/log.h"
+#include "command/common/command.h"
+#include "command/programs/program.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -88,4 +89,21 @@ void child_end_by_signal(int number)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     signal(number, SIG_DFL);
     raise(number);
+}
+
+int child_run(char **command, struct lost_preload *lost)
+{
+    child_relay_signals();
+    pid_t child = child_fork();
+    if (child == 0)
+        _exit(program_launch(command));
+    return child > 0 ? child_await(child, lost) : W_EXITCODE(EXIT_CANNOT_RUN, 0);
+}
+
+int child_pass_on(int status)
+{
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    child_end_by_signal(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
 }

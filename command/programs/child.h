@@ -17,3 +17,9 @@ int child_await(pid_t child, struct lost_preload *lost);
 
 /* Ends this process as the signal does, but with no core file. */
 void child_end_by_signal(int number);
+
+/* Launches a program as the only child, with signals relayed, and calls child_await(). */
+int child_run(char **command, struct lost_preload *lost);
+
+/* Ends this process by the signal of a wait status, or returns the exit status to end with. */
+int child_pass_on(int status);

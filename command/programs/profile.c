@@ -1,5 +1,9 @@
-/* gpupool profile. The library writes and prints the profile, so this is `run` with one setting. */
+/* gpupool profile. It stays as the parent, so that the profile is there when it returns. */
 #include "command/common/command.h"
+#include "command/programs/child.h"
+#include "command/programs/preload.h"
+#include "command/programs/program.h"
+#include "command/records/presenter.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,6 +20,21 @@ static const char *problem_with_folder(void)
     if (strchr(folder, '%') || access(*folder ? folder : ".", W_OK | X_OK) == 0)
         return NULL;
     return strerror(errno);
+}
+
+/* A program that cannot take the preload still runs, as it may only start another. */
+static int run_and_present(char **command)
+{
+    program_takes_preload(command[0]);
+    if (!preload_add())
+        return EXIT_CANNOT_PRELOAD;
+    options_read(&settings, environ, NULL);
+    int presenter = presenter_start();
+    if (presenter < 0)
+        return EXIT_CANNOT_RUN;
+    int status = child_run(command, NULL);
+    presenter_await(presenter);
+    return child_pass_on(status);
 }
 
 int verb_profile(const struct arguments *arguments)
@@ -37,5 +56,5 @@ int verb_profile(const struct arguments *arguments)
     }
     if (setenv(variable, prefix, true) != 0)
         out_of_memory();
-    return verb_run(arguments);
+    return run_and_present(arguments->operands);
 }

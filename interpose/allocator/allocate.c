@@ -29,7 +29,7 @@ WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request
     };
     /* Many programs abort now, and the profile is what says why. */
     if (incident_report(&incident, live_find_holders) && profile_is_on())
-        snapshot_profile(false);
+        snapshot_failure(incident.block.memory, request->size, site);
     stack_release(incident.stack);
 }
 

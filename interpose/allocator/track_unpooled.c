@@ -1,8 +1,18 @@
 #include "interpose/allocator/track_unpooled.h"
 
+#include "interpose/reclaim/available.h"
 #include "interpose/state/lifetime.h"
+#include "interpose/state/recorder.h"
 #include "interpose/state/unpooled.h"
 #include "report/record/outcome.h"
+
+/* A profile says when growth will fill a memory, and no pool sees this growth. */
+MAY_DROP_LOCK static void measure_what_is_left(struct memory memory, context_id id)
+{
+    struct account *account = state_account(memory_bounding(memory));
+    if (available_is_due(account))
+        available_measure(account, id);
+}
 
 void track_allocation(struct tracked block, const struct site *site)
 {
@@ -22,7 +32,10 @@ void track_allocation(struct tracked block, const struct site *site)
         unpooled_retain(block.name);
     else
         unpooled_add(info, block.outlives_context ? NULL : context, block.nanoseconds);
+    if (profile_is_on() && context)
+        measure_what_is_left(block.memory, context->id);
     state_unlock();
+    recorder_start();
     block_info_release(&info);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hints.h"
 #include "interpose/state/earlier_work.h"
+#include "interpose/state/recorder.h"
 #include "interpose/state/state.h"
 #include "report/call_timer.h"
 #include "report/record/profile.h"
@@ -95,6 +96,7 @@ WITHOUT_LOCK RARE static void add_to_profile(const struct measured_copy *measure
     if (state_lock_if_safe()) {
         profile_note_copy(stack, measured->direction, measured->size, nanoseconds);
         state_unlock();
+        recorder_start();
     }
     stack_release(stack);
 }

@@ -8,14 +8,16 @@
 #include "interpose/reclaim/reclaimer.h"
 #include "interpose/state/forks.h"
 #include "interpose/state/lifetime.h"
+#include "interpose/state/recorder.h"
 #include "interpose/state/snapshot.h"
 #include "report/call_timer.h"
 #include "report/incident.h"
 #include "report/io/descriptors.h"
 #include "report/io/log.h"
+#include "report/record/identity.h"
 #include "report/record/outcome.h"
+#include "report/record/profile.h"
 #include "report/record/trace.h"
-#include "report/render/files.h"
 #include "report/suppress.h"
 #include "report/symbols/framework.h"
 #include "report/symbols/symbolizer_stack.h"
@@ -30,10 +32,11 @@ static char *const *environment(void)
     return getauxval(AT_SECURE) ? NULL : environ;
 }
 
-static void first_context(void)
+WITHOUT_LOCK static void first_context(void)
 {
     atexit(exiting_begin);
     on_demand_start_answering();
+    recorder_start();
 }
 
 /* Calls no driver function and frees no block: the driver is gone, and threads may still run. */
@@ -83,7 +86,7 @@ static void start(void)
         options_print_help(log_to_stderr);
     outcome_open();
     call_timer_configure();
-    profile_files_remember_parent();
+    identity_remember_parent();
 }
 
 /* Another library's constructor may use CUDA before ours has run. */
@@ -105,6 +108,7 @@ void process_configure(const struct interpreter *python)
     static struct options again;
     options_read(&again, environment(), log_warning);
     suppress_configure();
+    profile_configure();
     stack_configure(python);
     framework_presumed(); /* which may have been unloaded by the time of the report */
     on_demand_listen();

@@ -22,7 +22,7 @@ __attribute__((constructor)) static void find_next_exit(void)
 
 WITHOUT_LOCK static void *write_profile(void *unused)
 {
-    snapshot_profile(true);
+    snapshot_profile_at_exit();
     return unused;
 }
 
@@ -38,7 +38,7 @@ EXPORT void _exit(int status)
 {
     /* A process that gives up was cut short, and its report would pass for that of a whole run. */
     bool is_awaited = status == 0 && outcome_is_awaited();
-    if ((is_awaited || profile_has_begun()) && !unwind_finds_signal())
+    if ((is_awaited || (profile_is_on() && profile_has_begun())) && !unwind_finds_signal())
         thread_run_within(SUDDEN_EXIT_TIMEOUT, is_awaited ? check_and_report : write_profile, NULL);
     if (next_exit)
         next_exit(status);

@@ -8,10 +8,11 @@
 #include "base/clock.h"
 #include "interpose/state/context.h"
 
-/* On a GPU, the available bytes also say how much slack the process may have. */
+/* The available bytes also say how much slack a GPU allows, and when growth will fill a memory. */
 static inline bool available_is_measured(const struct account *account)
 {
-    return account->budget.tracks_available || (account->budget.card && account->max_pooled);
+    return account->budget.tracks_available || (account->budget.card && account->max_pooled) ||
+           profile_is_on();
 }
 
 NEEDS_LOCK static inline bool available_is_due(const struct account *account)

@@ -19,7 +19,6 @@ static struct {
     _Atomic pid_t thread;      /* of the last to have started, or 0 */
     uint64_t retry_at GUARDED; /* after the thread could not be started; or 0 */
     bool is_returning_for_exit GUARDED;
-    bool main_thread_has_ended GUARDED;
 } reclaimer;
 RESET_IN_CHILD(reclaimer);
 
@@ -93,7 +92,7 @@ MAY_DROP_LOCK static void work_while_needed(struct timer *timer)
         work(timer);
         if (!state.exiting)
             sleep_until(timer->next_tick, heard);
-    } while (!state.exiting && timer_is_needed(timer, reclaimer.main_thread_has_ended));
+    } while (!state.exiting && timer_is_needed(timer, state.main_thread_has_ended));
 }
 
 /* What nothing would return with age, the cache must not earn. */
@@ -119,7 +118,7 @@ WITHOUT_LOCK static void *run(void *unused)
         work_while_needed(&timer);
         if (!state.exiting)
             process_entry_withdraw();
-        if (!timer_is_needed(&timer, reclaimer.main_thread_has_ended))
+        if (!timer_is_needed(&timer, state.main_thread_has_ended))
             break;
     }
     reclaimer.runs = state.exiting;
@@ -189,7 +188,7 @@ WITHOUT_LOCK static void note_end_of_main_thread(void *unused)
     (void)unused;
     if (!state_lock_if_safe())
         return;
-    reclaimer.main_thread_has_ended = true;
+    state.main_thread_has_ended = true;
     if (reclaimer.runs)
         reclaimer_wake();
     state_unlock();

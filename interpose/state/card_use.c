@@ -52,7 +52,7 @@ MAY_DROP_LOCK static void measure(int device)
 
 void card_use_measure(void)
 {
-    if (!profile_has_begun() || !state_lock_or_give_up())
+    if (!profile_is_on() || !profile_has_begun() || !state_lock_or_give_up())
         return;
     int saved_errno = errno;
     for (int device = 0; device < DEVICE_LIMIT; device++)

@@ -36,7 +36,7 @@ RARE static void tell_recorders(struct event event)
 {
     if (settings.trace[0] && event.account)
         trace_note(&event);
-    if (profile_is_on())
+    if (profile_is_recorded)
         profile_note(&event);
 }
 
@@ -49,7 +49,7 @@ void events_emit(const struct event *event)
     }
     if (event->account && event_is_free(event))
         call_timer_correct_kind(event->block.memory.kind);
-    if (settings.trace[0] || profile_is_on())
+    if (settings.trace[0] || profile_is_recorded)
         tell_recorders(*event);
     if (!event_is_allocation(event))
         history_note(event);

@@ -3,11 +3,15 @@
 #include "interpose/state/card_use.h"
 #include "interpose/state/history.h"
 #include "interpose/state/live.h"
+#include "interpose/state/recorder.h"
 #include "interpose/state/stream_table.h"
 #include "report/call_timer.h"
+#include "report/io/log.h"
 #include "report/io/output.h"
 #include "report/record/outcome.h"
+#include "report/record/profile.h"
 #include "report/render/files.h"
+#include "report/render/summary.h"
 #include "report/report.h"
 
 /* One report at a time, and none after the one at exit. A signal handler may exit on top of one. */
@@ -73,16 +77,26 @@ static bool is_worth_writing(const struct report *report)
            copies_in_all(&report->copies).calls > 0 || (report->gaps && settings.exit_code);
 }
 
-WITHOUT_LOCK static void write_profile(bool at_exit, bool with_summary)
+/* Takes over the record, which may be NULL. */
+static void present(struct record *record, profile_text *text)
 {
-    struct profile profile = {.at_exit = at_exit};
-    if (finished || !profile_has_begun() || !state_lock_or_give_up())
-        return;
-    bool taken = profile_copy(&profile);
-    state_unlock();
-    if (taken)
-        profile_files_write(&profile, with_summary);
+    struct profile profile = {0};
+    const char *problem = record ? profile_read(record, &profile) : NULL;
+    if (problem)
+        log_warning("cannot write the profile: %s", problem);
+    else if (record)
+        profile_files_present(&profile, text);
     profile_discard(&profile);
+}
+
+WITHOUT_LOCK static void write_profile(bool at_exit)
+{
+    log_begin();
+    struct record *record = finished ? NULL : recorder_write(at_exit ? ENDING_EXIT : ENDING_NONE);
+    if (record && !at_exit)
+        recorder_keep_snapshot(record);
+    present(record, summary_log);
+    log_end();
 }
 
 static bool lock_reports_if_safe(void)
@@ -90,12 +104,38 @@ static bool lock_reports_if_safe(void)
     return !state_is_interrupted() && pthread_mutex_lock(&lock) == 0;
 }
 
-void snapshot_profile(bool at_exit)
+void snapshot_profile_at_exit(void)
 {
     card_use_measure();
     if (!lock_reports_if_safe())
         return;
-    write_profile(at_exit, at_exit);
+    write_profile(true);
+    /* `check` learns of this process's leaks only from its record. */
+    if (!outcome_is_awaited())
+        recorder_finish();
+    pthread_mutex_unlock(&lock);
+}
+
+static void explain_failure(struct resolved_profile *resolved)
+{
+    if (!settings.stacks)
+        summary_print_failure(resolved, log_warning);
+}
+
+void snapshot_failure(struct memory memory, size_t size, const struct site *site)
+{
+    card_use_measure();
+    if (!lock_reports_if_safe())
+        return;
+    log_begin();
+    struct stack *stack = stack_of_allocation(site);
+    if (!finished && state_lock_or_give_up()) {
+        profile_note_failure(stack, memory, size);
+        state_unlock();
+        present(recorder_write(ENDING_NONE), explain_failure);
+    }
+    stack_release(stack);
+    log_end();
     pthread_mutex_unlock(&lock);
 }
 
@@ -104,13 +144,15 @@ WITHOUT_LOCK static bool write_report(struct report *report)
 {
     if (!lock_reports_if_safe())
         return false;
-    write_profile(report->at_exit, true);
+    write_profile(report->at_exit);
     bool is_taken = finished || take(report);
     if (!finished && is_taken && is_worth_writing(report)) {
         report_write(report);
         if (report->at_exit && call_timer_is_on)
             call_timer_write(report);
     }
+    if (report->at_exit && is_taken)
+        recorder_finish();
     finished |= report->at_exit;
     pthread_mutex_unlock(&lock);
     return is_taken;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/state/locking.h"
+#include "report/record/block_info.h"
 
 #include <stdbool.h>
 
@@ -11,8 +12,11 @@
  */
 WITHOUT_LOCK bool snapshot_report(bool at_exit);
 
-/* Writes only the profile, for a process that may never get to its report. */
-WITHOUT_LOCK void snapshot_profile(bool at_exit);
+/* Writes only the profile, for a process that will not get to its report. */
+WITHOUT_LOCK void snapshot_profile_at_exit(void);
+
+/* Adds an allocation that ran out of memory to the profile, explains it, and writes the profile. */
+WITHOUT_LOCK void snapshot_failure(struct memory memory, size_t size, const struct site *site);
 
 /* Whether the process is known to have made no CUDA allocation of any kind. */
 WITHOUT_LOCK bool snapshot_has_no_allocation(void);

@@ -18,6 +18,8 @@ struct state {
     unsigned drains GUARDED;   /* teardowns that are waiting for a context's claims to end */
     atomic_bool stopped;       /* the pool cannot see all that it must */
     atomic_bool exiting;
+    atomic_bool
+        main_thread_has_ended;     /* so the library's threads must not keep the process alive */
     bool has_stuck_thread GUARDED; /* exit has left one behind, whose claims may never end */
 
     struct index index GUARDED;

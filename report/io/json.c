@@ -1,5 +1,7 @@
 #include "report/io/json.h"
 
+#include "report/io/utf8.h"
+
 #include <inttypes.h>
 
 static void start_line(const struct json *json)
@@ -36,31 +38,12 @@ void json_close(struct json *json, char bracket)
     json->has_members = true;
 }
 
-/* The length of the valid UTF-8 character that starts here, or 0. */
-static size_t character_length(const unsigned char *text)
-{
-    static const unsigned least[] = {0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc0 || text[0] >= 0xf8)
-        return 0;
-    size_t more = 1U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    unsigned code = text[0] & 0x3FU >> more;
-    for (size_t i = 1; i <= more; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[more] && code <= 0x10ffff && !is_surrogate ? more + 1 : 0;
-}
-
 static void put_quoted(const struct json *json, const unsigned char *text)
 {
     FILE *stream = json->stream;
     fputc('"', stream);
     while (*text) {
-        size_t length = character_length(text);
+        size_t length = utf8_character_length(text);
         if (length == 0 || *text < ' ' || (*text == '<' && json->is_in_page))
             fprintf(stream, "\\u%04x", length ? *text : 0xfffd);
         else if (*text == '"' || *text == '\\')

@@ -28,15 +28,20 @@ static _Thread_local struct {
 
 static atomic_bool file_failed;
 
+char *log_replace_controls(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ')
+            *text = '?';
+    return text;
+}
+
 __attribute__((format(printf, 2, 0))) static void compose(struct line *line, const char *format,
                                                           va_list arguments)
 {
     char *body = stpcpy(line->text, "gpupool: ");
     vsnprintf(body, (size_t)(line->text + LINE_LIMIT - body), format, arguments);
-    /* Quoted text from the user must not start a new line or steer a terminal. */
-    for (; *body; body++)
-        if ((unsigned char)*body < ' ')
-            *body = '?';
+    body = log_replace_controls(body);
     *body++ = '\n';
     line->length = (size_t)(body - line->text);
 }

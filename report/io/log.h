@@ -17,3 +17,6 @@ void log_to_stderr(const char *format, ...) LOG_FORMAT(1);
  */
 void log_begin(void);
 void log_end(void);
+
+/* Keeps a user's text from starting a new line or steering a terminal. Returns the text's end. */
+char *log_replace_controls(char *text);

@@ -101,7 +101,7 @@ int output_append(const char *pattern, const char *text, size_t length)
     return error;
 }
 
-static int replace(const char *path, const char *text, size_t length)
+int output_replace(const char *path, const char *text, size_t length)
 {
     /* /dev/stdout holds the host's text too. */
     if (descriptor_named_by(path) >= 0)
@@ -112,7 +112,7 @@ static int replace(const char *path, const char *text, size_t length)
         return write_file(path, O_TRUNC, text, length);
 
     char *temporary = NULL;
-    if (asprintf(&temporary, "%s.%d.tmp", path, getpid()) < 0)
+    if (asprintf(&temporary, "%s" UNFINISHED_FORMAT, path, getpid()) < 0)
         return ENOMEM;
     int error = write_file(temporary, O_TRUNC | O_NOFOLLOW, text, length);
     if (!error && rename(temporary, path) != 0)
@@ -123,15 +123,7 @@ static int replace(const char *path, const char *text, size_t length)
     return error;
 }
 
-int output_replace(const char *pattern, const char *text, size_t length)
-{
-    char *path = path_pattern_resolve(pattern);
-    int error = path ? replace(path, text, length) : errno;
-    free(path);
-    return error;
-}
-
-int output_compose(const char *pattern, void (*compose)(FILE *stream, const void *data),
+int output_compose(const char *path, void (*compose)(FILE *stream, const void *data),
                    const void *data)
 {
     char *text = NULL;
@@ -142,7 +134,7 @@ int output_compose(const char *pattern, void (*compose)(FILE *stream, const void
     compose(stream, data);
     bool failed = ferror(stream);
     failed |= fclose(stream) != 0 || !text;
-    int error = failed ? ENOMEM : output_replace(pattern, text, length);
+    int error = failed ? ENOMEM : output_replace(path, text, length);
     free(text);
     return error;
 }

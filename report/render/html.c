@@ -1,6 +1,7 @@
 #include "report/render/html.h"
 
-#include "report/report_json.h"
+#include "report/io/json.h"
+#include "report/render/source_text.h"
 
 extern const char page_before[], page_after[];
 
@@ -37,6 +38,20 @@ static void put_curve(struct json *json, const struct timeline *timeline, enum m
     json_close(json, '}');
 }
 
+static void put_moments(struct json *json, const struct space *space)
+{
+    json_open(json, "moments", '[');
+    for (const struct moment *at = space->moments; at < space->moments + space->moment_count;
+         at++) {
+        json_open(json, NULL, '{');
+        json_number(json, "start_nanoseconds", at->start);
+        json_number(json, "nanoseconds", at->time);
+        json_number(json, "bytes", at->bytes);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void put_space(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
     const struct space *space = resolved->profile->spaces[number];
@@ -46,16 +61,18 @@ static void put_space(struct json *json, const struct resolved_profile *resolved
     json_number(json, "peak_bytes", space->peak_bytes);
     json_number(json, "peak_nanoseconds", space->peak_time);
     json_string(json, "besides", *unexplained.chars ? unexplained.chars : NULL);
-    json_number(json, "step_nanoseconds", (uint64_t)1 << space->timeline.shift);
+    json_number(json, "step_nanoseconds", (uint64_t)1 << space->timeline->shift);
     json_open(json, "timeline", '[');
     for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
         if (has_kind(resolved->profile, number, kind))
-            put_curve(json, &space->timeline, kind);
+            put_curve(json, space->timeline, kind);
     json_close(json, ']');
+    put_moments(json, space);
     json_close(json, '}');
 }
 
-static void put_location(struct json *json, const struct cached_location *location)
+static void put_location(struct json *json, const struct cached_location *location,
+                         const char *source)
 {
     const struct module *module = location->frame.module;
     bool is_python = frame_is_python(&location->frame);
@@ -67,69 +84,186 @@ static void put_location(struct json *json, const struct cached_location *locati
     json_string(json, "module", module && !is_python ? module->path : NULL);
     json_string(json, "library", *location->library.chars ? location->library.chars : NULL);
     json_boolean(json, "python", is_python);
+    json_string(json, "source", source);
     json_close(json, '}');
+}
+
+static void put_locations(struct json *json, const struct resolved_profile *resolved)
+{
+    const struct frame_cache *cache = resolved->frame_cache;
+    char **sources = source_text_read(cache, resolved->profile->process.started);
+    json_open(json, "frames", '[');
+    for (const struct cached_location *at = cache->first; at; at = at->next)
+        put_location(json, at, sources ? sources[at->id] : NULL);
+    json_close(json, ']');
+    source_text_free(cache, sources);
+}
+
+/* The page numbers only the spaces that were used. */
+static void put_space_number(struct json *json, const struct profile *profile, struct memory memory,
+                             bool has_space)
+{
+    size_t before = 0;
+    for (size_t i = 0; i < space_of(memory); i++)
+        before += profile->spaces[i] != NULL;
+    json_number_or_null(json, "memory", before, has_space && profile->spaces[space_of(memory)]);
+}
+
+static void put_stack(struct json *json, const struct resolved_stack *stack)
+{
+    json_open(json, "frames", '[');
+    for (size_t i = 0; i < stack->count; i++)
+        json_number(json, NULL, stack->levels[i].location->id);
+    json_close(json, ']');
+}
+
+static void put_history(struct json *json, const struct sample *sample)
+{
+    size_t count = HISTORY_LIMIT;
+    while (count > 0 && sample->history[count - 1] == 0)
+        count--;
+    json_open(json, "history", '[');
+    for (size_t i = 0; i < count; i++)
+        json_number(json, NULL, sample->history[i]);
+    json_close(json, ']');
 }
 
 static void put_sample(struct json *json, const struct resolved_profile *resolved, size_t number)
 {
     const struct sample *sample = &resolved->profile->samples[number];
-    const struct resolved_stack *stack = &resolved->stacks[number];
-    size_t spaces_before = 0;
-    for (size_t i = 0; i < space_of(sample->memory); i++)
-        spaces_before += resolved->profile->spaces[i] != NULL;
     json_open(json, NULL, '{');
-    json_number_or_null(json, "memory", spaces_before, !sample->is_copy);
+    put_space_number(json, resolved->profile, sample->memory, !sample->is_copy);
     json_string(json, "kind", resolved_profile_kind_of(sample));
-    json_open(json, "frames", '[');
-    for (size_t i = 0; i < stack->count; i++)
-        json_number(json, NULL, stack->levels[i].location->id);
-    json_close(json, ']');
+    put_stack(json, &resolved->stacks[number]);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         json_number(json, keys[measure], sample->values[measure]);
+    if (!sample->is_copy)
+        put_history(json, sample);
     json_close(json, '}');
 }
 
 static void put_samples(struct json *json, const char *key, const struct resolved_profile *resolved,
-                        bool of_copies)
+                        size_t first, size_t end)
 {
     json_open(json, key, '[');
-    for (size_t i = 0; i < resolved->profile->count; i++)
-        if (resolved->profile->samples[i].is_copy == of_copies)
-            put_sample(json, resolved, i);
+    for (size_t i = first; i < end; i++)
+        put_sample(json, resolved, i);
     json_close(json, ']');
 }
 
-static void put_lists(struct json *json, const struct resolved_profile *resolved)
+static void put_growth(struct json *json, const struct resolved_profile *resolved,
+                       const struct growth *growth)
 {
-    json_open(json, "notes", '[');
-    for (const char *const *note = resolved->notes; *note; note++)
-        json_string(json, NULL, *note);
+    json_open(json, NULL, '{');
+    put_space_number(json, resolved->profile, growth->line->sample->memory, true);
+    json_string(json, "sentence", resolved_profile_growth(resolved, growth).chars);
+    json_open(json, "stacks", '[');
+    for (size_t i = 0; i < resolved->profile->allocation_count; i++)
+        if (line_has_sample(&resolved->lines, growth->line, i))
+            json_number(json, NULL, i);
     json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void put_holders(struct json *json, const struct profile *profile, const uint64_t *held)
+{
+    json_open(json, "holders", '[');
+    for (size_t i = 0; i < profile->allocation_count; i++) {
+        if (held[i] == 0)
+            continue;
+        json_open(json, NULL, '{');
+        json_number(json, "stack", i);
+        json_number(json, "bytes", held[i]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_failure(struct json *json, const struct resolved_profile *resolved,
+                        const struct failure *failure)
+{
+    struct sentence sentence = {.chars = "Out of memory: "};
+    sentence_append(&sentence, "%s.", resolved_profile_failure(resolved, failure).chars);
+    json_open(json, NULL, '{');
+    put_space_number(json, resolved->profile, failure->memory, true);
+    json_number(json, "nanoseconds", failure->time);
+    json_string(json, "sentence", sentence.chars);
+    put_stack(json, resolved_profile_stack_of(resolved, failure));
+    put_holders(json, resolved->profile, failure->held);
+    json_close(json, '}');
+}
+
+static void put_findings(struct json *json, const struct resolved_profile *resolved)
+{
+    json_open(json, "growth", '[');
+    for (size_t i = 0; i < resolved->growths.count; i++)
+        put_growth(json, resolved, &resolved->growths.items[i]);
+    json_close(json, ']');
+    json_open(json, "failures", '[');
+    for (size_t i = 0; i < resolved->profile->failure_count; i++)
+        put_failure(json, resolved, &resolved->profile->failures[i]);
+    json_close(json, ']');
+}
+
+static void put_texts(struct json *json, const char *key, const char *const *texts)
+{
+    json_open(json, key, '[');
+    for (; *texts; texts++)
+        json_string(json, NULL, *texts);
+    json_close(json, ']');
+}
+
+static void put_process(struct json *json, const struct profile *profile)
+{
+    static const char *const endings[ENDING_COUNT] = {
+        [ENDING_NONE] = "running", [ENDING_EXIT] = "exit", [ENDING_ABRUPT] = "abrupt"};
+    const struct process *process = &profile->process;
+    json_string(json, "program", process->program);
+    put_texts(json, "command", process->arguments);
+    json_string(json, "host", process->host);
+    json_number(json, "pid", process->id);
+    json_number_or_null(json, "rank", (uint64_t)process->rank, process->rank != NO_RANK);
+    json_number(json, "started", process->started / SECOND);
+    json_string(json, "ending", endings[profile->record->ending]);
+    json_number(json, "nanoseconds", profile->record->duration);
+}
+
+/* Leaves the object open, and in it the array of the other profiles. */
+static void begin_profile(struct json *json, const struct resolved_profile *resolved)
+{
+    const struct profile *profile = resolved->profile;
+    json_open(json, NULL, '{');
+    put_process(json, profile);
+    json_number(json, "short_lived_nanoseconds", SHORT_LIFE);
+    put_texts(json, "notes", resolved->notes);
+    put_findings(json, resolved);
     json_open(json, "memories", '[');
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        if (resolved->profile->spaces[i])
+        if (profile->spaces[i])
             put_space(json, resolved, i);
     json_close(json, ']');
-    put_samples(json, "stacks", resolved, false);
-    put_samples(json, "copies", resolved, true);
-    json_open(json, "frames", '[');
-    for (const struct cached_location *location = resolved->frame_cache.first; location;
-         location = location->next)
-        put_location(json, location);
-    json_close(json, ']');
+    put_samples(json, "stacks", resolved, 0, profile->allocation_count);
+    put_samples(json, "copies", resolved, profile->allocation_count, profile->count);
+    put_locations(json, resolved);
+    json_open(json, "others", '[');
 }
 
-void html_write(FILE *stream, const void *data)
+static void end_profile(struct json *json)
 {
-    const struct resolved_profile *resolved = data;
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+void html_write(FILE *stream, const void *list)
+{
+    const struct resolved_profile *const *resolved = list;
     struct json json = {.stream = stream, .is_in_page = true};
     fputs(page_before, stream);
-    json_open(&json, NULL, '{');
-    report_json_put_process(&json);
-    json_boolean(&json, "at_exit", resolved->profile->at_exit);
-    json_number(&json, "nanoseconds", resolved->profile->duration);
-    json_number(&json, "short_lived_nanoseconds", SHORT_LIFE);
-    put_lists(&json, resolved);
-    json_close(&json, '}');
+    begin_profile(&json, *resolved);
+    while (*++resolved) {
+        begin_profile(&json, *resolved);
+        end_profile(&json);
+    }
+    end_profile(&json);
     fputs(page_after, stream);
 }

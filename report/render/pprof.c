@@ -1,6 +1,9 @@
 #include "report/render/pprof.h"
 
-#include <errno.h>
+#include "report/io/utf8.h"
+#include "report/render/gzip.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 /* The numbers of the fields, by message. */
@@ -96,17 +99,19 @@ static void finish(struct writer *writer, unsigned field)
 /* Writes a text, and returns its number in the table of strings, where 0 is the empty one. */
 static uint64_t string(struct writer *writer, const char *text)
 {
-    if (!text)
+    char *valid = text ? utf8_repair(text) : NULL;
+    if (!valid)
         return 0;
-    write_bytes(writer, PROFILE_STRING, text, strlen(text));
+    write_bytes(writer, PROFILE_STRING, valid, strlen(valid));
+    free(valid);
     return writer->string_count++;
 }
 
 /* pprof would otherwise look for the program's symbols. */
-static void write_mapping(struct writer *writer)
+static void write_mapping(struct writer *writer, const char *program)
 {
     put_number(writer, MAPPING_ID, ONLY_MAPPING);
-    put_number(writer, MAPPING_FILE, string(writer, program_invocation_name));
+    put_number(writer, MAPPING_FILE, string(writer, program));
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_LINES; field++)
         put_number(writer, field, true);
     finish(writer, PROFILE_MAPPING);
@@ -150,17 +155,16 @@ static void write_sample(struct writer *writer, const struct sample *sample,
 /* Writes the numbers that are fields of the profile itself. */
 static void write_metadata(struct writer *writer, const struct resolved_profile *resolved)
 {
-    put_number(writer, PROFILE_TIME, clock_read(CLOCK_REALTIME) - resolved->profile->duration);
-    put_number(writer, PROFILE_DURATION, resolved->profile->duration);
+    put_number(writer, PROFILE_TIME, resolved->profile->process.started);
+    put_number(writer, PROFILE_DURATION, resolved->profile->record->duration);
     put_number(writer, PROFILE_DEFAULT_TYPE, string(writer, types[PEAK_BYTES][0]));
     for (const char *const *note = resolved->notes; *note; note++)
         put_number(writer, PROFILE_COMMENT, string(writer, *note));
     fwrite(writer->message, 1, writer->length, writer->stream);
 }
 
-void pprof_write(FILE *stream, const void *data)
+static void write_message(FILE *stream, const struct resolved_profile *resolved)
 {
-    const struct resolved_profile *resolved = data;
     static struct writer writer; /* too large for a small stack */
     writer.stream = stream;
     writer.string_count = writer.length = 0;
@@ -170,11 +174,26 @@ void pprof_write(FILE *stream, const void *data)
         put_number(&writer, TYPE_UNIT, string(&writer, types[measure][1]));
         finish(&writer, PROFILE_SAMPLE_TYPE);
     }
-    write_mapping(&writer);
+    write_mapping(&writer, resolved->profile->process.program);
     for (size_t i = 0; i < resolved->profile->count; i++)
         write_sample(&writer, &resolved->profile->samples[i], &resolved->stacks[i]);
-    for (const struct cached_location *location = resolved->frame_cache.first; location;
+    for (const struct cached_location *location = resolved->frame_cache->first; location;
          location = location->next)
         write_location(&writer, location);
     write_metadata(&writer, resolved);
+}
+
+/* Without memory for the message the file is left empty, which no reader takes for a profile. */
+void pprof_write(FILE *stream, const void *resolved)
+{
+    char *message = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&message, &size);
+    if (!memory)
+        return;
+    write_message(memory, resolved);
+    bool failed = ferror(memory);
+    if (fclose(memory) == 0 && !failed && message)
+        gzip_write(stream, message, size);
+    free(message);
 }

@@ -2,201 +2,211 @@
 
 #include "report/io/log.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { OWN_LOCATIONS = 2, NAME_SHOWN = 60, MAIN_ROWS = 5, OTHER_ROWS = 3 };
+enum { MAIN_ROWS = 5, OTHER_ROWS = 3, CALLER_ROWS = 3 };
 
-/* The samples that read the same. */
-struct row {
-    struct text memory; /* or a copy's direction */
-    struct sentence origin;
-    uint64_t values[MEASURE_COUNT];
+/* A caller gets a row if it has at least this part of the list's total. */
+enum { LEAST_CALLER_PART = 50 };
+
+/* The heaviest lines, as they were last weighed. */
+struct list {
+    summary_printer *print;
+    struct text (*text)(uint64_t);
+    size_t most_rows;
+    uint64_t total;
+    int label_width;
 };
 
-struct table {
-    struct row *rows;
-    size_t count;
-};
-
-static void put_location(FILE *stream, const struct cached_location *location)
+/* What a row says between its figure and its line. */
+static struct sentence label_of(const struct line *line)
 {
-    const char *parameters = strrchr(location->name, '(');
-    long length =
-        parameters && parameters > location->name ? parameters - location->name : NAME_SHOWN;
-    fprintf(stream, "%.*s", (int)MIN(length, NAME_SHOWN), location->name);
-    if (location->file)
-        fprintf(stream, " %s:%d", basename(location->file), location->line);
-}
-
-/* The innermost location is often a wrapper of all allocations, so its caller is shown too. */
-static size_t put_own_locations(FILE *stream, const struct resolved_stack *stack)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < stack->count && count < OWN_LOCATIONS; i++) {
-        if (!location_is_in(stack->levels[i].location, ""))
-            continue;
-        fputs(count++ ? " < " : "", stream);
-        put_location(stream, stack->levels[i].location);
-    }
-    return count;
-}
-
-/* A library's thread is known by the function that it starts in. */
-static void put_thread(FILE *stream, const struct resolved_stack *stack)
-{
-    const struct stack_level *level = &stack->levels[stack->count - 1];
-    while (level > stack->levels &&
-           (!level->location->function || location_is_in(level->location, LIBRARY_CXX)))
-        level--;
-    put_location(stream, level->location);
-}
-
-static void put_library(FILE *stream, const struct resolved_stack *stack)
-{
-    const struct stack_level *level = stack->levels;
-    while (level + 1 < stack->levels + stack->count &&
-           location_is_in(level->location, LIBRARY_CUDA))
-        level++;
-    if (!location_is_in(level->location, ""))
-        fprintf(stream, " [%s]", level->location->library.chars);
-}
-
-/* The program's nearest lines, and the library that called CUDA for them. */
-static struct sentence origin_of(const struct resolved_stack *stack)
-{
-    struct sentence origin = {.chars = "(other stacks)"};
-    FILE *stream = stack->count ? fmemopen(origin.chars, sizeof origin.chars - 1, "w") : NULL;
-    if (!stream)
-        return origin;
-    if (put_own_locations(stream, stack) == 0)
-        put_thread(stream, stack);
-    put_library(stream, stack);
-    fclose(stream);
-    return origin;
-}
-
-static int compare_labels(const void *first, const void *second)
-{
-    const struct row *a = first;
-    const struct row *b = second;
-    return strcmp(a->origin.chars, b->origin.chars) ?: strcmp(a->memory.chars, b->memory.chars);
-}
-
-static int compare_largest_first(const void *first, const void *second, void *measure)
-{
-    uint64_t a = ((const struct row *)first)->values[*(enum measure *)measure];
-    uint64_t b = ((const struct row *)second)->values[*(enum measure *)measure];
-    return a == b ? compare_labels(first, second) : a < b ? 1 : -1;
-}
-
-static struct text memory_of_sample(const struct sample *sample)
-{
-    struct text text = text_memory(sample->memory);
-    if (sample->is_copy)
-        snprintf(text.chars, sizeof text.chars, "%s", copy_direction_name(sample->direction));
-    return text;
-}
-
-static struct table tabulate(const struct resolved_profile *resolved)
-{
-    size_t count = resolved->profile->count;
-    struct table table = {.rows = calloc(count, sizeof *table.rows)};
-    if (!table.rows)
-        return table;
-    for (size_t i = 0; i < count; i++) {
-        const struct sample *sample = &resolved->profile->samples[i];
-        table.rows[i].memory = memory_of_sample(sample);
-        table.rows[i].origin = origin_of(&resolved->stacks[i]);
-        memcpy(table.rows[i].values, sample->values, sizeof sample->values);
-    }
-    qsort(table.rows, count, sizeof *table.rows, compare_labels);
-    for (const struct row *row = table.rows; row < table.rows + count; row++) {
-        if (table.count == 0 || compare_labels(&table.rows[table.count - 1], row) != 0)
-            table.rows[table.count++] = *row;
-        else
-            for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
-                table.rows[table.count - 1].values[measure] += row->values[measure];
-    }
-    return table;
-}
-
-static struct text text_number(uint64_t number)
-{
-    struct text text;
-    snprintf(text.chars, sizeof text.chars, "%" PRIu64, number);
-    return text;
-}
-
-static uint64_t total_of(const struct table *table, enum measure measure)
-{
-    uint64_t total = 0;
-    for (size_t i = 0; i < table->count; i++)
-        total += table->rows[i].values[measure];
-    return total;
-}
-
-/* What a row says between its figure and its origin. */
-static struct sentence label_of(const struct row *row)
-{
-    struct sentence label;
-    if (row->values[COPIES] > 0)
-        snprintf(label.chars, sizeof label.chars, "%s of %s in %s", row->memory.chars,
-                 text_size(row->values[COPIED_BYTES]).chars,
-                 text_count(row->values[COPIES], "call").chars);
-    else
-        snprintf(label.chars, sizeof label.chars, "%s", row->memory.chars);
+    struct sentence label = {.chars = ""};
+    sentence_append(&label, "%s", resolved_profile_memory_of(line->sample).chars);
+    if (line->sample->is_copy)
+        sentence_append(&label, " of %s in %s", text_size(line->values[COPIED_BYTES]).chars,
+                        text_count(line->values[COPIES], "call").chars);
     return label;
 }
 
-static void print_top_rows(const struct table *table, const char *title, enum measure measure,
-                           struct text (*text)(uint64_t))
+static size_t count_with_weight(const struct line *line)
 {
-    uint64_t total = total_of(table, measure);
-    log_line(VERBOSITY_STATS, "%s: %s", title, total ? text(total).chars : "none");
-
-    qsort_r(table->rows, table->count, sizeof *table->rows, compare_largest_first, &measure);
-    size_t most =
-        MIN(table->count, measure == PEAK_BYTES || measure == COPY_TIME ? MAIN_ROWS : OTHER_ROWS);
-    int width = 0;
-    for (size_t i = 0; i < most && table->rows[i].values[measure]; i++)
-        width = MAX(width, (int)strlen(label_of(&table->rows[i]).chars));
-    for (const struct row *row = table->rows; row < table->rows + most && row->values[measure];
-         row++)
-        log_line(VERBOSITY_STATS, "%11s  %-*s  %s", text(row->values[measure]).chars, width,
-                 label_of(row).chars, row->origin.chars);
+    size_t count = 0;
+    for (; line && line->weight > 0; line = line->next)
+        count++;
+    return count;
 }
 
-static void print_space(const struct resolved_profile *resolved, size_t number)
+static bool deserves_row(const struct list *list, const struct line *caller)
+{
+    return caller && caller->weight > 0 && caller->weight >= list->total / LEAST_CALLER_PART;
+}
+
+static void print_caller(const struct list *list, uint64_t weight, const char *text)
+{
+    list->print("%*s%11s < %s", 13 + list->label_width, "", list->text(weight).chars, text);
+}
+
+static void print_callers(const struct list *list, const struct line *line)
+{
+    uint64_t rest = line->weight;
+    const struct line *caller = line->callers;
+    for (size_t rows = 0; rows < CALLER_ROWS && deserves_row(list, caller); rows++) {
+        print_caller(list, caller->weight, line_text(line, caller).chars);
+        rest -= caller->weight;
+        caller = caller->next;
+    }
+    size_t others = count_with_weight(caller);
+    if (others == 1 && caller->weight == rest)
+        print_caller(list, rest, line_text(line, caller).chars);
+    else if (rest > 0)
+        print_caller(list, rest, others ? text_count(others, "other caller").chars : "no caller");
+}
+
+/* A line is named with its caller, or as far out as the line where its callers part. */
+static void print_line(const struct list *list, const struct line *line)
+{
+    const struct line *last = line;
+    while (line_sole_caller(last))
+        last = line_sole_caller(last);
+    bool parts = deserves_row(list, last->callers);
+    if (!parts)
+        last = line_sole_caller(line) ?: line;
+    list->print("%11s  %-*s  %s", list->text(line->weight).chars, list->label_width,
+                label_of(line).chars, line_text(NULL, last).chars);
+    if (parts)
+        print_callers(list, last);
+}
+
+static void print_list(struct list list, const struct lines *lines)
+{
+    size_t count = count_with_weight(lines->first);
+    size_t shown = count > list.most_rows + 1 ? list.most_rows : count;
+    const struct line *line = lines->first;
+    for (size_t i = 0; i < shown; i++, line = line->next)
+        list.label_width = MAX(list.label_width, (int)strlen(label_of(line).chars));
+    uint64_t rest = list.total;
+    line = lines->first;
+    for (size_t i = 0; i < shown; i++, line = line->next) {
+        print_line(&list, line);
+        rest -= line->weight;
+    }
+    if (shown < count)
+        list.print("%11s  in %s", list.text(rest).chars,
+                   text_count(count - shown, "other line").chars);
+}
+
+static void print_measure(struct list list, struct lines *lines, const char *title,
+                          enum measure measure, size_t space)
+{
+    list.total = lines_weigh_by(lines, measure, space);
+    list.print("%s: %s", title, list.total ? list.text(list.total).chars : "none");
+    print_list(list, lines);
+}
+
+static void print_peak(struct resolved_profile *resolved, size_t number, summary_printer *print)
 {
     const struct space *space = resolved->profile->spaces[number];
     struct sentence unexplained = resolved_profile_unexplained(resolved, number);
-    log_line(VERBOSITY_STATS, "%s peaked at %s after %s.%s%s",
-             resolved_profile_space_name(number).chars, text_size(space->peak_bytes).chars,
-             text_duration(space->peak_time).chars, *unexplained.chars ? " " : "",
-             unexplained.chars);
+    print("%s peaked at %s after %s.%s%s", resolved_profile_space_name(number).chars,
+          text_size(space->peak_bytes).chars, text_duration(space->peak_time).chars,
+          *unexplained.chars ? " " : "", unexplained.chars);
+    print_list((struct list){.print = print,
+                             .text = text_size,
+                             .most_rows = MAIN_ROWS,
+                             .total = lines_weigh_by(&resolved->lines, PEAK_BYTES, number)},
+               &resolved->lines);
 }
 
-void summary_print(const struct resolved_profile *resolved)
+static void print_left(struct resolved_profile *resolved, size_t space, summary_printer *print)
 {
+    static const char *const titles[ENDING_COUNT] = {[ENDING_NONE] = "Live now",
+                                                     [ENDING_EXIT] = "Left at exit",
+                                                     [ENDING_ABRUPT] = "Live at the end"};
+    struct sentence title = {.chars = ""};
+    sentence_append(&title, "%s on %s", titles[resolved->profile->record->ending],
+                    resolved_profile_space_in_text(space).chars);
+    print_measure((struct list){.print = print, .text = text_size, .most_rows = OTHER_ROWS},
+                  &resolved->lines, title.chars, LEFT_BYTES, space);
+}
+
+static void print_calls(struct lines *lines, summary_printer *print)
+{
+    struct list counts = {.print = print, .text = text_number, .most_rows = OTHER_ROWS};
+    struct list times = {.print = print, .text = text_duration, .most_rows = OTHER_ROWS};
+    print_measure(counts, lines, "Allocations", ALLOCATIONS, EVERY_SPACE);
+    print_measure(counts, lines, "Short-lived ones", SHORT_LIVED, EVERY_SPACE);
+    print_measure(times, lines, "Time in allocations", CALL_TIME, EVERY_SPACE);
+    times.most_rows = MAIN_ROWS;
+    if (lines_weigh_by(lines, COPIES, EVERY_SPACE) > 0)
+        print_measure(times, lines, "Time in copies", COPY_TIME, EVERY_SPACE);
+}
+
+static uint64_t held_at_failure(const struct profile *profile, size_t sample, const void *failure)
+{
+    (void)profile;
+    return ((const struct failure *)failure)->held[sample];
+}
+
+void summary_print_failure(struct resolved_profile *resolved, summary_printer *print)
+{
+    const struct profile *profile = resolved->profile;
+    if (profile->failure_count == 0)
+        return;
+    const struct failure *failure = &profile->failures[profile->failure_count - 1];
+    uint64_t total = lines_weigh(&resolved->lines, held_at_failure, failure);
+    print("out of memory: %s, with %s live", resolved_profile_failure(resolved, failure).chars,
+          text_size(total).chars);
+    print_list(
+        (struct list){.print = print, .text = text_size, .most_rows = MAIN_ROWS, .total = total},
+        &resolved->lines);
+}
+
+static void print_growths(const struct resolved_profile *resolved, summary_printer *print)
+{
+    const struct growths *growths = &resolved->growths;
+    for (size_t i = 0; i < growths->count; i++)
+        print("Growing: %s", resolved_profile_growth(resolved, &growths->items[i]).chars);
+    if (growths->unlisted > 0)
+        print("Growing: %s, more slowly.", text_count(growths->unlisted, "other line").chars);
+}
+
+void summary_print_heading(const struct profile *profile, summary_printer *print)
+{
+    static const char *const endings[ENDING_COUNT] = {[ENDING_NONE] = "which was still running",
+                                                      [ENDING_EXIT] = "which exited",
+                                                      [ENDING_ABRUPT] =
+                                                          "which ended without its exit handlers"};
+    const struct record *record = profile->record;
+    print("Profile of %s, %s after %s:", resolved_profile_process_name(&profile->process).chars,
+          endings[record->ending], text_duration(record->duration).chars);
+}
+
+void summary_print(struct resolved_profile *resolved, summary_printer *print)
+{
+    const struct profile *profile = resolved->profile;
+    print_growths(resolved, print);
+    summary_print_failure(resolved, print);
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        if (resolved->profile->spaces[i])
-            print_space(resolved, i);
-    struct table table = tabulate(resolved);
-    if (table.rows) {
-        print_top_rows(&table, "At the peak", PEAK_BYTES, text_size);
-        print_top_rows(&table, "Allocations", ALLOCATIONS, text_number);
-        print_top_rows(&table, "Short-lived ones", SHORT_LIVED, text_number);
-        print_top_rows(&table, "Time in allocations", CALL_TIME, text_duration);
-        print_top_rows(&table, resolved->profile->at_exit ? "Left at exit" : "Live now", LEFT_BYTES,
-                       text_size);
-    }
-    if (total_of(&table, COPIES) > 0)
-        print_top_rows(&table, "Time in copies", COPY_TIME, text_duration);
-    free(table.rows);
+        if (profile->spaces[i])
+            print_peak(resolved, i, print);
+    for (size_t i = 0; i < SPACE_COUNT; i++)
+        if (profile->spaces[i])
+            print_left(resolved, i, print);
+    print_calls(&resolved->lines, print);
     for (const char *const *note = resolved->notes; *note; note++)
-        log_line(VERBOSITY_STATS, "%s", *note);
+        print("%s", *note);
+}
+
+/* A lone process that exits needs no heading. */
+void summary_log(struct resolved_profile *resolved)
+{
+    const struct profile *profile = resolved->profile;
+    if (settings.verbosity < VERBOSITY_STATS)
+        return;
+    if (profile->record->ending != ENDING_EXIT || profile->process.rank != NO_RANK)
+        summary_print_heading(profile, log_warning);
+    summary_print(resolved, log_warning);
 }

@@ -1,10 +1,13 @@
 #include "report/stacks/module.h"
 
 #include "base/mappings.h"
+#include "report/stacks/probe.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -97,7 +100,9 @@ static struct module describe_program(void)
 {
     static char path[PATH_MAX];
     bool is_known = readlink("/proc/self/exe", path, sizeof path - 1) > 0;
-    return (struct module){.path = is_known ? path : NULL, .is_program = true, .file = path};
+    uintptr_t start = getauxval(AT_PHDR) / PROBE_PAGE * PROBE_PAGE;
+    return (struct module){
+        .path = is_known ? path : NULL, .is_program = true, .file = path, .build = build_at(start)};
 }
 
 /* The program may have changed its directory since it loaded the library by a relative path. */
@@ -118,6 +123,30 @@ static const struct module *module_of(const struct mapping *mapping)
     if (module_count == MODULE_LIMIT)
         return NULL;
     modules[module_count] = mapping->name[0] ? describe_library(mapping) : describe_program();
+    return modules[module_count].path ? &modules[module_count++] : NULL;
+}
+
+static struct module copy_of(const struct module *description)
+{
+    struct build build = description->build;
+    char *path = malloc(strlen(description->path) + strlen(description->file) + 2 + build.size);
+    if (!path)
+        return (struct module){0};
+    char *file = stpcpy(path, description->path) + 1;
+    char *bytes = stpcpy(file, description->file) + 1;
+    build.bytes = build.size ? memcpy(bytes, build.bytes, build.size) : NULL;
+    return (struct module){.path = path, .file = file, .build = build};
+}
+
+const struct module *module_like(const struct module *description)
+{
+    for (const struct module *at = modules; at < modules + module_count; at++)
+        if (strcmp(at->path, description->path) == 0 && strcmp(at->file, description->file) == 0 &&
+            build_equals(&at->build, &description->build))
+            return at;
+    if (module_count == MODULE_LIMIT)
+        return NULL;
+    modules[module_count] = copy_of(description);
     return modules[module_count].path ? &modules[module_count++] : NULL;
 }
 

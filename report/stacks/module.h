@@ -45,5 +45,8 @@ struct mapping mapping_at(uintptr_t address);
 /* Whether `address` still belongs to that module, loaded at that base. */
 bool module_is_loaded_at(const struct module *module, uintptr_t base, uintptr_t address);
 
-/* One thread at a time. */
+/* One thread at a time may call frame_returning_to() or module_like(). */
 struct frame frame_returning_to(uintptr_t address);
+
+/* The lasting module of native code that has these paths and this build; or NULL. */
+const struct module *module_like(const struct module *description);

@@ -9,9 +9,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* A file's first bytes have the size of each segment, and the first symbols of a small library. */
-enum { HEADERS_SIZE = 1024 };
-
 static bool is_in_page(size_t offset, size_t size, size_t alignment)
 {
     return offset <= PROBE_PAGE && size <= PROBE_PAGE - offset && offset % alignment == 0;
@@ -27,13 +24,13 @@ static void find_id_in(const char *page, const Elf64_Phdr *notes, struct build *
         if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             *build = (struct build){.offset = (uint16_t)contents,
-                                    .size = (uint16_t)MIN(note->n_descsz, HEADERS_SIZE)};
+                                    .size = (uint16_t)MIN(note->n_descsz, BUILD_SIZE_LIMIT)};
     }
 }
 
 static struct build locate(const char *page)
 {
-    struct build build = {.size = HEADERS_SIZE};
+    struct build build = {.size = BUILD_SIZE_LIMIT};
     const Elf64_Ehdr *header = (const void *)page;
     if (!is_in_page(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), 8))
         return build;
@@ -58,6 +55,12 @@ struct build build_at(uintptr_t start)
     return build;
 }
 
+bool build_equals(const struct build *build, const struct build *other)
+{
+    return build->offset == other->offset && build->size == other->size &&
+           (build->size == 0 || memcmp(build->bytes, other->bytes, build->size) == 0);
+}
+
 bool build_is_at(const struct build *build, uintptr_t start)
 {
     const char *page = (const char *)start; // NOLINT(performance-no-int-to-ptr)
@@ -69,7 +72,7 @@ bool build_is_in_file(const struct build *build, const char *path)
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return false;
-    char found[HEADERS_SIZE];
+    char found[BUILD_SIZE_LIMIT];
     bool is_same =
         !build->bytes || (pread(file, found, build->size, build->offset) == build->size &&
                           memcmp(found, build->bytes, build->size) == 0);

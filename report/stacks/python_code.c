@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -10,6 +11,7 @@
 
 /* A program that generates code can make functions without end. */
 enum { FUNCTION_LIMIT = 50000, NAME_LIMIT = 1024, RECENT_COUNT = 8192, TABLE_HASHED = 64 };
+enum { NAME_BYTES = 4 * NAME_LIMIT };
 
 /* The contents of a str or a bytes object. */
 struct characters {
@@ -59,12 +61,14 @@ static char *put_utf8(char *out, struct characters text)
     return out;
 }
 
-static const struct module *function_named(struct characters file, struct characters name)
+static char names[2 * (NAME_BYTES + 1)];
+
+/* The function whose file and name are in `names`. */
+static const struct module *intern_function(void)
 {
     static struct function *functions;
-    static char names[2 * (4 * NAME_LIMIT + 1)];
-    char *second = put_utf8(names, file);
-    unsigned size = (unsigned)(put_utf8(second, name) - names);
+    const char *second = strchr(names, '\0') + 1;
+    unsigned size = (unsigned)(strchr(second, '\0') + 1 - names);
     struct function *function = NULL;
     HASH_FIND(hh, functions, names, size, function);
     if (function)
@@ -81,6 +85,18 @@ static const struct module *function_named(struct characters file, struct charac
         return &function->module;
     free(function);
     return NULL;
+}
+
+static const struct module *function_named(struct characters file, struct characters name)
+{
+    put_utf8(put_utf8(names, file), name);
+    return intern_function();
+}
+
+const struct module *python_code_module(const char *file, const char *function)
+{
+    snprintf(names, sizeof names, "%.*s%c%.*s", NAME_BYTES, file, '\0', NAME_BYTES, function);
+    return intern_function();
 }
 
 /* 3.10 has pairs of bytes: a length of code, and a change of line. Returns 0 for no line. */

@@ -9,3 +9,6 @@
  * line, or if too many functions have been seen. One thread at a time.
  */
 struct frame python_code_frame(const struct python_layout *layout, const void *code, long offset);
+
+/* The lasting module of a function, or NULL. One thread at a time, as for python_code_frame(). */
+const struct module *python_code_module(const char *file, const char *function);

@@ -1,6 +1,6 @@
 #include "report/stacks/stack.h"
 
-#include "config/options.h"
+#include "report/stacks/python_code.h"
 #include "report/stacks/thread_stack.h"
 
 #include <errno.h>
@@ -105,7 +105,7 @@ static size_t unwind_both(const struct site *site, struct frame *frames, unsigne
 
 __attribute__((noinline)) static struct stack *capture(const struct site *site, unsigned depth)
 {
-    static struct frame frames[UNWIND_DEPTH_MAX + STACK_DEPTH_MAX];
+    static struct frame frames[STACK_FRAME_LIMIT];
     if (pthread_mutex_lock(&lock) != 0)
         return NULL;
     int saved_errno = errno;
@@ -147,6 +147,27 @@ struct stack *stack_of_allocation(const struct site *site)
 struct stack *stack_of_incident(const struct site *site)
 {
     return stack_capture(site, settings.stacks ? settings.stacks : STACK_DEPTH_USUAL);
+}
+
+struct stack *stack_intern(struct frames frames)
+{
+    if (frames.count == 0 || pthread_mutex_lock(&lock) != 0)
+        return NULL;
+    struct stack *stack = stack_retain(intern(frames.items, frames.count));
+    pthread_mutex_unlock(&lock);
+    return stack;
+}
+
+const struct module *stack_intern_module(const struct module *description)
+{
+    if (pthread_mutex_lock(&lock) != 0)
+        return NULL;
+    const struct module *module =
+        description->python_function
+            ? python_code_module(description->path, description->python_function)
+            : module_like(description);
+    pthread_mutex_unlock(&lock);
+    return module;
 }
 
 struct stack *stack_retain(struct stack *stack)

@@ -1,10 +1,13 @@
 /* Call stacks. Equal ones are one object, which lasts while anything refers to it. */
 #pragma once
 
+#include "config/options.h"
 #include "report/stacks/python.h"
 
 /* The most frames that the CUDA runtime puts between its caller and the driver. */
 enum { RUNTIME_FRAMES = 10 };
+
+enum { STACK_FRAME_LIMIT = UNWIND_DEPTH_MAX + STACK_DEPTH_MAX };
 
 /* NULL stands for no stack, and every function here accepts it. */
 struct stack;
@@ -26,6 +29,12 @@ struct stack *stack_of_allocation(const struct site *site);
 
 /* A new reference to a stack, even with stacks off: a repeat is known by its stack. */
 struct stack *stack_of_incident(const struct site *site);
+
+/* A new reference to the stack of frames that were read from a record; NULL for none. */
+struct stack *stack_intern(struct frames frames);
+
+/* The lasting module for such frames, or NULL if there are too many. */
+const struct module *stack_intern_module(const struct module *description);
 
 struct stack *stack_retain(struct stack *stack);
 void stack_release(struct stack *stack);

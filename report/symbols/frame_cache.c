@@ -80,6 +80,19 @@ static const struct cached_location *look_up(struct frame_cache *cache, const st
     return innermost;
 }
 
+static bool is_runtime(const struct frame *frame, void *cache)
+{
+    const struct cached_location *location = look_up(cache, frame);
+    while (location && location->outer)
+        location = location->outer;
+    return location && location->is_runtime;
+}
+
+struct frames frame_cache_from_caller(struct frame_cache *cache, const struct stack *stack)
+{
+    return symbols_skip_runtime(stack, is_runtime, cache);
+}
+
 static bool is_native_in(const struct cached_location *location, const char *library)
 {
     return !frame_is_python(&location->frame) && location_is_in(location, library);

@@ -40,6 +40,9 @@ struct resolved_stack {
     } * levels;       /* for the caller to free */
 };
 
+/* symbols_from_caller(), through the cache. */
+struct frames frame_cache_from_caller(struct frame_cache *cache, const struct stack *stack);
+
 /*
  * Resolves frames that start at the runtime's caller. Leaves out what lies beyond main() or a
  * thread's own function, and the interpreter's native frames if there are Python ones.

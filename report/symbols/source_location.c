@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "report/io/descriptors.h"
 
+#include <fcntl.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,6 +32,7 @@ struct debug_info {
     const struct module *module;
     struct tables *tables; /* NULL if the file had another build, or was missing */
     struct stat file;      /* at that time */
+    char held[32];         /* the path of a descriptor that holds the file open, or "" */
     UT_hash_handle hh;
 };
 
@@ -125,15 +128,15 @@ static void keep_current(struct debug_info *info)
     const struct module *module = info->module;
     const struct stat *old = &info->file;
     struct stat now;
-    if (stat(module->file, &now) != 0)
+    const char *path = *info->held ? info->held : module->file;
+    if (stat(path, &now) != 0 || !S_ISREG(now.st_mode))
         return;
     bool is_unchanged =
         now.st_size == old->st_size && nanoseconds_of(now.st_mtim) == nanoseconds_of(old->st_mtim);
     if (is_same_file(&now, old) ? is_unchanged : info->tables != NULL)
         return;
     info->file = now;
-    info->tables =
-        build_is_in_file(&module->build, module->file) ? open_tables(module->file) : NULL;
+    info->tables = build_is_in_file(&module->build, path) ? open_tables(path) : NULL;
 }
 
 static struct tables *tables_of(const struct module *module)
@@ -146,6 +149,16 @@ static struct tables *tables_of(const struct module *module)
     else if (!info->tables)
         info->tables = open_tables(NULL);
     return info->tables;
+}
+
+void source_locations_hold(const struct module *module)
+{
+    struct debug_info *info = debug_info_of(module);
+    if (!info || *info->held || !build_is_in_file(&module->build, module->file))
+        return;
+    int file = open(module->file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file >= 0)
+        snprintf(info->held, sizeof info->held, "/proc/self/fd/%d", file);
 }
 
 bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data)

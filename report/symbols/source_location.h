@@ -17,3 +17,6 @@ typedef void location_visitor(const struct source_location *location, void *data
  * module's file, so its code need not be loaded. Call it on the symbolizer's stack.
  */
 bool source_locations_visit(const struct frame *frame, location_visitor *visit, void *data);
+
+/* Keeps the module's file open, so that it can be read even if it is removed. For the command. */
+void source_locations_hold(const struct module *module);

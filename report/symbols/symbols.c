@@ -52,20 +52,28 @@ static void note_if_runtime(const struct source_location *location, void *answer
     *(bool *)answer = symbols_is_runtime(location);
 }
 
+static bool look_up_if_runtime(const struct frame *frame, void *unused)
+{
+    (void)unused;
+    bool found = false;
+    symbols_visit((struct frames){.items = frame, .count = 1}, note_if_runtime, &found);
+    return found;
+}
+
 /* The runtime's inner functions may have no names, so it ends at the last one that is known. */
-struct frames symbols_from_caller(const struct stack *stack)
+struct frames symbols_skip_runtime(const struct stack *stack, frame_test *is_runtime, void *data)
 {
     struct frames all = stack_frames(stack);
     size_t first = all.count ? MIN(all.count - 1, RUNTIME_FRAMES) : 0;
-    for (; first > 0; first--) {
-        bool found = false;
-        symbols_visit((struct frames){.items = &all.items[first - 1], .count = 1}, note_if_runtime,
-                      &found);
-        if (found)
-            break;
-    }
+    while (first > 0 && !is_runtime(&all.items[first - 1], data))
+        first--;
     return all.count ? (struct frames){.items = all.items + first, .count = all.count - first}
                      : all;
+}
+
+struct frames symbols_from_caller(const struct stack *stack)
+{
+    return symbols_skip_runtime(stack, look_up_if_runtime, NULL);
 }
 
 /* Python's frames are counted apart, as a framework puts dozens of native ones before the first. */

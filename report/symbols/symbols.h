@@ -12,6 +12,10 @@ bool symbols_is_runtime(const struct source_location *location);
 /* The frames from the runtime's caller on. */
 struct frames symbols_from_caller(const struct stack *stack);
 
+/* symbols_from_caller(), for a caller that has a faster way to tell the runtime's frames. */
+typedef bool frame_test(const struct frame *frame, void *data);
+struct frames symbols_skip_runtime(const struct stack *stack, frame_test *is_runtime, void *data);
+
 /* The frames to show: from the runtime's caller on, but no more than the settings ask for. */
 struct frames symbols_trim(const struct stack *stack);
 

@@ -1,3 +1,5 @@
+#include "report/analysis/profile_reader.h"
+#include "report/record/own_record.h"
 #include "report/record/profile.h"
 #include "report/symbols/names.h"
 #include "tests/unit/unit.h"
@@ -74,10 +76,18 @@ static void count(const struct block_info *block, size_t change)
     }
 }
 
+static struct profile read_own_record(void)
+{
+    const struct record *own = profile_so_far();
+    struct profile profile;
+    assert_null(profile_read(memcpy(malloc(own->length), own, own->length), &profile));
+    own_record_unshare();
+    return profile;
+}
+
 static void compare_with_models(void)
 {
-    struct profile profile = {0};
-    assert_true(profile_copy(&profile));
+    struct profile profile = read_own_record();
     for (const struct sample *at = profile.samples; at < profile.samples + profile.count; at++) {
         if (at->is_copy)
             continue;
@@ -94,7 +104,7 @@ static void each_share_of_a_peak_is_exact(void **state)
     (void)state;
     struct block_info blocks[SLOTS] = {0};
     unsigned seed = 2;
-    settings.profile[0] = 'p';
+    profile_is_recorded = true;
     for (uint64_t serial = 1; serial <= 20000; serial++) {
         struct block_info *block = &blocks[rand_r(&seed) % SLOTS];
         if (block->serial) {
@@ -119,10 +129,10 @@ static void each_share_of_a_peak_is_exact(void **state)
 static void a_copy_is_in_no_memory(void **state)
 {
     (void)state;
-    struct profile profile = {0};
     profile_note_copy(NULL, COPY_DOWNLOAD, 100, 7);
     profile_note_copy(NULL, COPY_DOWNLOAD, 20, 1);
-    assert_true(profile_has_begun() && profile_copy(&profile));
+    assert_true(profile_has_begun());
+    struct profile profile = read_own_record();
     assert_int_equal(profile.count, 1);
     const uint64_t expected[MEASURE_COUNT] = {[COPIES] = 2, [COPIED_BYTES] = 120, [COPY_TIME] = 8};
     assert_memory_equal(profile.samples[0].values, expected, sizeof expected);

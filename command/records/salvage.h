@@ -1,0 +1,16 @@
+/* The records that a job's processes leave in /dev/shm when they end without their exit handlers.
+ */
+#pragma once
+
+#include "report/analysis/profile_reader.h"
+
+typedef void salvage_visitor(const struct profile *profile, void *data);
+
+/*
+ * Takes each such record that there is now, writes its profile if it has a prefix, and then visits
+ * it unless `visit` is NULL. Returns how many of the job's processes still have a record running.
+ */
+size_t salvage_job(salvage_visitor *visit, void *data);
+
+/* Whether the latest salvage_job() saw this process running. */
+bool salvage_saw_running(const struct process *process);

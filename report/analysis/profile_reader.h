@@ -1,0 +1,73 @@
+/* A record, checked and unpacked. No content of a record can make this or its users go wrong. */
+#pragma once
+
+#include "report/record/format.h"
+#include "report/stacks/stack.h"
+
+/* A space's moments end with one for the end of the record. */
+enum { HISTORY_LIMIT = MOMENT_LIMIT + 1 };
+
+/* Of allocations, which have a memory; or of copies, which have a direction and are in no space. */
+struct sample {
+    struct stack *stack; /* NULL for the stacks that the record had no place for */
+    struct memory memory;
+    enum copy_direction direction;
+    bool is_copy;
+    /* Once the process has ended, LEFT_BYTES and LEFT_BLOCKS include what went with a context. */
+    uint64_t values[MEASURE_COUNT];
+    struct loss reset;               /* the part of that which went with a reset */
+    uint64_t history[HISTORY_LIMIT]; /* the live bytes at each of its space's moments */
+};
+
+static inline bool sample_is_in(const struct sample *sample, size_t space)
+{
+    return !sample->is_copy && space_of(sample->memory) == space;
+}
+
+struct space {
+    uint8_t uuid[16];                 /* of a GPU; zero if it is not known */
+    uint64_t free_bytes, unexplained; /* see struct space_record; or UNKNOWN_BYTES */
+    uint64_t peak_bytes, peak_time, live_bytes;
+    size_t moment_count;
+    struct moment moments[HISTORY_LIMIT]; /* oldest first */
+    const struct timeline *timeline;
+};
+
+struct failure {
+    struct stack *stack;
+    struct memory memory;
+    uint64_t time, size;
+    uint64_t *held; /* by each sample, at that time */
+};
+
+struct process {
+    uint32_t id;
+    int64_t rank;     /* or NO_RANK */
+    uint64_t started; /* on the real-time clock */
+    const char *host, *job, *prefix, *program;
+    const struct module *executable; /* NULL if it is in no stack */
+    const char **arguments;          /* and then NULL */
+};
+
+struct profile {
+    struct record *record; /* which the texts point into */
+    struct process process;
+    /* The samples are those of allocations, of copies, and of the kinds that only leak reports
+     * have. */
+    size_t allocation_count, count, count_with_unprofiled;
+    struct sample *samples;
+    struct space *spaces[SPACE_COUNT]; /* NULL for those that were not used */
+    size_t failure_count;
+    struct failure *failures;
+};
+
+/*
+ * Takes over a record whose header has been checked. Returns NULL, or what is wrong as a clause.
+ * Either way the profile must be discarded.
+ */
+const char *profile_read(struct record *record, struct profile *profile);
+void profile_discard(struct profile *profile);
+
+/* profile_read() for a file on disk, and for one that shared_record_visit() has found. */
+const char *profile_read_file(const char *path, struct profile *profile);
+const char *profile_read_shared(const char *path, struct profile *profile);

@@ -1,0 +1,173 @@
+#include "report/analysis/resolved_profile.h"
+
+#include "report/symbols/framework.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static size_t count_stacks(const struct profile *profile)
+{
+    return profile->count + profile->failure_count;
+}
+
+/* Returns whether a framework's cache is among the samples. */
+static bool resolve_stacks(struct resolved_profile *resolved)
+{
+    const struct profile *profile = resolved->profile;
+    bool has_framework = false;
+    for (size_t i = 0; i < count_stacks(profile); i++) {
+        const struct sample *sample = i < profile->count ? &profile->samples[i] : NULL;
+        struct frames frames = frame_cache_from_caller(
+            resolved->frame_cache,
+            sample ? sample->stack : profile->failures[i - profile->count].stack);
+        resolved->stacks[i] = frame_cache_resolve(resolved->frame_cache, frames);
+        has_framework = has_framework || (sample && !sample->is_copy && framework_keeping(frames));
+    }
+    return has_framework;
+}
+
+/* The first module whose file has no names for the record, because it is gone or is another build.
+ */
+static const struct module *find_changed_module(const struct frame_cache *cache)
+{
+    const struct module *checked = NULL;
+    for (const struct cached_location *at = cache->first; at; at = at->next) {
+        const struct module *module = at->frame.module;
+        if (at->function || !module || module == checked || module->is_program)
+            continue;
+        if (module->file[0] == '/' && !build_is_in_file(&module->build, module->file))
+            return module;
+        checked = module;
+    }
+    return NULL;
+}
+
+static void add_notes(struct resolved_profile *resolved, bool has_framework)
+{
+    const struct record *record = resolved->profile->record;
+    const struct module *changed = find_changed_module(resolved->frame_cache);
+    const char **note = resolved->notes;
+    if (changed) {
+        sentence_append(&resolved->changed_module,
+                        "%.400s is gone or has been rebuilt, so its frames have no names.",
+                        changed->file);
+        *note++ = resolved->changed_module.chars;
+    }
+    if (has_framework)
+        *note++ = "A framework that has its own cache shows at the lines that made the cache grow.";
+    if (record->is_crowded)
+        *note++ =
+            "There were too many stacks to keep apart. The later ones are \"(other stacks)\".";
+    if (record->incomplete || resolved->frame_cache->incomplete)
+        *note++ = "The host ran out of memory, so a part of this profile is missing.";
+}
+
+struct resolved_profile *resolved_profile_open(const struct profile *profile,
+                                               struct frame_cache *cache)
+{
+    struct resolved_profile *resolved =
+        calloc(1, sizeof *resolved + count_stacks(profile) * sizeof *resolved->stacks);
+    if (!resolved)
+        return NULL;
+    resolved->profile = profile;
+    resolved->frame_cache = cache;
+    add_notes(resolved, resolve_stacks(resolved));
+    if (!lines_group(&resolved->lines, profile, resolved->stacks)) {
+        resolved_profile_close(resolved);
+        return NULL;
+    }
+    growth_find(&resolved->lines, &resolved->growths);
+    return resolved;
+}
+
+void resolved_profile_close(struct resolved_profile *resolved)
+{
+    if (!resolved)
+        return;
+    for (size_t i = 0; i < count_stacks(resolved->profile); i++)
+        free(resolved->stacks[i].levels);
+    lines_clear(&resolved->lines);
+    free(resolved);
+}
+
+struct text resolved_profile_memory_of(const struct sample *sample)
+{
+    struct text text = text_memory(sample->memory);
+    if (sample->is_copy)
+        snprintf(text.chars, sizeof text.chars, "%s", copy_direction_name(sample->direction));
+    return text;
+}
+
+struct text resolved_profile_space_name(size_t space)
+{
+    struct text text = {.chars = "Host"};
+    if (space != HOST_SPACE)
+        snprintf(text.chars, sizeof text.chars, "GPU %zu", space);
+    return text;
+}
+
+struct text resolved_profile_space_in_text(size_t space)
+{
+    return space == HOST_SPACE ? (struct text){.chars = "the host"}
+                               : resolved_profile_space_name(space);
+}
+
+struct sentence resolved_profile_process_name(const struct process *process)
+{
+    struct sentence name = {.chars = ""};
+    sentence_append(&name, "%.100s (process %" PRIu32, basename(process->program), process->id);
+    if (process->rank != NO_RANK)
+        sentence_append(&name, ", rank %" PRId64, process->rank);
+    sentence_append(&name, ")");
+    return name;
+}
+
+struct sentence resolved_profile_unexplained(const struct resolved_profile *resolved, size_t space)
+{
+    uint64_t bytes = resolved->profile->spaces[space]->unexplained;
+    struct sentence sentence = {.chars = ""};
+    if (bytes != UNKNOWN_BYTES)
+        sentence_append(
+            &sentence,
+            "No allocation explains another %s of the card, such as the context and modules.",
+            text_size(bytes).chars);
+    else if (space != HOST_SPACE && resolved->profile->record->ending == ENDING_EXIT)
+        sentence_append(&sentence, "NVML does not say what else the process used of the card, for "
+                                   "its context and modules.");
+    return sentence;
+}
+
+struct sentence resolved_profile_growth(const struct resolved_profile *resolved,
+                                        const struct growth *growth)
+{
+    const struct line *line = growth->line;
+    if (!line->callee && line->callers && !line->callers->next)
+        line = line->callers;
+    struct memory memory = line->sample->memory;
+    size_t space = space_of(memory);
+    struct sentence sentence = {.chars = ""};
+    sentence_append(&sentence, "%.350s keeps rising by %s, to %s of %s so far.",
+                    line_text(NULL, line).chars, text_rate(growth->rise.rate).chars,
+                    text_size(growth->rise.bytes).chars, text_memory(memory).chars);
+    uint64_t free_bytes = resolved->profile->spaces[space]->free_bytes;
+    if (free_bytes != UNKNOWN_BYTES && !kinds[memory.kind].is_paged)
+        sentence_append(
+            &sentence, " %s would be full in %s.",
+            space == HOST_SPACE ? "The host" : resolved_profile_space_name(space).chars,
+            text_long_duration((double)free_bytes / resolved->growths.rates[space]).chars);
+    return sentence;
+}
+
+struct sentence resolved_profile_failure(const struct resolved_profile *resolved,
+                                         const struct failure *failure)
+{
+    const struct resolved_stack *stack = resolved_profile_stack_of(resolved, failure);
+    struct sentence sentence = {.chars = ""};
+    sentence_append(&sentence, "%s: %s of %s", text_memory(failure->memory).chars,
+                    kinds[failure->memory.kind].allocate_call ?: "an allocation",
+                    text_size(failure->size).chars);
+    if (stack->count > 0)
+        sentence_append(&sentence, " at %s", line_text_of_stack(stack).chars);
+    return sentence;
+}

@@ -1,0 +1,104 @@
+#include "report/record/moments.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define SHORTEST_INTERVAL (100 * MICROSECOND)
+
+/* A process can be killed between any two stores, and its record is then read as it is. */
+static void keep_order(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+void moments_share(const struct moments *moments, struct sample_record *sample)
+{
+    uint64_t *values = sample->values;
+    for (size_t i = moments->count; i > 0 && moments->of[i - 1].serial > sample->serial; i--)
+        sample->history[moments->of[i - 1].column] = values[LEFT_BYTES];
+    if (moments->peak.serial > sample->serial) {
+        values[PEAK_BYTES] = values[LEFT_BYTES];
+        values[PEAK_BLOCKS] = values[LEFT_BLOCKS];
+    }
+    keep_order();
+    sample->serial = moments->serial;
+    keep_order();
+}
+
+/* The first of the two neighbours that are shortest together, if the newest interval ends at `end`.
+ */
+static size_t shortest_pair(const struct moments *moments, uint64_t end)
+{
+    const struct moment *of = moments->of;
+    size_t best = MOMENT_LIMIT - 2;
+    uint64_t shortest = end - of[best].start;
+    for (size_t i = 0; i < MOMENT_LIMIT - 2; i++) {
+        if (of[i + 2].start - of[i].start < shortest) {
+            shortest = of[i + 2].start - of[i].start;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* Joins two intervals, and returns the column of the moment that was the lower. */
+static uint64_t join_two(struct moments *moments, uint64_t end)
+{
+    size_t first = shortest_pair(moments, end);
+    struct moment *pair = &moments->of[first];
+    size_t lower = pair[1].bytes > pair[0].bytes ? 0 : 1;
+    uint64_t column = pair[lower].column;
+    if (lower == 0)
+        pair[1].start = pair[0].start;
+    memmove(pair + lower, pair + lower + 1, (MOMENT_LIMIT - 1 - first - lower) * sizeof *pair);
+    moments->count--;
+    return column;
+}
+
+static void begin_interval(struct moments *moments, uint64_t start)
+{
+    uint64_t column = moments->count < MOMENT_LIMIT ? moments->count : join_two(moments, start);
+    moments->of[moments->count] = (struct moment){.start = start,
+                                                  .time = start,
+                                                  .bytes = moments->bytes,
+                                                  .serial = ++moments->serial,
+                                                  .column = column};
+    keep_order();
+    moments->count++;
+}
+
+/* A pause gets an interval of its own, or it would show the last peak before it. */
+static void advance(struct moments *moments, uint64_t time)
+{
+    uint64_t length = MAX(time / MOMENT_LIMIT, SHORTEST_INTERVAL);
+    begin_interval(moments, moments->end);
+    if (time - moments->end > length / 2)
+        begin_interval(moments, time);
+    moments->end = time + length;
+}
+
+static void note_if_fuller(struct moments *moments, uint64_t time)
+{
+    struct moment *newest = &moments->of[moments->count - 1];
+    if (moments->bytes <= newest->bytes)
+        return;
+    newest->time = time;
+    newest->bytes = moments->bytes;
+    newest->serial = ++moments->serial;
+    if (newest->bytes > moments->peak.bytes)
+        moments->peak = *newest;
+}
+
+void moments_change(struct moments *moments, struct sample_record *sample, uint64_t time,
+                    size_t size, ptrdiff_t sign)
+{
+    if (time >= moments->end)
+        advance(moments, time);
+    moments_share(moments, sample);
+    sample->values[LEFT_BYTES] += (size_t)sign * size;
+    sample->values[LEFT_BLOCKS] += (size_t)sign;
+    moments->bytes += (size_t)sign * size;
+    keep_order();
+    note_if_fuller(moments, time);
+}
