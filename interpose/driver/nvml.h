@@ -1,4 +1,4 @@
-/* The driver's management library, which alone knows one process's share of a card. */
+/* This process's share of a card, which only NVML knows. */
 #pragma once
 
 #include "interpose/driver/driver.h"
