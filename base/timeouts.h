@@ -109,8 +109,12 @@ enum { TICKS_TO_AGE = 4 };
  */
 #define EARLIER_WORK_POLLING (100 * MICROSECOND)
 
+/* gpupool top reads the records and asks NVML this often. */
+#define TOP_PERIOD SECOND
+
 /* Periods of polling, each a small part of what it usually waits for. */
 
 #define RECLAIMER_POLL_PERIOD (20 * MICROSECOND) /* for the thread's start or end */
 #define CAPTURE_POLL_PERIOD (50 * MICROSECOND)   /* for a free to have recorded its event */
 #define RELEASE_POLL_PERIOD (100 * MICROSECOND)  /* for a release, in this process or another */
+#define KEY_POLL_PERIOD (100 * MILLISECOND)      /* for a new reading, while top awaits a key */

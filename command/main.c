@@ -3,6 +3,7 @@
 #include "command/completion.h"
 #include "command/help.h"
 #include "command/programs/program.h"
+#include "command/top/node.h"
 #include "include/gpupool.h"
 
 #include <errno.h>
@@ -94,6 +95,19 @@ static const struct verb verbs[] = {
      .usage = "[-o PREFIX] RECORD... | --diff RECORD RECORD",
      .summary = "Shows a profile from its record, even while the program runs.",
      .details = "RECORD is a file PREFIX.record that gpupool profile wrote.\n"},
+    {.name = "top",
+     .run = verb_top,
+     .takes = NO_OPERANDS,
+     .flags = {{.name = "--once",
+                .field = FIELD(once),
+                .help = "Prints plain text once, as it does when there is no terminal."},
+               {.name = "--sort",
+                .value = ORDERS,
+                .field = FIELD(sort),
+                .help = "The order of processes and lines (default memory)."}},
+     .usage = "[--once] [--sort " ORDERS "]",
+     .summary = "Shows the running profiled jobs, and their lines that hold memory.",
+     .details = "Up and Down select a line, Enter shows its stack, s sorts, and q quits.\n"},
     {.name = "tune",
      .run = verb_tune,
      .takes = A_TRACE,

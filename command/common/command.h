@@ -25,6 +25,7 @@ int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_profile(const struct arguments *arguments);
 int verb_report(const struct arguments *arguments);
+int verb_top(const struct arguments *arguments);
 int verb_compare(const struct arguments *arguments);
 int verb_library(const struct arguments *arguments);
 int verb_completion(const struct arguments *arguments);
