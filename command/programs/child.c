@@ -2,6 +2,7 @@
 
 #include "command/common/command.h"
 #include "command/programs/program.h"
+#include "command/programs/witness.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -16,29 +17,29 @@ enum { WATCH_PAUSE_MS = 20 };
 
 static volatile sig_atomic_t running, interruption;
 static pid_t parent;
+static sighandler_t earlier_sigchld;
 
-/* A terminal signals a whole process group, except that a hang-up goes to the session's leader. */
-static bool has_reached_child(const siginfo_t *info)
+/* A second SIGINT would interrupt the clean-up that the first has started. */
+static bool has_reached_child(int number)
 {
-    return info->si_code == SI_KERNEL && getpgid(running) == getpgrp() &&
-           !(info->si_signo == SIGHUP && getsid(0) == parent);
+    return witness_has_seen(number) && getpgid(running) == getpgrp();
 }
 
-static void relay(int number, siginfo_t *info, void *context)
+static void relay(int number)
 {
-    (void)context;
     interruption = number;
     if (getpid() != parent) /* a child, before its exec */
         child_end_by_signal(number);
     int error = errno;
-    if (running && !has_reached_child(info))
+    if (running && !has_reached_child(number) && running)
         kill(running, number);
     errno = error;
 }
 
 static void relay_unless_ignored(int number)
 {
-    const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction action = {.sa_handler = relay, .sa_flags = SA_RESTART};
+    sigfillset(&action.sa_mask);
     struct sigaction old;
     if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
         sigaction(number, &action, NULL);
@@ -46,13 +47,14 @@ static void relay_unless_ignored(int number)
 
 void child_relay_signals(void)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     parent = getpid();
+    witness_start();
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         relay_unless_ignored(endings[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         relay_unless_ignored(number);
-    signal(SIGCHLD, SIG_DFL);
+    earlier_sigchld = signal(SIGCHLD, SIG_DFL);
 }
 
 int child_interruption(void)
@@ -63,8 +65,10 @@ int child_interruption(void)
 pid_t child_fork(void)
 {
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, earlier_sigchld);
+    }
     if (child < 0)
         log_to_stderr("cannot start a process: %s", strerror(errno));
     return child;
@@ -88,7 +92,7 @@ void child_end_by_signal(int number)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     signal(number, SIG_DFL);
-    raise(number);
+    raise(number); /* in a handler, it takes effect on the return */
 }
 
 int child_run(char **command, struct lost_preload *lost)

@@ -3,7 +3,7 @@
 
 #include "command/programs/lost_preload.h"
 
-/* From now on a signal that would end this process is noted, and passed on to the child. */
+/* From now on a signal that would end this process is noted, and reaches the child once. */
 void child_relay_signals(void);
 
 /* The last signal that was passed on, or 0. */
