@@ -96,12 +96,17 @@ static struct total count_leaks(const struct groups *groups)
                           .bytes = leaked.bytes + swept.bytes};
 }
 
+static void print_shortage(const struct groups *groups)
+{
+    if (groups->incomplete)
+        log_warning("the host ran out of memory, so some blocks are missing from this report");
+}
+
 static void print_summary(const struct report *report)
 {
     struct total leaked = count_leaks(&report->groups);
     bool shows_where = settings.stacks || profile_is_on();
-    if (report->groups.incomplete)
-        log_warning("the host ran out of memory, so some blocks are missing from this report");
+    print_shortage(&report->groups);
     if (report_has_faults(report))
         log_warning("summary: %s leaked, %s%s", text_blocks(leaked.bytes, leaked.blocks).chars,
                     text_count(report->incidents.misuses, "misuse").chars,
@@ -196,6 +201,22 @@ void report_write(struct report *report)
     log_begin();
     if (settings.json[0])
         report_json_write(report);
+    log_end();
+}
+
+void report_write_blocks(struct report *report, const char *process)
+{
+    log_begin();
+    report->suppressions = suppress(&report->groups);
+    groups_prepare(&report->groups);
+    struct total leaked = count_leaks(&report->groups);
+    log_warning("%s ended without its exit handlers, and had %s", process,
+                leaked.blocks ? "not freed these blocks:" : "no leaks");
+    print_leaks(report);
+    print_other_blocks(report);
+    print_shortage(&report->groups);
+    if (leaked.blocks > 0)
+        log_warning("summary: %s leaked", text_blocks(leaked.bytes, leaked.blocks).chars);
     log_end();
 }
 

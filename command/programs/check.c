@@ -5,6 +5,8 @@
 #include "command/programs/outcome_file.h"
 #include "command/programs/preload.h"
 #include "command/programs/program.h"
+#include "command/records/leaks.h"
+#include "report/record/shared_record.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -64,10 +66,13 @@ static int run_and_judge(char **command, const char *folder)
     if (!outcome_file_create(path))
         return W_EXITCODE(EXIT_CANNOT_PRELOAD, 0);
     struct lost_preload lost = {0};
+    leaks_prepare();
+    int job = shared_record_begin_job();
     int status = child_run(command, &lost);
-    if (!WIFEXITED(status))
-        return status;
-    struct run_outcome outcome = outcome_file_read(path);
+    struct run_outcome outcome =
+        WIFEXITED(status) ? outcome_file_read(path) : (struct run_outcome){0};
+    outcome.has_fault |= leaks_report_salvaged();
+    shared_record_end_job(job);
     print_gaps(&outcome);
     return status ?: W_EXITCODE(judge(command[0], &outcome, &lost), 0);
 }

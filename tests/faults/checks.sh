@@ -112,8 +112,22 @@ check_fails_a_process_that_skips_its_exit_handlers() {
         # shellcheck disable=SC2016 # for the inner shell
         has_status 1 checking sh -c '"$0" "$1" free; true' "$faults/ending" $how &&
             lines 1 '^gpupool: not checked: ending \(process [0-9]+\): it ended without its exit' &&
-            says 'sh ended with status 0, but was not fully checked$' || return
+            says 'and had no leaks$' 'sh ended with status 0, but was not fully checked$' || return
     done
+}
+
+check_finds_the_leaks_of_a_process_that_skips_its_exit_handlers() {
+    source=tests/faults/ending.c
+    for how in exit_group quick_exit exec signal; do
+        # shellcheck disable=SC2016 # for the inner shell
+        has_status 1 checking sh -c '"$0" "$1" leave; true' "$faults/ending" $how &&
+            names 'leak: pinned: 4 KiB in 1 block' ALLOCATED && says 'but CUDA memory was leaked' ||
+            return
+    done
+    has_status 137 checking "$faults/ending" signal leave && names 'leak: pinned' ALLOCATED &&
+        echo 'leak:ending.c' >"$scratch/suppressions" &&
+        has_status 1 checking --suppressions="$scratch/suppressions" "$faults/ending" exit_group leave &&
+        says 'exit handlers, and had no leaks$' 'suppressed: 4 KiB'
 }
 
 out_of_memory_names_the_holders() {
@@ -237,6 +251,7 @@ check_faults() {
     check unregistering_pinned_memory_is_a_wrong_kind_of_free
     check check_runs_its_checks_at_a_sudden_exit
     check check_fails_a_process_that_skips_its_exit_handlers
+    check check_finds_the_leaks_of_a_process_that_skips_its_exit_handlers
     check out_of_memory_names_the_holders
     check guards_are_checked_on_free_and_at_exit
     check poison_shows_in_uninitialised_memory
