@@ -9,7 +9,7 @@ demo: $(LIBRARY) $(SIM) $(B)/demo
 bench: bench-programs
 	@bench/run.py $(BUILD) $(BENCH)
 
-bench-programs: $(LIBRARY) $(addprefix $(B)/,demo records calls copies costs crowd kinds sizes thrust) $(T)/gpu/leaks
+bench-programs: $(LIBRARY) $(COMMAND) $(addprefix $(B)/,demo records render calls copies costs crowd kinds sizes thrust) $(T)/gpu/leaks
 	@$(MAKE) -s $(B)/calls-rmm || { rm -f $(B)/calls-rmm; echo "RMM is left out."; }
 
 # The demo's loops over host memory should be vectorised, as a real program's would be.
@@ -18,6 +18,10 @@ $(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
 	$(LINK_PROGRAM)
 $(B)/records: $(BUILD)/obj/bench/records.o $(call folders,base config pool)
 	$(LINK_PROGRAM)
+# An optimiser would merge the frames that make its stacks differ.
+$(BUILD)/obj/bench/render.o: COMPILE += -O0 -g
+$(B)/render: $(BUILD)/obj/bench/render.o $(REPORT_OBJECTS)
+	$(LINK_PROGRAM) $(CORE_LIBRARIES)
 
 $(addprefix $(B)/,calls copies costs crowd kinds sizes thrust): $(BUILD)/%: %.cu $(wildcard bench/*.cuh)
 	$(COMPILE_CUDA)

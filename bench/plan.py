@@ -123,6 +123,7 @@ def jobs(build: Path) -> dict[str, Job]:
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
         **{name: Job(under(["stock", "gpupool"], bench / "sizes", name)) for name in PATTERNS},
         "records": Job(under(["pool"], bench / "records"), weight=0),
+        "render": Job(under(["pool"], bench / "render", build / "gpupool"), weight=0),
         "once": Job(
             under(["stock", "gpupool"], costs, "once"),
             "allocating once",

@@ -65,8 +65,8 @@ SLOW_DOWNS = [
     (("overlapping kernels", "defer"), ("overlapping kernels", "cudaMallocAsync"), 1.05),
     (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
     (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
-    ((PROFILED, "profile"), (PROFILED, "gpupool"), 1.05),
-    ((PROFILED, "profile, own allocator"), (PROFILED, "own allocator"), 1.05),
+    ((PROFILED, "profile"), (PROFILED, "gpupool"), 1.02),
+    ((PROFILED, "profile, own allocator"), (PROFILED, "own allocator"), 1.02),
     (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
@@ -78,6 +78,7 @@ SLOW_DOWNS = [
 
 CEILINGS = [
     (("deep 4 MiB pair", "profile"), 3),
+    (("seconds to render a long run", "pool"), 5),
     (("own share of a pair", "gpupool"), 0.1),
     (("bytes of records a block", "pool"), 200),
 ]

@@ -41,14 +41,14 @@ case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
 	$(addprefix $(T)/,contract pooled reclaim staging idle_host.so modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
-	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/planted \
+	$(T)/command/interrupted_report $(T)/sizes $(T)/leaks/kinds $(T)/profile/service \
 	$(T)/reports/copier $(BUILD)/sim/libnvidia-ml.so.1
 
 gpu-programs: hook-programs $(COMMAND) $(BUILD)/bench/demo \
 	$(addprefix $(T)/,contract reclaim modes api steps stress copy_stress) \
-	$(addprefix $(T)/,traces/churn leaks/kinds profile/planted reports/copier) \
+	$(addprefix $(T)/,traces/churn leaks/kinds profile/planted profile/service reports/copier) \
 	$(addprefix $(T)/gpu/,runtime-static runtime-shared runtime-per-thread runtime12 libraries \
-	exit leaks bugs starved ucx)
+	exit leaks service bugs starved ucx)
 
 # initial-exec: a dlopen()ed library's thread-locals are otherwise on the heap, where glibc frees
 # them from another thread under a lock that TSan cannot see, which it reports as a race.
@@ -85,7 +85,7 @@ $(T)/api: $(call objects,tests/api/cases.c) $(HARNESS)
 $(call objects,tests/leaks/*.c tests/profile/*.c tests/reports/*.c): COMPILE += -O0 -g
 $(T)/command/interrupted_report: private LINK += -rdynamic
 $(T)/command/interrupted_report $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted \
-	$(T)/reports/copier: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
+	$(T)/profile/service $(T)/reports/copier: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
 
 symbols-programs: sim-programs $(T)/symbols/parent
@@ -131,7 +131,7 @@ $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cu
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
 $(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
 	$(LINK_PROGRAM) $(VERB_LIBRARIES) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
-fuzz-programs: $(addprefix $(T)/fuzz/,settings suppressions traces)
+fuzz-programs: $(addprefix $(T)/fuzz/,settings suppressions traces records)
 
 $(T)/gpu/runtime-static: tests/gpu/runtime.cu
 	$(COMPILE_CUDA)
@@ -145,8 +145,8 @@ $(T)/gpu/starved: tests/gpu/starved.cu
 	$(COMPILE_CUDA) -lcuda
 $(T)/gpu/ucx: tests/gpu/ucx.cu | $(DEPS)/ucx.found
 	$(COMPILE_CUDA) -I$(DEPS)/ucx/libucx/include -L$(DEPS)/ucx/libucx/lib -lucp -luct -lucs -lucm
-$(T)/gpu/leaks: override NVCCFLAGS = -g
-$(T)/gpu/exit $(T)/gpu/leaks $(T)/gpu/bugs: $(BUILD)/%: %.cu
+$(T)/gpu/leaks $(T)/gpu/service: override NVCCFLAGS = -g
+$(T)/gpu/exit $(T)/gpu/leaks $(T)/gpu/service $(T)/gpu/bugs: $(BUILD)/%: %.cu
 	$(COMPILE_CUDA)
 $(T)/gpu/runtime12: $(BUILD)/obj/tests/gpu/runtime12.o $(CHECK) | $(DEPS)/cudart12.found
 	$(LINK_PROGRAM) -L$(DEPS)/lib -l:libcudart.so.12

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 enum { FILE_SIZE_LIMIT = 16 << 20, TEXT_LIMIT = 200 };
@@ -29,6 +30,35 @@ static FILE *open_if_unchanged(const char *path, uint64_t since)
     return is_usable ? fopen(path, "re") : NULL;
 }
 
+/* libbacktrace can leave out the compiler's directory, which is usually at or above the module's.
+ */
+static FILE *open_near_module(const struct cached_location *location, uint64_t since)
+{
+    const char *module = location->frame.module->file;
+    FILE *file = NULL;
+    for (const char *end = strrchr(module, '/'); !file && end;
+         end = memrchr(module, '/', (size_t)(end - module))) {
+        char *path = NULL;
+        if (asprintf(&path, "%.*s/%s", (int)(end - module), module, location->file) < 0)
+            break;
+        file = open_if_unchanged(path, since);
+        free(path);
+    }
+    return file;
+}
+
+/* The lines of native code are those of the source as it was built. */
+static FILE *open_source(const struct cached_location *location, uint64_t since)
+{
+    struct stat module;
+    bool is_native = !frame_is_python(&location->frame);
+    if (is_native && stat(location->frame.module->file, &module) == 0)
+        since = MIN(since, nanoseconds_of(module.st_mtim));
+    if (location->file[0] == '/')
+        return open_if_unchanged(location->file, since);
+    return is_native ? open_near_module(location, since) : NULL;
+}
+
 static char *trimmed(const char *text)
 {
     text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -43,7 +73,7 @@ static char *trimmed(const char *text)
 static size_t read_file(const struct cached_location *const *locations, size_t count,
                         uint64_t since, char **texts)
 {
-    FILE *file = open_if_unchanged(locations[0]->file, since);
+    FILE *file = open_source(locations[0], since);
     char *text = NULL;
     size_t capacity = 0;
     size_t done = 0;
@@ -66,7 +96,7 @@ char **source_text_read(const struct frame_cache *cache, uint64_t since)
     const struct cached_location **own = calloc(count_locations(cache) + 1, sizeof(void *));
     size_t count = 0;
     for (const struct cached_location *at = cache->first; texts && own && at; at = at->next)
-        if (at->file && at->file[0] == '/' && location_is_in(at, ""))
+        if (at->file && location_is_in(at, ""))
             own[count++] = at;
     if (count > 0)
         qsort(own, count, sizeof(void *), compare_positions);

@@ -8,6 +8,8 @@ from programs import MIB, PROGRAMS, column
 
 PLANTED = PROGRAMS / "profile/planted"
 PLANTED_SOURCE = "tests/profile/planted.c"
+SERVICE = PROGRAMS / "profile/service"
+SERVICE_SOURCE = "tests/profile/service.c"
 
 
 class Profile(dict):

@@ -3,7 +3,7 @@
 import pytest
 
 from profiles import PLANTED, PLANTED_SOURCE, Profile
-from programs import FAILURE, MIB, column
+from programs import FAILURE, MIB, column, pooled
 
 
 @pytest.mark.parametrize("flags", [[], ["--pooling=off"]], ids=["pooled", "pooling off"])
@@ -13,7 +13,7 @@ def test_every_kind_is_at_its_line(profile, prefix, flags):
     page.assert_marked_lines(PLANTED_SOURCE, "holds")
     assert page.peaks_in_mib() == [("GPU 0", 70), ("Host", 5)]
     assert len(set(column(page["stacks"], "kind"))) == 7
-    assert page["at_exit"] and not page["notes"]
+    assert page["ending"] == "exit" and not page["notes"]
     assert (page.total("allocations"), page.total("allocations", library="Thrust")) == (120, 110)
     assert page.total("short_lived", name="hold_every_kind") == 0
     assert 0 < page.total("short_lived") <= 111
@@ -32,8 +32,8 @@ def test_every_process_has_its_files(profile, prefix, tmp_path):
     assert left == [[MIB], [2 * MIB]]
 
 
-def test_running_out_of_memory_writes_the_profile(profile, prefix):
-    profile(PLANTED, "abort", status=FAILURE).says("out of memory", "Wrote")
+def test_running_out_of_memory_writes_the_profile(prefix):
+    pooled(PLANTED, "abort", GPUPOOL_PROFILE=prefix, status=FAILURE).says("out of memory", "Wrote")
     page = Profile(f"{prefix}.html")
     assert page.total("left_bytes") == 3 * MIB
-    assert not page["at_exit"]
+    assert page["ending"] == "running"

@@ -21,7 +21,7 @@ def count_files(folder, pattern):
 def test_the_summary_fits_one_screen(profile, prefix):
     result = profile(PLANTED)
     assert result.out == ""
-    assert result.count("") <= 30
+    assert result.count("") <= 35
     result.says(
         "^gpupool: GPU 0 peaked at 70 MiB",
         "^gpupool: Host peaked at 5 MiB",
@@ -30,7 +30,8 @@ def test_the_summary_fits_one_screen(profile, prefix):
         "Allocations: 120$",
         "Short-lived ones: ",
         "Time in allocations: ",
-        "Left at exit: 72 MiB$",
+        "Left at exit on GPU 0: 69 MiB$",
+        "Left at exit on the host: 3 MiB$",
         re.escape(f"Wrote {prefix}.html"),
     )
 
@@ -109,7 +110,7 @@ def test_each_rank_has_its_files(profile, tmp_path, monkeypatch):
         monkeypatch.setenv(f"OMPI_{name}", "1")
     profile("mpirun", "-n", 2, PLANTED, "child")
     stock("mpirun", "-n", 2, COMMAND, "profile", "-o", tmp_path / "q%r", PLANTED, "child")
-    assert_files(tmp_path, "p.rank0.html", "p.rank1.pb", "q0.html", "q1.pb")
+    assert_files(tmp_path, "p.rank0.html", "p.rank1.pb", "p.ranks.html", "q0.html", "q1.pb")
 
 
 def test_a_prefix_may_be_left_out_or_be_a_folder_or_a_page(tmp_path, monkeypatch):
@@ -134,17 +135,19 @@ def test_a_bad_prefix_is_refused_before_the_program_runs(tmp_path):
         assert result.out == ""
         result.says(message)
     result = pooled(steps("device:1 exit:3"), GPUPOOL_PROFILE=missing, status=3)
-    result.says("At the peak: 1 B", "cannot write the profile to .*p.html: No such file")
+    result.says("peaked at 1 B", "cannot write the profile to .*p.html: No such file")
 
 
 def test_a_signal_writes_the_profile_of_a_running_process(profile, prefix):
     program = steps("device:3M raise:40", f"await:{prefix}.html", "free")
-    profile("--report-signal=40", program).says("Live now: 3 MiB", "Left at exit: none")
+    result = profile("--report-signal=40", program)
+    result.says("Live now on GPU 0: 3 MiB", "Left at exit on GPU 0: none")
 
 
-def test_an_exit_from_a_signal_handler_writes_nothing(profile, tmp_path):
-    profile(PLANTED, "handler", status=12)
-    assert count_files(tmp_path, "*") == 0
+def test_an_exit_from_a_signal_handler_leaves_the_files_to_the_command(profile, tmp_path):
+    pooled(PLANTED, "handler", GPUPOOL_PROFILE=tmp_path / "q", status=12)
+    profile(PLANTED, "handler", status=12).says("Live at the end on GPU 0: 3 MiB")
+    assert [page.name for page in tmp_path.glob("*.html")] == ["p.html"]
 
 
 def test_a_watchdog_can_end_a_stuck_process(profile):

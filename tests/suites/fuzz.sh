@@ -5,13 +5,15 @@
 fuzz() {
     time_limit=0 seeds=$scratch/seeds
     write_seeds
+    # A record is large, and each one that can be read is also rendered.
+    if [ "$1" = records ]; then runs=10000 length=150000; else runs=100000 length=5000; fi
     # shellcheck disable=SC2086 # two words or none
-    stock $fixed_layout "$programs/fuzz/$1" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-100000}" \
-        -max_len=5000 -timeout=60 -artifact_prefix="$build/" "$seeds/$1" && says '^Done '
+    stock $fixed_layout "$programs/fuzz/$1" -seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:-$runs}" \
+        -max_len=$length -timeout=60 -artifact_prefix="$build/" "$seeds/$1" && says '^Done '
 }
 
 write_seeds() {
-    mkdir -p "$seeds/settings" "$seeds/suppressions" "$seeds/traces"
+    mkdir -p "$seeds/settings" "$seeds/suppressions" "$seeds/traces" "$seeds/records"
     for text in 1.5GiB 25% 18446744073709551615 4M:16,1%:2 500ms SIGUSR1 log.%p.%h.%r%% GUARD=1k; do
         printf %s $text >"$seeds/settings/$text"
     done
@@ -19,6 +21,9 @@ write_seeds() {
     printf '# note\r\nleak:^a*b::make\nleak: a*(aba)$\nother\n' >"$seeds/suppressions/utf-8"
     iconv -t UTF-16 <"$seeds/suppressions/utf-8" >"$seeds/suppressions/utf-16"
     cp tests/traces/*.csv "$seeds/traces"
+    for file in tests/profile/records/*.gz; do
+        gzip -dc "$file" >"$seeds/records/$(basename "$file" .gz)"
+    done
     printf 'title\n"op";kind;id;bytes\nalloc;device;1;9.0\nfree;device;1;\n' >"$seeds/traces/short"
 }
 
@@ -28,7 +33,7 @@ if echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
         CPPFLAGS="${CPPFLAGS:-} -DSUPPRESSION_FILE_MAX=4096" \
         CFLAGS="-O2 -g1 -fsanitize-coverage-ignorelist=tests/fuzz/unguided.txt" \
         SANITIZE=fuzzer-no-link,address,undefined
-    for target in settings suppressions traces; do
+    for target in settings suppressions traces records; do
         check $target fuzz $target
     done
 else

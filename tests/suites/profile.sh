@@ -4,5 +4,8 @@
 build_for_sim "$root" sim-programs
 check_pytest tests/profile/test_page.py
 check_pytest tests/profile/test_profile.py
+check_pytest tests/profile/test_ending.py
+check_pytest tests/profile/test_lines.py
+check_pytest tests/profile/test_report.py
 check_pytest tests/profile/test_planted.py tests/profile/test_copying.py
 check_cases contract profiled pooled GPUPOOL_PROFILE="$folder/p.%p"
