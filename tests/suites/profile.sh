@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154,SC2034 # the variables are shared with tests/run
 
 build_for_sim "$root" sim-programs
-check_pytest tests/profile/test_page.py
+check_pytest tests/profile/page
 check_pytest tests/profile/test_profile.py
 check_pytest tests/profile/test_ending.py
 check_pytest tests/profile/test_lines.py

@@ -1,79 +1,106 @@
+// The large chart, on which the pointer and the keyboard choose a range of moments.
 
-function formatScaled(value, base, units) {
-    let unit = 0;
-    for (; value >= base && unit < units.length - 1; unit++)
-        value /= base;
-    return `${Number(value.toFixed(value < 10 ? 2 : 1))} ${units[unit]}`;
+// A hand moves a little during a click, which must not reach into the next moment.
+const LEAST_DRAG_PIXELS = 4;
+
+const scaleOf = memory =>
+    ({bytes: Math.max(memory.peak_bytes, 1), duration: memory.profile.duration});
+
+function drawLegend(memory) {
+    const keys = memory.timeline.map(({kind}) => {
+        const key = span("key", kind);
+        key.dataset.kind = kind;
+        return key;
+    });
+    $("kinds").replaceChildren(...keys);
+    $("failure-key").hidden = failuresIn(memory).length === 0;
 }
 
-const formatBytes = n => formatScaled(n, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
-const formatTime = n => formatScaled(n, 1000, ["ns", "µs", "ms", "s"]);
-
-function addShape(parent, tag, attributes, text = "") {
-    const shape = document.createElementNS(parent.namespaceURI, tag);
-    for (const [name, value] of Object.entries(attributes))
-        shape.setAttribute(name, value);
-    shape.textContent = text;
-    return parent.appendChild(shape);
-}
-
-// Positions are percentages, so the chart follows the window without being drawn again.
-const along = fraction => `${100 * fraction}%`;
-
-function drawByteAxis(svg, peak) {
-    const step = 2 ** Math.ceil(Math.log2(Math.max(peak / 4, 1)));
-    for (let bytes = 0; bytes <= peak; bytes += step) {
-        const y = along(1 - bytes / peak);
-        addShape(svg, "line", {x2: "100%", y1: y, y2: y});
-        addShape(svg, "text", {x: -8, y, dy: 4, "text-anchor": "end"}, formatBytes(bytes));
-    }
-}
-
-function drawTimeAxis(svg, duration) {
-    const power = 10 ** Math.floor(Math.log10(Math.max(duration / 8, 1)));
-    const step = power * [1, 2, 5, 10].find(factor => duration / (power * factor) <= 8);
-    for (let time = 0; time <= duration; time += step) {
-        const x = along(time / duration);
-        addShape(svg, "line", {x1: x, x2: x, y2: "100%"});
-        addShape(svg, "text", {x, y: "100%", dy: 16, "text-anchor": "middle"},
-            time ? formatTime(time) : "0");
-    }
-}
-
-function drawAreas(svg, memory, peak, duration) {
-    const viewBox = `0 0 ${duration / memory.step_nanoseconds} 1`;
-    const plot = addShape(svg, "svg", {viewBox, preserveAspectRatio: "none"});
-    let floor = [];
-    for (const {kind, bytes} of memory.timeline) {
-        const roof = bytes.map((n, i) => (floor[i] ?? 1) - n / peak);
-        const forth = roof.map((y, i) => `V${y}H${i + 1}`);
-        const back = roof.map((_, i) => `V${floor[i] ?? 1}H${i}`).reverse();
-        addShape(plot, "path", {"data-kind": kind, d: `M0 1${forth.join("")}${back.join("")}Z`});
-        floor = roof;
-    }
-}
-
-function drawPeak(svg, bytes, fraction) {
-    const x = along(fraction);
-    const anchor = fraction > 0.9 ? "end" : fraction < 0.1 ? "start" : "middle";
-    addShape(svg, "line", {class: "peak", x1: x, x2: x, y2: "100%"});
-    addShape(svg, "circle", {class: "peak", cx: x, r: 3});
-    addShape(svg, "text", {class: "peak", x, y: -8, "text-anchor": anchor},
-        `peak ${formatBytes(bytes)}`);
-}
-
-function drawTimeline(svg, memory, duration) {
-    const peak = Math.max(memory.peak_bytes, 1);
+function drawTimeline(memory) {
+    const [svg, scale] = [$("timeline"), scaleOf(memory)];
     svg.replaceChildren();
-    drawByteAxis(svg, peak);
-    drawTimeAxis(svg, duration);
-    drawAreas(svg, memory, peak, duration);
-    drawPeak(svg, memory.peak_bytes, memory.peak_nanoseconds / duration);
+    drawByteAxis(svg, scale);
+    drawTimeAxis(svg, scale);
+    drawAreas(svg, memory, scale);
+    drawPeak(svg, memory, scale);
+    drawFailures(svg, memory, scale);
+    addShape(svg, "g", {id: "marks"});
+    drawLegend(memory);
 }
 
-function describeMoment({timeline, step_nanoseconds}, time) {
-    const step = Math.floor(time / step_nanoseconds);
+function describeChoice({memory, view, range}) {
+    const shown = (view.instants ?? []).map(({bytes, nanoseconds}) =>
+        `${formatBytes(bytes)} at ${formatTime(nanoseconds)}`).join(" and ");
+    $("shown").textContent = shown && `Showing ${shown}`;
+    $("hint").hidden = Boolean(shown);
+    $("clear").hidden = !shown;
+    Object.assign($("timeline"), {ariaValueMax: memory.moments.length - 1,
+        ariaValueNow: momentAt(memory, range?.head ?? memory.peak_nanoseconds),
+        ariaValueText: shown || "No moment is chosen"});
+}
+
+function markTimeline(choices) {
+    const {memory, view, range} = choices;
+    const [marks, scale] = [$("marks"), scaleOf(memory)];
+    marks.replaceChildren();
+    if (view.ofRange)
+        drawRange(marks, memory, momentsIn(memory, range), scale);
+    if (view.history)
+        drawHistory(marks, memory, view.history, scale.bytes);
+    for (const instant of view.instants ?? [])
+        drawInstant(marks, instant, scale);
+    $("rising-key").hidden = !view.history;
+    describeChoice(choices);
+}
+
+function describeTime({timeline, step_nanoseconds}, time) {
+    const step = Math.min(Math.floor(time / step_nanoseconds), timeline[0]?.bytes.length - 1);
     const parts = timeline.map(({kind, bytes}) => ({kind, bytes: bytes[step] ?? 0}));
-    return [`${formatBytes(sum(parts, "bytes"))} at ${formatTime(step * step_nanoseconds)}`,
+    return [`${formatBytes(sum(parts, "bytes"))} at ${formatTime(time)}`,
         ...parts.reverse().map(({kind, bytes}) => `${kind}: ${formatBytes(bytes)}`)];
 }
+
+function timeAt(x) {
+    const {left, width} = $("timeline").getBoundingClientRect();
+    return Math.round(Math.max(0, Math.min((x - left) / width, 1)) * choices.profile.duration);
+}
+
+function listenToPointer(svg) {
+    let pressedAt = null;
+    svg.onpointerdown = ({button, pointerId, x}) => {
+        if (button !== 0)
+            return;
+        pressedAt = x;
+        svg.setPointerCapture(pointerId);
+        chooseRange({anchor: timeAt(x), head: timeAt(x)});
+    };
+    svg.onpointermove = ({x, y}) => {
+        const isFar = Math.abs(x - pressedAt) >= LEAST_DRAG_PIXELS;
+        if (pressedAt !== null)
+            chooseRange({anchor: timeAt(pressedAt), head: timeAt(isFar ? x : pressedAt)});
+        showTip(describeTime(choices.memory, timeAt(x)), x, y);
+    };
+    svg.onpointerup = svg.onpointercancel = () => pressedAt = null;
+    svg.onpointerleave = hideTip;
+}
+
+// The keys start from the instant that the page shows, which is the peak if none was chosen.
+function moveByKey(event) {
+    const {memory, range, view} = choices;
+    const from = view.ofRange ? range.head :
+        view.instants?.[0].nanoseconds ?? memory.peak_nanoseconds;
+    const [at, last] = [momentAt(memory, from), memory.moments.length - 1];
+    const to = {ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last, Enter: at}[event.key];
+    if (to === undefined || last < 0 || event.altKey || event.ctrlKey || event.metaKey)
+        return;
+    event.preventDefault();
+    const head = timeInMoment(memory, Math.max(0, Math.min(to, last)));
+    const anchor = view.ofRange ? range.anchor : from;
+    chooseRange({anchor: event.shiftKey ? anchor : head, head});
+}
+
+function listenToTimeline() {
+    listenToPointer($("timeline"));
+    $("timeline").onkeydown = moveByKey;
+}
+

@@ -7,8 +7,8 @@ from collections import defaultdict, namedtuple
 
 import pytest
 
-from profiles import PLANTED, Profile
-from programs import COPIER, needs
+from profiles import Profile
+from programs import needs
 
 webdriver = pytest.importorskip("selenium.webdriver")
 
@@ -25,6 +25,9 @@ FIGURE = re.compile(rf"([\d,.]+) ({'|'.join(UNITS)})s?\b")
 WIDE = 0.02
 # Left and width are fractions of the graph's width. Frames are all those that the box stands for.
 Box = namedtuple("Box", "row left width label frames")
+# The edges of a shape on a chart, as fractions from the chart's bottom left corner.
+Place = namedtuple("Place", "left right top bottom")
+MARKUP = "</script><img src=x onerror=alert(1)>'\"&amp;<!--"
 
 READ_BOXES = """
 const graph = document.getElementById("flame").getBoundingClientRect();
@@ -32,17 +35,28 @@ return Array.from(document.querySelectorAll("#flame button"), button => {
     const box = button.getBoundingClientRect();
     return {row: Math.round((box.top - graph.top) / (box.height + 1)),
         left: (box.left - graph.left) / graph.width, width: box.width / graph.width,
-        label: button.textContent, match: button.classList.contains("match")};
+        label: button.firstChild.textContent, size: button.lastChild.textContent,
+        match: button.classList.contains("match")};
 });
 """
-READ_AREAS = """
-const chart = document.getElementById("timeline").getBoundingClientRect();
-return Array.from(document.querySelectorAll("#timeline path"), path =>
-    [path.dataset.kind, (chart.bottom - path.getBoundingClientRect().top) / chart.height]);
+READ_TABLE = """
+return Array.from(document.querySelectorAll(arguments[0] + " tr"), row =>
+    Array.from(row.cells, cell => cell.textContent));
+"""
+READ_PLACES = """
+const chart = arguments[0].getBoundingClientRect();
+return Array.from(arguments[0].querySelectorAll(arguments[1]), shape => {
+    const {left, right, top, bottom} = shape.getBoundingClientRect();
+    return [(left - chart.left) / chart.width, (right - chart.left) / chart.width,
+        (chart.bottom - top) / chart.height, (chart.bottom - bottom) / chart.height];
+});
 """
 
 
 def check_figure(text, expected):
+    if re.fullmatch(r"[\d,]+", text):
+        assert text == f"{expected:,}"
+        return
     found = FIGURE.search(text)
     assert found, f"no figure in {text!r}"
     number, unit = float(found[1].replace(",", "")), UNITS[found[2]]
@@ -58,7 +72,7 @@ def label_of(frame):
     return label
 
 
-def steps_of(frames, stack, fold):
+def steps_of(frames, stack, fold, inverted):
     """The boxes that a stack passes through, each as (identity, label, frames)."""
     steps, previous = [], None
     for index in reversed(stack["frames"]):
@@ -68,6 +82,8 @@ def steps_of(frames, stack, fold):
         else:
             steps.append((index, label_of(frame), [frame]))
         previous = frame["library"]
+    if inverted:
+        steps.reverse()
     leaf = (stack["kind"], stack["kind"] + ("" if stack["copies"] else " memory"), [])
     return [*(steps or [(None, "(other stacks)", [])]), leaf]
 
@@ -98,6 +114,7 @@ class Page:
         self.data = Profile(path)
         self.driver, self.url = driver, path.as_uri()
         self.memory, self.kind, self.field, self.fold = 0, "all", FIELDS[0], True
+        self.inverted = False
         driver.get(self.url)
 
     def all(self, selector):
@@ -108,6 +125,12 @@ class Page:
 
     def text(self, selector):
         return self.one(selector).get_property("textContent")
+
+    def texts(self, selector):
+        return [found.get_property("textContent") for found in self.all(selector)]
+
+    def click(self, selector, text):
+        self.all(selector)[self.texts(selector).index(text)].click()
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
@@ -120,6 +143,40 @@ class Page:
     def choose_view(self, field):
         self.all("#views label")[(FIELDS + COPY_FIELDS).index(field)].click()
         self.field = field
+
+    def chosen_view(self):
+        return self.text("#views label:has(:checked)")
+
+    def choose_display(self, name):
+        self.click("#displays label", name)
+        self.inverted = name == "Inverted"
+
+    def expect_values(self, values):
+        """For a view that is no field of the data: each stack in turn should have this value."""
+        self.field = "expected"
+        for stack, value in zip(self.data["stacks"], values, strict=True):
+            stack["expected"] = value
+
+    def drag(self, *fractions):
+        """Presses at the first fraction of the timeline's width, and lets go at the last."""
+        chart = self.one("#timeline")
+        first, *rest = (round((at - 0.5) * chart.rect["width"]) for at in fractions)
+        actions = ActionChains(self.driver, duration=0)
+        actions.move_to_element_with_offset(chart, first, 0).click_and_hold()
+        for offset in rest:
+            actions.move_to_element_with_offset(chart, offset, 0)
+        actions.release().perform()
+
+    def places(self, selector, chart=None):
+        found = self.driver.execute_script(READ_PLACES, chart or self.one("#timeline"), selector)
+        return [Place(*edges) for edges in found]
+
+    def cells(self, selector):
+        return self.driver.execute_script(READ_TABLE, selector)
+
+    def table(self, *columns):
+        head, *rows = self.cells("#lines")
+        return [tuple(row[head.index(name)] for name in columns) for row in rows]
 
     def choose_memory(self, index):
         if index != self.memory:
@@ -139,7 +196,7 @@ class Page:
 
     def paths(self):
         return [
-            (stack[self.field], steps_of(self.data["frames"], stack, self.fold))
+            (stack[self.field], steps_of(self.data["frames"], stack, self.fold, self.inverted))
             for stack in self.data["stacks"] + self.data["copies"]
             if stack["memory"] in (self.memory, None)
             and self.kind in ("all", stack["kind"])
@@ -175,8 +232,10 @@ class Page:
         if not total:
             return []
         drawn, expected = self.drawn(), self.expected(top)
-        check_figure(drawn[0]["label"].split(": ")[-1], total)
+        check_figure(drawn[0]["size"], total)
         found = {find(drawn, box): box for box in expected}
+        for index, box in found.items():
+            check_figure(drawn[index]["size"], round(box.width * (top.width if top else 1) * total))
         for index, box in enumerate(drawn):
             below = box["row"] > (top.row if top else 0) and box["width"] > WIDE + 0.002
             merged = re.fullmatch(r"\(\d+ more\)", box["label"])
@@ -204,157 +263,9 @@ def find(drawn, box):
     pytest.fail(f"no box {box.label!r} at row, left, width = {box[:3]}")
 
 
-def check_timeline(page, memory):
-    kinds = [series["kind"] for series in memory["timeline"]]
-    assert [key.text for key in page.all("#kinds .key")] == kinds, "wrong timeline legend"
-    areas = page.driver.execute_script(READ_AREAS)
-    assert [kind for kind, _ in areas] == kinds, f"the timeline has areas {areas}, not {kinds}"
-    totals = []
-    for series, (kind, height) in zip(memory["timeline"], areas, strict=True):
-        totals = [n + (totals[i] if totals else 0) for i, n in enumerate(series["bytes"])]
-        expected = max(totals, default=0) / max(memory["peak_bytes"], 1)
-        assert abs(height - expected) < 0.02, f"{kind} reaches {height} of the peak, not {expected}"
-    check_figure(page.text("#timeline text.peak"), memory["peak_bytes"])
-    tip = page.hover(page.one("#timeline"))
-    assert all(f"{kind}: " in tip for kind in kinds), f"the read-out {tip!r} lacks a kind"
-
-
-def test_every_view_shows_the_profile(page):
-    last = "Left at exit" if page.data["at_exit"] else "Live now"
-    names = [label.text for label in page.all("#views label")]
-    assert names == ["At the peak", "Allocations", "Short-lived", "Time", last], f"views: {names}"
-    page.check_graph()
-    for index, memory in enumerate(page.data["memories"]):
-        page.choose_memory(index)
-        check_figure(page.text("#peak").split("peaked")[-1], memory["peak_bytes"])
-        assert page.text("#besides") == (memory["besides"] or ""), "wrong besides sentence"
-        check_timeline(page, memory)
-        for field in FIELDS:
-            page.choose_view(field)
-            page.check_graph()
-        page.choose_view(FIELDS[0])
-        page.press(Keys.ARROW_RIGHT)
-        page.field = FIELDS[1]
-        page.check_graph()
-        kinds = [series["kind"] for series in memory["timeline"]]
-        assert page.one("#kind").is_displayed() == (len(kinds) > 1), "kind filter wrongly shown"
-        for kind in kinds if len(kinds) > 1 else []:
-            page.choose_kind(kind)
-            page.check_graph()
-    page.choose_memory(0)
-    page.driver.set_window_size(700, 800)
-    assert page.one("#timeline").rect["width"] < 700, "the timeline ignores the window's width"
-    page.check_graph()
-
-
-def test_a_box_can_be_zoomed_and_left(page):
-    page.choose_view("allocations")
-    partial = [box for box in page.expected() if box.width < 0.98]
-    assert partial, "the profile needs two stacks to zoom between"
-    box = max(partial, key=lambda box: (bool(box.frames), box.left > 0, box.width))
-    check_figure(page.hover(page.button(box)), round(box.width * weight(page.paths())))
-    for back in (page.one("#reset").click, lambda: page.press(Keys.ESCAPE), None):
-        page.button(box).click()
-        page.check_graph(box)
-        ancestors = [other["width"] for other in page.drawn() if other["row"] < box.row]
-        assert len(ancestors) == box.row and min(ancestors) > 0.99, "ancestors should span"
-        (back or page.one("#flame button").click)()
-        page.check_graph()
-        assert not page.one("#reset").is_enabled(), "there is no zoom left to reset"
-    page.button(box).send_keys(Keys.ENTER)
-    page.check_graph(box)
-    assert page.driver.switch_to.active_element.text.split() == box.label.split(), "focus is lost"
-
-
-def check_search(page, query):
-    def matches(frames):
-        fields = ("name", "function", "file", "library")
-        return any(query.lower() in (f[field] or "").lower() for f in frames for field in fields)
-
-    page.search(query)
-    paths = page.paths()
-    matched = weight([path for path in paths if any(matches(step[2]) for step in path[1])])
-    text = page.text("#matched")
-    check_figure(text, matched)
-    percent = float(re.search(r"([\d.]+)%", text)[1])
-    assert abs(percent - 100 * matched / weight(paths)) <= 0.1, f"{query!r}: wrong share, {text!r}"
-    for box, drawn in page.check_graph():
-        assert drawn["match"] == matches(box.frames), f"{query!r}: wrong highlight on {box.label!r}"
-
-
-def test_a_search_marks_and_sums_its_matches(page):
-    page.choose_view("allocations")
-    frames = [frame for box in page.expected() for frame in box.frames]
-    assert frames, "the profile needs frames to search for"
-    queries = {"e", ".*", "(", "no such frame"}
-    for field in ("name", "function", "file", "library"):
-        texts = [frame[field] for frame in frames if frame[field]]
-        queries |= {text[-30:].swapcase() for text in texts[:1] + texts[-1:]}
-    for query in sorted(filter(str.isprintable, queries)):
-        check_search(page, query)
-    page.search("e")
-    page.press(Keys.ESCAPE)
-    assert not page.text("#matched") and not page.all(".match"), "Escape should end the search"
-
-
-def test_library_frames_can_be_unfolded(page):
-    page.choose_view("allocations")
-    folded = page.check_graph()
-    page.toggle_folding()
-    assert len(page.check_graph()) > len(folded), "the profile needs a run of library frames"
-    page.press(Keys.SPACE)
-    page.fold = True
-    page.check_graph()
-
-
-def test_markup_in_a_name_stays_text(page):
-    def has_markup(text):
-        return re.search("</|<img|&amp;|\"|'|__proto__", text or "")
-
-    data = page.data
-    assert page.text("#program") == data["program"], "the program's name is altered"
-    notes = [note.get_property("textContent") for note in page.all("#notes li")]
-    assert notes == data["notes"], f"the notes are altered: {notes}"
-    page.choose_view("allocations")
-    page.toggle_folding()
-    seen = any(map(has_markup, [data["program"], *notes]))
-    for box, _ in page.check_graph():
-        for frame in box.frames[:1]:
-            texts = [frame["function"] or frame["name"], frame["file"], frame["module"]]
-            if any(map(has_markup, texts)):
-                seen = True
-                tip = page.hover(page.button(box))
-                assert all(text in tip for text in texts if text), f"the tip is altered: {tip!r}"
-                assert not page.all("#tip div *"), f"{box.label!r} made an element in the tip"
-    assert seen, "the profile needs a name that holds markup"
-    check_search(page, "</script><img")
-    made = page.all("img, #flame button *, #notes li *, #program *, #process *, #matched *")
-    assert not made and len(page.all("script")) == 2, "a name made an element"
-
-
-def test_copies_have_views_of_their_own(browser, profile, prefix):
-    profile(COPIER, "forms")
-    page = Page(browser, prefix.with_suffix(".html"))
-    page.check_graph()
-    for field in COPY_FIELDS:
-        page.choose_view(field)
-        assert page.check_graph()
-    assert "in 6 calls" in page.hover(page.one("#flame button"))
-    page.check_quiet()
-
-
-def test_a_page_may_have_copies_alone(browser, profile, prefix):
-    profile(COPIER, "forms")
-    path = prefix.with_suffix(".html")
-    data = json.dumps(Profile(path) | {"memories": [], "stacks": []})
-    path.write_text(
-        re.sub('(?s)(?<=id="profile">).*?(?=</script>)', lambda _: data, path.read_text())
-    )
-    page = Page(browser, path)
-    page.field = COPY_FIELDS[0]
-    assert page.check_graph() and not page.one("#timeline").is_displayed()
-    assert [label.text for label in page.all("#views label")] == ["Copy time", "Copied"]
-    page.check_quiet()
+def with_data(page_text, data):
+    text = json.dumps(data).replace("<", "\\u003c")
+    return re.sub('(?s)(?<=id="profile">).*?(?=</script>)', lambda _: text, page_text)
 
 
 def start_browser():
@@ -373,18 +284,3 @@ def start_browser():
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "ALL"})
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with start_browser() as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(browser, profile, prefix):
-    profile(PLANTED)
-    browser.set_window_size(1200, 800)
-    page = Page(browser, prefix.with_suffix(".html"))
-    yield page
-    page.check_quiet()
