@@ -1,12 +1,24 @@
 #include "command/top/matching.h"
 
 #include "command/common/command.h"
+#include "report/record/format.h"
+
+static bool has_id_of(const struct card_user *user, const struct holding *holding)
+{
+    return user->id == holding->id || user->inner_id == holding->id;
+}
+
+/* A user that has a name has an ID that can be compared with those of the records. */
+static bool may_have_other_id(const struct card_user *user)
+{
+    return user->computes && !*user->name.chars;
+}
 
 static bool match_by_id(struct matching *matching, const struct holding *holding)
 {
     for (size_t i = 0; i < matching->users->count; i++) {
         const struct card_user *user = &matching->users->items[i];
-        if (!matching->holdings[i] && (user->id == holding->id || user->inner_id == holding->id)) {
+        if (!matching->holdings[i] && has_id_of(user, holding)) {
             matching->holdings[i] = holding;
             return true;
         }
@@ -19,7 +31,7 @@ static void match_lone_user(struct matching *matching, const struct holding *hol
 {
     for (size_t i = 0; i < matching->users->count; i++) {
         const struct card_user *user = &matching->users->items[i];
-        if (user->is_lone && !matching->holdings[i] && matching_is_in_doubt(matching, user)) {
+        if (user->is_lone && !matching->holdings[i] && may_have_other_id(user)) {
             matching->holdings[i] = holding;
             matching->unmatched--;
         }
@@ -29,6 +41,7 @@ static void match_lone_user(struct matching *matching, const struct holding *hol
 struct matching matching_find(const struct card *card, const struct holding *holdings)
 {
     struct matching matching = {.users = &card->users,
+                                .all = holdings,
                                 .holdings =
                                     must(calloc(card->users.count + 1, sizeof(struct holding *)))};
     const struct holding *unmatched = NULL;
@@ -52,8 +65,11 @@ const struct card_user *matching_user_of(const struct matching *matching,
     return NULL;
 }
 
-/* A user that has a name has an ID that can be compared with those of the records. */
+/* A record gets its GPU's UUID some time after the first allocation, and has no card until then. */
 bool matching_is_in_doubt(const struct matching *matching, const struct card_user *user)
 {
-    return matching->unmatched > 0 && user->computes && !*user->name.chars;
+    for (const struct holding *holding = matching->all; holding; holding = holding->next)
+        if (!*holding->uuid.chars && holding->space != HOST_SPACE && has_id_of(user, holding))
+            return true;
+    return matching->unmatched > 0 && may_have_other_id(user);
 }

@@ -9,7 +9,8 @@
 struct matching {
     const struct card_users *users;
     const struct holding **holdings; /* of each user, or NULL; for the caller to free */
-    size_t unmatched;                /* profiled processes that no user is known to be */
+    const struct holding *all;
+    size_t unmatched; /* profiled processes that no user is known to be */
 };
 
 static inline bool holding_is_on(const struct holding *holding, const struct card *card)

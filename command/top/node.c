@@ -8,7 +8,7 @@
 
 uint64_t node_key(uint64_t parent_key, const char *name)
 {
-    uint64_t key = hash_append(parent_key, strlen(name));
+    uint64_t key = hash_append(~parent_key, strlen(name));
     for (; *name; name++)
         key = hash_append(key, (unsigned char)*name);
     return key;

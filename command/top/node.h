@@ -19,6 +19,7 @@ struct node {
 enum order { BY_MEMORY, BY_GROWTH, BY_NAME, ORDER_COUNT };
 #define ORDERS "memory|growth|name"
 
+/* Keys are digests, so 0 can stand for no key. */
 uint64_t node_key(uint64_t parent_key, const char *name);
 
 /* Sorts a list, and every list below it. */

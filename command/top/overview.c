@@ -87,7 +87,8 @@ static void add_user(struct table *table, uint64_t place, const struct card_user
     if (!is_in_doubt)
         row.held = size;
     if (is_in_doubt)
-        sentence_append(&row.text, "NVML's process %u (%s) may be one above", user->id, size.chars);
+        sentence_append(&row.text, "NVML's process %u (%s) may be a profiled one", user->id,
+                        size.chars);
     else if (*user->name.chars)
         sentence_append(&row.text, "%s (process %u), by NVML", user->name.chars, user->id);
     else

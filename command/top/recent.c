@@ -4,6 +4,9 @@
 
 #define SHORTEST_WINDOW (10 * SECOND)
 
+/* The first allocations of a process would otherwise have a rate of gibibytes a second. */
+#define SHORTEST_MEASUREMENT SECOND
+
 /* The moments of a long run are far apart, so its window is this part of the run. */
 enum { WINDOW_PART = 16 };
 
@@ -50,7 +53,7 @@ double recent_rate(const struct space *space, const uint64_t *history)
     size_t first = moment_at(space, start);
     size_t last = space->moment_count - 1;
     uint64_t elapsed = end_of(space) - MAX(start, space->moments[first].time);
-    if (first == last || elapsed == 0)
+    if (first == last || elapsed < SHORTEST_MEASUREMENT)
         return 0;
     size_t middle = MIN(moment_at(space, start + (end_of(space) - start) / 2), last - 1);
     struct range earlier = range_of(history, first, middle);
