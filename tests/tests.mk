@@ -15,13 +15,13 @@ HARNESS := $(call objects,$(addprefix tests/contract/,main.c helpers.c importer.
 UNIT := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 .PHONY: test test-slow test-gpu sim-programs case-programs hook-programs gpu-programs fuzz-programs \
-	symbols-programs
+	symbols-programs top-programs
 
 # The suites build what they need. Those with the longest checks come first.
 RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 
 test:
-	+@$(RUN_SUITES) $(or $(SUITES),tune python plot profile contract command released traces \
+	+@$(RUN_SUITES) $(or $(SUITES),tune python top plot profile contract command released traces \
 		reclaim staging modes stress hooks unit settings policy reports faults stacks leaks automation kinds \
 		sizes suppressions headers api compare messages runner layers)
 
@@ -37,7 +37,7 @@ hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	neighbour-dlsym.so stand_in.so beneath.so libucm.so global_dlsym.so deep_neighbour.so opener \
 	consumer.so consumer-relro.so consumer-owner.so variables_user variables_user.so)
 
-case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(UNIT) \
+case-programs: $(LIBRARY) $(COMMAND) $(SIM) $(BUILD)/sim/libnvidia-ml.so.1 $(UNIT) $(T)/steps \
 	$(addprefix $(T)/,contract pooled reclaim staging idle_host.so modes api stress copy_stress profile/planted)
 
 sim-programs: hook-programs case-programs $(BUILD)/sim-12.0/libcuda.so.1 $(T)/steps $(T)/traces/churn \
@@ -87,6 +87,10 @@ $(T)/command/interrupted_report: private LINK += -rdynamic
 $(T)/command/interrupted_report $(T)/steps $(T)/sizes $(T)/stress $(T)/traces/churn $(T)/leaks/kinds $(T)/profile/planted \
 	$(T)/profile/service $(T)/reports/copier: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(call folders,base config)
 	$(LINK_PROGRAM)
+
+top-programs: $(LIBRARY) $(COMMAND) $(SIM) $(BUILD)/sim/libnvidia-ml.so.1 $(T)/top/no_records.so
+$(T)/top/no_records.so: $(BUILD)/obj/tests/top/no_records.o
+	$(LINK_SHARED)
 
 symbols-programs: sim-programs $(T)/symbols/parent
 $(call objects,tests/symbols/*.c): COMPILE += -O0 -g

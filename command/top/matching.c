@@ -51,7 +51,7 @@ struct matching matching_find(const struct card *card, const struct holding *hol
             matching.unmatched++;
         }
     }
-    if (matching.unmatched == 1 && unmatched->node->bytes > 0)
+    if (unmatched && matching.unmatched == 1 && unmatched->node->bytes > 0)
         match_lone_user(&matching, unmatched);
     return matching;
 }

@@ -23,6 +23,19 @@ reports_on_a_signal() {
         "$programs/pooled" a_signal_may_interrupt_any_call
 }
 
+# A leak in one reading would make the screen's memory grow each second.
+top_frees_its_reading() {
+    GPUPOOL_PROFILE=$scratch/p LD_PRELOAD=$library LD_LIBRARY_PATH=$driver_path \
+        $fixed_layout "$programs/steps" device:4M pinned:4M "await:$scratch/end" 2>/dev/null &
+    job=$!
+    until [ -e "$scratch/p.record" ] || ! kill -0 $job; do sleep 0.1; done
+    # shellcheck disable=SC2086 # two words or none
+    stock SIM_PROCESSES=30 $fixed_layout "$build/gpupool" top --once
+    status=$?
+    touch "$scratch/end" && wait $job && [ $status = 0 ] && grep -q "process $job)" "$out" &&
+        grep -q 'by NVML' "$out"
+}
+
 # shellcheck source=tests/modes/checks.sh
 . tests/modes/checks.sh
 runner=sanitized
@@ -73,6 +86,7 @@ for sanitizers in address,undefined thread; do
         # shellcheck disable=SC2086 # two words or none
         check "$verb, $sanitizers" stock $fixed_layout "$build/gpupool" $verb tests/traces/version-1.csv
     done
+    check "top, $sanitizers" top_frees_its_reading
     check "stress, failing allocations, $sanitizers" sanitized SIM_FAIL=cuMemAlloc_v2,2,20 \
         "$programs/stress" 4 4000
     check "stress, failing waits, $sanitizers" sanitized SIM_FAIL=cuEventSynchronize,999,10 \
