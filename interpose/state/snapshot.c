@@ -116,10 +116,18 @@ void snapshot_profile_at_exit(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* A framework tries again from another place in its own code, but for the same line. */
 static void explain_failure(struct resolved_profile *resolved)
 {
-    if (!settings.stacks)
+    static struct sentence last;
+    const struct profile *profile = resolved->profile;
+    if (settings.stacks || profile->failure_count == 0)
+        return;
+    struct sentence next =
+        resolved_profile_failure(resolved, &profile->failures[profile->failure_count - 1]);
+    if (strcmp(next.chars, last.chars) != 0)
         summary_print_failure(resolved, log_warning);
+    last = next;
 }
 
 void snapshot_failure(struct memory memory, size_t size, const struct site *site)

@@ -54,14 +54,23 @@ static void find_rise(struct series *series, size_t count, bool has_ended)
         series->start++;
 }
 
-/* A warm-up has ended, and a few allocations at the end are no trend. */
-static bool is_long_and_recent(const struct series *series, uint64_t end)
+/* Running out of memory stops a rise, and the process may then take a while to end. */
+static uint64_t pause_after(const struct series *series, const struct space *space, uint64_t end)
 {
+    bool has_failed = space->failure_time >= series->moments[series->top - 1].start;
+    return size_less(has_failed ? MIN(space->failure_time, end) : end,
+                     series->moments[series->top].time);
+}
+
+/* A warm-up has ended, and a few allocations at the end are no trend. */
+static bool is_long_and_recent(const struct series *series, const struct space *space)
+{
+    uint64_t end = space->moments[space->moment_count - 1].time;
     size_t steps = 0;
     for (size_t i = series->start; i < series->top; i++)
         steps += series->floor[i + 1] > series->floor[i];
     return steps >= LEAST_STEPS && duration_of(series) >= MAX(SHORTEST_RISE, end / QUARTERS) &&
-           end - series->moments[series->top].time <= end / 5;
+           pause_after(series, space, end) <= end / 5 + duration_of(series) / steps;
 }
 
 /* Noise, and a buffer that fills and empties, come back to where they have been. */
@@ -94,8 +103,7 @@ struct rise growth_measure(const struct space *space, const uint64_t *history, b
 {
     struct series series = {.moments = space->moments, .bytes = history};
     find_rise(&series, space->moment_count, has_ended);
-    if (!is_long_and_recent(&series, space->moments[space->moment_count - 1].time) ||
-        !leaves_earlier_levels(&series))
+    if (!is_long_and_recent(&series, space) || !leaves_earlier_levels(&series))
         return (struct rise){0};
     return (struct rise){.rate = steady_gain(&series) * SECOND / (double)duration_of(&series),
                          .bytes = history[series.top],

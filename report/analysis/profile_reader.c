@@ -207,9 +207,12 @@ static bool read_failures(struct reader *reader)
             return false;
         for (size_t i = 0; i < failure_holder_count(entry); i++)
             held[reader->positions[entry->holders[i].sample]] = entry->holders[i].bytes;
+        struct memory memory = memory_of(entry->kind, entry->device);
+        if (profile->spaces[space_of(memory)])
+            profile->spaces[space_of(memory)]->failure_time = entry->time;
         profile->failures[profile->failure_count++] =
             (struct failure){.stack = stack_from(reader, entry->frame),
-                             .memory = memory_of(entry->kind, entry->device),
+                             .memory = memory,
                              .time = entry->time,
                              .size = entry->size,
                              .held = held};

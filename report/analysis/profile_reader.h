@@ -28,6 +28,7 @@ struct space {
     uint8_t uuid[16];                 /* of a GPU; zero if it is not known */
     uint64_t free_bytes, unexplained; /* see struct space_record; or UNKNOWN_BYTES */
     uint64_t peak_bytes, peak_time, live_bytes;
+    uint64_t failure_time; /* of the latest allocation that ran out of this memory; or 0 */
     size_t moment_count;
     struct moment moments[HISTORY_LIMIT]; /* oldest first */
     const struct timeline *timeline;

@@ -1,4 +1,4 @@
-// A C++ program that leaks 64 MiB a second until it is stopped.
+// A C++ program that leaks 256 MiB a second until it is stopped.
 #include <chrono>
 #include <cstdio>
 #include <list>
@@ -14,7 +14,7 @@ const size_t MIB = 1 << 20;
 static void remember(std::list<thrust::device_vector<char>> &kept, double seconds)
 {
     while (kept.size() < seconds * 16)
-        kept.emplace_back(4 * MIB);
+        kept.emplace_back(16 * MIB);
 }
 
 static void handle_request()
@@ -30,7 +30,7 @@ int main()
     std::list<thrust::device_vector<char>> kept;
     puts("ready");
     fflush(stdout);
-    for (auto start = steady_clock::now(); steady_clock::now() - start < minutes(2);) {
+    for (auto start = steady_clock::now(); steady_clock::now() - start < seconds(20);) {
         handle_request();
         remember(kept, duration<double>(steady_clock::now() - start).count());
         std::this_thread::sleep_for(milliseconds(5));

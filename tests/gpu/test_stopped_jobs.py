@@ -34,7 +34,7 @@ def assert_right(page, source):
     page.assert_marked_lines(source, "holds")
     (growth,) = page["growth"]
     found = re.search(r"remember .* keeps rising by ([\d.]+) MiB/s.* full in", growth["sentence"])
-    assert found and 54 < float(found[1]) < 74
+    assert found and 220 < float(found[1]) < 290
     assert page["ending"] != "running"
 
 

@@ -13,9 +13,10 @@ def build_model():
     return torch.nn.parallel.DistributedDataParallel(torch.nn.TransformerEncoder(layer, 2).cuda())
 
 
+# Each tensor is larger than any that PyTorch has cached, so this line makes the cache grow.
 def remember(kept, seconds):
     while len(kept) < seconds * 4:
-        kept.append(torch.empty(16 * MIB // 4, device="cuda"))
+        kept.append(torch.empty(64 * MIB // 4, device="cuda"))
 
 
 def main():
@@ -24,7 +25,7 @@ def main():
     model = build_model()
     optimiser = torch.optim.AdamW(model.parameters())
     kept, start = [table], None
-    while True:
+    while not start or time.monotonic() - start < 20:
         optimiser.zero_grad()
         model(torch.randn(16, 128, 256).cuda()).square().mean().backward()
         optimiser.step()

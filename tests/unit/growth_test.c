@@ -104,6 +104,8 @@ static void a_pause_does_not_show_the_peak_before_it(void **unused)
 /* A line's mebibytes, when so much of the run has passed. */
 typedef double shape(double part);
 
+static uint64_t failure_time;
+
 static double rate_of(shape *level, double seconds, bool has_ended)
 {
     begin_run();
@@ -113,7 +115,7 @@ static double rate_of(shape *level, double seconds, bool has_ended)
         set_level(1, time, (uint64_t)(chance() * 500 * MIB));
     }
     moments_share(&run.moments, run.samples[0]);
-    struct space space = {.moment_count = run.moments.count + 1};
+    struct space space = {.moment_count = run.moments.count + 1, .failure_time = failure_time};
     uint64_t history[HISTORY_LIMIT];
     for (size_t i = 0; i < run.moments.count; i++) {
         space.moments[i] = run.moments.of[i];
@@ -180,6 +182,15 @@ static void nothing_else_is_growth(void **unused)
     assert_true(rate_of(leak_freed_at_exit, 60, false) == 0);
 }
 
+static void a_rise_that_ended_in_a_failure_is_growth(void **unused)
+{
+    (void)unused;
+    failure_time = 43 * SECOND;
+    assert_in_range(rate_of(warm_up, 60, true), 80, 120);
+    failure_time = 5 * SECOND;
+    assert_true(rate_of(warm_up, 60, true) == 0);
+}
+
 static void rates_and_times_have_a_fitting_unit(void **unused)
 {
     (void)unused;
@@ -200,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_pause_does_not_show_the_peak_before_it),
         cmocka_unit_test(a_leak_has_its_rate),
         cmocka_unit_test(nothing_else_is_growth),
+        cmocka_unit_test(a_rise_that_ended_in_a_failure_is_growth),
         cmocka_unit_test(rates_and_times_have_a_fitting_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
