@@ -31,13 +31,13 @@ static void read_memory(void *handle, struct card *card)
     card->total_bytes = memory.total;
 }
 
-static void add_card(struct cards *cards, void *handle, struct sentence title)
+static void add_card(struct cards *cards, void *handle, struct text title)
 {
     struct card *card = must(malloc(sizeof *card));
     *card = (struct card){.title = title, .users = card_users_read(handle)};
     char text[TEXT_SIZE];
     if (read_text(handle, "nvmlDeviceGetName", text))
-        sentence_append(&card->title, ": %s", text);
+        sentence_append(&card->model, "%s", text);
     if (read_text(handle, "nvmlDeviceGetUUID", text))
         sscanf(text, "%*3s-%36s", card->uuid.chars);
     read_memory(handle, card);
@@ -59,8 +59,8 @@ static bool add_instances(struct cards *cards, void *gpu, unsigned number)
         void *instance = NULL;
         if (get(gpu, i, &instance) != 0)
             continue;
-        struct sentence title = {.chars = ""};
-        sentence_append(&title, "GPU %u, MIG %u", number, i);
+        struct text title;
+        snprintf(title.chars, sizeof title.chars, "GPU %u, MIG %u", number, i);
         add_card(cards, instance, title);
         is_divided = true;
     }
@@ -71,8 +71,8 @@ static void add_gpu(struct cards *cards, unsigned number)
 {
     int (*get)(unsigned, void **) = nvml_function("nvmlDeviceGetHandleByIndex_v2");
     void *gpu = NULL;
-    struct sentence title = {.chars = ""};
-    sentence_append(&title, "GPU %u", number);
+    struct text title;
+    snprintf(title.chars, sizeof title.chars, "GPU %u", number);
     if (!get || get(number, &gpu) != 0)
         cards->problem = "NVML cannot reach every GPU.";
     else if (!add_instances(cards, gpu, number))

@@ -5,7 +5,8 @@
 
 /* A GPU, or one of its MIG instances. */
 struct card {
-    struct sentence title; /* "GPU 0: NVIDIA H100" */
+    struct text title;     /* "GPU 0" */
+    struct sentence model; /* empty if it is not known */
     struct nvml_uuid uuid;
     uint64_t used_bytes, total_bytes; /* both 0 if they are not known */
     struct card_users users;

@@ -50,13 +50,15 @@ static void add_heading(const struct overview *overview, uint64_t place, const c
         row.held = text_size(sums.bytes);
     } else if (card->total_bytes > 0) {
         row.held = text_size(card->used_bytes);
-        sentence_append(&row.text, ", %s of %s used",
+        sentence_append(&row.text, ", %s of %s",
                         text_percent(card->used_bytes, card->total_bytes).chars,
                         text_size(card->total_bytes).chars);
     }
     if (sums.filling_rate > 0 && sums.free_bytes != UNKNOWN_BYTES)
         sentence_append(&row.text, ", full in %s",
                         text_long_duration((double)sums.free_bytes / sums.filling_rate).chars);
+    if (card && *card->model.chars)
+        sentence_append(&row.text, ": %s", card->model.chars);
     table_add(overview->table, &row);
 }
 
@@ -87,7 +89,7 @@ static void add_user(struct table *table, uint64_t place, const struct card_user
     if (!is_in_doubt)
         row.held = size;
     if (is_in_doubt)
-        sentence_append(&row.text, "NVML's process %u (%s) may be a profiled one", user->id,
+        sentence_append(&row.text, "NVML's process %u (%s), perhaps profiled", user->id,
                         size.chars);
     else if (*user->name.chars)
         sentence_append(&row.text, "%s (process %u), by NVML", user->name.chars, user->id);

@@ -109,7 +109,8 @@ static wchar_t take_character(const char **text)
     return is_valid && wcwidth(character) >= 0 ? character : L'?';
 }
 
-/* Blanks fill the line, so that reverse video spans the screen. */
+/* Blanks fill the line, so that reverse video spans it. A cut is marked, as it may split a figure.
+ */
 void terminal_draw_line(int y, int attributes, const char *text)
 {
     if (curses.wmove(window, y, 0) != 0)
@@ -117,8 +118,10 @@ void terminal_draw_line(int y, int attributes, const char *text)
     curses.wattrset(window, attributes);
     for (int room = curses.getmaxx(window); room > 0;) {
         wchar_t character = *text ? take_character(&text) : L' ';
-        if (wcwidth(character) > room)
-            character = L' ';
+        if (wcwidth(character) > room - (*text ? 1 : 0)) {
+            character = L'>';
+            text = "";
+        }
         curses.waddnwstr(window, &character, 1);
         room -= wcwidth(character);
     }

@@ -9,7 +9,7 @@ import pytest
 from programs import DRIVER_PATH, PROGRAMS, gpupool, matching, wait_until
 
 NO_JOB = "^No profiled job is running. Start one with: gpupool profile"
-IN_DOUBT = r"^NVML's process \d+ \({} MiB\) may be a profiled one$"
+IN_DOUBT = r"^NVML's process \d+ \({} MiB\), perhaps profiled$"
 
 
 def top(*flags, **variables):
@@ -43,7 +43,7 @@ def test_a_wrapper_is_divided_among_the_callers_that_hold_memory_now(job):
     one = job("hold('small', 2); hold('large', 6); hold('gone', 20); release('gone')", "x", "y")
     assert_rows(
         first_gpu(SIM_PROCESSES=f"{one.id}:256"),
-        "^256 MiB GPU 0: Simulated GPU, 25% of 1 GiB used$",
+        "^256 MiB GPU 0, 25% of 1 GiB: Simulated GPU$",
         rf"^8 MiB python3\S* \(process {one.id}\), NVML 256 MiB, peak 28 MiB: .*job.py x y$",
         r"^8 MiB allocate job.py:\d+$",
         "^6 MiB < large job.py",
@@ -129,10 +129,10 @@ def test_a_gpu_without_a_job_has_its_other_processes():
     )
     assert_rows(
         rows_under("GPU 0", text),
-        "^512 MiB GPU 0: Simulated GPU, 50% of 1 GiB used$",
+        "^512 MiB GPU 0, 50% of 1 GiB: Simulated GPU$",
         *(rf"^{mib} MiB process \d+, by NVML$" for mib in (412, 100, 30)),
     )
-    assert_rows(rows_under("GPU 1", text), "^0 B GPU 1: ")
+    assert_rows(rows_under("GPU 1", text), "^0 B GPU 1, ")
     assert matching(NO_JOB, text)
 
 
@@ -170,9 +170,20 @@ def test_with_the_hosts_ids_no_process_counts_twice(job):
     )
 
 
+def test_a_process_whose_gpu_is_not_known_does_not_count_twice(job):
+    one = job("pass", SIM_FAIL="cuDeviceGetUuid_v2,999,1")
+    one.do("hold('a', 4)")
+    text = top(SIM_PROCESSES=f"{one.id}:300")
+    assert_rows(rows_under("GPU 0", text)[1:], IN_DOUBT.format(300))
+    rows = rows_under("GPU that its processes number 0", text)
+    assert matching(rf"^4 MiB .*\(process {one.id}\)", "\n".join(rows))
+
+
 def test_a_mig_instance_stands_for_its_gpu(job):
     job("hold('a', 4)")
-    assert_rows(first_gpu(SIM_MIG=1), "GPU 0, MIG 3: Simulated instance", "^4 MiB python3", "< a ")
+    assert_rows(
+        first_gpu(SIM_MIG=1), "GPU 0, MIG 3, .*: Simulated instance", "^4 MiB python3", "< a "
+    )
 
 
 @pytest.mark.parametrize(

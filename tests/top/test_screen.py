@@ -161,17 +161,17 @@ def test_the_rows_scroll_in_any_size_of_window(terminal, job):
     terminal.resize(1, 1)
     terminal.press("NPage", "End", "Home")
     terminal.resize(40, 2)
-    terminal.shows(r"\A.*GPU 0: Simul\n.*python3")
+    terminal.shows(r"\A.*GPU 0, 0% o>\n.*python3")
     terminal.resize(100, 24)
     terminal.shows(r"\A +HELD.*\n.*GPU 0(.*\n){22}q quit")
 
 
-@pytest.mark.parametrize(("locale", "shown"), [("C.UTF-8", "é漢字漢"), ("C", r"\?{11}")])
+@pytest.mark.parametrize(("locale", "shown"), [("C.UTF-8", "é漢字"), ("C", r"\?{8}")])
 def test_names_stay_in_their_row(terminal, job, locale, shown):
     job(r"hold('\x1b[2J\né' + '漢字' * 8, 4); hold('next', 2)")
     terminal.start(LC_ALL=locale)
     terminal.resize(57, 24)
-    terminal.shows(rf"< \?\[2J\?{shown}.*\n +2 MiB .*< next")
+    terminal.shows(rf"< \?\[2J\?{shown}.*>\n +2 MiB .*< next")
 
 
 def test_without_a_job_it_says_how_to_start_one(terminal):
@@ -211,7 +211,7 @@ def test_the_keys_work_while_nvml_hangs(terminal, tmp_path):
     terminal.start(SIM_NVML_PAUSES=pause)
     for is_paused in [False, True, False, True]:
         pause.touch() if is_paused else pause.unlink(missing_ok=True)
-        terminal.shows(NO_ANSWER if is_paused else "GPU 0: Simulated")
+        terminal.shows(NO_ANSWER if is_paused else "GPU 0.*: Simulated")
         assert bool(matching("Simulated", terminal.text())) != is_paused
     terminal.press("s")
     terminal.shows("sort: growth")
@@ -226,7 +226,7 @@ def test_without_ncurses_only_once_works(terminal, tmp_path):
     terminal.shows("^gpupool: top needs ncurses")
     terminal.assert_restored(1)
     terminal.run("--once", LD_LIBRARY_PATH=path, LD_PRELOAD=PROGRAMS / "top/no_records.so")
-    terminal.shows("GPU 0: Simulated")
+    terminal.shows("GPU 0.*: Simulated")
     terminal.assert_restored(0)
 
 
