@@ -1,8 +1,9 @@
 """What gpupool top --once prints."""
 
+import fcntl
 import os
 import re
-import signal
+from pathlib import Path
 
 import pytest
 
@@ -109,18 +110,27 @@ def test_small_lines_share_a_row_unless_they_keep_rising(job):
     assert_rows(rows[-1:], "^201 MiB in 2 other lines$")
 
 
-def test_checked_and_ended_processes_are_left_out(job):
+@pytest.fixture
+def awaited_job():
+    """A job's name, whose records stay after their processes as they do for a slow presenter."""
+    name = f"{os.getpid():06x}"
+    path = Path(f"/dev/shm/gpupool-record.{name}")
+    with path.open("w") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)
+        print(file=file, flush=True)
+        yield name
+        for left in path.parent.glob(f"{path.name}*"):
+            left.unlink()
+
+
+def test_checked_and_ended_processes_are_left_out(job, awaited_job, prefix):
     job("hold('a', 2)", verb=["check", "--log=/dev/null"])
-    killed = job("hold('b', 2)")
+    killed = job("hold('b', 2)", verb=["run", f"--profile={prefix}"], _GPUPOOL_JOB=awaited_job)
     job("hold('c', 2)")
-    # The stopped command keeps the dead process's record in place.
-    killed.process.send_signal(signal.SIGSTOP)
-    os.kill(killed.id, signal.SIGKILL)
-    try:
-        wait_until(lambda: re.findall(r"< (\w) job", "".join(first_gpu())) != ["b", "c"])
-        assert re.findall(r"< (\w) job", "".join(first_gpu())) == ["c"]
-    finally:
-        killed.process.send_signal(signal.SIGCONT)
+    assert sorted(re.findall(r"< (\w) job", "".join(first_gpu()))) == ["b", "c"]
+    killed.process.kill()
+    killed.process.wait()
+    assert re.findall(r"< (\w) job", "".join(first_gpu())) == ["c"]
 
 
 def test_a_gpu_without_a_job_has_its_other_processes():
