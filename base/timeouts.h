@@ -50,9 +50,6 @@
 /* A watchdog calls _exit() just when the process is stuck, so the report must not keep it. */
 #define SUDDEN_EXIT_TIMEOUT (10 * SECOND)
 
-/* The recorder may be stuck on a file server, and the exit then goes on without the last record. */
-#define RECORD_TIMEOUT (5 * SECOND)
-
 /* Waits for other processes. */
 
 /* A reclaimer that shows no sign of life for this long, or ignores a request, has been stopped. */

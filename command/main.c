@@ -7,7 +7,9 @@
 #include "include/gpupool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define FIELD(name) offsetof(struct arguments, name)
 #define ABOUT_TRACES \
@@ -205,8 +207,17 @@ static int dispatch(char **words)
     return EXIT_SUCCESS;
 }
 
+/* A file of the command's own must not take the place of a closed stdin, stdout or stderr. */
+static void reserve_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     if (argc < 2) {
         help_print_verbs(stderr, verbs);
         return EXIT_USAGE;

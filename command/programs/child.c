@@ -47,7 +47,8 @@ static void relay_unless_ignored(int number)
 
 void child_relay_signals(void)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int endings[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                  SIGUSR2, SIGALRM, SIGABRT, SIGXCPU};
     parent = getpid();
     witness_start();
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)

@@ -33,7 +33,7 @@ static int run_and_present(char **command)
     if (presenter < 0)
         return EXIT_CANNOT_RUN;
     int status = child_run(command, NULL);
-    presenter_await(presenter);
+    presenter_await(presenter, WIFEXITED(status));
     return child_pass_on(status);
 }
 

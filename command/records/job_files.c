@@ -8,11 +8,14 @@
 #include "report/render/files.h"
 #include "report/render/summary.h"
 
+#include <fnmatch.h>
 #include <glob.h>
+#include <sys/stat.h>
 
 struct ranks {
     struct profile profiles[SIDE_BY_SIDE_LIMIT];
-    size_t count, left_out;
+    size_t count;
+    bool is_crowded;
 };
 
 /* The prefix, with `field` for each of %p, %h and %r, and a backslash before each of `special`. */
@@ -45,46 +48,81 @@ static void present_unfinished(const struct profile *profile, const char *path)
     free(prefix);
 }
 
-/* Returns whether the record is one of the job's. */
-static bool finish_one(const char *path, struct ranks *ranks)
+static bool is_listed(const struct ranks *ranks, const struct process *process)
 {
-    struct profile profile = {0};
-    bool is_of_job = !strstr(basename(path), SNAPSHOT_INFIX) && !profile_read_file(path, &profile);
-    is_of_job = is_of_job && strcmp(profile.process.job, shared_record_job()) == 0;
-    if (is_of_job && profile.record->ending == ENDING_NONE &&
-        !salvage_saw_running(&profile.process))
-        present_unfinished(&profile, path);
-    bool is_rank = is_of_job && profile.process.rank != NO_RANK;
-    if (is_rank && ranks->count < SIDE_BY_SIDE_LIMIT) {
-        ranks->profiles[ranks->count++] = profile;
-        return true;
-    }
-    ranks->left_out += is_rank;
-    profile_discard(&profile);
+    for (size_t i = 0; i < ranks->count; i++)
+        if (ranks->profiles[i].process.id == process->id &&
+            ranks->profiles[i].process.started == process->started)
+            return true;
+    return false;
+}
+
+/* Takes over the profile. */
+static void add_if_rank(struct ranks *ranks, struct profile *profile)
+{
+    bool is_new = profile->process.rank != NO_RANK && !is_listed(ranks, &profile->process);
+    ranks->is_crowded |= is_new && ranks->count == SIDE_BY_SIDE_LIMIT;
+    if (is_new && ranks->count < SIDE_BY_SIDE_LIMIT)
+        ranks->profiles[ranks->count++] = *profile;
+    else
+        profile_discard(profile);
+}
+
+/* False, with nothing to discard, unless the file is the record of one of the job's processes. */
+static bool read_if_of_job(const char *path, struct profile *profile)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        fnmatch("*" SNAPSHOT_INFIX "[0-9]*" RECORD_SUFFIX, basename(path), 0) == 0)
+        return false;
+    bool is_of_job =
+        !profile_read_file(path, profile) && strcmp(profile->process.job, shared_record_job()) == 0;
+    if (!is_of_job)
+        profile_discard(profile);
     return is_of_job;
+}
+
+/* A relative prefix leads elsewhere for a process that starts in another directory. */
+static void add_rank_at(const char *prefix, void *ranks)
+{
+    char path[PATH_MAX + 16];
+    struct profile profile;
+    snprintf(path, sizeof path, "%s" RECORD_SUFFIX, prefix);
+    if (read_if_of_job(path, &profile))
+        add_if_rank(ranks, &profile);
 }
 
 static void write_ranks(struct ranks *ranks)
 {
-    char *prefix = prefix_with("", "", ".ranks");
+    char *pattern = prefix_with("", "", ".ranks");
+    /* Without its field, "%r/name" would be a path from the root. */
+    const char *prefix = pattern + (settings.profile[0] == '/' ? 0 : strspn(pattern, "/"));
     if (ranks->count > 1 && side_by_side_write(ranks->profiles, ranks->count, prefix) &&
-        ranks->left_out > 0)
-        log_warning("that page has only %d processes; `gpupool report` takes any of the other %zu",
-                    SIDE_BY_SIDE_LIMIT, ranks->left_out);
+        ranks->is_crowded)
+        log_warning("that page has only %d processes; `gpupool report` makes one for any others",
+                    SIDE_BY_SIDE_LIMIT);
     for (size_t i = 0; i < ranks->count; i++)
         profile_discard(&ranks->profiles[i]);
-    free(prefix);
+    free(pattern);
 }
 
 size_t job_files_finish(void)
 {
-    static struct ranks ranks;
+    struct ranks ranks = {0};
     char *pattern = prefix_with("*", "\\*?[", "*" RECORD_SUFFIX);
     glob_t found = {0};
     size_t count = 0;
     glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        count += finish_one(found.gl_pathv[i], &ranks);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct profile profile;
+        if (!read_if_of_job(found.gl_pathv[i], &profile))
+            continue;
+        if (profile.record->ending == ENDING_NONE && !salvage_saw_running(&profile.process))
+            present_unfinished(&profile, found.gl_pathv[i]);
+        add_if_rank(&ranks, &profile);
+        count++;
+    }
+    salvage_visit_prefixes(add_rank_at, &ranks);
     write_ranks(&ranks);
     globfree(&found);
     free(pattern);

@@ -37,8 +37,8 @@ static void report_on(const struct profile *profile, void *has_leaks)
         const struct sample *sample = &profile->samples[i];
         add_blocks(&report.groups, sample, FATE_SWEPT, sample->reset);
         add_blocks(&report.groups, sample, FATE_LEAKED,
-                   (struct loss){.bytes = sample->values[LEFT_BYTES] - sample->reset.bytes,
-                                 .blocks = sample->values[LEFT_BLOCKS] - sample->reset.blocks});
+                   (struct loss){.bytes = sample->values[LEFT_BYTES] + sample->released.bytes,
+                                 .blocks = sample->values[LEFT_BLOCKS] + sample->released.blocks});
     }
     report.groups.incomplete |= profile->record->incomplete;
     report_write_blocks(&report, resolved_profile_process_name(&profile->process).chars);

@@ -5,6 +5,7 @@
 #include "command/records/salvage.h"
 #include "report/record/shared_record.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -42,13 +43,24 @@ static void detach(void)
     replace_with_null(STDIN_FILENO);
 }
 
-/* Whoever reads the command's output from a pipe waits for every process that could write to it. */
-static void let_go_of_pipes(void)
+/*
+ * Whoever reads the command's output from a pipe waits for every process that could write to it.
+ * The descriptors that are not closed on exec are those that the command inherited.
+ */
+static void release_inherited_descriptors(void)
 {
     struct stat status;
     for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
         if (fstat(number, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
             replace_with_null(number);
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
+        int number = (int)strtol(entry->d_name, NULL, 10);
+        if (number > STDERR_FILENO && fcntl(number, F_GETFD) == 0)
+            close(number);
+    }
+    if (folder)
+        closedir(folder);
 }
 
 /* Returns whether some of the job's processes are still running. */
@@ -62,7 +74,11 @@ static bool present_until_the_end(int command)
         poll(NULL, 0, PAUSE_MS);
         running = salvage_job(count, &salvaged);
     }
-    if (job_files_finish() + salvaged + running == 0)
+    /* A program that exits without having allocated says so itself. */
+    bool has_exited = false;
+    if (read(command, &has_exited, 1) != 1)
+        has_exited = false;
+    if (job_files_finish() + salvaged + running == 0 && !has_exited)
         log_warning("there is no profile: no process has left a record of CUDA allocations");
     if (running > 0)
         log_warning("%s of the job %s still running; the profile of each is written when it ends",
@@ -76,7 +92,7 @@ static _Noreturn void present(int command, int job)
     bool is_running = present_until_the_end(command);
     if (!is_running)
         shared_record_end_job(job);
-    let_go_of_pipes();
+    release_inherited_descriptors();
     close(command);
     if (is_running) {
         while (salvage_job(NULL, NULL) > 0)
@@ -105,11 +121,14 @@ int presenter_start(void)
     return ends[0];
 }
 
-void presenter_await(int presenter)
+/* The signal that ended the program may come again at once. A later one is from a user who waits.
+ */
+void presenter_await(int presenter, bool has_exited)
 {
-    char nothing = 0;
-    shutdown(presenter, SHUT_WR);
-    while (read(presenter, &nothing, 1) < 0 && errno == EINTR) {
+    uint64_t patient_until = clock_nanoseconds() + SECOND;
+    send(presenter, &has_exited, 1, MSG_NOSIGNAL);
+    while (poll(&(struct pollfd){.fd = presenter, .events = POLLIN}, 1, -1) < 0 && errno == EINTR &&
+           clock_nanoseconds() < patient_until) {
     }
     close(presenter);
 }

@@ -4,8 +4,10 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 /* Begins the job, and starts the process. Returns what to pass to presenter_await(), or -1. */
 int presenter_start(void);
 
 /* Tells the presenter that the program has ended, and waits for the profiles so far. */
-void presenter_await(int presenter);
+void presenter_await(int presenter, bool has_exited);

@@ -14,6 +14,7 @@ static struct running {
     char path[SHARED_PATH_SIZE];
     uint32_t id;
     uint64_t started;
+    char *prefix;
     size_t seen_in; /* the number of a salvage_job() */
     UT_hash_handle hh;
 } * running;
@@ -32,7 +33,9 @@ static struct running *meet(const char *path)
     struct running *process = NULL;
     if (!profile_read_shared(path, &profile) && profile.count_with_unprofiled > 0) {
         process = must(malloc(sizeof *process));
-        *process = (struct running){.id = profile.process.id, .started = profile.process.started};
+        *process = (struct running){.id = profile.process.id,
+                                    .started = profile.process.started,
+                                    .prefix = must(strdup(profile.process.prefix))};
         snprintf(process->path, sizeof process->path, "%s", path);
         HASH_ADD_STR(running, path, process);
         if (profile.process.executable)
@@ -59,18 +62,46 @@ bool salvage_saw_running(const struct process *process)
     return false;
 }
 
-/* The process may have been killed while it was replacing its record. */
-static void write_last_record(const struct profile *profile)
+void salvage_visit_prefixes(void (*visit)(const char *prefix, void *data), void *data)
 {
-    const char *prefix = profile->process.prefix;
-    char unfinished[PATH_MAX + 32];
-    snprintf(unfinished, sizeof unfinished, "%s" RECORD_SUFFIX UNFINISHED_FORMAT, prefix,
-             (int)profile->process.id);
-    unlink(unfinished);
-    int error = record_file_write(profile->record, prefix);
+    for (const struct running *at = running; at; at = at->hh.next)
+        visit(at->prefix, data);
+}
+
+/* A process has the same prefix after an exec, and so has a rank that is started again. */
+static bool has_successor(const struct process *process)
+{
+    char path[PATH_MAX + 32];
+    struct profile other;
+    snprintf(path, sizeof path, "%s" RECORD_SUFFIX, process->prefix);
+    bool is_later = !profile_read_file(path, &other) && other.process.started > process->started;
+    profile_discard(&other);
+    return is_later;
+}
+
+/* The process may have been killed while it was replacing its record. */
+static void remove_unfinished_record(const struct process *process)
+{
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s" RECORD_SUFFIX UNFINISHED_FORMAT, process->prefix,
+             (int)process->id);
+    unlink(path);
+}
+
+static void write_files(struct profile profile)
+{
+    char other_prefix[PATH_MAX + 16];
+    snprintf(other_prefix, sizeof other_prefix, "%s.%d", profile.process.prefix,
+             (int)profile.process.id);
+    if (has_successor(&profile.process))
+        profile.process.prefix = other_prefix;
+    else
+        remove_unfinished_record(&profile.process);
+    int error = record_file_write(profile.record, profile.process.prefix);
     if (error)
-        log_warning("cannot write the profile to %.800s" RECORD_SUFFIX ": %s", prefix,
-                    strerror(error));
+        log_warning("cannot write the profile to %.800s" RECORD_SUFFIX ": %s",
+                    profile.process.prefix, strerror(error));
+    profile_files_present(&profile, summary_log);
 }
 
 /* A process that was killed as it began its record has left one that says nothing. */
@@ -82,10 +113,8 @@ static void take(const char *path, const struct salvage *salvage)
     if (is_loaded)
         profile.record->ending = ENDING_ABRUPT;
     if (is_loaded && !profile_read(profile.record, &profile)) {
-        if (*profile.process.prefix) {
-            write_last_record(&profile);
-            profile_files_present(&profile, summary_log);
-        }
+        if (*profile.process.prefix)
+            write_files(profile);
         if (salvage->visit)
             salvage->visit(&profile, salvage->data);
     }

@@ -68,12 +68,10 @@ static void warn_once(const struct record *record, int error)
                 strerror(error));
 }
 
-/* Another thread may have written a later copy meanwhile, or be stuck on a dead file server. */
+/* Another thread may have written a later copy meanwhile. */
 static bool write_if_newest(struct record *record)
 {
-    struct timespec deadline = deadline_after(RECORD_TIMEOUT);
-    if (pthread_mutex_timedlock(&recorder.lock, &deadline) != 0)
-        return false;
+    pthread_mutex_lock(&recorder.lock);
     int error = 0;
     if (!recorder.is_final && (record->duration >= recorder.duration || record->ending)) {
         error = record_file_write(record, record_prefix(record));
@@ -165,6 +163,9 @@ WITHOUT_LOCK static void *run(void *unused)
     for (uint64_t due = clock_nanoseconds() + FIRST_RECORD_DELAY; !is_last_thread();) {
         thread_sleep(size_less(due, clock_nanoseconds()));
         due = clock_nanoseconds() + RECORD_PERIOD;
+        /* A filter that the program has given to all its threads may kill it for a rename. */
+        if (sandbox_has_tightened())
+            break;
         write_if_due(&written);
     }
     return unused;

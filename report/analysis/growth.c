@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #define SHORTEST_RISE SECOND
+#define SLOW_EXIT (5 * SECOND)
 
 enum { LEAST_STEPS = 6, QUARTERS = 4 };
 
@@ -66,11 +67,12 @@ static uint64_t pause_after(const struct series *series, const struct space *spa
 static bool is_long_and_recent(const struct series *series, const struct space *space)
 {
     uint64_t end = space->moments[space->moment_count - 1].time;
+    uint64_t time_to_end = MIN(end / 5, MAX(SLOW_EXIT, end / 16));
     size_t steps = 0;
     for (size_t i = series->start; i < series->top; i++)
         steps += series->floor[i + 1] > series->floor[i];
     return steps >= LEAST_STEPS && duration_of(series) >= MAX(SHORTEST_RISE, end / QUARTERS) &&
-           pause_after(series, space, end) <= end / 5 + duration_of(series) / steps;
+           pause_after(series, space, end) <= time_to_end + duration_of(series) / steps;
 }
 
 /* Noise, and a buffer that fills and empties, come back to where they have been. */
@@ -79,24 +81,26 @@ static bool leaves_earlier_levels(const struct series *series)
     uint64_t ceiling = 0;
     for (size_t i = series->settled; i <= after_eighths(series, 3); i++)
         ceiling = MAX(ceiling, series->bytes[i]);
-    return series->floor[after_eighths(series, 5)] > ceiling;
+    return series->floor[after_eighths(series, 6)] > ceiling;
 }
 
-/* The bytes that it rose by; or 0 if it paused, or is levelling off as a filling cache does. */
+/* The bytes that it rose by; or 0 if it mostly paused, or is levelling off as a filling cache does.
+ */
 static double steady_gain(const struct series *series)
 {
     double gains[QUARTERS];
+    size_t pauses = 0;
     for (unsigned i = 0; i < QUARTERS; i++) {
         gains[i] = (double)(series->floor[after_eighths(series, 2 * i + 2)] -
                             series->floor[after_eighths(series, 2 * i)]);
-        if (gains[i] == 0)
-            return 0;
+        pauses += gains[i] == 0;
     }
     /* Nothing later shows how much of the highest point was temporary. */
-    gains[3] = MIN(gains[3], (gains[0] + gains[1] + gains[2]) / 2);
+    gains[3] = MIN(gains[3], 1.25 * MAX(gains[0], MAX(gains[1], gains[2])));
     double early = gains[0] + gains[1];
     double late = gains[2] + gains[3];
-    return late >= 0.6 * early ? early + late : 0;
+    bool keeps_pace = late >= 0.6 * early || gains[3] >= 0.6 * gains[0];
+    return pauses <= 1 && keeps_pace ? early + late : 0;
 }
 
 struct rise growth_measure(const struct space *space, const uint64_t *history, bool has_ended)

@@ -163,9 +163,10 @@ static void read_sample(struct reader *reader, size_t id)
     if (sample_is_in_space(entry))
         add_to_space(reader, entry, sample);
     memcpy(sample->values, entry->values, sizeof sample->values);
-    if (profile->record->ending == ENDING_NONE)
-        return;
+    sample->released = entry->released;
     sample->reset = entry->reset;
+    if (profile->record->ending != ENDING_EXIT)
+        return;
     sample->values[LEFT_BYTES] += entry->released.bytes + entry->reset.bytes;
     sample->values[LEFT_BLOCKS] += entry->released.blocks + entry->reset.blocks;
 }

@@ -13,9 +13,9 @@ struct sample {
     struct memory memory;
     enum copy_direction direction;
     bool is_copy;
-    /* Once the process has ended, LEFT_BYTES and LEFT_BLOCKS include what went with a context. */
+    /* If the process has exited, LEFT_BYTES and LEFT_BLOCKS include what went with a context. */
     uint64_t values[MEASURE_COUNT];
-    struct loss reset;               /* the part of that which went with a reset */
+    struct loss released, reset;
     uint64_t history[HISTORY_LIMIT]; /* the live bytes at each of its space's moments */
 };
 

@@ -147,14 +147,15 @@ struct sentence resolved_profile_growth(const struct resolved_profile *resolved,
     struct memory memory = line->sample->memory;
     size_t space = space_of(memory);
     struct sentence sentence = {.chars = ""};
-    sentence_append(&sentence, "%.350s keeps rising by %s, to %s of %s so far.",
-                    line_text(NULL, line).chars, text_rate(growth->rise.rate).chars,
+    bool is_running = resolved->profile->record->ending == ENDING_NONE;
+    sentence_append(&sentence, "%.350s %s rising by %s, to %s of %s.", line_text(NULL, line).chars,
+                    is_running ? "keeps" : "kept", text_rate(growth->rise.rate).chars,
                     text_size(growth->rise.bytes).chars, text_memory(memory).chars);
     uint64_t free_bytes = resolved->profile->spaces[space]->free_bytes;
     if (free_bytes != UNKNOWN_BYTES && !kinds[memory.kind].is_paged)
         sentence_append(
-            &sentence, " %s would be full in %s.",
-            space == HOST_SPACE ? "The host" : resolved_profile_space_name(space).chars,
+            &sentence, " At that rate, %s would be full in %s%s.",
+            resolved_profile_space_in_text(space).chars, is_running ? "" : "another ",
             text_long_duration((double)free_bytes / resolved->growths.rates[space]).chars);
     return sentence;
 }

@@ -27,11 +27,12 @@ struct record {
     char magic[8];
     uint32_t version;
     uint32_t length;   /* of this header and the entries that are complete */
-    uint64_t checksum; /* set only in a file: see record_file.h */
+    uint64_t checksum; /* set only on disk */
     uint64_t duration;
-    uint32_t ending;
-    uint16_t is_crowded; /* some stacks were left out, to keep to the limits */
-    uint16_t incomplete; /* the host ran out of memory */
+    uint16_t ending;
+    uint16_t is_withdrawn; /* from /dev/shm, where the process may be unable to remove it */
+    uint16_t is_crowded;   /* some stacks were left out, to keep to the limits */
+    uint16_t incomplete;   /* the host ran out of memory */
 };
 
 enum entry_type {

@@ -17,7 +17,8 @@ enum { FIRST_CAPACITY = 256 << 10 };
 
 static struct {
     struct record *record;
-    size_t capacity;
+    const bool *is_mapped; /* false in any child, even one that ran no fork handler */
+    size_t capacity, limit;
     entry_id counts[ENTRY_TYPE_COUNT];
     char path[SHARED_PATH_SIZE]; /* empty if the record is private */
 } own;
@@ -25,12 +26,14 @@ RESET_IN_CHILD(own);
 
 struct record *own_record(void)
 {
-    return own.record;
+    return own.record && *own.is_mapped ? own.record : NULL;
 }
 
 void own_record_unshare(void)
 {
-    if (own.path[0])
+    if (own.record)
+        own.record->is_withdrawn = true;
+    if (own.path[0] && !sandbox_has_tightened())
         unlink(own.path);
     own.path[0] = '\0';
 }
@@ -61,7 +64,7 @@ static bool double_capacity(char *start)
     char *part = start + own.capacity;
     int saved_errno = errno;
     int cancellation = thread_defer_cancellation();
-    bool has_grown = own.capacity < RECORD_LIMIT && !mprotect(part, size, PROT_READ | PROT_WRITE);
+    bool has_grown = own.capacity < own.limit && !mprotect(part, size, PROT_READ | PROT_WRITE);
     if (has_grown && !share(part, size))
         own_record_unshare();
     if (has_grown)
@@ -72,18 +75,35 @@ static bool double_capacity(char *start)
     return has_grown;
 }
 
+static void *map_private(size_t size, int protection)
+{
+    void *start = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+/* After mlockall(), even addresses that are only reserved count against a small limit. */
+static void *reserve(void)
+{
+    for (own.limit = RECORD_LIMIT; own.limit >= FIRST_CAPACITY; own.limit /= 4) {
+        void *start = map_private(own.limit, PROT_NONE);
+        if (start)
+            return start;
+    }
+    return NULL;
+}
+
 bool own_record_open(void)
 {
-    void *start = mmap(NULL, RECORD_LIMIT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+    bool *is_mapped = map_private(1, PROT_READ | PROT_WRITE);
+    struct record *record = is_mapped ? reserve() : NULL;
+    if (!record || !double_capacity((char *)record))
         return false;
-    if (!double_capacity(start)) {
-        munmap(start, RECORD_LIMIT);
-        return false;
-    }
-    own.record = start;
-    *own.record = (struct record){
-        .magic = RECORD_MAGIC, .version = RECORD_VERSION, .length = sizeof *own.record};
+    madvise(is_mapped, 1, MADV_WIPEONFORK);
+    *is_mapped = true;
+    *record =
+        (struct record){.magic = RECORD_MAGIC, .version = RECORD_VERSION, .length = sizeof *record};
+    own.is_mapped = is_mapped;
+    own.record = record;
     return true;
 }
 

@@ -6,10 +6,10 @@
 
 #include "report/record/format.h"
 
-/* False if the host has no memory for the record. */
+/* Call once. False if the host has no memory for the record. */
 bool own_record_open(void);
 
-/* NULL until the record is open. */
+/* NULL until the record is open, and in a child. */
 struct record *own_record(void);
 
 /* A zeroed entry with its type and size, which is not yet part of the record; or NULL. */

@@ -3,6 +3,7 @@
 #include "base/child_reset.h"
 #include "base/thread.h"
 #include "config/launched.h"
+#include "report/io/log.h"
 #include "report/record/identity.h"
 #include "report/record/moments.h"
 #include "report/record/own_record.h"
@@ -37,6 +38,7 @@ struct call_site {
 bool profile_is_recorded;
 
 static struct figures {
+    bool has_tried;
     uint64_t start, changes;
     struct call_site *sites;
     size_t site_counts[2]; /* of allocations, and of copies */
@@ -58,8 +60,11 @@ RARE static void begin(uint64_t start)
     int saved_errno = errno;
     int cancellation = thread_defer_cancellation();
     figures.start = start;
-    if ((own_record() || own_record_open()) && identity_add_entry())
+    figures.has_tried = true;
+    if (own_record_open() && identity_add_entry())
         owner = getpid();
+    else if (profile_is_on())
+        log_warning("there will be no profile: the host has no memory for its record");
     thread_restore_cancellation(cancellation);
     errno = saved_errno;
 }
@@ -67,9 +72,9 @@ RARE static void begin(uint64_t start)
 /* Moves the record on to a change at `now`, of a call from `start`. False if there is no record. */
 static bool begin_change(uint64_t start, uint64_t now)
 {
-    if (!owner)
+    if (!figures.has_tried)
         begin(start);
-    if (!owner)
+    if (!owner || !own_record())
         return false;
     figures.changes++;
     own_record()->duration = now - figures.start;

@@ -16,7 +16,7 @@ const char *record_prefix(const struct record *record)
     return text;
 }
 
-uint64_t record_checksum(const struct record *record)
+static uint64_t record_checksum(const struct record *record)
 {
     uint64_t sum = 0;
     for (size_t at = 0; at < record->length; at += sizeof sum) {
@@ -33,6 +33,7 @@ int record_file_write(struct record *record, const char *prefix)
     char *path = NULL;
     if (asprintf(&path, "%s" RECORD_SUFFIX, prefix) < 0)
         return ENOMEM;
+    record->is_withdrawn = false;
     record->checksum = record_checksum(record);
     int error = *prefix ? output_replace(path, (const char *)record, record->length) : ENAMETOOLONG;
     free(path);
@@ -80,6 +81,8 @@ static const char *load(const char *path, bool is_shared, struct record **record
         return strerror(errno);
     setbuf(file, NULL);
     const char *problem = read_from(file, record);
+    if (!problem && is_shared && (*record)->is_withdrawn)
+        problem = "its process has withdrawn it";
     if (!problem && !is_shared && (*record)->checksum != record_checksum(*record))
         problem = "it is damaged: its checksum is wrong";
     if (!problem && !is_shared && fgetc(file) != EOF)

@@ -9,8 +9,6 @@ const char *record_prefix(const struct record *record);
 /* Sets the checksum, and replaces PREFIX.record. Returns 0 or an errno value. */
 int record_file_write(struct record *record, const char *prefix);
 
-uint64_t record_checksum(const struct record *record);
-
 /*
  * Each loads a record for the caller to free, and returns NULL; or returns what is wrong, as a
  * clause. Only the header has been checked.

@@ -65,6 +65,7 @@ void shared_record_end_job(int job)
     snprintf(path, sizeof path, START "%s", shared_record_job());
     if (job >= 0 && unlink(path) == 0)
         close(job);
+    shared_record_visit(NULL, NULL, NULL);
 }
 
 enum state { UNUSABLE, LOCKED, UNLOCKED };

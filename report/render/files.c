@@ -4,6 +4,7 @@
 #include "report/io/output.h"
 #include "report/render/html.h"
 #include "report/render/pprof.h"
+#include "report/symbols/symbolizer_stack.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -38,18 +39,32 @@ bool profile_files_write(const struct resolved_profile *resolved, const char *pr
     return profile_files_write_page(list, prefix) && has_pprof;
 }
 
-void profile_files_present(const struct profile *profile, profile_text *text)
+struct presentation {
+    const struct profile *profile;
+    profile_text *text;
+};
+
+static void present(void *data)
 {
-    log_begin();
+    const struct presentation *presentation = data;
     struct frame_cache cache = {0};
-    struct resolved_profile *resolved = resolved_profile_open(profile, &cache);
+    struct resolved_profile *resolved = resolved_profile_open(presentation->profile, &cache);
     if (resolved) {
-        text(resolved);
-        profile_files_write(resolved, profile->process.prefix);
+        presentation->text(resolved);
+        profile_files_write(resolved, presentation->profile->process.prefix);
     } else {
         log_warning("cannot write the profile: %s", strerror(ENOMEM));
     }
     resolved_profile_close(resolved);
     frame_cache_clear(&cache);
+}
+
+/* The host may exit from a thread whose stack is too small for the summary's sentences. */
+void profile_files_present(const struct profile *profile, profile_text *text)
+{
+    struct presentation presentation = {.profile = profile, .text = text};
+    log_begin();
+    if (!symbolizer_stack_run(present, &presentation))
+        present(&presentation);
     log_end();
 }

@@ -180,8 +180,8 @@ void summary_print_heading(const struct profile *profile, summary_printer *print
                                                       [ENDING_ABRUPT] =
                                                           "which ended without its exit handlers"};
     const struct record *record = profile->record;
-    print("Profile of %s, %s after %s:", resolved_profile_process_name(&profile->process).chars,
-          endings[record->ending], text_duration(record->duration).chars);
+    print("Profile of %s of %s, %s:", text_duration(record->duration).chars,
+          resolved_profile_process_name(&profile->process).chars, endings[record->ending]);
 }
 
 void summary_print(struct resolved_profile *resolved, summary_printer *print)

@@ -74,6 +74,10 @@ static bool run_locked(void (*work)(void *), void *data)
 /* Reading files has cancellation points, and a cancelled thread would keep the lock. */
 bool symbolizer_stack_run(void (*work)(void *), void *data)
 {
+    if (symbolizer_stack_is_used_by(pthread_self())) {
+        work(data);
+        return true;
+    }
     int saved_errno = errno;
     int cancellation = thread_defer_cancellation();
     bool has_run = run_locked(work, data);

@@ -6,6 +6,7 @@
 
 /*
  * Calls `work` on the large stack. False, without the call, if waiting for its lock would deadlock.
+ * The work may call this again.
  */
 bool symbolizer_stack_run(void (*work)(void *), void *data);
 

@@ -33,7 +33,7 @@ def watch_and_stop(prefix, command, ranks, number):
 def assert_right(page, source):
     page.assert_marked_lines(source, "holds")
     (growth,) = page["growth"]
-    found = re.search(r"remember .* keeps rising by ([\d.]+) MiB/s.* full in", growth["sentence"])
+    found = re.search(r"remember .* kept rising by ([\d.]+) MiB/s.* full in", growth["sentence"])
     assert found and 220 < float(found[1]) < 290
     assert page["ending"] != "running"
 

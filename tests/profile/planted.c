@@ -6,10 +6,14 @@
 #include "tests/support/gpu.h"
 
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,6 +131,63 @@ static void start_family(char *program)
         OK(status);
 }
 
+static void *fail_and_exit(void *unused)
+{
+    gpu_use(0);
+    CHECK(try_allocate(ON_DEVICE, &(CUdeviceptr){0}, MIB * MIB));
+    exit(0);
+    return unused;
+}
+
+static void exit_on_a_small_stack(void)
+{
+    pthread_attr_t small;
+    OK(pthread_attr_init(&small) || pthread_attr_setstacksize(&small, (size_t)PTHREAD_STACK_MIN));
+    OK(pthread_create(&(pthread_t){0}, &small, fail_and_exit, NULL));
+    pause();
+}
+
+static void free_in_a_child_without_fork_handlers(void)
+{
+    CUdeviceptr block = allocate(ON_DEVICE, MIB);
+    int status = 0;
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+        cu.MemFree(block);
+        syscall(SYS_exit_group, 0);
+    }
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+/* From now on, every thread kills the process if it makes either call. */
+static void forbid(unsigned call, unsigned other)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, other, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {.len = sizeof steps / sizeof *steps, .filter = steps};
+    OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    OK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) != 0);
+}
+
+/* The record has to grow, and is due on disk twice. */
+static void work_in_a_sandbox(void)
+{
+    usleep(400000); /* between two of the record's writes */
+#ifdef SYS_rename
+    forbid(SYS_rename, SYS_unlink);
+#else
+    forbid(SYS_renameat, SYS_unlinkat);
+#endif
+    for (unsigned path = 0; path < 2000; path++)
+        descend(path, 15);
+    usleep(1600000);
+    raise(SIGKILL);
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
@@ -148,6 +209,12 @@ int main(int argc, char **argv)
         dl_iterate_phdr(get_stuck, &(pthread_t){0});
     if (strcmp(mode, "abort") == 0 && try_allocate(ON_DEVICE, &(CUdeviceptr){0}, MIB * MIB))
         raise(SIGKILL);
+    if (strcmp(mode, "small-stack") == 0)
+        exit_on_a_small_stack();
+    if (strcmp(mode, "clone") == 0)
+        free_in_a_child_without_fork_handlers();
+    if (strcmp(mode, "sandbox") == 0)
+        work_in_a_sandbox();
     return 0;
 }
 

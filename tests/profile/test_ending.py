@@ -9,7 +9,7 @@ import pytest
 
 from jobs import started
 from profiles import SERVICE, SERVICE_SOURCE, Profile
-from programs import COMMAND, LIBRARY, MIB, column, gpupool, steps, wait_until
+from programs import COMMAND, LIBRARY, MIB, column, gpupool, steps, stock, wait_until
 
 
 def profiling(prefix, *command, **variables):
@@ -33,7 +33,7 @@ def test_a_killed_program_has_its_profile_and_its_status(prefix, number):
         os.kill(process_of(prefix), number)
         result = job.finish()
     assert result.status == -number
-    result.says("ended without its exit handlers", r"64 MiB < load_weights service\.c|64 MiB .*load_w")
+    result.says("ended without its exit handlers", "64 MiB .*< load_weights service.c")
     page = Profile(f"{prefix}.html")
     page.assert_marked_lines(SERVICE_SOURCE, "holds")
     assert page["ending"] == "abrupt" and Path(f"{prefix}.pb").exists()
@@ -77,7 +77,7 @@ def test_each_killed_rank_and_child_has_its_files(profile, prefix, tmp_path):
     script = """PMI_RANK=0 "$0" device:2M raise:9 & PMI_RANK=1 "$0" device:4M raise:15 &
         "$0" device:6M raise:9; wait; exit 7"""
     result = profile("sh", "-c", script, steps(), status=7)
-    result.says(r"Profile of steps \(process [0-9]+, rank 1\), which ended without")
+    result.says(r"Profile of .* of steps \(process [0-9]+, rank 1\), which ended without")
     assert Profile(f"{prefix}.rank1.html").peaks_in_mib() == [("GPU 0", 4)]
     assert [Profile(page).peaks_in_mib() for page in tmp_path.glob("p.[0-9]*.html")] == [
         [("GPU 0", 6)]
@@ -139,3 +139,35 @@ def test_a_signal_reaches_the_program_once(prefix, kill):
         os.kill(job.pid, signal.SIGUSR1)
         result = job.finish()
     assert (result.status, result.out.count("interrupted")) == (5, 1)
+
+
+def test_what_went_with_a_reset_is_not_live_at_the_end(profile):
+    result = profile(steps("device:8M reset gpu:0 device:2M raise:9"), status=137)
+    result.says("Live at the end on GPU 0: 2 MiB")
+
+
+def test_the_profile_before_an_exec_does_not_replace_the_one_after(profile, prefix):
+    profile(steps("device:2M exec device:64M free"))
+    assert Profile(f"{prefix}.html").peaks_in_mib() == [("GPU 0", 64)]
+
+
+def test_closed_descriptors_stay_closed_and_lose_nothing(prefix):
+    program = ["sh", "-c", '[ ! -e /dev/fd/0 ] && exec "$0" device:2M raise:9', steps()[0]]
+    stock("sh", "-c", '"$@" <&- 2>&-', "sh", COMMAND, "profile", "-o", prefix, program, status=137)
+    assert Profile(f"{prefix}.html")["ending"] == "abrupt"
+
+
+def test_a_record_from_another_host_is_presented_too(profile, prefix):
+    # The command cannot tell a process whose shared record is gone from one that is elsewhere.
+    script = """PMI_RANK=0 "$0" device:2M await:"$1.gone" raise:9 &
+        until [ -e "$1.record" ]; do sleep 0.05; done
+        rm /dev/shm/gpupool-record."$_GPUPOOL_JOB".*; touch "$1.gone"; wait"""
+    profile("sh", "-c", script, steps(), f"{prefix}.rank0")
+    assert Profile(f"{prefix}.rank0.html").peaks_in_mib() == [("GPU 0", 2)]
+
+
+def test_ranks_in_folders_of_their_own_share_a_page_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = 'for rank in 0 1; do mkdir $rank; PMI_RANK=$rank "$0" device:2M; done'
+    gpupool("profile", "-o", "%r/p", "sh", "-c", script, steps())
+    assert len(Profile("p.ranks.html")["others"]) == 1

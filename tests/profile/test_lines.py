@@ -20,8 +20,8 @@ def rows_after(heading, text):
 def test_a_leak_leads_the_summary(profile, prefix):
     first = profile(SERVICE, "leak", 4).err.splitlines()[0]
     found = re.fullmatch(
-        r"gpupool: Growing: obtain service.c:\d+ < remember service.c:\d+ keeps rising by "
-        r"([\d.]+) MiB/s, to [\d.]+ MiB of device 0 so far. GPU 0 would be full in .*\.",
+        r"gpupool: Growing: obtain service.c:\d+ < remember service.c:\d+ kept rising by "
+        r"([\d.]+) MiB/s, to [\d.]+ MiB of device 0. At that rate, GPU 0 would be full in .*\.",
         first,
     )
     assert found and 7 < float(found[1]) < 13

@@ -154,6 +154,18 @@ def test_a_watchdog_can_end_a_stuck_process(profile):
     profile(PLANTED, "watchdog", status=9)
 
 
+def test_a_small_stack_is_enough_for_a_failure_and_the_exit(profile):
+    profile(PLANTED, "small-stack").says("out of memory: .* at .*fail_and_exit", "Left at exit")
+
+
+def test_a_child_without_fork_handlers_leaves_the_record_alone(profile):
+    profile(PLANTED, "clone").says("Left at exit on GPU 0: 4 MiB")
+
+
+def test_a_sandbox_stops_only_the_record(profile):
+    profile(PLANTED, "sandbox", status=137)
+
+
 def test_a_hung_nvml_stops_neither_a_reset_nor_the_exit(profile):
     result = profile(steps("device:1M reset gpu:0 device:2M"), SIM_NVML_HANGS=1)
     result.says("peaked at 2 MiB .* NVML does not say")

@@ -39,7 +39,7 @@ def test_a_record_gives_the_same_profile_again(profile, prefix, tmp_path):
     first = profile(PLANTED)
     (tmp_path / "moved").mkdir()
     again = gpupool("report", shutil.move(f"{prefix}.record", tmp_path / "moved/q.record"))
-    assert again.out.startswith("Profile of planted (process ")
+    assert " of planted (process " in again.out.splitlines()[0]
     assert "".join(f"gpupool: {line}\n" for line in again.out.splitlines()[1:]) in first.err
     assert Profile(tmp_path / "moved/q.html") == Profile(f"{prefix}.html")
     assert (tmp_path / "moved/q.pb").read_bytes() == Path(f"{prefix}.pb").read_bytes()
@@ -145,3 +145,20 @@ def test_a_limit_on_files_stops_only_the_files(profile):
     result = profile(steps("file-limit:20000 device:2M sleep:300 free"))
     result.says("peaked at 2 MiB", r"cannot write the profile to .*p\.record: File too large")
     assert result.count(r"p\.record") == 1
+
+
+def test_a_stored_record_of_version_1_opens_whole(prefix):
+    stored = Path("tests/profile/records/version-1.record.gz").read_bytes()
+    Path(f"{prefix}.record").write_bytes(gzip.decompress(stored))
+    gpupool("report", prefix).prints(
+        r"^Profile of 3 s of python3 \(process \d+, rank 3\), which ended without its exit",
+        r"^Growing: obtain serve.py:6 < remember serve.py:9 kept rising by .*, to 30 MiB",
+        r"^out of memory: device 0: cudaMalloc of 1 TiB at .* serve.py:16, with 94 MiB live$",
+        r"^GPU 0 peaked at 200 MiB",
+        r"^Live at the end on GPU 0: 94 MiB$",
+        r"upload of 4 B in 1 call  <module> serve.py:12",
+    )
+    page = Profile(f"{prefix}.html")
+    assert (page["host"], page["command"]) == ("node1", ["/usr/bin/python3", "serve.py"])
+    assert (page.total("allocations"), page.total("short_lived")) == (32, 1)
+    assert max(page["memories"][0]["timeline"][0]["bytes"]) == 200 * MIB

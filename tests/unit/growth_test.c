@@ -138,11 +138,13 @@ SHAPE(leak_with_noise, 100 * part + 5 * chance())
 SHAPE(leak_after_warm_up, part < 0.1 ? 9000 : 100 * part)
 SHAPE(leak_from_half_way, 50 + 100 * fmax(part - 0.5, 0))
 SHAPE(leak_in_epochs, 100 * floor(part * 12) / 12)
-SHAPE(leak_freed_at_exit, part < 0.9 ? 100 * part : 0)
+SHAPE(leak_freed_at_exit, part < 0.96 ? 100 * part : 0)
+SHAPE(leak_with_a_pause, 140 * (fmin(part, 0.6) + fmax(part - 0.8, 0)))
 
 SHAPE(constant, 100)
 SHAPE(noise, 100 * chance())
 SHAPE(warm_up, 100 * fmin(part, 0.7))
+SHAPE(long_warm_up, 100 * fmin(part, 0.85))
 SHAPE(filling_cache, 100 * (1 - exp(-3 * part)))
 SHAPE(largest_batch_so_far, 100 * log(1 + 1000 * part))
 SHAPE(emptied_buffer, 100 * fmod(part, 0.34))
@@ -158,7 +160,8 @@ static void a_leak_has_its_rate(void **unused)
                              leak_in_epochs,
                              leak_after_warm_up,
                              leak_from_half_way,
-                             leak_freed_at_exit};
+                             leak_freed_at_exit,
+                             leak_with_a_pause};
     for (unsigned round = 1; round <= 50; round++) {
         seed = round;
         for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
@@ -171,8 +174,8 @@ static void nothing_else_is_growth(void **unused)
 {
     (void)unused;
     shape *const shapes[] = {
-        constant,       noise,      warm_up,   filling_cache, largest_batch_so_far,
-        emptied_buffer, few_stages, last_stage};
+        constant,       noise,      warm_up,    filling_cache, largest_batch_so_far,
+        emptied_buffer, few_stages, last_stage, long_warm_up};
     for (unsigned round = 1; round <= 200; round++) {
         seed = round;
         for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
