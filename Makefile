@@ -46,8 +46,7 @@ REPORT_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/ana
 LIBRARY_OBJECTS := $(REPORT_OBJECTS) $(call folders,interpose/*)
 VERB_OBJECTS := $(REPORT_OBJECTS) $(call folders,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.
-CORE_LIBRARIES = -L$(DEPS)/lib $(SYMBOL_LIBRARIES) -Wl,--wrap=dl_iterate_phdr -static-libgcc \
-	-Wl,--exclude-libs,ALL
+CORE_LIBRARIES = -L$(DEPS)/lib $(SYMBOL_LIBRARIES) -Wl,--wrap=dl_iterate_phdr -static-libgcc
 VERB_LIBRARIES = $(CORE_LIBRARIES) -ldl -lm
 
 .PHONY: all clean check-locks
@@ -60,7 +59,8 @@ all: $(LIBRARY) $(COMMAND) $(BUILD)/gpupool.1
 # Bsymbolic: the address of a hook is ours, even if an earlier library exports the same name.
 $(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
 	$(call step,LD) $(LINK) -shared -o $@ $(LIBRARY_OBJECTS) $(CORE_LIBRARIES) -ldl -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=interpose/hooks/exports.map -Wl,-z,nodelete,-z,now,-Bsymbolic-functions
+		-Wl,--version-script=interpose/hooks/exports.map,--exclude-libs,ALL \
+		-Wl,-z,nodelete,-z,now,-Bsymbolic-functions
 
 $(COMMAND): $(call folders,command) $(VERB_OBJECTS)
 	$(call step,LD) $(LINK) -o $@ $^ $(VERB_LIBRARIES)

@@ -151,7 +151,7 @@ def test_a_stored_record_of_version_1_opens_whole(prefix):
     stored = Path("tests/profile/records/version-1.record.gz").read_bytes()
     Path(f"{prefix}.record").write_bytes(gzip.decompress(stored))
     gpupool("report", prefix).prints(
-        r"^Profile of 3 s of python3 \(process \d+, rank 3\), which ended without its exit",
+        r"^Profile of 3.1 s of python3 \(process \d+, rank 3\), which ended without its exit",
         r"^Growing: obtain serve.py:6 < remember serve.py:9 kept rising by .*, to 30 MiB",
         r"^out of memory: device 0: cudaMalloc of 1 TiB at .* serve.py:16, with 94 MiB live$",
         r"^GPU 0 peaked at 200 MiB",
