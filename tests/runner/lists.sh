@@ -35,3 +35,10 @@ check_reporting_cases() {
         check "$case, with stacks" pooled GPUPOOL_STACKS=16 "$programs/pooled" "$case"
     done
 }
+
+# A profile's recorder goes on while the process's GPU memory is in a checkpoint.
+check_profiled_checkpoints() {
+    for case in $(cases_of reclaim | listed grep 'is_checkpointed\|checkpoints_itself'); do
+        check "$case, profiled" pooled GPUPOOL_PROFILE="$folder/p.%p" "$programs/reclaim" "$case"
+    done
+}

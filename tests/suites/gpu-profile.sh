@@ -3,3 +3,4 @@
 
 check_pytest tests/profile/test_ending.py tests/profile/test_lines.py tests/gpu/test_stopped_jobs.py
 check_pytest tests/profile/test_planted.py tests/profile/test_copying.py tests/gpu/test_profile.py
+check_profiled_checkpoints

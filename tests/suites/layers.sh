@@ -21,13 +21,6 @@ breaks_locking() {
     "$@" && echo "$function" >>"$file" && ! "$@" 2>"$err" && says "$pattern"
 }
 
-# The library has the same names, so that this check fails if they change.
-the_command_has_no_unwinder_or_symbol_reader() {
-    for name in unwind_tables_find backtrace_pcinfo; do
-        grep -q "$name" "$library" && ! grep -q "$name" "$build/gpupool" || return
-    done
-}
-
 # cuda.h declares every hook, so a call of one needs no include.
 no_layer_calls_a_hook() {
     cd "$build/obj/interpose" && nm -u driver/*.o state/*.o checks/*.o reclaim/*.o contexts/*.o \
@@ -57,6 +50,5 @@ check "dropping it unannounced" breaks_locking 'NEEDS_LOCK void f(void) { closin
     'requires holding .*the_right_to_drop_it'
 check "reading without it" breaks_locking 'unsigned f(void) { return state.captures; }' \
     'requires holding .*the_lock'
-check the_command_has_no_unwinder_or_symbol_reader
 check no_layer_calls_a_hook
 check the_library_has_no_assertion

@@ -9,3 +9,4 @@ check_pytest tests/profile/test_lines.py
 check_pytest tests/profile/test_report.py
 check_pytest tests/profile/test_planted.py tests/profile/test_copying.py
 check_cases contract profiled pooled GPUPOOL_PROFILE="$folder/p.%p"
+check_profiled_checkpoints
