@@ -19,9 +19,7 @@ def report(name: str, step: Callable[[], None], wait: Callable[[], None], steps:
     print(f"{name}\t{statistics.median(times[2:]):.1f}")
 
 
-def time_torch(own_allocator: bool) -> None:
-    if not own_allocator:
-        os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+def torch_step() -> Callable[[], None]:
     import torch
 
     torch.manual_seed(0)
@@ -35,7 +33,15 @@ def time_torch(own_allocator: bool) -> None:
         (model(tokens) - targets).square().mean().backward()
         optimiser.step()
 
-    report("PyTorch step", step, torch.cuda.synchronize, 8)
+    return step
+
+
+def time_torch(own_allocator: bool) -> None:
+    if not own_allocator:
+        os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+    import torch
+
+    report("PyTorch step", torch_step(), torch.cuda.synchronize, 8)
 
 
 def time_cupy(own_allocator: bool) -> None:

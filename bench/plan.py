@@ -19,7 +19,6 @@ MODES = {
     "defer+split": DEFER | SPLIT,
     "stacks": {"GPUPOOL_STACKS": "16"},
     "profile": PROFILE,
-    "profile, own allocator": PROFILE,
     "trace": {"GPUPOOL_TRACE": f"{tempfile.gettempdir()}/gpupool-bench.csv"},
     "array reuse": {"GPUPOOL_ARRAY_CACHE_LIMIT": "auto"},
     "managed reuse": MANAGED,
@@ -76,11 +75,10 @@ def framework_command(name: str) -> list[str]:
     return [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
 
 
-def profile_job() -> Job:
-    command = framework_command("torch")
-    commands = under(["gpupool", "profile"], *command, "off")
-    commands |= under(["own allocator", "profile, own allocator"], *command, "on")
-    return Job(commands, "PyTorch step to profile", needs=["torch"])
+def profile_job(command: Path) -> Job:
+    start = [sys.executable, str(Path(__file__).with_name("profiled_step.py")), str(command)]
+    commands = {"own allocator": [*start, "on"], "allocator off": [*start, "off"]}
+    return Job(commands, weight=0.4, needs=["torch"])
 
 
 def framework_job(name: str) -> Job:
@@ -134,7 +132,7 @@ def jobs(build: Path) -> dict[str, Job]:
         "thrust": program_job("Thrust loop", bench / "thrust"),
         "torch": framework_job("torch"),
         "cupy": framework_job("cupy"),
-        "profile": profile_job(),
+        "profile": profile_job(build / "gpupool"),
         "leaks": leaks_job(build / "tests/gpu/leaks"),
     }
 

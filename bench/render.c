@@ -20,16 +20,17 @@ static struct stack *stacks[SAMPLE_LIMIT];
 
 static void descend(unsigned path, unsigned levels, struct stack **stack);
 
-/* Each is a frame of its own, whose name and line have to be looked up. */
-#define STEP(name)                                                                             \
-    __attribute__((noinline)) static void name(unsigned path, unsigned levels,                 \
-                                               struct stack **stack)                           \
-    {                                                                                          \
-        descend(path, levels - 1, stack);                                                      \
-    }
+/* Each of these two is a frame of its own, so a path of them is a stack of its own. */
 // NOLINTBEGIN(misc-no-recursion)
-STEP(left)
-STEP(right)
+static void left(unsigned path, unsigned levels, struct stack **stack)
+{
+    descend(path, levels - 1, stack);
+}
+
+static void right(unsigned path, unsigned levels, struct stack **stack)
+{
+    descend(path, levels - 1, stack);
+}
 
 static void descend(unsigned path, unsigned levels, struct stack **stack)
 {

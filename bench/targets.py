@@ -9,7 +9,6 @@ Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
 Key = tuple[str, str]
 
 PAIR = "4 MiB pair"
-PROFILED = "PyTorch step to profile"
 SLOWEST = ["crowd of 16, slowest", "crowd of 64, slowest"]
 MANAGED = [
     f"managed {size}, {touchers}"
@@ -65,8 +64,10 @@ SLOW_DOWNS = [
     (("overlapping kernels", "defer"), ("overlapping kernels", "cudaMallocAsync"), 1.05),
     (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
     (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
-    ((PROFILED, "profile"), (PROFILED, "gpupool"), 1.02),
-    ((PROFILED, "profile, own allocator"), (PROFILED, "own allocator"), 1.02),
+    *(
+        (("profiled step", name), ("plain step", name), 1.02)
+        for name in ("own allocator", "allocator off")
+    ),
     (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),

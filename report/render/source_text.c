@@ -47,7 +47,8 @@ static FILE *open_near_module(const struct cached_location *location, uint64_t s
     return file;
 }
 
-/* The lines of native code are those of the source as it was built. */
+/* A relative path may also start here. The lines of native code are those of the source as it was
+ * built. */
 static FILE *open_source(const struct cached_location *location, uint64_t since)
 {
     struct stat module;
@@ -56,7 +57,7 @@ static FILE *open_source(const struct cached_location *location, uint64_t since)
         since = MIN(since, nanoseconds_of(module.st_mtim));
     if (location->file[0] == '/')
         return open_if_unchanged(location->file, since);
-    return is_native ? open_near_module(location, since) : NULL;
+    return !is_native ? NULL : open_near_module(location, since) ?: open_if_unchanged(location->file, since);
 }
 
 static char *trimmed(const char *text)

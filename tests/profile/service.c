@@ -36,8 +36,9 @@ static void remember(double seconds)
         obtain(MIB / 4);
 }
 
-static void serve(double seconds, double leaking_part)
+static void serve(const char *mode, double seconds)
 {
+    double leaking_part = strcmp(mode, "leak") == 0 ? 1 : strcmp(mode, "warm-up") == 0 ? 0.5 : 0;
     uint64_t start = clock_nanoseconds();
     for (double time = 0; time < seconds; usleep(10000)) {
         time = (double)(clock_nanoseconds() - start) / SECOND;
@@ -88,9 +89,6 @@ int main(int argc, char **argv)
     if (strcmp(mode, "spread") == 0)
         spread();
     else
-        serve(argc > 2 ? strtod(argv[2], NULL) : 60,
-              strcmp(mode, "leak") == 0      ? 1
-              : strcmp(mode, "warm-up") == 0 ? 0.5
-                                             : 0);
+        serve(mode, argc > 2 ? strtod(argv[2], NULL) : 60);
     return 0;
 }
