@@ -175,10 +175,10 @@ static void print_growths(const struct resolved_profile *resolved, summary_print
 
 void summary_print_heading(const struct profile *profile, summary_printer *print)
 {
-    static const char *const endings[ENDING_COUNT] = {[ENDING_NONE] = "which was still running",
-                                                      [ENDING_EXIT] = "which exited",
-                                                      [ENDING_ABRUPT] =
-                                                          "which ended without its exit handlers"};
+    static const char *const endings[ENDING_COUNT] = {
+        [ENDING_NONE] = "which was still running at that point",
+        [ENDING_EXIT] = "which exited",
+        [ENDING_ABRUPT] = "which ended without its exit handlers"};
     const struct record *record = profile->record;
     print("Profile of %s of %s, %s:", text_duration(record->duration).chars,
           resolved_profile_process_name(&profile->process).chars, endings[record->ending]);
