@@ -146,9 +146,11 @@ def test_what_went_with_a_reset_is_not_live_at_the_end(profile):
     result.says("Live at the end on GPU 0: 2 MiB")
 
 
-def test_the_profile_before_an_exec_does_not_replace_the_one_after(profile, prefix):
-    profile(steps("device:2M exec device:64M free"))
+def test_the_profile_before_an_exec_does_not_replace_the_one_after(prefix, tmp_path):
+    # check takes the first record only when the second is on disk, where profile is often sooner.
+    gpupool("check", f"--profile={prefix}", steps("device:2M exec device:64M free"), status=1)
     assert Profile(f"{prefix}.html").peaks_in_mib() == [("GPU 0", 64)]
+    assert Profile(*tmp_path.glob("p.[0-9]*.html")).peaks_in_mib() == [("GPU 0", 2)]
 
 
 def test_closed_descriptors_stay_closed_and_lose_nothing(prefix):
