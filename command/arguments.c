@@ -1,6 +1,6 @@
 #include "command/arguments.h"
 
-#include "command/programs/program.h"
+#include "command/launch/program.h"
 
 #include <stdio.h>
 #include <string.h>

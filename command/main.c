@@ -2,7 +2,7 @@
 #include "command/arguments.h"
 #include "command/completion.h"
 #include "command/help.h"
-#include "command/programs/program.h"
+#include "command/launch/program.h"
 #include "command/top/node.h"
 #include "include/gpupool.h"
 

@@ -1,10 +1,10 @@
 /* gpupool check. It stays as the parent, so that no script can turn a fault into a pass. */
 #include "command/common/command.h"
 #include "command/common/scratch.h"
-#include "command/programs/child.h"
-#include "command/programs/outcome_file.h"
-#include "command/programs/preload.h"
-#include "command/programs/program.h"
+#include "command/launch/child.h"
+#include "command/launch/outcome_file.h"
+#include "command/launch/preload.h"
+#include "command/launch/program.h"
 #include "command/records/leaks.h"
 #include "report/record/shared_record.h"
 

@@ -1,8 +1,8 @@
 /* gpupool compare: the order of its runs. */
 #include "command/common/command.h"
-#include "command/programs/child.h"
-#include "command/programs/preload.h"
-#include "command/programs/program.h"
+#include "command/launch/child.h"
+#include "command/launch/preload.h"
+#include "command/launch/program.h"
 #include "command/programs/verdict.h"
 #include "command/programs/verdict_outputs.h"
 

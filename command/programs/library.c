@@ -1,6 +1,6 @@
 /* gpupool library. */
 #include "command/common/command.h"
-#include "command/programs/preload.h"
+#include "command/launch/preload.h"
 
 #include <stdio.h>
 #include <string.h>

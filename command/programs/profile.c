@@ -1,8 +1,8 @@
 /* gpupool profile. It stays as the parent, so that the profile is there when it returns. */
 #include "command/common/command.h"
-#include "command/programs/child.h"
-#include "command/programs/preload.h"
-#include "command/programs/program.h"
+#include "command/launch/child.h"
+#include "command/launch/preload.h"
+#include "command/launch/program.h"
 #include "command/records/presenter.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* gpupool run. It becomes the program: no parent could pass on every signal. */
 #include "command/common/command.h"
-#include "command/programs/preload.h"
-#include "command/programs/program.h"
+#include "command/launch/preload.h"
+#include "command/launch/program.h"
 
 int verb_run(const struct arguments *arguments)
 {

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "command/common/command.h"
 #include "command/common/scratch.h"
-#include "command/programs/child.h"
-#include "command/programs/preload.h"
-#include "command/programs/program.h"
+#include "command/launch/child.h"
+#include "command/launch/preload.h"
+#include "command/launch/program.h"
 #include "config/launched.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "command/common/command.h"
-#include "command/programs/lost_preload.h"
-#include "command/programs/outcome_file.h"
+#include "command/launch/lost_preload.h"
+#include "command/launch/outcome_file.h"
 
 #include <limits.h>
 #include <stdio.h>

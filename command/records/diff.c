@@ -11,8 +11,7 @@
 enum { BEFORE, AFTER, SIDES };
 enum { ROWS_SHOWN = 10 };
 
-/* The two records may be of different builds or hosts, so only the text tells that lines are equal.
- */
+/* The two records may be of different builds or hosts, so lines are matched by their text. */
 struct row {
     struct text memory;
     struct sentence line;

@@ -14,8 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The signal that ends a launcher has usually reached its workers too, which take a moment to die.
- */
+/* The signal that ends a launcher has usually reached its workers, which take a moment to die. */
 enum { PAUSE_MS = 50, LAST_PROCESSES_MS = 2000 };
 
 static void count(const struct profile *profile, void *total)
@@ -121,8 +120,7 @@ int presenter_start(void)
     return ends[0];
 }
 
-/* The signal that ended the program may come again at once. A later one is from a user who waits.
- */
+/* The signal that ended the program may come again at once. A later one ends the wait. */
 void presenter_await(int presenter, bool has_exited)
 {
     uint64_t patient_until = clock_nanoseconds() + SECOND;

@@ -1,5 +1,4 @@
-/* The records that a job's processes leave in /dev/shm when they end without their exit handlers.
- */
+/* The records that a job's processes leave in /dev/shm if they end without exit handlers. */
 #pragma once
 
 #include "report/analysis/profile_reader.h"

@@ -109,8 +109,7 @@ static wchar_t take_character(const char **text)
     return is_valid && wcwidth(character) >= 0 ? character : L'?';
 }
 
-/* Blanks fill the line, so that reverse video spans it. A cut is marked, as it may split a figure.
- */
+/* Blanks fill the line for reverse video. A cut is marked, as it may split a figure. */
 void terminal_draw_line(int y, int attributes, const char *text)
 {
     if (curses.wmove(window, y, 0) != 0)

@@ -1,11 +1,9 @@
-/* The terminal, through ncurses. It is loaded only here, so that the other verbs need only glibc.
- */
+/* The terminal, through ncurses. It is loaded only here, so the other verbs need only glibc. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The values of <curses.h>, which are part of the library's ABI. Other keys are their characters.
- */
+/* The values of <curses.h>, which are part of its ABI. Other keys are their characters. */
 enum {
     NO_KEY = -1,
     KEY_DOWN = 0402,
@@ -19,8 +17,7 @@ enum {
 };
 enum { A_NORMAL = 0, A_REVERSE = 1 << 18, A_DIM = 1 << 20, A_BOLD = 1 << 21 };
 
-/* Says why if it fails. ncurses then restores the terminal around a Ctrl-Z, and follows its size.
- */
+/* Says why if it fails. ncurses restores the terminal around a Ctrl-Z, and follows its size. */
 bool terminal_open(void);
 void terminal_close(void);
 

@@ -13,8 +13,7 @@ static void *ask_nvml(void *answer)
     return NULL;
 }
 
-/* NULL if NVML does not answer. Its thread may still do so later, so the answer's place is static.
- */
+/* NULL if NVML does not answer. Its thread may still do so later, so the answer is static. */
 static struct cards *cards_in_time(void)
 {
     static struct cards *answer;

@@ -84,8 +84,7 @@ static bool leaves_earlier_levels(const struct series *series)
     return series->floor[after_eighths(series, 6)] > ceiling;
 }
 
-/* The bytes that it rose by; or 0 if it mostly paused, or is levelling off as a filling cache does.
- */
+/* The bytes of the rise; or 0 if it mostly paused, or is levelling off as a full cache does. */
 static double steady_gain(const struct series *series)
 {
     double gains[QUARTERS];

@@ -32,8 +32,7 @@ struct lines {
     struct line_entry *entries;
 };
 
-/* `stacks` has one for each sample. False if the host has no memory. Either way, clear the lines.
- */
+/* `stacks` has one for each sample. False without memory. Either way, clear the lines. */
 bool lines_group(struct lines *lines, const struct profile *profile,
                  const struct resolved_stack *stacks);
 void lines_clear(struct lines *lines);

@@ -53,8 +53,7 @@ struct process {
 struct profile {
     struct record *record; /* which the texts point into */
     struct process process;
-    /* The samples are those of allocations, of copies, and of the kinds that only leak reports
-     * have. */
+    /* The samples of allocations come first, then of copies, then of leak reports' own kinds. */
     size_t allocation_count, count, count_with_unprofiled;
     struct sample *samples;
     struct space *spaces[SPACE_COUNT]; /* NULL for those that were not used */

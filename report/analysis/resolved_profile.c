@@ -27,8 +27,7 @@ static bool resolve_stacks(struct resolved_profile *resolved)
     return has_framework;
 }
 
-/* The first module whose file has no names for the record, because it is gone or is another build.
- */
+/* The first module whose frames have no names because its file is gone or is another build. */
 static const struct module *find_changed_module(const struct frame_cache *cache)
 {
     const struct module *checked = NULL;

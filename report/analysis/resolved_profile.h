@@ -15,8 +15,7 @@ struct resolved_profile {
     struct resolved_stack stacks[];    /* one for each sample, and then one for each failure */
 };
 
-/* The cache must outlast the result, and may serve later profiles. NULL if the host has no memory.
- */
+/* The cache must outlast the result, and may serve later profiles. NULL without memory. */
 struct resolved_profile *resolved_profile_open(const struct profile *profile,
                                                struct frame_cache *cache);
 void resolved_profile_close(struct resolved_profile *resolved);

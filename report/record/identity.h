@@ -1,5 +1,4 @@
-/* Which process a record is of, and the names of its files, which no other process of the job has.
- */
+/* Which process a record is of, and the prefix of its files, which is unique in the job. */
 #pragma once
 
 #include <stdbool.h>

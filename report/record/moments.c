@@ -26,8 +26,7 @@ void moments_share(const struct moments *moments, struct sample_record *sample)
     keep_order();
 }
 
-/* The first of the two neighbours that are shortest together, if the newest interval ends at `end`.
- */
+/* The first of the two neighbours that are shortest together. The newest ends at `end`. */
 static size_t shortest_pair(const struct moments *moments, uint64_t end)
 {
     const struct moment *of = moments->of;

@@ -13,8 +13,7 @@
  */
 enum { SAMPLE_LIMIT = 20000 };
 
-/* Whether there is to be a record: for a profile, or for `check` to read if the process is killed.
- */
+/* Whether there is to be a record: for a profile, or for `check` to read after a kill. */
 extern bool profile_is_recorded;
 
 /* Call once the settings are read. */

@@ -73,6 +73,15 @@ static const char *read_from(FILE *file, struct record **record)
     return ferror(file) ? strerror(errno) : "it is cut short";
 }
 
+static const char *problem_with_whole(const struct record *record, FILE *file, bool is_shared)
+{
+    if (is_shared)
+        return record->is_withdrawn ? "its process has withdrawn it" : NULL;
+    if (record->checksum != record_checksum(record))
+        return "it is damaged: its checksum is wrong";
+    return fgetc(file) == EOF ? NULL : "it has more after its end, as if two files were joined";
+}
+
 static const char *load(const char *path, bool is_shared, struct record **record)
 {
     *record = NULL;
@@ -81,12 +90,8 @@ static const char *load(const char *path, bool is_shared, struct record **record
         return strerror(errno);
     setbuf(file, NULL);
     const char *problem = read_from(file, record);
-    if (!problem && is_shared && (*record)->is_withdrawn)
-        problem = "its process has withdrawn it";
-    if (!problem && !is_shared && (*record)->checksum != record_checksum(*record))
-        problem = "it is damaged: its checksum is wrong";
-    if (!problem && !is_shared && fgetc(file) != EOF)
-        problem = "it has more after its end, as if two files were joined";
+    if (*record && !problem)
+        problem = problem_with_whole(*record, file, is_shared);
     fclose(file);
     if (problem) {
         free(*record);

@@ -44,6 +44,7 @@ static void *draft(enum entry_type type, size_t size)
 static entry_id find(const struct key *key)
 {
     struct known *known = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
     HASH_FIND(hh, added.known, key, sizeof *key, known);
     return known ? known->id : 0;
 }

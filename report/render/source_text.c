@@ -30,8 +30,7 @@ static FILE *open_if_unchanged(const char *path, uint64_t since)
     return is_usable ? fopen(path, "re") : NULL;
 }
 
-/* libbacktrace can leave out the compiler's directory, which is usually at or above the module's.
- */
+/* libbacktrace can omit the compiler's directory, which is usually at or above the module's. */
 static FILE *open_near_module(const struct cached_location *location, uint64_t since)
 {
     const char *module = location->frame.module->file;
@@ -47,8 +46,7 @@ static FILE *open_near_module(const struct cached_location *location, uint64_t s
     return file;
 }
 
-/* A relative path may also start here. The lines of native code are those of the source as it was
- * built. */
+/* Native lines are of the source as it was built. A relative path may also start here. */
 static FILE *open_source(const struct cached_location *location, uint64_t since)
 {
     struct stat module;

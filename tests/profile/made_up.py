@@ -13,7 +13,7 @@ MEASURES = """peak_bytes peak_blocks allocations allocated_bytes short_lived nan
     left_blocks copies copied_bytes copy_nanoseconds""".split()
 
 
-def frame(name, line=None, source=None, library=None, file="/work/train.py"):
+def frame(name, line=None, source=None, library=None, file="/job/train.py"):
     place = {"file": file if line else None, "line": line, "module": None, "library": library}
     return place | {"name": name, "function": name, "python": not library, "source": source}
 

@@ -59,7 +59,7 @@ static void play_random_events(void)
         struct state *now = &states[i];
         size_t sample = (size_t)(chance() * chance() * SAMPLES);
         *now = now[-1];
-        now->time += 1 + (uint64_t)(chance() * (chance() < 0.002 ? SECOND : MILLISECOND));
+        now->time += 1 + (uint64_t)(chance() * (chance() < 0.002 ? 1e9 : 1e6));
         now->total -= now->levels[sample];
         now->levels[sample] = 2 * (uint64_t)(chance() * 1e9) + (1 - now->levels[sample] % 2);
         now->total += now->levels[sample];

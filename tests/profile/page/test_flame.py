@@ -182,7 +182,7 @@ def test_a_search_finds_one_line_of_a_file(show):
     page = show(made_up())
     for query, label, figure in [
         ("train.py:13", "step · train.py:13", "260 MiB"),
-        (" /work/TRAIN.py:130 ", "keep · train.py:130", "20 MiB"),
+        (" /job/TRAIN.py:130 ", "keep · train.py:130", "20 MiB"),
         ("torch.empty(n", "load · train.py:7", "100 MiB"),
     ]:
         page.search(query)

@@ -1,4 +1,4 @@
-#include "command/programs/outcome_file.h"
+#include "command/launch/outcome_file.h"
 
 #include "command/common/command.h"
 #include "command/common/scratch.h"

@@ -1,6 +1,6 @@
-#include "command/programs/lost_preload.h"
+#include "command/launch/lost_preload.h"
 
-#include "command/programs/preload.h"
+#include "command/launch/preload.h"
 
 #include <glob.h>
 #include <limits.h>

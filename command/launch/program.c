@@ -1,7 +1,7 @@
-#include "command/programs/program.h"
+#include "command/launch/program.h"
 
 #include "command/common/command.h"
-#include "command/programs/script.h"
+#include "command/launch/script.h"
 #include "config/launched.h"
 
 #include <errno.h>

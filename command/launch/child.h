@@ -1,7 +1,7 @@
 /* Being the parent of the user's program. */
 #pragma once
 
-#include "command/programs/lost_preload.h"
+#include "command/launch/lost_preload.h"
 
 /* From now on a signal that would end this process is noted, and reaches the child once. */
 void child_relay_signals(void);

@@ -1,8 +1,8 @@
-#include "command/programs/child.h"
+#include "command/launch/child.h"
 
 #include "command/common/command.h"
-#include "command/programs/program.h"
-#include "command/programs/witness.h"
+#include "command/launch/program.h"
+#include "command/launch/witness.h"
 
 #include <errno.h>
 #include <poll.h>

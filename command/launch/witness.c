@@ -1,4 +1,4 @@
-#include "command/programs/witness.h"
+#include "command/launch/witness.h"
 
 #include "base/clock.h"
 

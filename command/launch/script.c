@@ -1,4 +1,4 @@
-#include "command/programs/script.h"
+#include "command/launch/script.h"
 
 #include "config/parse.h"
 

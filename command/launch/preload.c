@@ -1,4 +1,4 @@
-#include "command/programs/preload.h"
+#include "command/launch/preload.h"
 
 #include "command/common/command.h"
 
