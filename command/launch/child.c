@@ -31,7 +31,7 @@ static void relay(int number)
     if (getpid() != parent) /* a child, before its exec */
         child_end_by_signal(number);
     int error = errno;
-    if (running && !has_reached_child(number) && running)
+    if (running && !has_reached_child(number))
         kill(running, number);
     errno = error;
 }
