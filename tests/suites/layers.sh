@@ -36,7 +36,7 @@ check "an include against the order" refuses pool/bins.c '#include "report/io/lo
 check "the command in the library" refuses command/main.c '#include "interpose/state/state.h"' \
     'command/main.c may not include interpose/'
 check "one layer of verbs in the other" refuses command/traces/csv.c \
-    '#include "command/launch/child.h"' 'csv.c may not include command/programs/'
+    '#include "command/programs/trial.h"' 'csv.c may not include command/programs/'
 check "a circle inside a layer" refuses pool/bins.c '#include "pool/pool.h"' 'form a circle'
 check "a folder that is no layer" refuses attic/old.c '' 'attic/old.c is in no layer'
 check "an export among the logic" refuses interpose/state/wait.c 'EXPORT int f;' 'wait.c exports'
