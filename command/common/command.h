@@ -12,6 +12,13 @@ enum { EXIT_USAGE = 2, EXIT_CANNOT_PRELOAD = 125, EXIT_CANNOT_RUN = 126, EXIT_NO
 
 enum { FILE_LIMIT = 64 };
 
+/* The settings that check gives its program, which its help also shows. */
+#define CHECK_STACKS "64"
+#define CHECK_QUARANTINE "256M"
+#define CHECK_GUARD "256"
+#define CHECK_FILL "poison"
+#define CHECK_EXITCODE "1"
+
 /* A command line. The settings in it have gone into the environment. */
 struct arguments {
     char **operands; /* a program with its arguments, a trace, or records; ends with NULL */

@@ -1,5 +1,7 @@
 #include "command/outputs/run_counts.h"
 
+#include "base/hash_table.h"
+
 struct run_count *run_counts_find(const struct run_counts *counts, uint64_t key)
 {
     struct run_count *entry = NULL;
@@ -40,10 +42,5 @@ void run_counts_end_round(struct run_counts *counts)
 
 void run_counts_free(struct run_counts *counts)
 {
-    struct run_count *entry = counts->entries;
-    HASH_CLEAR(hh, counts->entries);
-    for (struct run_count *next = NULL; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(counts->entries);
 }

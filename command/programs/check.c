@@ -16,8 +16,9 @@
 static bool turn_checks_on(void)
 {
     static const char *const checks[][2] = {
-        {"GPUPOOL_STACKS", "64"},   {"GPUPOOL_QUARANTINE", "256M"}, {"GPUPOOL_GUARD", "256"},
-        {"GPUPOOL_FILL", "poison"}, {"GPUPOOL_EXITCODE", "1"},
+        {"GPUPOOL_STACKS", CHECK_STACKS},     {"GPUPOOL_QUARANTINE", CHECK_QUARANTINE},
+        {"GPUPOOL_GUARD", CHECK_GUARD},       {"GPUPOOL_FILL", CHECK_FILL},
+        {"GPUPOOL_EXITCODE", CHECK_EXITCODE},
     };
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
         const char *name = checks[i][0];

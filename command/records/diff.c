@@ -1,5 +1,6 @@
 #include "command/records/diff.h"
 
+#include "base/hash_table.h"
 #include "command/common/command.h"
 #include "command/common/print.h"
 #include "report/analysis/resolved_profile.h"
@@ -108,12 +109,7 @@ static void print_section(struct resolved_profile *const resolved[SIDES], struct
                    text_change(&section, totals).chars);
     HASH_SORT(rows, compare_most_changed_first); // NOLINT(clang-analyzer-core.NullDereference)
     print_rows(&section, rows);
-    struct row *row = rows;
-    HASH_CLEAR(hh, rows);
-    for (struct row *next = NULL; row; row = next) {
-        next = row->hh.next;
-        free(row);
-    }
+    HASH_FREE_ALL(rows);
 }
 
 static void print_sections(struct resolved_profile *const resolved[SIDES])

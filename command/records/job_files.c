@@ -48,19 +48,18 @@ static void present_unfinished(const struct profile *profile, const char *path)
     free(prefix);
 }
 
-static bool is_listed(const struct ranks *ranks, const struct process *process)
+static bool is_unlisted_rank(const struct ranks *ranks, const struct process *process)
 {
     for (size_t i = 0; i < ranks->count; i++)
-        if (ranks->profiles[i].process.id == process->id &&
-            ranks->profiles[i].process.started == process->started)
-            return true;
-    return false;
+        if (process_is_same(&ranks->profiles[i].process, process))
+            return false;
+    return process->rank != NO_RANK;
 }
 
 /* Takes over the profile. */
 static void add_if_rank(struct ranks *ranks, struct profile *profile)
 {
-    bool is_new = profile->process.rank != NO_RANK && !is_listed(ranks, &profile->process);
+    bool is_new = is_unlisted_rank(ranks, &profile->process);
     ranks->is_crowded |= is_new && ranks->count == SIDE_BY_SIDE_LIMIT;
     if (is_new && ranks->count < SIDE_BY_SIDE_LIMIT)
         ranks->profiles[ranks->count++] = *profile;
@@ -83,12 +82,12 @@ static bool read_if_of_job(const char *path, struct profile *profile)
 }
 
 /* A relative prefix leads elsewhere for a process that starts in another directory. */
-static void add_rank_at(const char *prefix, void *ranks)
+static void add_if_elsewhere(const struct process *process, void *ranks)
 {
     char path[PATH_MAX + 16];
     struct profile profile;
-    snprintf(path, sizeof path, "%s" RECORD_SUFFIX, prefix);
-    if (read_if_of_job(path, &profile))
+    snprintf(path, sizeof path, "%s" RECORD_SUFFIX, process->prefix);
+    if (is_unlisted_rank(ranks, process) && read_if_of_job(path, &profile))
         add_if_rank(ranks, &profile);
 }
 
@@ -97,7 +96,7 @@ static void write_ranks(struct ranks *ranks)
     char *pattern = prefix_with("", "", ".ranks");
     /* Without its field, "%r/name" would be a path from the root. */
     const char *prefix = pattern + (settings.profile[0] == '/' ? 0 : strspn(pattern, "/"));
-    if (ranks->count > 1 && side_by_side_write(ranks->profiles, ranks->count, prefix) &&
+    if (ranks->count > 1 && side_by_side_write(ranks->profiles, ranks->count, NULL, prefix) &&
         ranks->is_crowded)
         log_warning("that page has only %d processes; `gpupool report` makes one for any others",
                     SIDE_BY_SIDE_LIMIT);
@@ -122,7 +121,7 @@ size_t job_files_finish(void)
         add_if_rank(&ranks, &profile);
         count++;
     }
-    salvage_visit_prefixes(add_rank_at, &ranks);
+    salvage_visit_seen(add_if_elsewhere, &ranks);
     write_ranks(&ranks);
     globfree(&found);
     free(pattern);

@@ -49,21 +49,22 @@ static char *prefix_for(const struct arguments *arguments, size_t count)
     return prefix;
 }
 
-static bool present(struct profile *profiles, size_t count, const char *prefix)
+static void print_summary(struct resolved_profile *resolved)
 {
-    bool is_written = true;
-    for (size_t i = 0; i < count; i++) {
-        struct frame_cache cache = {0};
-        struct resolved_profile *resolved = must(resolved_profile_open(&profiles[i], &cache));
-        summary_print_heading(&profiles[i], print_line);
-        summary_print(resolved, print_line);
-        fflush(stdout);
-        if (count == 1)
-            is_written = profile_files_write(resolved, prefix);
-        resolved_profile_close(resolved);
-        frame_cache_clear(&cache);
-    }
-    return count == 1 ? is_written : side_by_side_write(profiles, count, prefix);
+    summary_print_heading(resolved->profile, print_line);
+    summary_print(resolved, print_line);
+    fflush(stdout);
+}
+
+static bool present_one(const struct profile *profile, const char *prefix)
+{
+    struct frame_cache cache = {0};
+    struct resolved_profile *resolved = must(resolved_profile_open(profile, &cache));
+    print_summary(resolved);
+    bool is_written = profile_files_write(resolved, prefix);
+    resolved_profile_close(resolved);
+    frame_cache_clear(&cache);
+    return is_written;
 }
 
 static bool is_usable(const struct arguments *arguments, size_t count)
@@ -95,7 +96,8 @@ int verb_report(const struct arguments *arguments)
     if (is_done && arguments->diff)
         diff_print(&profiles[0], &profiles[1]);
     else if (is_done)
-        is_done = present(profiles, count, prefix);
+        is_done = count == 1 ? present_one(profiles, prefix)
+                             : side_by_side_write(profiles, count, print_summary, prefix);
     free(prefix);
     for (size_t i = 0; i < count; i++)
         profile_discard(&profiles[i]);

@@ -12,9 +12,7 @@
 
 static struct running {
     char path[SHARED_PATH_SIZE];
-    uint32_t id;
-    uint64_t started;
-    char *prefix;
+    struct process process;
     size_t seen_in; /* the number of a salvage_job() */
     UT_hash_handle hh;
 } * running;
@@ -33,9 +31,10 @@ static struct running *meet(const char *path)
     struct running *process = NULL;
     if (!profile_read_shared(path, &profile) && profile.count_with_unprofiled > 0) {
         process = must(malloc(sizeof *process));
-        *process = (struct running){.id = profile.process.id,
-                                    .started = profile.process.started,
-                                    .prefix = must(strdup(profile.process.prefix))};
+        *process = (struct running){.process = {.id = profile.process.id,
+                                                .rank = profile.process.rank,
+                                                .started = profile.process.started,
+                                                .prefix = must(strdup(profile.process.prefix))}};
         snprintf(process->path, sizeof process->path, "%s", path);
         HASH_ADD_STR(running, path, process);
         if (profile.process.executable)
@@ -57,15 +56,15 @@ static void note_running(const char *path)
 bool salvage_saw_running(const struct process *process)
 {
     for (const struct running *at = running; at; at = at->hh.next)
-        if (at->id == process->id && at->started == process->started)
+        if (process_is_same(&at->process, process))
             return at->seen_in == rounds;
     return false;
 }
 
-void salvage_visit_prefixes(void (*visit)(const char *prefix, void *data), void *data)
+void salvage_visit_seen(void (*visit)(const struct process *process, void *data), void *data)
 {
     for (const struct running *at = running; at; at = at->hh.next)
-        visit(at->prefix, data);
+        visit(&at->process, data);
 }
 
 /* A process has the same prefix after an exec, and so has a rank that is started again. */

@@ -14,5 +14,5 @@ size_t salvage_job(salvage_visitor *visit, void *data);
 /* Whether the latest salvage_job() saw this process running. */
 bool salvage_saw_running(const struct process *process);
 
-/* Visits the prefix of each process that any salvage_job() has seen running. */
-void salvage_visit_prefixes(void (*visit)(const char *prefix, void *data), void *data);
+/* Visits each process that any salvage_job() has seen running. It has no texts but its prefix. */
+void salvage_visit_seen(void (*visit)(const struct process *process, void *data), void *data);

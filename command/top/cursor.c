@@ -1,13 +1,9 @@
 #include "command/top/cursor.h"
 
 #include "command/top/terminal.h"
+#include "pool/budget.h"
 
 #include <sys/param.h>
-
-static size_t less(size_t a, size_t b)
-{
-    return a - MIN(a, b);
-}
 
 /* Without its row the cursor stays in place. Rows can share a key, so its own is tried first. */
 static size_t find_row(const struct table *table, size_t earlier, uint64_t key)
@@ -17,14 +13,14 @@ static size_t find_row(const struct table *table, size_t earlier, uint64_t key)
     for (size_t i = 0; i < table->count; i++)
         if (table->rows[i].key == key)
             return i;
-    return MIN(earlier, less(table->count, 1));
+    return MIN(earlier, size_less(table->count, 1));
 }
 
 void cursor_follow(struct cursor *cursor, const struct table *table, const struct view *view)
 {
     cursor->row = find_row(table, cursor->row, view->selected);
-    cursor->top = MAX(cursor->top, less(cursor->row + 1, cursor->height));
-    cursor->top = MIN(cursor->top, MIN(cursor->row, less(table->count, cursor->height)));
+    cursor->top = MAX(cursor->top, size_less(cursor->row + 1, cursor->height));
+    cursor->top = MIN(cursor->top, MIN(cursor->row, size_less(table->count, cursor->height)));
 }
 
 static size_t row_after(const struct cursor *cursor, int key)
@@ -32,12 +28,12 @@ static size_t row_after(const struct cursor *cursor, int key)
     switch (key) {
     case KEY_UP:
     case 'k':
-        return less(cursor->row, 1);
+        return size_less(cursor->row, 1);
     case KEY_DOWN:
     case 'j':
         return cursor->row + 1;
     case KEY_PPAGE:
-        return less(cursor->row, cursor->height);
+        return size_less(cursor->row, cursor->height);
     case KEY_NPAGE:
         return cursor->row + cursor->height;
     case KEY_HOME:

@@ -7,10 +7,7 @@
 
 static bool continues_run(const struct cached_location *a, const struct cached_location *b)
 {
-    if (*a->library.chars)
-        return location_is_in(b, a->library.chars);
-    return a->line == b->line && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->file ?: "", b->file ?: "") == 0;
+    return *a->library.chars ? location_is_in(b, a->library.chars) : location_is_same_line(a, b);
 }
 
 static void put_run(FILE *stream, const struct cached_location *outermost, size_t frames)
@@ -52,8 +49,7 @@ static uint64_t key_of(uint64_t process_key, const struct line *line)
 /* The line at which the callers of `line` part, or NULL if they never do. */
 static const struct line *parting_of(const struct line *line)
 {
-    while (line_sole_caller(line))
-        line = line_sole_caller(line);
+    line = line_last_sole_caller(line);
     return line->callers && line->callers->weight > 0 ? line : NULL;
 }
 

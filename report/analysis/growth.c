@@ -109,8 +109,7 @@ struct rise growth_measure(const struct space *space, const uint64_t *history, b
     if (!is_long_and_recent(&series, space) || !leaves_earlier_levels(&series))
         return (struct rise){0};
     return (struct rise){.rate = steady_gain(&series) * SECOND / (double)duration_of(&series),
-                         .bytes = history[series.top],
-                         .duration = duration_of(&series)};
+                         .bytes = history[series.top]};
 }
 
 static struct rise rise_of(const struct profile *profile, const struct line *line)

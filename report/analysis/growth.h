@@ -5,9 +5,8 @@
 
 /* A zeroed one is no rise. */
 struct rise {
-    double rate;       /* in bytes a second */
-    uint64_t bytes;    /* the most that was held */
-    uint64_t duration; /* over which the rate was measured */
+    double rate;    /* in bytes a second */
+    uint64_t bytes; /* the most that was held */
 };
 
 /*

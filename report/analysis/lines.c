@@ -1,5 +1,7 @@
 #include "report/analysis/lines.h"
 
+#include "base/hash_table.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +25,6 @@ struct own_lines {
     size_t count;
     const char *library;
 };
-
-static bool is_same_line(const struct cached_location *a, const struct cached_location *b)
-{
-    return a->line == b->line && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->file ?: "", b->file ?: "") == 0;
-}
 
 /* A library's thread is known by the function that it starts in. */
 static const struct cached_location *start_of_thread(const struct resolved_stack *stack)
@@ -58,7 +54,7 @@ static struct own_lines own_lines_of(const struct resolved_stack *stack)
     for (size_t i = 0; i < stack->count && own.count < LINE_DEPTH; i++) {
         const struct cached_location *location = stack->levels[i].location;
         if (location_is_in(location, "") &&
-            (own.count == 0 || !is_same_line(location, own.locations[own.count - 1])))
+            (own.count == 0 || !location_is_same_line(location, own.locations[own.count - 1])))
             own.locations[own.count++] = location;
     }
     if (own.count == 0)
@@ -150,12 +146,7 @@ bool lines_group(struct lines *lines, const struct profile *profile,
 
 void lines_clear(struct lines *lines)
 {
-    struct line_entry *entry = lines->entries;
-    HASH_CLEAR(hh, lines->entries);
-    for (struct line_entry *next = NULL; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(lines->entries);
     free(lines->of_sample);
 }
 
@@ -224,6 +215,13 @@ bool line_has_sample(const struct lines *lines, const struct line *line, size_t 
 const struct line *line_sole_caller(const struct line *line)
 {
     return line->callers && line->callers->weight == line->weight ? line->callers : NULL;
+}
+
+const struct line *line_last_sole_caller(const struct line *line)
+{
+    while (line_sole_caller(line))
+        line = line_sole_caller(line);
+    return line;
 }
 
 struct sentence line_location_text(const struct cached_location *location)

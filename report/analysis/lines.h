@@ -50,6 +50,9 @@ bool line_has_sample(const struct lines *lines, const struct line *line, size_t 
 /* The caller that has all of the line's weight, or NULL. */
 const struct line *line_sole_caller(const struct line *line);
 
+/* The outermost of a chain of sole callers, or else the line itself. */
+const struct line *line_last_sole_caller(const struct line *line);
+
 /* "allocate util.c:7". */
 struct sentence line_location_text(const struct cached_location *location);
 

@@ -50,6 +50,12 @@ struct process {
     const char **arguments;          /* and then NULL */
 };
 
+/* An ID alone is the same after an exec, and on another host. */
+static inline bool process_is_same(const struct process *a, const struct process *b)
+{
+    return a->id == b->id && a->started == b->started;
+}
+
 struct profile {
     struct record *record; /* which the texts point into */
     struct process process;

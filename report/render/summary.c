@@ -68,9 +68,7 @@ static void print_callers(const struct list *list, const struct line *line)
 /* A line is named with its caller, or as far out as the line where its callers part. */
 static void print_line(const struct list *list, const struct line *line)
 {
-    const struct line *last = line;
-    while (line_sole_caller(last))
-        last = line_sole_caller(last);
+    const struct line *last = line_last_sole_caller(line);
     bool parts = deserves_row(list, last->callers);
     if (!parts)
         last = line_sole_caller(line) ?: line;

@@ -1,5 +1,6 @@
 #include "report/symbols/frame_cache.h"
 
+#include "base/hash_table.h"
 #include "report/symbols/names.h"
 
 #include <inttypes.h>
@@ -148,12 +149,7 @@ struct resolved_stack frame_cache_resolve(struct frame_cache *cache, struct fram
 
 void frame_cache_clear(struct frame_cache *cache)
 {
-    struct cache_entry *entry = cache->entries;
-    HASH_CLEAR(hh, cache->entries);
-    for (struct cache_entry *next = NULL; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(cache->entries);
     for (struct cached_location *location = NULL; (location = cache->first); free(location)) {
         cache->first = location->next;
         free(location->name);

@@ -23,6 +23,14 @@ static inline bool location_is_in(const struct cached_location *location, const 
     return strcmp(location->library.chars, library) == 0;
 }
 
+/* One line of source has many addresses, and so many locations. */
+static inline bool location_is_same_line(const struct cached_location *a,
+                                         const struct cached_location *b)
+{
+    return a->line == b->line && strcmp(a->name, b->name) == 0 &&
+           strcmp(a->file ?: "", b->file ?: "") == 0;
+}
+
 struct frame_cache {
     struct cache_entry *entries;
     struct cached_location *first, *last;
