@@ -30,7 +30,8 @@ test-slow:
 
 test-gpu: gpu-programs
 	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-reclaim gpu-modes gpu-programs \
-		gpu-faults gpu-leaks gpu-profile gpu-frameworks gpu-ucx gpu-command gpu-stress gpu-exits)
+		gpu-faults gpu-leaks gpu-profile gpu-tensors gpu-frameworks gpu-ucx gpu-command gpu-stress \
+		gpu-exits)
 
 hook-programs: $(LIBRARY) $(SIM) $(BUILD)/sim-11.8/libcuda.so.1 \
 	$(addprefix $(T)/hooks/,routes linked bystander unwinding plugin.so neighbour.so \

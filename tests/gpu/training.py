@@ -13,7 +13,6 @@ def build_model():
     return torch.nn.parallel.DistributedDataParallel(torch.nn.TransformerEncoder(layer, 2).cuda())
 
 
-# Each tensor is larger than any that PyTorch has cached, so this line makes the cache grow.
 def remember(kept, seconds):
     while len(kept) < seconds * 4:
         kept.append(torch.empty(64 * MIB // 4, device="cuda"))
