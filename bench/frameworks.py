@@ -36,6 +36,26 @@ def torch_step() -> Callable[[], None]:
     return step
 
 
+def gpt2_step() -> Callable[[], None]:
+    import torch
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    torch.manual_seed(0)
+    with torch.device("cuda"):
+        model = GPT2LMHeadModel(GPT2Config(use_cache=False))
+        tokens = torch.randint(model.config.vocab_size, (8, 512))
+    optimiser = torch.optim.AdamW(model.parameters())
+
+    def step() -> None:
+        optimiser.zero_grad()
+        with torch.autocast("cuda", torch.bfloat16):
+            loss = model(tokens, labels=tokens).loss
+        loss.backward()
+        optimiser.step()
+
+    return step
+
+
 def time_torch(own_allocator: bool) -> None:
     if not own_allocator:
         os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"

@@ -75,10 +75,22 @@ def framework_command(name: str) -> list[str]:
     return [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
 
 
-def profile_job(command: Path) -> Job:
-    start = [sys.executable, str(Path(__file__).with_name("profiled_step.py")), str(command)]
-    commands = {"own allocator": [*start, "on"], "allocator off": [*start, "off"]}
+def step_command(build: Path, model: str, allocator: str) -> list[str]:
+    script = Path(__file__).with_name("profiled_step.py")
+    return [sys.executable, str(script), str(build / "gpupool"), model, allocator]
+
+
+def profile_job(build: Path) -> Job:
+    commands = {
+        "own allocator": step_command(build, "encoder", "on"),
+        "allocator off": step_command(build, "encoder", "off"),
+    }
     return Job(commands, weight=0.4, needs=["torch"])
+
+
+def gpt2_profile_job(build: Path) -> Job:
+    commands = {"own allocator": step_command(build, "gpt2", "on")}
+    return Job(commands, weight=0.4, needs=["torch", "transformers"])
 
 
 def framework_job(name: str) -> Job:
@@ -132,7 +144,8 @@ def jobs(build: Path) -> dict[str, Job]:
         "thrust": program_job("Thrust loop", bench / "thrust"),
         "torch": framework_job("torch"),
         "cupy": framework_job("cupy"),
-        "profile": profile_job(build / "gpupool"),
+        "profile": profile_job(build),
+        "profile-gpt2": gpt2_profile_job(build),
         "leaks": leaks_job(build / "tests/gpu/leaks"),
     }
 

@@ -22,6 +22,8 @@ COPIES = [
     for cores in ["", ", 1 core", ", 2 cores", ", 8 ranks"]
 ]
 BOTH_WAYS = {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}
+# A recorded step has PyTorch's own memory history on.
+PROFILE_RIVALS = {"plain": 1.05, "recorded": 1, "Python-recorded": 1}
 
 # The figure, the contender, whom it must beat, and by what factor.
 SPEED_UPS = [
@@ -65,9 +67,11 @@ SLOW_DOWNS = [
     (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
     (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
     *(
-        (("profiled step", name), ("plain step", name), 1.02)
-        for name in ("own allocator", "allocator off")
+        ((f"profiled {step}", "own allocator"), (f"{rival} {step}", "own allocator"), most)
+        for step in ("step", "GPT-2 step")
+        for rival, most in PROFILE_RIVALS.items()
     ),
+    (("profiled step", "allocator off"), ("plain step", "allocator off"), 1.02),
     (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
