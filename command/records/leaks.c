@@ -35,6 +35,9 @@ static void report_on(const struct profile *profile, void *has_leaks)
     struct report report = {.at_exit = true};
     for (size_t i = 0; i < profile->count_with_unprofiled; i++) {
         const struct sample *sample = &profile->samples[i];
+        /* A script's tensors are its framework's to free. */
+        if (sample->type != SAMPLE_BLOCKS)
+            continue;
         add_blocks(&report.groups, sample, FATE_SWEPT, sample->reset);
         add_blocks(&report.groups, sample, FATE_LEAKED,
                    (struct loss){.bytes = sample->values[LEFT_BYTES] + sample->released.bytes,

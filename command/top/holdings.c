@@ -58,6 +58,20 @@ static struct nvml_uuid uuid_of(const struct space *space)
     return is_known ? nvml_uuid_of(space->uuid) : (struct nvml_uuid){.chars = ""};
 }
 
+static struct sentence last_failure_in(const struct resolved_profile *resolved, size_t space)
+{
+    const struct profile *profile = resolved->profile;
+    struct sentence text = {.chars = ""};
+    size_t count = profile->failure_count;
+    while (count > 0 && space_of(profile->failures[count - 1].memory) != space)
+        count--;
+    if (count > 0)
+        sentence_append(&text, "Ran out of memory after %s. %s",
+                        text_duration(profile->failures[count - 1].time).chars,
+                        resolved->post_mortems[count - 1].cause.chars);
+    return text;
+}
+
 static struct holding *holding_in(struct resolved_profile *resolved, size_t number, uint64_t key)
 {
     const struct process *process = &resolved->profile->process;
@@ -71,6 +85,7 @@ static struct holding *holding_in(struct resolved_profile *resolved, size_t numb
     *holding = (struct holding){.node = node,
                                 .id = process->id,
                                 .arguments = arguments_of(process),
+                                .failure = last_failure_in(resolved, number),
                                 .space = number,
                                 .uuid = uuid_of(space),
                                 .peak_bytes = space->peak_bytes,

@@ -10,8 +10,9 @@ struct holding {
     struct node *node;
     unsigned id;
     struct sentence arguments;
-    size_t space;          /* as the process numbers it */
-    struct nvml_uuid uuid; /* empty for the host, or if it is not known */
+    struct sentence failure; /* its latest out-of-memory error in the space; or empty */
+    size_t space;            /* as the process numbers it */
+    struct nvml_uuid uuid;   /* empty for the host, or if it is not known */
     uint64_t peak_bytes;
     uint64_t free_bytes; /* or UNKNOWN_BYTES */
     double filling_rate; /* of the lines that keep rising and can fill the space */

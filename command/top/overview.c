@@ -75,6 +75,10 @@ static void add_holding(const struct overview *overview, const struct holding *h
     if (*holding->arguments.chars)
         sentence_append(&row.text, ": %s", holding->arguments.chars);
     table_add(overview->table, &row);
+    if (*holding->failure.chars)
+        table_add(overview->table, &(struct row){.key = node_key(node->key, "failure"),
+                                                 .depth = 2,
+                                                 .text = holding->failure});
     line_rows_add(overview->table, overview->view, node, 2);
 }
 

@@ -8,11 +8,11 @@
 #include "interpose/allocator/track_unpooled.h"
 #include "interpose/checks/contents.h"
 #include "interpose/checks/guard.h"
+#include "interpose/checks/post_mortem.h"
 #include "interpose/driver/shape.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/state/events.h"
-#include "interpose/state/snapshot.h"
 #include "report/incident.h"
 #include "report/record/profile.h"
 
@@ -27,9 +27,8 @@ WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request
         .stack = stack_of_incident(site),
         .block = {.size = request->size, .memory = request->account->memory},
     };
-    /* Many programs abort now, and the profile is what says why. */
-    if (incident_report(&incident, live_find_holders) && profile_is_on())
-        snapshot_failure(incident.block.memory, request->size, site);
+    incident_report(&incident, live_find_holders);
+    post_mortem_note_refusal(incident.block.memory, request->size, site);
     stack_release(incident.stack);
 }
 

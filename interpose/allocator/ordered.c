@@ -2,6 +2,7 @@
 
 #include "interpose/allocator/graphs.h"
 #include "interpose/allocator/track_unpooled.h"
+#include "interpose/checks/post_mortem.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/reclaimer.h"
@@ -114,6 +115,13 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                           .nanoseconds = allocation.nanoseconds,
                                           .outlives_context = true},
                          site);
+}
+
+RARE void ordered_note_refusal(size_t size, const struct site *site)
+{
+    CUdevice device = 0;
+    if (profile_is_on() && driver.cuCtxGetDevice(&device) == CUDA_SUCCESS)
+        post_mortem_note_refusal(memory_of(MEMORY_STREAM_ORDERED, device), size, site);
 }
 
 void ordered_note_free(const struct event *event)

@@ -14,3 +14,6 @@ WITHOUT_LOCK void ordered_note_allocation(uint64_t address, size_t size, uint64_
 
 /* Emits the free of a stream-ordered block, and moves its pool's threshold. */
 MAY_DROP_LOCK void ordered_note_free(const struct event *event);
+
+/* The driver had no memory for a call. That is put down to the current GPU, whatever the pool. */
+WITHOUT_LOCK void ordered_note_refusal(size_t size, const struct site *site);

@@ -1,6 +1,7 @@
 #include "interpose/allocator/virtual.h"
 
 #include "interpose/allocator/track_unpooled.h"
+#include "interpose/checks/post_mortem.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/state/unpooled.h"
 #include "report/record/profile.h"
@@ -24,9 +25,11 @@ CUresult virtual_create(CUmemGenericAllocationHandle *out, size_t size,
     uint64_t start = profile_clock();
     CUresult result = RETRY_ON_OOM_FOR(MEMORY_DEVICE, device, size,
                                        driver.cuMemCreate(out, size, properties, flags));
+    struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        post_mortem_note_refusal(memory, size, site);
     if (result != CUDA_SUCCESS)
         return result;
-    struct memory memory = memory_of(is_on_gpu ? MEMORY_VIRTUAL : MEMORY_PINNED, device);
     track_allocation((struct tracked){.name = *out,
                                       .size = size,
                                       .memory = memory,

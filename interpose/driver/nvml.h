@@ -3,5 +3,11 @@
 
 #include "interpose/driver/driver.h"
 
-/* This process's use of a GPU on which it has a context. 0 if there is no telling. Slow. */
-size_t nvml_process_use(CUdevice device);
+struct card_share {
+    size_t bytes; /* 0 if there is no telling */
+    unsigned neighbour_count;
+    unsigned largest_neighbour; /* its process ID; 0 if it cannot be told from this process */
+};
+
+/* For a GPU on which the process has a context. Slow. */
+struct card_share nvml_process_use(CUdevice device);

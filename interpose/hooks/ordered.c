@@ -11,6 +11,8 @@
         CUresult result = RETRY_ON_OOM_FOR(MEMORY_DEVICE, CU_DEVICE_INVALID, size, call); \
         if (result == CUDA_SUCCESS && out)                                                \
             ordered_note_allocation(*out, size, start, CALL_SITE);                        \
+        else if (result == CUDA_ERROR_OUT_OF_MEMORY)                                      \
+            ordered_note_refusal(size, CALL_SITE);                                        \
         result;                                                                           \
     })
 #define IN_STREAM(unused, call) TIMED(MEMORY_STREAM_ORDERED, ALLOCATING, NOTING(call))

@@ -113,3 +113,10 @@ void process_configure(const struct interpreter *python)
     framework_presumed(); /* which may have been unloaded by the time of the report */
     on_demand_listen();
 }
+
+bool process_wants_profile(void)
+{
+    static struct options now;
+    options_read(&now, environment(), NULL);
+    return now.profile[0] != '\0';
+}

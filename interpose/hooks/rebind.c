@@ -8,10 +8,12 @@
  * gprof. That is after relocation, before the module's constructors, and under the loader's lock if
  * dlopen() is at work. A hook on dlopen() would come too late for the constructors, and would hide
  * the caller's RPATH. The first call can come before any sanitizer or malloc is ready, so nothing
- * is called in a library unless a module uses a name like the driver's.
+ * is called in a library unless a module uses a name like the driver's, or is PyTorch's.
  */
+#include "interpose/frameworks/pytorch.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/hooks/lookup.h"
+#include "interpose/hooks/process.h"
 #include "interpose/loader/dynamic.h"
 #include "interpose/loader/loader.h"
 #include "interpose/loader/relocations.h"
@@ -119,6 +121,29 @@ static void rebind_initial_modules(void)
     initial_count = count;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    while (*start && *text++ == *start)
+        start++;
+    return !*start;
+}
+
+static bool is_pytorchs(const struct link_map *module)
+{
+    for (const char *at = module->l_name; *at; at++)
+        if (starts_with(at, "/libc10_cuda.") || starts_with(at, "/libtorch"))
+            return true;
+    return false;
+}
+
+static void attach_to_pytorch(const struct link_map *module)
+{
+    int saved_errno = errno;
+    if (process_wants_profile())
+        pytorch_attach(module);
+    errno = saved_errno;
+}
+
 void __gmon_start__(void)
 {
     if (!initial_count) {
@@ -131,4 +156,6 @@ void __gmon_start__(void)
         module = module->l_next;
     if (module && position >= initial_count)
         relocations_visit(module, is_hooked_or_dlsym, rebind_in_opened_module);
+    if (module && is_pytorchs(module))
+        attach_to_pytorch(module);
 }

@@ -1,5 +1,6 @@
 #include "interpose/state/card_use.h"
 
+#include "interpose/driver/current.h"
 #include "interpose/driver/nvml.h"
 #include "interpose/state/events.h"
 #include "report/record/profile.h"
@@ -40,7 +41,7 @@ MAY_DROP_LOCK static void measure(int device)
     for (int tries = TRIES; tries > 0 && has_context_on(device); tries--) {
         uint64_t changes = count_changes();
         state_unlock();
-        size_t bytes = nvml_process_use(device);
+        size_t bytes = nvml_process_use(device).bytes;
         state_lock();
         if (changes != count_changes() && tries > 1)
             continue;
@@ -59,4 +60,37 @@ void card_use_measure(void)
         measure(device);
     state_unlock();
     errno = saved_errno;
+}
+
+static void ask_driver(int device, struct card_use *card)
+{
+    CUdevice current = 0;
+    size_t free_bytes = 0;
+    size_t total = 0;
+    CUstreamCaptureMode mode = current_relax_capture();
+    if (driver.cuCtxGetDevice(&current) == CUDA_SUCCESS && current == device &&
+        driver.cuMemGetInfo_v2(&free_bytes, &total) == CUDA_SUCCESS) {
+        card->free = free_bytes;
+        card->total = total;
+    }
+    current_restore_capture(mode);
+}
+
+/* The driver is asked first: NVML is slow, and a neighbour that has failed too may soon be gone. */
+struct card_use card_use_of(struct memory memory)
+{
+    struct card_use card = {.total = UNKNOWN_BYTES, .free = UNKNOWN_BYTES, .own = UNKNOWN_BYTES};
+    if (!kinds[memory.kind].is_on_gpu)
+        return card;
+    ask_driver(memory.device, &card);
+    struct card_share share = nvml_process_use(memory.device);
+    card.own = share.bytes ?: UNKNOWN_BYTES;
+    card.neighbour_count = share.neighbour_count;
+    card.largest_neighbour = share.largest_neighbour;
+    state_lock();
+    card.pool_cache = held_unused_on(memory.device);
+    if (share.bytes > 0)
+        profile_note_card(memory.device, size_less(share.bytes, card.pool_cache));
+    state_unlock();
+    return card;
 }

@@ -5,9 +5,11 @@
 #include "base/thread.h"
 #include "interpose/state/process_entry.h"
 #include "report/io/log.h"
+#include "report/record/failures.h"
 #include "report/record/own_record.h"
 #include "report/record/profile.h"
 #include "report/record/record_file.h"
+#include "report/record/samples.h"
 #include "report/record/shared_record.h"
 
 #include <errno.h>
@@ -39,7 +41,8 @@ NEEDS_LOCK static void describe_space(struct space_record *space)
     FOR_EACH_PARTNER (budget, partner)
         in_use += partner->used;
     if (budget->available_bytes > 0)
-        space->free_bytes = size_less(budget->available_bytes, in_use);
+        space->free_bytes =
+            size_less(budget->available_bytes, in_use) + samples_cached_in(space->number);
     if (!is_host)
         memcpy(space->uuid, &process_entry_current()->gpus[space->number].uuid, sizeof space->uuid);
 }
@@ -47,15 +50,9 @@ NEEDS_LOCK static void describe_space(struct space_record *space)
 NEEDS_LOCK static const struct record *bring_up_to_date(void)
 {
     for (size_t i = 0; i < SPACE_COUNT; i++)
-        if (profile_space(i))
-            describe_space(profile_space(i));
+        if (samples_space(i))
+            describe_space(samples_space(i));
     return profile_so_far();
-}
-
-static struct record *copy_of(const struct record *record)
-{
-    struct record *copy = record ? malloc(record->length) : NULL;
-    return copy ? memcpy(copy, record, record->length) : NULL;
 }
 
 /* A folder that is missing may be for the program to make. */
@@ -88,7 +85,8 @@ struct record *recorder_write(enum ending ending)
 {
     if (!profile_is_on() || !profile_has_begun() || !state_lock_or_give_up())
         return NULL;
-    struct record *record = copy_of(bring_up_to_date());
+    const struct record *own = bring_up_to_date();
+    struct record *record = own ? failures_copy_record(own) : NULL;
     state_unlock();
     if (record) {
         record->ending = ending;
@@ -140,7 +138,7 @@ WITHOUT_LOCK static void write_if_due(struct written *written)
     uint64_t changes = profile_changes();
     bool is_due = own && (changes != written->changes ||
                           own->duration - written->duration > written->duration / IDLE_PART);
-    struct record *record = is_due ? copy_of(own) : NULL;
+    struct record *record = is_due ? failures_copy_record(own) : NULL;
     state_unlock();
     if (record && write_if_newest(record))
         *written = (struct written){.changes = changes, .duration = record->duration};

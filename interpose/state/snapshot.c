@@ -10,7 +10,6 @@
 #include "report/io/output.h"
 #include "report/record/outcome.h"
 #include "report/record/profile.h"
-#include "report/render/files.h"
 #include "report/render/summary.h"
 #include "report/report.h"
 
@@ -116,33 +115,13 @@ void snapshot_profile_at_exit(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* A framework tries again from another place in its own code, but for the same line. */
-static void explain_failure(struct resolved_profile *resolved)
+void snapshot_profile(profile_text *text)
 {
-    static struct sentence last;
-    const struct profile *profile = resolved->profile;
-    if (settings.stacks || profile->failure_count == 0)
-        return;
-    struct sentence next =
-        resolved_profile_failure(resolved, &profile->failures[profile->failure_count - 1]);
-    if (strcmp(next.chars, last.chars) != 0)
-        summary_print_failure(resolved, log_warning);
-    last = next;
-}
-
-void snapshot_failure(struct memory memory, size_t size, const struct site *site)
-{
-    card_use_measure();
     if (!lock_reports_if_safe())
         return;
     log_begin();
-    struct stack *stack = stack_of_allocation(site);
-    if (!finished && state_lock_or_give_up()) {
-        profile_note_failure(stack, memory, size);
-        state_unlock();
-        present(recorder_write(ENDING_NONE), explain_failure);
-    }
-    stack_release(stack);
+    if (!finished)
+        present(recorder_write(ENDING_NONE), text);
     log_end();
     pthread_mutex_unlock(&lock);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/state/locking.h"
-#include "report/record/block_info.h"
+#include "report/render/files.h"
 
 #include <stdbool.h>
 
@@ -15,8 +15,8 @@ WITHOUT_LOCK bool snapshot_report(bool at_exit);
 /* Writes only the profile, for a process that will not get to its report. */
 WITHOUT_LOCK void snapshot_profile_at_exit(void);
 
-/* Adds an allocation that ran out of memory to the profile, explains it, and writes the profile. */
-WITHOUT_LOCK void snapshot_failure(struct memory memory, size_t size, const struct site *site);
+/* Writes the profile so far, and prints this text of it in place of the summary. */
+WITHOUT_LOCK void snapshot_profile(profile_text *text);
 
 /* Whether the process is known to have made no CUDA allocation of any kind. */
 WITHOUT_LOCK bool snapshot_has_no_allocation(void);

@@ -3,6 +3,9 @@
 #include "report/record/outcome.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+
+static size_t largest_mapping GUARDED;
 
 NEEDS_LOCK static void discard(struct block *block, enum event_type type)
 {
@@ -109,6 +112,7 @@ void unpooled_retain(uint64_t name)
 void unpooled_map(uint64_t name, uint64_t address, size_t size)
 {
     unpooled_add((struct block_info){.address = address, .parent = name, .size = size}, NULL, 0);
+    largest_mapping = MAX(largest_mapping, size);
     struct block *parent = live_unpooled_at(name);
     if (!parent || !index_unpooled_at(&state.index, address))
         return;
@@ -126,6 +130,14 @@ void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial)
         if (mapping->serial <= last_serial)
             end(mapping);
     }
+}
+
+struct block *unpooled_containing(uint64_t address)
+{
+    struct block *block = index_unpooled_at(&state.index, address);
+    for (size_t back = address % SIZE_PAGE; !block && back < largest_mapping; back += SIZE_PAGE)
+        block = index_unpooled_at(&state.index, address - back);
+    return block && address - block->address < block->requested ? block : NULL;
 }
 
 void unpooled_note_loss(struct context *context, enum event_type loss)

@@ -24,5 +24,8 @@ void unpooled_retain(uint64_t name);
 NEEDS_LOCK void unpooled_map(uint64_t name, uint64_t address, size_t size);
 NEEDS_LOCK void unpooled_unmap(uint64_t address, size_t size, uint64_t last_serial);
 
+/* The mapping or other block that has `address` in it, if it starts there or on a page; or NULL. */
+NEEDS_LOCK struct block *unpooled_containing(uint64_t address);
+
 /* Ends the blocks that have gone with a context. */
 NEEDS_LOCK void unpooled_note_loss(struct context *context, enum event_type loss);

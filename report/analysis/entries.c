@@ -1,16 +1,17 @@
 #include "report/analysis/entries.h"
 
-#include "report/incident.h"
-#include "report/record/profile.h"
+#include "report/record/samples.h"
 #include "report/stacks/module_build.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Each memory and each direction can have one more sample, for the stacks beyond the limit. */
+/* Beyond the limit, a memory can have a sample of blocks, one of tensors, and one for each cache.
+ */
 enum {
-    MOST_SAMPLES = 2 * SAMPLE_LIMIT + REPORTED_KIND_COUNT * DEVICE_LIMIT + COPY_DIRECTION_COUNT
+    MOST_SAMPLES = 2 * SAMPLE_LIMIT + COPY_DIRECTION_COUNT +
+                   (2 + FRAMEWORK_COUNT) * REPORTED_KIND_COUNT * DEVICE_LIMIT
 };
 
 /* A duration of 146 years leaves room for sums of times. */
@@ -65,7 +66,7 @@ static bool is_space(const struct entries *entries, const void *entry)
 static bool is_sample(const struct entries *entries, const void *entry)
 {
     const struct sample_record *sample = entry;
-    if (entries->counts[ENTRY_SAMPLE] == MOST_SAMPLES ||
+    if (entries->counts[ENTRY_SAMPLE] == MOST_SAMPLES || sample->type >= SAMPLE_TYPE_COUNT ||
         sample->frame > entries->counts[ENTRY_FRAME] || sample->direction >= COPY_DIRECTION_COUNT ||
         !is_memory(sample->kind, sample->device))
         return false;
@@ -80,9 +81,25 @@ static bool is_failure(const struct entries *entries, const void *entry)
     for (size_t i = 0; i < failure_holder_count(failure); i++)
         if (failure->holders[i].sample - 1 >= entries->counts[ENTRY_SAMPLE])
             return false;
-    return entries->counts[ENTRY_FAILURE] < OUT_OF_MEMORY_LIMIT &&
+    return entries->counts[ENTRY_FAILURE] < FAILURE_LIMIT &&
            failure->frame <= entries->counts[ENTRY_FRAME] &&
            is_memory(failure->kind, failure->device);
+}
+
+static bool is_post_mortem(const struct entries *entries, const void *entry)
+{
+    const struct post_mortem_record *post_mortem = entry;
+    for (size_t i = 0; i < post_mortem_pinning_count(post_mortem); i++)
+        if (post_mortem->pinnings[i].sample - 1 >= entries->counts[ENTRY_SAMPLE])
+            return false;
+    return entries->counts[ENTRY_FAILURE] > 0;
+}
+
+/* A later release may follow more frameworks. */
+static bool is_framework(const struct entries *entries, const void *entry)
+{
+    (void)entries;
+    return ((const struct framework_record *)entry)->framework != NO_FRAMEWORK;
 }
 
 static const struct {
@@ -95,9 +112,28 @@ static const struct {
         .least_size = sizeof(struct name##_record), .is_sound = is_##name, \
         .problem = "it is damaged: the entry of a " #name " is impossible" \
     }
-    [ENTRY_PROCESS] = TYPE(process), [ENTRY_MODULE] = TYPE(module), [ENTRY_FRAME] = TYPE(frame),
-    [ENTRY_SPACE] = TYPE(space),     [ENTRY_SAMPLE] = TYPE(sample), [ENTRY_FAILURE] = TYPE(failure),
+    [ENTRY_PROCESS] = TYPE(process),
+    [ENTRY_MODULE] = TYPE(module),
+    [ENTRY_FRAME] = TYPE(frame),
+    [ENTRY_SPACE] = TYPE(space),
+    [ENTRY_SAMPLE] = TYPE(sample),
+    [ENTRY_FAILURE] = TYPE(failure),
+    [ENTRY_POST_MORTEM] = TYPE(post_mortem),
+    [ENTRY_FRAMEWORK] = TYPE(framework),
 };
+
+static void file_by_subject(struct entries *entries, void *entry)
+{
+    uint32_t type = ((const struct entry *)entry)->type;
+    const struct space_record *space = entry;
+    const struct framework_record *framework = entry;
+    if (type == ENTRY_SPACE)
+        entries->spaces[space->number] = entry;
+    else if (type == ENTRY_POST_MORTEM)
+        entries->post_mortems[entries->counts[ENTRY_FAILURE] - 1] = entry;
+    else if (type == ENTRY_FRAMEWORK && framework->framework < FRAMEWORK_COUNT)
+        entries->states[framework->framework] = framework->state;
+}
 
 static bool append(struct entries *entries, struct entry *entry)
 {
@@ -110,8 +146,7 @@ static bool append(struct entries *entries, struct entry *entry)
         *list = longer;
     }
     (*list)[entries->counts[entry->type]++] = entry;
-    if (entry->type == ENTRY_SPACE)
-        entries->spaces[((struct space_record *)entry)->number] = (struct space_record *)entry;
+    file_by_subject(entries, entry);
     return true;
 }
 

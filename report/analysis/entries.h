@@ -1,12 +1,14 @@
 /* The entries of a record, each checked against the format and against the others. */
 #pragma once
 
-#include "report/record/format.h"
+#include "report/record/failures.h"
 
 struct entries {
     size_t counts[ENTRY_TYPE_COUNT];
     struct entry **lists[ENTRY_TYPE_COUNT];
     struct space_record *spaces[SPACE_COUNT];
+    struct post_mortem_record *post_mortems[FAILURE_LIMIT]; /* of each failure; or NULL */
+    unsigned states[FRAMEWORK_COUNT];
 };
 
 static inline void *entries_at(const struct entries *entries, enum entry_type type, size_t id)

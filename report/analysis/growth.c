@@ -112,6 +112,21 @@ struct rise growth_measure(const struct space *space, const uint64_t *history, b
                          .bytes = history[series.top]};
 }
 
+struct rise growth_until(const struct space *space, const struct line *line, uint64_t time,
+                         uint64_t bytes)
+{
+    struct space earlier = *space;
+    uint64_t history[HISTORY_LIMIT];
+    size_t count = 0;
+    for (; count + 1 < space->moment_count && space->moments[count].time < time; count++)
+        history[count] = line->history[count];
+    history[count] = bytes;
+    earlier.moments[count] = (struct moment){.start = time, .time = time};
+    earlier.moment_count = count + 1;
+    earlier.failure_time = time;
+    return growth_measure(&earlier, history, true);
+}
+
 static struct rise rise_of(const struct profile *profile, const struct line *line)
 {
     return growth_measure(profile->spaces[space_of(line->sample->memory)], line->history,
@@ -148,7 +163,8 @@ static void find_among(const struct profile *profile, // NOLINT(misc-no-recursio
                        const struct line *list, struct growths *growths)
 {
     for (const struct line *line = list; line; line = line->next) {
-        if (line->sample->is_copy)
+        /* A framework gives its cache back before it runs out of memory. */
+        if (sample_is_copy(line->sample) || line->sample->type == SAMPLE_CACHE)
             continue;
         struct rise rise = rise_of(profile, line);
         if (rise.rate > 0 && !callers_differ(profile, line))

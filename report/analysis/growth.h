@@ -15,6 +15,10 @@ struct rise {
  */
 struct rise growth_measure(const struct space *space, const uint64_t *history, bool has_ended);
 
+/* How a line was rising until an earlier time, at which it held `bytes`. */
+struct rise growth_until(const struct space *space, const struct line *line, uint64_t time,
+                         uint64_t bytes);
+
 enum { GROWTH_LIMIT = 5 };
 
 struct growths {

@@ -36,8 +36,10 @@ static const struct cached_location *start_of_thread(const struct resolved_stack
     return level->location;
 }
 
-static const char *library_that_called_cuda(const struct resolved_stack *stack)
+const char *line_library_of_stack(const struct resolved_stack *stack)
 {
+    if (stack->count == 0)
+        return "";
     const struct stack_level *level = stack->levels;
     while (level + 1 < stack->levels + stack->count &&
            location_is_in(level->location, LIBRARY_CUDA))
@@ -50,7 +52,7 @@ static struct own_lines own_lines_of(const struct resolved_stack *stack)
 {
     if (stack->count == 0)
         return (struct own_lines){.count = 1, .library = ""};
-    struct own_lines own = {.library = library_that_called_cuda(stack)};
+    struct own_lines own = {.library = line_library_of_stack(stack)};
     for (size_t i = 0; i < stack->count && own.count < LINE_DEPTH; i++) {
         const struct cached_location *location = stack->levels[i].location;
         if (location_is_in(location, "") &&
@@ -69,7 +71,7 @@ static char *key_of(const struct line *line)
     const struct cached_location *location = line->location;
     char *key = NULL;
     int length = asprintf(&key, "%p %d %zu %d %s\n%s", (void *)line->callee,
-                          sample->is_copy ? (int)sample->direction : -1,
+                          sample_is_copy(sample) ? (int)sample->direction : -1,
                           memory_number(sample->memory), location ? location->line : 0,
                           location ? location->name : "", location ? location->file ?: "" : "");
     return length < 0 ? NULL : key;

@@ -62,5 +62,8 @@ struct sentence line_location_text(const struct cached_location *location);
  */
 struct sentence line_text(const struct line *inner, const struct line *outer);
 
+/* The library that called CUDA, or "" if the program did. */
+const char *line_library_of_stack(const struct resolved_stack *stack);
+
 /* line_text() for the two innermost own lines of one stack. */
 struct sentence line_text_of_stack(const struct resolved_stack *stack);

@@ -159,7 +159,7 @@ static void read_sample(struct reader *reader, size_t id)
     sample->stack = stack_from(reader, entry->frame);
     sample->memory = memory_of(entry->kind, entry->device);
     sample->direction = entry->direction;
-    sample->is_copy = entry->is_copy;
+    sample->type = entry->type;
     if (sample_is_in_space(entry))
         add_to_space(reader, entry, sample);
     memcpy(sample->values, entry->values, sizeof sample->values);
@@ -176,7 +176,8 @@ static size_t read_samples_that(struct reader *reader, bool are_in_space, bool a
 {
     for (size_t id = 1; id <= reader->entries.counts[ENTRY_SAMPLE]; id++) {
         const struct sample_record *entry = entries_at(&reader->entries, ENTRY_SAMPLE, id);
-        if (sample_is_in_space(entry) == are_in_space && (entry->is_copy != 0) == are_copies)
+        if (sample_is_in_space(entry) == are_in_space &&
+            (entry->type == SAMPLE_COPIES) == are_copies)
             read_sample(reader, id);
     }
     return reader->profile->count_with_unprofiled;
@@ -194,6 +195,14 @@ static bool read_samples(struct reader *reader)
     profile->count = read_samples_that(reader, false, true);
     read_samples_that(reader, false, false);
     return true;
+}
+
+static const struct post_mortem_record *read_post_mortem(struct reader *reader, size_t failure)
+{
+    struct post_mortem_record *entry = reader->entries.post_mortems[failure - 1];
+    for (size_t i = 0; entry && i < post_mortem_pinning_count(entry); i++)
+        entry->pinnings[i].sample = reader->positions[entry->pinnings[i].sample];
+    return entry;
 }
 
 static bool read_failures(struct reader *reader)
@@ -216,7 +225,8 @@ static bool read_failures(struct reader *reader)
                              .memory = memory,
                              .time = entry->time,
                              .size = entry->size,
-                             .held = held};
+                             .held = held,
+                             .post_mortem = read_post_mortem(reader, id)};
     }
     return profile->failures != NULL;
 }
@@ -232,6 +242,7 @@ const char *profile_read(struct record *record, struct profile *profile)
     if (!problem && !(read_process(reader) && read_modules(reader) && read_spaces(reader) &&
                       read_samples(reader) && read_failures(reader)))
         problem = strerror(ENOMEM);
+    memcpy(profile->framework_states, reader->entries.states, sizeof profile->framework_states);
     entries_clear(&reader->entries);
     free(reader->modules);
     free(reader->positions);

@@ -12,16 +12,21 @@ struct sample {
     struct stack *stack; /* NULL for the stacks that the record had no place for */
     struct memory memory;
     enum copy_direction direction;
-    bool is_copy;
+    enum sample_type type;
     /* If the process has exited, LEFT_BYTES and LEFT_BLOCKS include what went with a context. */
     uint64_t values[MEASURE_COUNT];
     struct loss released, reset;
     uint64_t history[HISTORY_LIMIT]; /* the live bytes at each of its space's moments */
 };
 
+static inline bool sample_is_copy(const struct sample *sample)
+{
+    return sample->type == SAMPLE_COPIES;
+}
+
 static inline bool sample_is_in(const struct sample *sample, size_t space)
 {
-    return !sample->is_copy && space_of(sample->memory) == space;
+    return !sample_is_copy(sample) && space_of(sample->memory) == space;
 }
 
 struct space {
@@ -39,6 +44,8 @@ struct failure {
     struct memory memory;
     uint64_t time, size;
     uint64_t *held; /* by each sample, at that time */
+    /* NULL if the record has none. The samples of its pinnings are positions in the profile. */
+    const struct post_mortem_record *post_mortem;
 };
 
 struct process {
@@ -65,6 +72,7 @@ struct profile {
     struct space *spaces[SPACE_COUNT]; /* NULL for those that were not used */
     size_t failure_count;
     struct failure *failures;
+    unsigned framework_states[FRAMEWORK_COUNT];
 };
 
 /*

@@ -11,7 +11,15 @@ static size_t count_stacks(const struct profile *profile)
     return profile->count + profile->failure_count;
 }
 
-/* Returns whether a framework's cache is among the samples. */
+/* A framework that has a state has a note of its own, or needs none. */
+static bool is_unseen_cache(const struct profile *profile, const struct sample *sample,
+                            struct frames frames)
+{
+    const char *name = sample->type == SAMPLE_BLOCKS ? framework_keeping(frames) : NULL;
+    return name && !profile->framework_states[framework_named(name)];
+}
+
+/* Returns whether the samples have a framework's cache that the profile could not see into. */
 static bool resolve_stacks(struct resolved_profile *resolved)
 {
     const struct profile *profile = resolved->profile;
@@ -22,7 +30,7 @@ static bool resolve_stacks(struct resolved_profile *resolved)
             resolved->frame_cache,
             sample ? sample->stack : profile->failures[i - profile->count].stack);
         resolved->stacks[i] = frame_cache_resolve(resolved->frame_cache, frames);
-        has_framework = has_framework || (sample && !sample->is_copy && framework_keeping(frames));
+        has_framework = has_framework || (sample && is_unseen_cache(profile, sample, frames));
     }
     return has_framework;
 }
@@ -42,6 +50,20 @@ static const struct module *find_changed_module(const struct frame_cache *cache)
     return NULL;
 }
 
+static const char *note_on_pytorch(unsigned state)
+{
+    if (state & FRAMEWORK_UNKNOWN)
+        return "This version of PyTorch does not report its tensors in a known way, so it shows at "
+               "the lines that made its cache grow.";
+    if (state & FRAMEWORK_DISAGREED)
+        return "PyTorch's sum of its tensors differed from gpupool's, so from then on it shows at "
+               "the lines that made its cache grow.";
+    if (state & FRAMEWORK_PARTLY_UNKNOWN)
+        return "This version of PyTorch is only partly known, so its pinned tensors or its "
+               "backward pass may not show at their own lines.";
+    return NULL;
+}
+
 static void add_notes(struct resolved_profile *resolved, bool has_framework)
 {
     const struct record *record = resolved->profile->record;
@@ -55,6 +77,12 @@ static void add_notes(struct resolved_profile *resolved, bool has_framework)
     }
     if (has_framework)
         *note++ = "A framework that has its own cache shows at the lines that made the cache grow.";
+    const unsigned *states = resolved->profile->framework_states;
+    if (note_on_pytorch(states[PYTORCH]))
+        *note++ = note_on_pytorch(states[PYTORCH]);
+    if (states[CUPY] & FRAMEWORK_DISAGREED)
+        *note++ = "CuPy's pool gave up memory that was in use, so from then on it shows at the "
+                  "lines that made its cache grow.";
     if (record->is_crowded)
         *note++ =
             "There were too many stacks to keep apart. The later ones are \"(other stacks)\".";
@@ -72,11 +100,15 @@ struct resolved_profile *resolved_profile_open(const struct profile *profile,
     resolved->profile = profile;
     resolved->frame_cache = cache;
     add_notes(resolved, resolve_stacks(resolved));
-    if (!lines_group(&resolved->lines, profile, resolved->stacks)) {
+    resolved->post_mortems = calloc(profile->failure_count + 1, sizeof *resolved->post_mortems);
+    if (!resolved->post_mortems || !lines_group(&resolved->lines, profile, resolved->stacks)) {
         resolved_profile_close(resolved);
         return NULL;
     }
     growth_find(&resolved->lines, &resolved->growths);
+    for (size_t i = 0; i < profile->failure_count; i++)
+        post_mortem_make(&resolved->post_mortems[i], &resolved->lines, resolved->stacks,
+                         &profile->failures[i]);
     return resolved;
 }
 
@@ -87,13 +119,14 @@ void resolved_profile_close(struct resolved_profile *resolved)
     for (size_t i = 0; i < count_stacks(resolved->profile); i++)
         free(resolved->stacks[i].levels);
     lines_clear(&resolved->lines);
+    free(resolved->post_mortems);
     free(resolved);
 }
 
 struct text resolved_profile_memory_of(const struct sample *sample)
 {
     struct text text = text_memory(sample->memory);
-    if (sample->is_copy)
+    if (sample_is_copy(sample))
         snprintf(text.chars, sizeof text.chars, "%s", copy_direction_name(sample->direction));
     return text;
 }
@@ -164,8 +197,10 @@ struct sentence resolved_profile_failure(const struct resolved_profile *resolved
 {
     const struct resolved_stack *stack = resolved_profile_stack_of(resolved, failure);
     struct sentence sentence = {.chars = ""};
-    sentence_append(&sentence, "%s: %s of %s", text_memory(failure->memory).chars,
-                    kinds[failure->memory.kind].allocate_call ?: "an allocation",
+    const char *call = kinds[failure->memory.kind].allocate_call ?: "an allocation";
+    if (failure->post_mortem && failure->post_mortem->framework != NO_FRAMEWORK)
+        call = "a request";
+    sentence_append(&sentence, "%s: %s of %s", text_memory(failure->memory).chars, call,
                     text_size(failure->size).chars);
     if (stack->count > 0)
         sentence_append(&sentence, " at %s", line_text_of_stack(stack).chars);

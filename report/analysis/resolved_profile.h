@@ -1,15 +1,16 @@
 /* A profile with its stacks resolved, and the words that all of its forms share. */
 #pragma once
 
-#include "report/analysis/growth.h"
+#include "report/analysis/post_mortem.h"
 
-enum { NOTE_LIMIT = 4 };
+enum { NOTE_LIMIT = 6 };
 
 struct resolved_profile {
     const struct profile *profile;
     struct frame_cache *frame_cache;
     struct lines lines;
     struct growths growths;
+    struct post_mortem *post_mortems;  /* one for each failure */
     const char *notes[NOTE_LIMIT + 1]; /* sentences, and then NULL */
     struct sentence changed_module;    /* the text of one of the notes */
     struct resolved_stack stacks[];    /* one for each sample, and then one for each failure */
@@ -27,11 +28,19 @@ resolved_profile_stack_of(const struct resolved_profile *resolved, const struct 
     return &resolved->stacks[profile->count + (size_t)(failure - profile->failures)];
 }
 
+/* That of the latest failure, or NULL. */
+static inline const struct post_mortem *
+resolved_profile_last_post_mortem(const struct resolved_profile *resolved)
+{
+    size_t count = resolved->profile->failure_count;
+    return count > 0 ? &resolved->post_mortems[count - 1] : NULL;
+}
+
 /* "device", "upload". */
 static inline const char *resolved_profile_kind_of(const struct sample *sample)
 {
-    return sample->is_copy ? copy_direction_name(sample->direction)
-                           : kinds[sample->memory.kind].name;
+    return sample_is_copy(sample) ? copy_direction_name(sample->direction)
+                                  : kinds[sample->memory.kind].name;
 }
 
 /* "device 0", "upload". */

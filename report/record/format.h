@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "pool/kind.h"
 #include "report/record/copy_direction.h"
+#include "report/record/framework_state.h"
 #include "report/record/timeline.h"
 
 #define RECORD_MAGIC "gpupool\x1a"
@@ -42,6 +43,8 @@ enum entry_type {
     ENTRY_SPACE,
     ENTRY_SAMPLE,
     ENTRY_FAILURE,
+    ENTRY_POST_MORTEM,
+    ENTRY_FRAMEWORK,
     ENTRY_TYPE_COUNT
 };
 
@@ -155,11 +158,19 @@ struct loss {
     uint64_t bytes, blocks;
 };
 
+enum sample_type {
+    SAMPLE_BLOCKS, /* of the driver's, except those that a framework has put tensors in */
+    SAMPLE_COPIES,
+    SAMPLE_TENSORS,
+    SAMPLE_CACHE, /* what no tensor uses of a framework's blocks; it has bytes, but no blocks */
+    SAMPLE_TYPE_COUNT
+};
+
 /* The figures of one stack, for one memory or for one direction of copies. */
 struct sample_record {
     struct entry entry;
     entry_id frame; /* the innermost */
-    uint8_t is_copy, direction, kind, device;
+    uint8_t type, direction, kind, device;
     uint64_t values[MEASURE_COUNT]; /* LEFT_BYTES and LEFT_BLOCKS are those that are live */
     struct loss released, reset;
     uint64_t serial;    /* of the newest moment of which the sample has taken its share */
@@ -169,7 +180,7 @@ struct sample_record {
 /* Copies are in no space, and nor are the kinds that only leak reports have. */
 static inline bool sample_is_in_space(const struct sample_record *sample)
 {
-    return !sample->is_copy && sample->kind < ALL_KIND_COUNT;
+    return sample->type != SAMPLE_COPIES && sample->kind < ALL_KIND_COUNT;
 }
 
 struct holder {
@@ -189,3 +200,36 @@ static inline size_t failure_holder_count(const struct failure_record *failure)
 {
     return (failure->entry.size - sizeof *failure) / sizeof *failure->holders;
 }
+
+/* The tensors of one sample that keep mostly unused segments from going back to the driver. */
+struct pinning {
+    uint64_t sample, bytes, unused;
+};
+
+/* What a card held apart from the profile's samples. Any of its bytes may be UNKNOWN_BYTES. */
+struct card_use {
+    uint64_t total, free;
+    uint64_t own, pool_cache; /* the process's use by NVML, and gpupool's cache within that */
+    uint32_t neighbour_count, largest_neighbour; /* a process ID, or 0 */
+};
+
+/* The circumstances of the failure that comes before it. */
+struct post_mortem_record {
+    struct entry entry;
+    uint32_t framework;   /* that gave up; NO_FRAMEWORK if the program itself called the driver */
+    uint32_t was_refused; /* by the driver, which a framework at its own limit does not ask */
+    struct card_use card;
+    uint64_t largest_hole; /* in the frameworks' caches */
+    struct pinning pinnings[];
+};
+
+static inline size_t post_mortem_pinning_count(const struct post_mortem_record *post_mortem)
+{
+    return (post_mortem->entry.size - sizeof *post_mortem) / sizeof *post_mortem->pinnings;
+}
+
+/* A later entry for the same framework replaces this one. */
+struct framework_record {
+    struct entry entry;
+    uint32_t framework, state;
+};

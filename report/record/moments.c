@@ -77,27 +77,49 @@ static void advance(struct moments *moments, uint64_t time)
     moments->end = time + length;
 }
 
-static void note_if_fuller(struct moments *moments, uint64_t time)
+static bool is_fuller(const struct moments *moments, uint64_t cached, const struct moment *other,
+                      uint64_t cached_then)
+{
+    return moments->bytes != other->bytes ? moments->bytes > other->bytes : cached < cached_then;
+}
+
+static void note_if_fuller(struct moments *moments, struct cached_bytes *cached, uint64_t time)
 {
     struct moment *newest = &moments->of[moments->count - 1];
-    if (moments->bytes <= newest->bytes)
+    if (!is_fuller(moments, cached->now, newest, cached->at_newest))
         return;
     newest->time = time;
     newest->bytes = moments->bytes;
     newest->serial = ++moments->serial;
-    if (newest->bytes > moments->peak.bytes)
-        moments->peak = *newest;
+    cached->at_newest = cached->now;
+    if (!is_fuller(moments, cached->now, &moments->peak, cached->at_peak))
+        return;
+    moments->peak = *newest;
+    cached->at_peak = cached->now;
 }
 
-void moments_change(struct moments *moments, struct sample_record *sample, uint64_t time,
-                    size_t size, ptrdiff_t sign)
+void moments_change(struct moments *moments, struct cached_bytes *cached,
+                    struct sample_record *sample, uint64_t time, size_t size, ptrdiff_t sign)
 {
-    if (time >= moments->end)
+    if (time >= moments->end) {
         advance(moments, time);
+        cached->at_newest = cached->now;
+    }
     moments_share(moments, sample);
     sample->values[LEFT_BYTES] += (size_t)sign * size;
-    sample->values[LEFT_BLOCKS] += (size_t)sign;
+    if (sample->type == SAMPLE_CACHE)
+        cached->now += (size_t)sign * size;
+    else
+        sample->values[LEFT_BLOCKS] += (size_t)sign;
     moments->bytes += (size_t)sign * size;
     keep_order();
-    note_if_fuller(moments, time);
+    note_if_fuller(moments, cached, time);
+}
+
+void moments_correct(const struct moments *moments, struct cached_bytes *cached, size_t size)
+{
+    if (moments->of[moments->count - 1].bytes == moments->bytes)
+        cached->at_newest = cached->now + size;
+    if (moments->peak.bytes == moments->bytes)
+        cached->at_peak = cached->now + size;
 }

@@ -22,7 +22,7 @@ static const char *const keys[MEASURE_COUNT] = {
 static bool has_kind(const struct profile *profile, size_t space, enum memory_kind kind)
 {
     for (const struct sample *at = profile->samples; at < profile->samples + profile->count; at++)
-        if (!at->is_copy && at->memory.kind == kind && space_of(at->memory) == space)
+        if (!sample_is_copy(at) && at->memory.kind == kind && space_of(at->memory) == space)
             return true;
     return false;
 }
@@ -132,12 +132,12 @@ static void put_sample(struct json *json, const struct resolved_profile *resolve
 {
     const struct sample *sample = &resolved->profile->samples[number];
     json_open(json, NULL, '{');
-    put_space_number(json, resolved->profile, sample->memory, !sample->is_copy);
+    put_space_number(json, resolved->profile, sample->memory, !sample_is_copy(sample));
     json_string(json, "kind", resolved_profile_kind_of(sample));
     put_stack(json, &resolved->stacks[number]);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         json_number(json, keys[measure], sample->values[measure]);
-    if (!sample->is_copy)
+    if (!sample_is_copy(sample))
         put_history(json, sample);
     json_close(json, '}');
 }
@@ -179,6 +179,20 @@ static void put_holders(struct json *json, const struct profile *profile, const 
     json_close(json, ']');
 }
 
+static void put_post_mortem(struct json *json, const struct post_mortem *post_mortem)
+{
+    json_string(json, "cause", *post_mortem->cause.chars ? post_mortem->cause.chars : NULL);
+    json_open(json, "facts", '[');
+    for (const struct fact *at = post_mortem->facts; at < post_mortem->facts + post_mortem->count;
+         at++) {
+        json_open(json, NULL, '{');
+        json_number_or_null(json, "bytes", at->bytes, at->is_row);
+        json_string(json, "text", at->text.chars);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void put_failure(struct json *json, const struct resolved_profile *resolved,
                         const struct failure *failure)
 {
@@ -190,6 +204,7 @@ static void put_failure(struct json *json, const struct resolved_profile *resolv
     json_string(json, "sentence", sentence.chars);
     put_stack(json, resolved_profile_stack_of(resolved, failure));
     put_holders(json, resolved->profile, failure->held);
+    put_post_mortem(json, &resolved->post_mortems[failure - resolved->profile->failures]);
     json_close(json, '}');
 }
 

@@ -146,10 +146,23 @@ static void write_sample(struct writer *writer, const struct sample *sample,
         put_number(writer, SAMPLE_LOCATION, stack->levels[i].location->id + 1);
     for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
         put_number(writer, SAMPLE_VALUE, sample->values[measure]);
-    if (!sample->is_copy)
+    if (!sample_is_copy(sample))
         put_label(writer, "memory", resolved_profile_space_name(space_of(sample->memory)).chars);
     put_label(writer, "kind", resolved_profile_kind_of(sample));
     finish(writer, PROFILE_SAMPLE);
+}
+
+static void put_last_failure(struct writer *writer, const struct resolved_profile *resolved)
+{
+    const struct post_mortem *post_mortem = resolved_profile_last_post_mortem(resolved);
+    if (!post_mortem)
+        return;
+    struct sentence request = {.chars = "Out of memory: "};
+    sentence_append(&request, "%s.",
+                    resolved_profile_failure(resolved, post_mortem->shortage.failure).chars);
+    put_number(writer, PROFILE_COMMENT, string(writer, request.chars));
+    if (*post_mortem->cause.chars)
+        put_number(writer, PROFILE_COMMENT, string(writer, post_mortem->cause.chars));
 }
 
 /* Writes the numbers that are fields of the profile itself. */
@@ -158,6 +171,7 @@ static void write_metadata(struct writer *writer, const struct resolved_profile 
     put_number(writer, PROFILE_TIME, resolved->profile->process.started);
     put_number(writer, PROFILE_DURATION, resolved->profile->record->duration);
     put_number(writer, PROFILE_DEFAULT_TYPE, string(writer, types[PEAK_BYTES][0]));
+    put_last_failure(writer, resolved);
     for (const char *const *note = resolved->notes; *note; note++)
         put_number(writer, PROFILE_COMMENT, string(writer, *note));
     fwrite(writer->message, 1, writer->length, writer->stream);

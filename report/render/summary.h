@@ -1,10 +1,7 @@
 /* A profile on one screen: the few lines of the program that lead in each measure. */
 #pragma once
 
-#include "report/analysis/resolved_profile.h"
-
-/* Prints one line of text. */
-typedef options_printer summary_printer;
+#include "report/render/line_list.h"
 
 /* Says which process the profile is of, and how it ended. */
 void summary_print_heading(const struct profile *profile, summary_printer *print);
@@ -13,6 +10,3 @@ void summary_print(struct resolved_profile *resolved, summary_printer *print);
 
 /* summary_print() to the log, as statistics. */
 void summary_log(struct resolved_profile *resolved);
-
-/* Prints only the latest out-of-memory error, and the lines that held the memory then. */
-void summary_print_failure(struct resolved_profile *resolved, summary_printer *print);

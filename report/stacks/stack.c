@@ -1,5 +1,6 @@
 #include "report/stacks/stack.h"
 
+#include "pool/budget.h"
 #include "report/stacks/python_code.h"
 #include "report/stacks/thread_stack.h"
 
@@ -32,6 +33,11 @@ static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static struct stack *stacks;
 
 static unsigned allocation_depth;
+
+static const char *workers_module;
+static stack_finder *_Atomic find_caller;
+
+static struct frame found_frames[STACK_FRAME_LIMIT];
 
 /* Unused stacks linger, as most are about to be captured again. */
 static void sweep_if_grown(void)
@@ -103,19 +109,77 @@ static size_t unwind_both(const struct site *site, struct frame *frames, unsigne
     return native_count + python_count;
 }
 
+/* Returns 0 if the frames would tell nothing. `site` may be NULL. */
+static size_t unwind_python(const struct site *site, struct frame *frames, bool has_caller)
+{
+    static struct found_frame found[1 + STACK_DEPTH_MAX];
+    size_t native_count = site ? unwind(site, found, 1) : 0;
+    size_t count = native_count + python_unwind(found + native_count, allocation_depth);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = found[i].frame;
+    return count > native_count || has_caller ? count : 0;
+}
+
+/* Of the frames that have been found, and then the caller's. */
+static struct stack *intern_found(size_t count, const struct stack *caller)
+{
+    struct frames outer = stack_frames(caller);
+    for (size_t i = 0; i < outer.count && count < STACK_FRAME_LIMIT; i++)
+        found_frames[count++] = outer.items[i];
+    return stack_retain(count ? intern(found_frames, count) : NULL);
+}
+
+static bool is_of_worker(const struct stack *stack)
+{
+    enum { STARTING_FRAMES = 8 };
+    for (size_t i = size_less(stack->count, STARTING_FRAMES); i < stack->count; i++)
+        if (stack->frames[i].module && strstr(stack->frames[i].module->path, workers_module))
+            return true;
+    return false;
+}
+
+/* Takes over the reference to `own`. */
+static struct stack *continued(struct stack *own)
+{
+    struct stack *caller = own && find_caller && is_of_worker(own) ? find_caller() : NULL;
+    struct stack *whole = NULL;
+    if (caller && pthread_mutex_lock(&lock) == 0) {
+        memcpy(found_frames, own->frames, own->count * sizeof *own->frames);
+        whole = intern_found(own->count, caller);
+        pthread_mutex_unlock(&lock);
+    }
+    stack_release(caller);
+    stack_release(whole ? own : NULL);
+    return whole ?: own;
+}
+
 __attribute__((noinline)) static struct stack *capture(const struct site *site, unsigned depth)
 {
-    static struct frame frames[STACK_FRAME_LIMIT];
     if (pthread_mutex_lock(&lock) != 0)
         return NULL;
     int saved_errno = errno;
     /* The bounds make later walks faster, which an occasional incident does not need. */
     if (stack_is_taken_of_allocations())
         thread_stack_learn();
-    size_t count = unwind_both(site, frames, depth);
-    struct stack *stack = stack_retain(count ? intern(frames, count) : NULL);
-    errno = saved_errno;
+    struct stack *stack = intern_found(unwind_both(site, found_frames, depth), NULL);
     pthread_mutex_unlock(&lock);
+    stack = continued(stack);
+    errno = saved_errno;
+    return stack;
+}
+
+static struct stack *capture_python(const struct site *site)
+{
+    int saved_errno = errno;
+    struct stack *caller = find_caller ? find_caller() : NULL;
+    struct stack *stack = NULL;
+    if (pthread_mutex_lock(&lock) == 0) {
+        thread_stack_learn();
+        stack = intern_found(unwind_python(site, found_frames, caller != NULL), caller);
+        pthread_mutex_unlock(&lock);
+    }
+    stack_release(caller);
+    errno = saved_errno;
     return stack;
 }
 
@@ -142,6 +206,22 @@ bool stack_is_taken_of_allocations(void)
 struct stack *stack_of_allocation(const struct site *site)
 {
     return stack_capture(site, allocation_depth);
+}
+
+struct stack *stack_of_tensor(const struct site *site)
+{
+    return capture_python(site) ?: stack_of_allocation(site);
+}
+
+struct stack *stack_of_python(void)
+{
+    return capture_python(NULL);
+}
+
+void stack_continue_workers(const char *part, stack_finder *find)
+{
+    workers_module = part;
+    find_caller = find;
 }
 
 struct stack *stack_of_incident(const struct site *site)

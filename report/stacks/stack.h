@@ -27,6 +27,25 @@ bool stack_is_taken_of_allocations(void);
 /* A new reference to a stack that is as deep as those settings need; NULL without them. */
 struct stack *stack_of_allocation(const struct site *site);
 
+/*
+ * stack_of_allocation() for a framework's tensor. Its dozens of native frames would cost more than
+ * its allocation does, so only the first is kept, unless the stack has no Python in it.
+ */
+struct stack *stack_of_tensor(const struct site *site);
+
+/* A new reference to the stack of the Python frames alone, or NULL if there is none. */
+struct stack *stack_of_python(void);
+
+/* A new reference to the stack of the call that this thread is working for, or NULL. */
+typedef struct stack *stack_finder(void);
+
+/*
+ * From now on, a stack goes on into the one that `find` gives. To find it may need the loader's
+ * lock, so a driver's call asks only on threads that were started by a module with `part` in its
+ * path.
+ */
+void stack_continue_workers(const char *part, stack_finder *find);
+
 /* A new reference to a stack, even with stacks off: a repeat is known by its stack. */
 struct stack *stack_of_incident(const struct site *site);
 

@@ -9,6 +9,9 @@
 #define LIBRARY_CUDA "CUDA"
 #define LIBRARY_PYTHON "Python"
 
+/* The end of the path of the Python code that `gpupool profile` puts in front of CuPy's pool. */
+#define CUPY_WRAPPER "/gpupool_cupy.py"
+
 /* What is known of one library. A list has its items parted by |, and may be NULL. */
 struct library {
     const char *name;

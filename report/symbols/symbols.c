@@ -19,7 +19,7 @@ static void look_up_frames(const struct lookup *lookup, bool on_symbolizer_stack
         if (frame_is_python(frame))
             lookup->visit(&(struct source_location){.frame = frame,
                                                     .function = code->python_function,
-                                                    .file = code->path,
+                                                    .file = *code->path ? code->path : NULL,
                                                     .line = (int)frame->offset},
                           lookup->data);
         else if (!on_symbolizer_stack || !code ||

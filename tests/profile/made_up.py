@@ -110,6 +110,8 @@ def failure(seconds, mebibytes, **changes):
         "sentence": "Out of memory: 2 GiB failed at step train.py:13.",
         "frames": [0, 1, 2],
         "holders": [{"stack": index, "bytes": n * MIB} for index, n in enumerate(mebibytes)],
+        "cause": None,
+        "facts": [],
     } | changes
 
 

@@ -28,7 +28,7 @@ static void set_level(size_t sample, uint64_t time, uint64_t bytes)
 {
     uint64_t old = run.samples[sample]->values[LEFT_BYTES];
     if (bytes != old)
-        moments_change(&run.moments, run.samples[sample], time,
+        moments_change(&run.moments, &(struct cached_bytes){0}, run.samples[sample], time,
                        bytes > old ? bytes - old : old - bytes, bytes > old ? 1 : -1);
 }
 

@@ -1,6 +1,7 @@
 #include "report/analysis/profile_reader.h"
 #include "report/record/own_record.h"
 #include "report/record/profile.h"
+#include "report/record/samples.h"
 #include "report/symbols/names.h"
 #include "tests/unit/unit.h"
 
@@ -89,7 +90,7 @@ static void compare_with_models(void)
 {
     struct profile profile = read_own_record();
     for (const struct sample *at = profile.samples; at < profile.samples + profile.count; at++) {
-        if (at->is_copy)
+        if (sample_is_copy(at))
             continue;
         const struct model *model = &models[space_of(at->memory)];
         assert_int_equal(at->values[PEAK_BYTES], model->at_peak[at->memory.kind]);

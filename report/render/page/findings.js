@@ -52,6 +52,13 @@ function drawHolders({holders, memory}) {
         ...groups.flatMap(withCallers).map(group => holderRow(group, whole)));
 }
 
+function drawFact({bytes, text}) {
+    if (bytes === null)
+        return element("tr", {}, element("td", {colSpan: 2}, text));
+    return element("tr", {}, figureCell(bytes, formatBytes),
+        element("td", {title: text}, span("clipped", text)));
+}
+
 function drawFailedStack(frames) {
     const itemOf = frame => element("li", {className: frame.library ? "quiet" : ""},
         frameLabel(frame), " ", frame.source && element("code", {}, frame.source.trim()));
@@ -59,13 +66,15 @@ function drawFailedStack(frames) {
 }
 
 function drawFailure(failure) {
-    const {memory, holders, frames, nanoseconds} = failure;
+    const {memory, holders, frames, nanoseconds, cause, facts} = failure;
     const hasHolders = Boolean(memory) && holders.length > 0;
     const buttons = hasHolders ? [button("Flame graph", () => openFinding(failure, "flame")),
         button("Table", () => openFinding(failure, "table"))] : [];
     return element("article", {className: "failed"},
         findingHead(failure, `After ${formatTime(nanoseconds)}`, ...buttons),
+        cause && element("p", {className: "cause"}, cause),
         hasHolders && drawHolders(failure),
+        facts.length > 0 && element("table", {className: "facts"}, ...facts.map(drawFact)),
         frames.length > 0 && disclosure("The failing stack", () => [drawFailedStack(frames)]));
 }
 

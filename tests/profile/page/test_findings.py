@@ -74,5 +74,10 @@ def test_a_real_failure_shows_its_holders(visit, profile, prefix):
     profile(steps("device:300M device:200M device:900M"), status=FAILURE)
     page = visit(prefix.with_suffix(".html"))
     assert "900 MiB" in page.text(".failed .sentence")
+    assert page.text(".cause").startswith("Likeliest cause: a problem too large")
+    assert page.cells(".facts")[-2:] == [
+        ["16 MiB", "the context, the modules and any other processes together"],
+        ["Free: 508 MiB of 1 GiB"],
+    ]
     page.click("article button", "Flame graph")
     check_figure(page.drawn()[0]["size"], 500 * MIB)

@@ -34,9 +34,10 @@ def test_the_ending_names_the_last_view(show, ending, words, view):
 
 def test_markup_stays_text_in_every_part(show):
     stack = [frame(MARKUP, library=MARKUP), frame(MARKUP, 1, MARKUP, file=MARKUP)]
+    words = {"sentence": MARKUP, "cause": MARKUP, "facts": [{"bytes": 1, "text": MARKUP}]}
     findings = {
         "growth": [rise(0, sentence=MARKUP)],
-        "failures": [failure(6, [3], sentence=MARKUP, frames=[0, 1])],
+        "failures": [failure(6, [3], frames=[0, 1], **words)],
     }
     one = made_up([(stack, [1, 2, 3])], command=[MARKUP], host=MARKUP, notes=[MARKUP], **findings)
     page = show(together(one, made_up()))
@@ -46,6 +47,8 @@ def test_markup_stays_text_in_every_part(show):
     for part in ("#process", "#notes", ".rising .sentence", ".failed .sentence", ".card .place"):
         assert MARKUP in page.text(part), part
     for part in ("article li", "article code", ".holders .source", "#lines .line"):
+        assert MARKUP in page.text(part), part
+    for part in (".cause", ".facts"):
         assert MARKUP in page.text(part), part
     assert page.table("Source", "Library")[0] == (MARKUP, MARKUP)
     assert not page.all("img") and len(page.all("script")) == 2

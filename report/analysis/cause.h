@@ -1,0 +1,12 @@
+/* The likeliest cause of an out-of-memory error. docs/frameworks.md gives the rules. */
+#pragma once
+
+#include "report/analysis/shortage.h"
+
+/* One sentence; or none, if nothing is known of the card and no line leaks. Weigh the lines first.
+ */
+struct sentence cause_of(const struct shortage *shortage, const struct lines *lines);
+
+/* How a weighed line was rising until the failure. */
+struct rise cause_rise_of(const struct shortage *shortage, const struct lines *lines,
+                          const struct line *line);

@@ -1,0 +1,82 @@
+#include "report/analysis/shortage.h"
+
+static enum framework framework_of(const struct profile *profile,
+                                   const struct resolved_stack *stacks,
+                                   const struct failure *failure)
+{
+    if (failure->post_mortem && failure->post_mortem->framework - 1 < FRAMEWORK_COUNT - 1)
+        return failure->post_mortem->framework;
+    size_t own = profile->count + (size_t)(failure - profile->failures);
+    enum framework framework = framework_named(line_library_of_stack(&stacks[own]));
+    for (size_t i = 0; !framework && i < profile->allocation_count; i++)
+        if (profile->samples[i].type == SAMPLE_TENSORS && failure->held[i] > 0)
+            framework = framework_named(line_library_of_stack(&stacks[i]));
+    return framework;
+}
+
+/* The program's own blocks have its lines, and stay in the list of those. */
+bool shortage_is_outside(const struct shortage *shortage, const struct profile *profile,
+                         size_t sample)
+{
+    const char *library = line_library_of_stack(&shortage->stacks[sample]);
+    return shortage->framework && profile->samples[sample].type == SAMPLE_BLOCKS && *library &&
+           !framework_named(library);
+}
+
+/* Returns the bytes that are on the card for certain, which managed memory need not be. */
+static uint64_t add_up_samples(struct shortage *shortage, const struct profile *profile)
+{
+    uint64_t resident = 0;
+    for (size_t i = 0; i < profile->allocation_count; i++) {
+        const struct sample *sample = &profile->samples[i];
+        uint64_t bytes = shortage->failure->held[i];
+        if (sample->type == SAMPLE_CACHE)
+            shortage->cached += bytes;
+        else if (bytes > 0 && shortage_is_outside(shortage, profile, i))
+            shortage->outside += bytes;
+        else
+            shortage->live += bytes;
+        resident += kinds[sample->memory.kind].is_paged ? 0 : bytes;
+    }
+    return resident;
+}
+
+/* gpupool's own cache is as good as free. */
+static void divide_card(struct shortage *shortage, const struct card_use *card, uint64_t resident)
+{
+    shortage->has_card = card->total != UNKNOWN_BYTES && card->free != UNKNOWN_BYTES;
+    shortage->is_divided = card->own != UNKNOWN_BYTES;
+    if (shortage->is_divided)
+        shortage->context = size_less(card->own, resident + card->pool_cache);
+    if (!shortage->has_card)
+        return;
+    shortage->total = card->total;
+    shortage->free = card->free + card->pool_cache;
+    shortage->neighbours = size_less(card->total, shortage->free + resident + shortage->context);
+}
+
+struct shortage shortage_of(const struct profile *profile, const struct resolved_stack *stacks,
+                            const struct failure *failure)
+{
+    struct shortage shortage = {
+        .failure = failure, .stacks = stacks, .framework = framework_of(profile, stacks, failure)};
+    uint64_t resident = add_up_samples(&shortage, profile);
+    if (failure->post_mortem)
+        divide_card(&shortage, &failure->post_mortem->card, resident);
+    return shortage;
+}
+
+static uint64_t live_bytes(const struct profile *profile, size_t sample, const void *data)
+{
+    const struct shortage *shortage = data;
+    uint64_t bytes = shortage->failure->held[sample];
+    return bytes > 0 && profile->samples[sample].type != SAMPLE_CACHE &&
+                   !shortage_is_outside(shortage, profile, sample)
+               ? bytes
+               : 0;
+}
+
+void shortage_weigh(const struct shortage *shortage, struct lines *lines)
+{
+    lines_weigh(lines, live_bytes, shortage);
+}
