@@ -65,6 +65,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS) interpose/hooks/exports.map
 $(COMMAND): $(call folders,command) $(VERB_OBJECTS)
 	$(call step,LD) $(LINK) -o $@ $^ $(VERB_LIBRARIES)
 $(BUILD)/obj/command/completion_scripts.o: command/completion.bash command/completion.zsh
+$(BUILD)/obj/command/frameworks/python_files.o: $(wildcard command/frameworks/*.py)
 $(BUILD)/obj/command/traces/plot_script.o: command/traces/plot.py
 $(BUILD)/obj/report/render/page.o: $(wildcard report/render/page/*)
 

@@ -75,12 +75,16 @@ static const struct verb verbs[] = {
                 .value = "PREFIX",
                 .field = FIELD(output),
                 .help = "Writes PREFIX.html for a browser, PREFIX.pb for pprof and PREFIX.record\n"
-                        "(default " PROFILE_USUAL_NAME "). It overrides --profile."}},
+                        "(default " PROFILE_USUAL_NAME "). It overrides --profile."},
+               {.name = "--keep-allocators",
+                .field = FIELD(keep_allocators),
+                .help = "Leaves CuPy's and JAX's allocators alone. Their memory then shows at\n"
+                        "the lines that made their caches grow."}},
      .main_settings = {{.flag = "--profile", .default_text = PROFILE_USUAL_NAME},
                        {.flag = "--report-signal"},
                        {.flag = "--log"}},
      .settings = ALL_SETTINGS,
-     .usage = "[-o PREFIX] [SETTINGS] -- PROGRAM [ARGUMENTS]",
+     .usage = "[-o PREFIX] [--keep-allocators] [SETTINGS] -- PROGRAM [ARGUMENTS]",
      .summary = "Runs a program, and shows which of its lines hold its GPU memory."},
     {.name = "report",
      .run = verb_report,

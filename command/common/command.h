@@ -23,7 +23,7 @@ enum { FILE_LIMIT = 64 };
 struct arguments {
     char **operands; /* a program with its arguments, a trace, or records; ends with NULL */
     const char *runs, *budget, *pinned_budget, *output, *sort; /* NULL unless given */
-    bool diff, once;
+    bool diff, once, keep_allocators;
     const char *files[FILE_LIMIT + 1];
 };
 

@@ -1,11 +1,13 @@
 /* gpupool profile. It stays as the parent, so that the profile is there when it returns. */
 #include "command/common/command.h"
+#include "command/frameworks/python_path.h"
 #include "command/launch/child.h"
 #include "command/launch/preload.h"
 #include "command/launch/program.h"
 #include "command/records/presenter.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,14 +24,28 @@ static const char *problem_with_folder(void)
     return strerror(errno);
 }
 
+/* Signals wait meanwhile, because only the presenter removes the folder of Python files. */
+static int begin_job(bool keeps_allocators)
+{
+    sigset_t all;
+    sigset_t earlier;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &earlier);
+    char scratch[PATH_MAX];
+    bool has_scratch = !keeps_allocators && python_path_add(scratch);
+    int presenter = presenter_start(has_scratch ? scratch : NULL);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    return presenter;
+}
+
 /* A program that cannot take the preload still runs, as it may only start another. */
-static int run_and_present(char **command)
+static int run_and_present(char **command, bool keeps_allocators)
 {
     program_takes_preload(command[0]);
     if (!preload_add())
         return EXIT_CANNOT_PRELOAD;
     options_read(&settings, environ, NULL);
-    int presenter = presenter_start();
+    int presenter = begin_job(keeps_allocators);
     if (presenter < 0)
         return EXIT_CANNOT_RUN;
     int status = child_run(command, NULL);
@@ -56,5 +72,5 @@ int verb_profile(const struct arguments *arguments)
     }
     if (setenv(variable, prefix, true) != 0)
         out_of_memory();
-    return run_and_present(arguments->operands);
+    return run_and_present(arguments->operands, arguments->keep_allocators);
 }

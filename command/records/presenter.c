@@ -1,6 +1,7 @@
 #include "command/records/presenter.h"
 
 #include "command/common/command.h"
+#include "command/common/scratch.h"
 #include "command/records/job_files.h"
 #include "command/records/salvage.h"
 #include "report/record/shared_record.h"
@@ -85,36 +86,43 @@ static bool present_until_the_end(int command)
     return running > 0;
 }
 
-static _Noreturn void present(int command, int job)
+static void end_job(int job, const char *scratch)
+{
+    shared_record_end_job(job);
+    if (scratch)
+        scratch_remove_folder(scratch);
+}
+
+static _Noreturn void present(int command, int job, const char *scratch)
 {
     detach();
     bool is_running = present_until_the_end(command);
     if (!is_running)
-        shared_record_end_job(job);
+        end_job(job, scratch);
     release_inherited_descriptors();
     close(command);
     if (is_running) {
         while (salvage_job(NULL, NULL) > 0)
             poll(NULL, 0, PAUSE_MS);
         job_files_finish();
-        shared_record_end_job(job);
+        end_job(job, scratch);
     }
     _exit(EXIT_SUCCESS);
 }
 
-int presenter_start(void)
+int presenter_start(const char *scratch)
 {
     int ends[2];
     int job = shared_record_begin_job();
     pid_t process = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (process < 0) {
         log_to_stderr("cannot start a process: %s", strerror(errno));
-        shared_record_end_job(job);
+        end_job(job, scratch);
         return -1;
     }
     close(ends[process == 0 ? 0 : 1]);
     if (process == 0)
-        present(ends[1], job);
+        present(ends[1], job, scratch);
     if (job >= 0)
         close(job);
     return ends[0];

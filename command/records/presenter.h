@@ -6,8 +6,11 @@
 
 #include <stdbool.h>
 
-/* Begins the job, and starts the process. Returns what to pass to presenter_await(), or -1. */
-int presenter_start(void);
+/*
+ * Begins the job, and starts the process. Returns what to pass to presenter_await(), or -1.
+ * `scratch` is a folder to remove when the job has ended or cannot begin, or NULL.
+ */
+int presenter_start(const char *scratch);
 
 /* Tells the presenter that the program has ended, and waits for the profiles so far. */
 void presenter_await(int presenter, bool has_exited);
