@@ -5,14 +5,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
-from functools import cache
 from pathlib import Path
 
 import pytest
 
+from interpreters import interpreter
 from programs import (
-    BUILD,
     CC,
     FAULTS,
     LIBRARY,
@@ -27,15 +25,6 @@ from programs import (
 
 SCRIPT = SOURCES / "tests/profile/frames.py"
 IN_SCRIPT = re.escape(f"{SCRIPT}:")
-
-
-@cache
-def interpreter(version):
-    """.ci/run puts each into the build folder. One in PATH may be a wrapper that cannot start."""
-    for path in (BUILD / f"pythons/{version}/bin/python{version}", f"python{version}"):
-        if shutil.which(path) and subprocess.run([path, "--version"]).returncode == 0:
-            return path
-    pytest.skip(f"there is no python{version}")
 
 
 @pytest.fixture(params=["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])

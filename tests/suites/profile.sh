@@ -7,6 +7,7 @@ check_pytest tests/profile/test_profile.py
 check_pytest tests/profile/test_ending.py
 check_pytest tests/profile/test_lines.py
 check_pytest tests/profile/test_report.py
+check_pytest tests/profile/test_cupy_jax.py
 check_pytest tests/profile/test_planted.py tests/profile/test_copying.py
 check_cases contract profiled pooled GPUPOOL_PROFILE="$folder/p.%p"
 check_profiled_checkpoints
