@@ -1,8 +1,8 @@
 """Tells the library of each block that CuPy's default pool hands out and takes back.
 
 The pool stays on, since without it every free would synchronise, and used_bytes(), set_limit() and
-graph captures would stop working. The library knows the pool's segments by this file's name in
-their call stacks, so the name must stay, and a function of this file must call the pool.
+graph captures would stop working. The library knows the pool's retries by this file's name in
+their innermost Python frame, so the name must stay, and a function here must call the pool itself.
 """
 
 from collections.abc import Callable

@@ -149,10 +149,11 @@ def test_cupy_gives_up_once_for_all_its_retries(profile, prefix, python, script)
         except cupy.cuda.memory.OutOfMemoryError as error:
             print(repr(error), error.__context__)
         """)
-    assert profile(python, source).out == stock(python, source).out
+    result = profile(python, source)
+    assert result.out == stock(python, source).out
+    assert result.count("Wrote .*html") == 2  # for the error, and at the exit
     (failure,) = Profile(f"{prefix}.html")["failures"]
-    assert "1 TiB" in failure["sentence"] and "script.py:5" in failure["sentence"]
-    assert failure["count"] == 1
+    assert "1 TiB at <module> script.py:5 [CuPy]" in failure["sentence"]
 
 
 def test_the_programs_own_allocator_for_cupy_wins(profile, python, script):
