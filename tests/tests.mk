@@ -133,6 +133,8 @@ $(T)/hooks/%.so: $(BUILD)/obj/tests/hooks/%.o $(CHECK)
 $(BUILD)/obj/tests/hooks/neighbour-dlsym.o: tests/hooks/neighbour.c | $(DEPS)/cuda.found
 	$(call step,CC) $(COMPILE) -fno-sanitize=all -DHOOKS_DLSYM -c $< -o $@
 
+include tests/pytorch/pytorch.mk
+
 # Built by the fuzz suite, with Clang and SANITIZE=fuzzer-no-link,address,undefined.
 $(T)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(VERB_OBJECTS) $(call objects,tests/fuzz/fuzz.c)
 	$(LINK_PROGRAM) $(VERB_LIBRARIES) -fsanitize=fuzzer -Wl,--wrap=log_to_stderr
