@@ -51,6 +51,10 @@ a_gap_in_the_checks() {
     SIM_FAIL=cuMemcpyAsync,719,1 gpupool check "$steps" device:1M free
 }
 
+a_failed_allocation() {
+    pooled GPUPOOL_PROFILE="$scratch/p" "$steps" device:2G
+}
+
 no_allocation() {
     gpupool run "$steps"
 }
