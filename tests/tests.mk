@@ -26,7 +26,7 @@ test:
 		kinds sizes suppressions headers api compare messages runner layers)
 
 test-slow:
-	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64)
+	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64 pytorch-wheel)
 
 test-gpu: gpu-programs
 	@exec tests/run $(BUILD) $(or $(SUITES),gpu-contract gpu-reclaim gpu-modes gpu-programs \
