@@ -68,8 +68,11 @@ static void begin_interval(struct moments *moments, uint64_t start)
 }
 
 /* A pause gets an interval of its own, or it would show the last peak before it. */
-static void advance(struct moments *moments, uint64_t time)
+static void advance(struct moments *moments, struct cached_bytes *cached, uint64_t time)
 {
+    if (time < moments->end)
+        return;
+    cached->at_newest = cached->now;
     uint64_t length = MAX(time / MOMENT_LIMIT, SHORTEST_INTERVAL);
     begin_interval(moments, moments->end);
     if (time - moments->end > length / 2)
@@ -83,28 +86,29 @@ static bool is_fuller(const struct moments *moments, uint64_t cached, const stru
     return moments->bytes != other->bytes ? moments->bytes > other->bytes : cached < cached_then;
 }
 
-static void note_if_fuller(struct moments *moments, struct cached_bytes *cached, uint64_t time)
+/* Only a tensor breaks a tie, as a new block may yet turn out to be for a cache. */
+static void note_if_fuller(struct moments *moments, struct cached_bytes *cached, uint64_t time,
+                           bool is_tensor)
 {
+    uint64_t unused = is_tensor ? cached->now : UINT64_MAX;
     struct moment *newest = &moments->of[moments->count - 1];
-    if (!is_fuller(moments, cached->now, newest, cached->at_newest))
+    if (!is_fuller(moments, unused, newest, cached->at_newest))
         return;
     newest->time = time;
     newest->bytes = moments->bytes;
     newest->serial = ++moments->serial;
     cached->at_newest = cached->now;
-    if (!is_fuller(moments, cached->now, &moments->peak, cached->at_peak))
+    if (!is_fuller(moments, unused, &moments->peak, cached->at_peak))
         return;
     moments->peak = *newest;
     cached->at_peak = cached->now;
+    cached->peak_has_tensor = is_tensor;
 }
 
 void moments_change(struct moments *moments, struct cached_bytes *cached,
                     struct sample_record *sample, uint64_t time, size_t size, ptrdiff_t sign)
 {
-    if (time >= moments->end) {
-        advance(moments, time);
-        cached->at_newest = cached->now;
-    }
+    advance(moments, cached, time);
     moments_share(moments, sample);
     sample->values[LEFT_BYTES] += (size_t)sign * size;
     if (sample->type == SAMPLE_CACHE)
@@ -113,13 +117,15 @@ void moments_change(struct moments *moments, struct cached_bytes *cached,
         sample->values[LEFT_BLOCKS] += (size_t)sign;
     moments->bytes += (size_t)sign * size;
     keep_order();
-    note_if_fuller(moments, cached, time);
+    note_if_fuller(moments, cached, time, sample->type == SAMPLE_TENSORS);
 }
 
-void moments_correct(const struct moments *moments, struct cached_bytes *cached, size_t size)
+void moments_correct(struct moments *moments, struct cached_bytes *cached, uint64_t time,
+                     size_t size)
 {
+    advance(moments, cached, time);
     if (moments->of[moments->count - 1].bytes == moments->bytes)
         cached->at_newest = cached->now + size;
-    if (moments->peak.bytes == moments->bytes)
+    if (moments->peak.bytes == moments->bytes && !cached->peak_has_tensor)
         cached->at_peak = cached->now + size;
 }

@@ -13,6 +13,7 @@
  */
 struct cached_bytes {
     uint64_t now, at_newest, at_peak;
+    bool peak_has_tensor; /* a tensor made the peak, so no block of it is still to be corrected */
 };
 
 /* Changes a sample's live bytes and blocks. `sign` is 1 or -1. */
@@ -20,7 +21,8 @@ void moments_change(struct moments *moments, struct cached_bytes *cached,
                     struct sample_record *sample, uint64_t time, size_t size, ptrdiff_t sign);
 
 /* The block that was just allocated has turned out to be for a cache, and so was not in use. */
-void moments_correct(const struct moments *moments, struct cached_bytes *cached, size_t size);
+void moments_correct(struct moments *moments, struct cached_bytes *cached, uint64_t time,
+                     size_t size);
 
 /* Brings the sample's history, PEAK_BYTES and PEAK_BLOCKS up to date. */
 void moments_share(const struct moments *moments, struct sample_record *sample);

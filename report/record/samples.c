@@ -137,7 +137,8 @@ void samples_move(const struct call_site *from, const struct call_site *to, size
 {
     size_t space = space_of(from->key.memory);
     if (from->key.type == SAMPLE_BLOCKS)
-        moments_correct(&samples.spaces[space]->moments, &samples.cached[space], size);
+        moments_correct(&samples.spaces[space]->moments, &samples.cached[space],
+                        own_record()->duration, size);
     change_moments(from, size, -1);
     change_moments(to, size, 1);
 }
