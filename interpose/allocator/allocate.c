@@ -21,6 +21,8 @@
 WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request,
                                                    const struct site *site)
 {
+    if (!post_mortem_note_refusal(request->account->memory, request->size, site))
+        return;
     struct incident incident = {
         .kind = INCIDENT_OUT_OF_MEMORY,
         .call = kinds[request->kind].allocate_call,
@@ -28,7 +30,6 @@ WITHOUT_LOCK RARE static void report_out_of_memory(const struct request *request
         .block = {.size = request->size, .memory = request->account->memory},
     };
     incident_report(&incident, live_find_holders);
-    post_mortem_note_refusal(incident.block.memory, request->size, site);
     stack_release(incident.stack);
 }
 

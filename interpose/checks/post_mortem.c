@@ -15,7 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Programs catch these errors in loops. Repeats get one part in so many of the time. */
+/* Programs catch these errors in loops. Looking into repeats gets one part in so many of the time.
+ */
 enum { PRINTED_LIMIT = 3, TIME_PART = 50 };
 
 static struct {
@@ -51,13 +52,13 @@ WITHOUT_LOCK static bool record(const struct failed_request *request)
     bool is_new = failures_is_new(request->stack);
     state_unlock();
     uint64_t start = clock_nanoseconds();
-    if (!is_new && start < errors.next_repeat)
-        return false;
-    struct card_use card = card_use_of(request->memory);
+    bool is_thorough = is_new || start >= errors.next_repeat;
+    struct card_use card = card_use_of(request->memory, is_thorough);
     state_lock();
-    failures_note(request, &card);
+    failures_note(request, &card, is_thorough);
     state_unlock();
-    errors.next_repeat = start + TIME_PART * (clock_nanoseconds() - start);
+    if (is_thorough)
+        errors.next_repeat = start + TIME_PART * (clock_nanoseconds() - start);
     return is_new;
 }
 
@@ -89,17 +90,19 @@ static bool is_a_frameworks_attempt(const struct failed_request *request)
     return false;
 }
 
-RARE void post_mortem_note_refusal(struct memory memory, size_t size, const struct site *site)
+RARE bool post_mortem_note_refusal(struct memory memory, size_t size, const struct site *site)
 {
     if (!profile_is_on() || state_is_interrupted() || (unsigned)memory.device >= DEVICE_LIMIT)
-        return;
+        return true;
     struct failed_request request = {
         .stack = stack_of_allocation(site), .memory = memory, .size = size, .was_refused = true};
-    if (is_a_frameworks_attempt(&request))
-        was_refused = true;
-    else
+    bool is_error = !is_a_frameworks_attempt(&request);
+    if (is_error)
         explain(&request);
+    else
+        was_refused = true;
     stack_release(request.stack);
+    return is_error;
 }
 
 void post_mortem_note_success(void)

@@ -9,8 +9,8 @@
 /* The module of PyTorch that asks the driver for memory, and says when it gives up. */
 #define PYTORCH_ALLOCATOR "libc10_cuda.so"
 
-/* The driver has refused the call at `site`. If a framework will try again, that is no error. */
-WITHOUT_LOCK void post_mortem_note_refusal(struct memory memory, size_t size,
+/* The driver has refused the call at `site`. False if a framework will say if that is an error. */
+WITHOUT_LOCK bool post_mortem_note_refusal(struct memory memory, size_t size,
                                            const struct site *site);
 
 /* How a framework's attempts on this thread have ended. */

@@ -6,6 +6,7 @@
 #include "report/record/profile.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 NEEDS_LOCK static bool has_context_on(int device)
 {
@@ -62,33 +63,49 @@ void card_use_measure(void)
     errno = saved_errno;
 }
 
-static void ask_driver(int device, struct card_use *card)
+/* The driver's pool keeps all that it could get for a stream-ordered request that then failed. */
+static size_t unused_in_default_pool(int device)
+{
+    CUmemoryPool pool = NULL;
+    cuuint64_t reserved = 0;
+    cuuint64_t used = 0;
+    bool is_known =
+        driver.cuDeviceGetDefaultMemPool(&pool, device) == CUDA_SUCCESS &&
+        driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) ==
+            CUDA_SUCCESS &&
+        driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS;
+    return is_known ? size_less(reserved, used) : 0;
+}
+
+static void ask_driver(struct memory memory, struct card_use *card)
 {
     CUdevice current = 0;
     size_t free_bytes = 0;
     size_t total = 0;
     CUstreamCaptureMode mode = current_relax_capture();
-    if (driver.cuCtxGetDevice(&current) == CUDA_SUCCESS && current == device &&
+    if (driver.cuCtxGetDevice(&current) == CUDA_SUCCESS && current == memory.device &&
         driver.cuMemGetInfo_v2(&free_bytes, &total) == CUDA_SUCCESS) {
         card->free = free_bytes;
         card->total = total;
     }
+    if (kinds[memory.kind].is_kept_by_driver)
+        card->pool_cache = unused_in_default_pool(memory.device);
     current_restore_capture(mode);
 }
 
 /* The driver is asked first: NVML is slow, and a neighbour that has failed too may soon be gone. */
-struct card_use card_use_of(struct memory memory)
+struct card_use card_use_of(struct memory memory, bool asks_nvml)
 {
     struct card_use card = {.total = UNKNOWN_BYTES, .free = UNKNOWN_BYTES, .own = UNKNOWN_BYTES};
     if (!kinds[memory.kind].is_on_gpu)
         return card;
-    ask_driver(memory.device, &card);
-    struct card_share share = nvml_process_use(memory.device);
+    ask_driver(memory, &card);
+    struct card_share share = asks_nvml ? nvml_process_use(memory.device) : (struct card_share){0};
     card.own = share.bytes ?: UNKNOWN_BYTES;
     card.neighbour_count = share.neighbour_count;
     card.largest_neighbour = share.largest_neighbour;
     state_lock();
-    card.pool_cache = held_unused_on(memory.device);
+    card.pool_cache = MAX(card.pool_cache, held_unused_on(memory.device));
     if (share.bytes > 0)
         profile_note_card(memory.device, size_less(share.bytes, card.pool_cache));
     state_unlock();

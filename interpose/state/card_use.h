@@ -11,4 +11,4 @@
 WITHOUT_LOCK void card_use_measure(void);
 
 /* Who has the card that a memory is on, for a thread whose allocation of it has just failed. */
-WITHOUT_LOCK struct card_use card_use_of(struct memory memory);
+WITHOUT_LOCK struct card_use card_use_of(struct memory memory, bool asks_nvml);

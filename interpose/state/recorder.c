@@ -5,7 +5,6 @@
 #include "base/thread.h"
 #include "interpose/state/process_entry.h"
 #include "report/io/log.h"
-#include "report/record/failures.h"
 #include "report/record/own_record.h"
 #include "report/record/profile.h"
 #include "report/record/record_file.h"
@@ -55,6 +54,12 @@ NEEDS_LOCK static const struct record *bring_up_to_date(void)
     return profile_so_far();
 }
 
+static struct record *copy_of(const struct record *record)
+{
+    struct record *copy = record ? malloc(record->length) : NULL;
+    return copy ? memcpy(copy, record, record->length) : NULL;
+}
+
 /* A folder that is missing may be for the program to make. */
 static void warn_once(const struct record *record, int error)
 {
@@ -85,8 +90,7 @@ struct record *recorder_write(enum ending ending)
 {
     if (!profile_is_on() || !profile_has_begun() || !state_lock_or_give_up())
         return NULL;
-    const struct record *own = bring_up_to_date();
-    struct record *record = own ? failures_copy_record(own) : NULL;
+    struct record *record = copy_of(bring_up_to_date());
     state_unlock();
     if (record) {
         record->ending = ending;
@@ -138,7 +142,7 @@ WITHOUT_LOCK static void write_if_due(struct written *written)
     uint64_t changes = profile_changes();
     bool is_due = own && (changes != written->changes ||
                           own->duration - written->duration > written->duration / IDLE_PART);
-    struct record *record = is_due ? failures_copy_record(own) : NULL;
+    struct record *record = is_due ? copy_of(own) : NULL;
     state_unlock();
     if (record && write_if_newest(record))
         *written = (struct written){.changes = changes, .duration = record->duration};

@@ -139,12 +139,9 @@ static struct sentence blame_limit(const struct shortage *shortage)
 static struct sentence blame_size(const struct shortage *shortage)
 {
     struct sentence text = {.chars = ""};
-    uint64_t needed =
-        shortage->live + shortage->outside + shortage->context + shortage->failure->size;
-    sentence_append(&text, "a %s too large, as with this request the process needs %s%s",
-                    shortage->framework ? "model" : "problem",
-                    shortage->is_divided ? "" : "more than ", text_size(needed).chars);
-    sentence_append(&text, ", and the card has %s", text_size(shortage->total).chars);
+    sentence_append(&text, "a %s too large, as %s is live, and that leaves %s for a request of %s",
+                    shortage->framework ? "model" : "problem", text_size(shortage->live).chars,
+                    text_size(shortage->free).chars, text_size(shortage->failure->size).chars);
     return text;
 }
 

@@ -11,12 +11,26 @@ static size_t count_stacks(const struct profile *profile)
     return profile->count + profile->failure_count;
 }
 
+/* A script can set an allocator of its own at any time, in place of the one that is followed. */
+static bool is_in_another_pool_of_cupys(struct frames frames)
+{
+    bool is_in_pool = false;
+    for (const struct frame *at = frames.items; at < frames.items + frames.count; at++) {
+        if (frame_is_python(at))
+            return is_in_pool && !strstr(at->module->path, CUPY_WRAPPER);
+        is_in_pool |= at->module && strstr(at->module->path, CUPY_POOL);
+    }
+    return is_in_pool;
+}
+
 /* A framework that has a state has a note of its own, or needs none. */
 static bool is_unseen_cache(const struct profile *profile, const struct sample *sample,
                             struct frames frames)
 {
     const char *name = sample->type == SAMPLE_BLOCKS ? framework_keeping(frames) : NULL;
-    return name && !profile->framework_states[framework_named(name)];
+    enum framework framework = name ? framework_named(name) : NO_FRAMEWORK;
+    return name && (!profile->framework_states[framework] ||
+                    (framework == CUPY && is_in_another_pool_of_cupys(frames)));
 }
 
 /* Returns whether the samples have a framework's cache that the profile could not see into. */
@@ -184,7 +198,8 @@ struct sentence resolved_profile_growth(const struct resolved_profile *resolved,
                     is_running ? "keeps" : "kept", text_rate(growth->rise.rate).chars,
                     text_size(growth->rise.bytes).chars, text_memory(memory).chars);
     uint64_t free_bytes = resolved->profile->spaces[space]->free_bytes;
-    if (free_bytes != UNKNOWN_BYTES && !kinds[memory.kind].is_paged)
+    bool has_run_out = !is_running && resolved->profile->spaces[space]->failure_time > 0;
+    if (free_bytes != UNKNOWN_BYTES && !has_run_out && !kinds[memory.kind].is_paged)
         sentence_append(
             &sentence, " At that rate, %s would be full in %s%s.",
             resolved_profile_space_in_text(space).chars, is_running ? "" : "another ",

@@ -41,7 +41,7 @@ static uint64_t add_up_samples(struct shortage *shortage, const struct profile *
     return resident;
 }
 
-/* gpupool's own cache is as good as free. */
+/* What gpupool and the driver's own pool have cached is as good as free. */
 static void divide_card(struct shortage *shortage, const struct card_use *card, uint64_t resident)
 {
     shortage->has_card = card->total != UNKNOWN_BYTES && card->free != UNKNOWN_BYTES;

@@ -10,16 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failure's two entries. */
-struct drafts {
-    struct failure_record *failure;
-    struct post_mortem_record *post_mortem;
-};
-
 static struct {
     size_t count;
     const struct stack *places[FAILURE_LIMIT - 1];
-    struct drafts latest; /* unless it is in the record */
 } failures;
 RESET_IN_CHILD(failures);
 
@@ -46,40 +39,35 @@ static size_t list_holders(size_t space, struct holder *holders)
     return count;
 }
 
-static struct failure_record *draft_failure(const struct failed_request *request)
+static void describe_failure(struct failure_record *failure, size_t size,
+                             const struct failed_request *request)
 {
-    size_t space = space_of(request->memory);
-    size_t size = sizeof(struct failure_record) + list_holders(space, NULL) * sizeof(struct holder);
-    struct failure_record *failure = malloc(size);
-    if (!failure)
-        return NULL;
     *failure = (struct failure_record){.entry = {.type = ENTRY_FAILURE, .size = (uint32_t)size},
                                        .frame = stack_entries_add(request->stack),
                                        .kind = (uint16_t)request->memory.kind,
                                        .device = (uint16_t)request->memory.device,
                                        .time = own_record()->duration,
                                        .size = request->size};
-    list_holders(space, failure->holders);
-    return failure;
+    list_holders(space_of(request->memory), failure->holders);
 }
 
-static struct post_mortem_record *draft_post_mortem(const struct failed_request *request,
-                                                    const struct card_use *card)
+static size_t size_of_post_mortem(const struct holes *holes)
 {
-    struct holes holes = holes_find(space_of(request->memory));
-    size_t size = sizeof(struct post_mortem_record) + holes.pinning_count * sizeof(struct pinning);
-    struct post_mortem_record *draft = malloc(size);
-    if (draft)
-        *draft = (struct post_mortem_record){
-            .entry = {.type = ENTRY_POST_MORTEM, .size = (uint32_t)size},
-            .framework = request->framework,
-            .was_refused = request->was_refused,
-            .card = *card,
-            .largest_hole = holes.largest};
-    for (size_t i = 0; draft && i < holes.pinning_count; i++)
-        draft->pinnings[i] = holes.pinnings[i];
-    free(holes.pinnings);
-    return draft;
+    return sizeof(struct post_mortem_record) + holes->pinning_count * sizeof(struct pinning);
+}
+
+static void describe_post_mortem(struct post_mortem_record *post_mortem,
+                                 const struct failed_request *request, const struct card_use *card,
+                                 const struct holes *holes)
+{
+    *post_mortem = (struct post_mortem_record){
+        .entry = {.type = ENTRY_POST_MORTEM, .size = (uint32_t)size_of_post_mortem(holes)},
+        .framework = request->framework,
+        .was_refused = request->was_refused,
+        .card = *card,
+        .largest_hole = holes->largest};
+    for (size_t i = 0; i < holes->pinning_count; i++)
+        post_mortem->pinnings[i] = holes->pinnings[i];
 }
 
 static bool commit(const struct entry *draft)
@@ -90,50 +78,38 @@ static bool commit(const struct entry *draft)
     return entry && own_record_commit();
 }
 
-static void forget_latest(void)
+/* Takes over the two entries, which are one block. */
+static void keep(const struct failed_request *request, struct entry *failure,
+                 const struct entry *post_mortem)
 {
-    free(failures.latest.failure);
-    free(failures.latest.post_mortem);
-    failures.latest = (struct drafts){0};
+    if (!failures_is_new(request->stack)) {
+        own_record_set_trailer(failure, failure->size + post_mortem->size);
+        return;
+    }
+    own_record_set_trailer(NULL, 0);
+    failures.places[failures.count++] = stack_retain(request->stack);
+    if (commit(failure))
+        commit(post_mortem);
+    free(failure);
 }
 
-void failures_note(const struct failed_request *request, const struct card_use *card)
+void failures_note(const struct failed_request *request, const struct card_use *card,
+                   bool finds_holes)
 {
     uint64_t now = clock_nanoseconds();
     if (!profile_begin_change(now, now))
         return;
-    forget_latest();
-    struct drafts drafts = {.failure = draft_failure(request),
-                            .post_mortem = draft_post_mortem(request, card)};
-    failures.latest = drafts;
-    if (!drafts.failure || !drafts.post_mortem) {
+    size_t space = space_of(request->memory);
+    struct holes holes = finds_holes ? holes_find(space) : (struct holes){.largest = UNKNOWN_BYTES};
+    size_t size = sizeof(struct failure_record) + list_holders(space, NULL) * sizeof(struct holder);
+    struct failure_record *failure = malloc(size + size_of_post_mortem(&holes));
+    if (failure) {
+        struct post_mortem_record *post_mortem = (void *)((char *)failure + size);
+        describe_failure(failure, size, request);
+        describe_post_mortem(post_mortem, request, card, &holes);
+        keep(request, &failure->entry, &post_mortem->entry);
+    } else {
         own_record()->incomplete = true;
-        forget_latest();
-    } else if (failures_is_new(request->stack) && commit(&drafts.failure->entry)) {
-        failures.places[failures.count++] = stack_retain(request->stack);
-        commit(&drafts.post_mortem->entry);
-        forget_latest();
     }
-}
-
-static void append(struct record *copy, const struct entry *entry)
-{
-    memcpy((char *)copy + copy->length, entry, entry->size);
-    copy->length += entry->size;
-}
-
-struct record *failures_copy_record(const struct record *record)
-{
-    const struct drafts *latest = &failures.latest;
-    size_t more =
-        latest->failure ? latest->failure->entry.size + latest->post_mortem->entry.size : 0;
-    struct record *copy = malloc(record->length + more);
-    if (!copy)
-        return NULL;
-    memcpy(copy, record, record->length);
-    if (more > 0 && record->length + more <= RECORD_LIMIT) {
-        append(copy, &latest->failure->entry);
-        append(copy, &latest->post_mortem->entry);
-    }
-    return copy;
+    free(holes.pinnings);
 }

@@ -1,7 +1,7 @@
 /*
  * The allocations that ran out of memory. The record has the first at each place. A program may
- * catch errors for ever and then die of one, so the latest waits outside the record, and is added
- * to each copy of it. One thread at a time.
+ * catch errors for ever and then die of one, so it also has the latest, in its trailer. One thread
+ * at a time.
  */
 #pragma once
 
@@ -21,8 +21,6 @@ struct failed_request {
 /* Whether the record would keep a failure at this place for good. */
 bool failures_is_new(const struct stack *stack);
 
-/* Notes the request, with who holds its memory now. */
-void failures_note(const struct failed_request *request, const struct card_use *card);
-
-/* A copy of the record with the latest failure in it, for the caller to free; or NULL. */
-struct record *failures_copy_record(const struct record *record);
+/* Notes the request, with who holds its memory now. To find the holes takes longer. */
+void failures_note(const struct failed_request *request, const struct card_use *card,
+                   bool finds_holes);

@@ -209,7 +209,7 @@ struct pinning {
 /* What a card held apart from the profile's samples. Any of its bytes may be UNKNOWN_BYTES. */
 struct card_use {
     uint64_t total, free;
-    uint64_t own, pool_cache; /* the process's use by NVML, and gpupool's cache within that */
+    uint64_t own, pool_cache; /* the process's use by NVML, and the cache that pools hold in that */
     uint32_t neighbour_count, largest_neighbour; /* a process ID, or 0 */
 };
 
@@ -219,7 +219,7 @@ struct post_mortem_record {
     uint32_t framework;   /* that gave up; NO_FRAMEWORK if the program itself called the driver */
     uint32_t was_refused; /* by the driver, which a framework at its own limit does not ask */
     struct card_use card;
-    uint64_t largest_hole; /* in the frameworks' caches */
+    uint64_t largest_hole; /* in the frameworks' caches; or UNKNOWN_BYTES */
     struct pinning pinnings[];
 };
 

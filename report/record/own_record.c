@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -19,6 +20,9 @@ static struct {
     struct record *record;
     const bool *is_mapped; /* false in any child, even one that ran no fork handler */
     size_t capacity, limit;
+    size_t end; /* of the entries before the trailer */
+    void *trailer;
+    size_t trailer_size;
     entry_id counts[ENTRY_TYPE_COUNT];
     char path[SHARED_PATH_SIZE]; /* empty if the record is private */
 } own;
@@ -103,32 +107,62 @@ bool own_record_open(void)
     *record =
         (struct record){.magic = RECORD_MAGIC, .version = RECORD_VERSION, .length = sizeof *record};
     own.is_mapped = is_mapped;
+    own.end = sizeof *record;
     own.record = record;
     return true;
 }
 
-static struct entry *draft(void)
+/* Another process may be reading the record, and takes all that is within its length. */
+static void set_length(size_t length)
 {
-    return (struct entry *)((char *)own.record + own.record->length);
+    __atomic_store_n(&own.record->length, (uint32_t)length, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-void *own_record_draft(enum entry_type type, size_t size)
+/* Where the next entry goes, with the trailer out of its way; or NULL. */
+static void *open_end(size_t size)
 {
-    size = roundup(size, (size_t)RECORD_ALIGNMENT);
-    while (own.record->length + size > own.capacity) {
+    while (own.end + size > own.capacity) {
         if (!double_capacity((char *)own.record)) {
             own.record->incomplete = true;
             return NULL;
         }
     }
-    *draft() = (struct entry){.type = type, .size = (uint32_t)size};
-    return draft();
+    set_length(own.end);
+    return (char *)own.record + own.end;
 }
 
-/* Another process may be reading the record, and takes all that is within its length. */
+static void put_trailer(void)
+{
+    void *place = own.trailer ? open_end(own.trailer_size) : NULL;
+    if (place)
+        memcpy(place, own.trailer, own.trailer_size);
+    set_length(own.end + (place ? own.trailer_size : 0));
+}
+
+void *own_record_draft(enum entry_type type, size_t size)
+{
+    size = roundup(size, (size_t)RECORD_ALIGNMENT);
+    struct entry *entry = open_end(size);
+    if (!entry)
+        return NULL;
+    memset(entry, 0, size);
+    *entry = (struct entry){.type = type, .size = (uint32_t)size};
+    return entry;
+}
+
 entry_id own_record_commit(void)
 {
-    const struct entry *entry = draft();
-    __atomic_store_n(&own.record->length, own.record->length + entry->size, __ATOMIC_RELEASE);
+    const struct entry *entry = (const struct entry *)((char *)own.record + own.end);
+    own.end += entry->size;
+    put_trailer();
     return ++own.counts[entry->type];
+}
+
+void own_record_set_trailer(void *entries, size_t size)
+{
+    free(own.trailer);
+    own.trailer = entries;
+    own.trailer_size = size;
+    put_trailer();
 }

@@ -18,5 +18,11 @@ void *own_record_draft(enum entry_type type, size_t size);
 /* Makes the latest draft part of the record. */
 entry_id own_record_commit(void);
 
+/*
+ * Takes over a block of whole entries, which stay at the end of the record until they are replaced.
+ * They get no IDs. NULL removes them.
+ */
+void own_record_set_trailer(void *entries, size_t size);
+
 /* Takes the record out of other processes' sight. It stays usable. */
 void own_record_unshare(void);

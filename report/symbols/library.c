@@ -21,7 +21,7 @@ const struct library libraries[] = {
      .packages = "cupy",
      .cache_code = "/cupy/cuda/|-packages/cupy/|" CUPY_WRAPPER,
      .binding_code = "/cupy_backends/",
-     .pool_module = "/cupy/cuda/memory.",
+     .pool_module = CUPY_POOL,
      .pool_advice = POOLS("CuPy", "; cupy.cuda.set_allocator(None) turns that off")},
     {.name = "JAX",
      .packages = "jax",
@@ -58,6 +58,7 @@ const struct library libraries[] = {
     {.name = "NVSHMEM", .modules = "libnvshmem"},
     {.name = "OpenMP", .modules = "libgomp|libomp"},
     {.name = "Kokkos", .namespaces = "Kokkos::"},
+    {.name = "gpupool", .modules = "libgpupool"}, /* around PyTorch's pinned allocator */
     {.name = "pybind11", .namespaces = "pybind11::"},
     {.name = "Thrust",
      .namespaces = "thrust::|cub::|cuda::std::",

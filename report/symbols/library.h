@@ -9,7 +9,8 @@
 #define LIBRARY_CUDA "CUDA"
 #define LIBRARY_PYTHON "Python"
 
-/* The end of the path of the Python code that `gpupool profile` puts in front of CuPy's pool. */
+/* Parts of the paths of CuPy's pool, and of the code that `gpupool profile` puts in front of it. */
+#define CUPY_POOL "/cupy/cuda/memory."
 #define CUPY_WRAPPER "/gpupool_cupy.py"
 
 /* What is known of one library. A list has its items parted by |, and may be NULL. */

@@ -89,7 +89,7 @@ class ScriptRun:
             sizes[self.line_of(stack)] += stack["left_bytes"]
         return +sizes
 
-    def assert_marked_lines(self, mark):
+    def assert_marked_lines(self, mark, stacks=None):
         """Each line with the comment "MARK keeps N" has N MiB at the end, to the nearest MiB."""
         marked = {
             number: int(found[1])
@@ -97,7 +97,7 @@ class ScriptRun:
             if (found := re.search(rf"# {mark} keeps (\d+)", text))
         }
         assert marked
-        left = self.left_by_line(self.page["stacks"])
+        left = self.left_by_line(stacks or self.page["stacks"])
         assert {line: round(left[line] / MIB) for line in marked} == within_a_percent(marked)
 
     def assert_leak_leads_the_summary(self, comment):

@@ -19,14 +19,14 @@ def exhaust(prefix, job, module="torch", status=1, **options):
     return run
 
 
-def explanation(run, cause):
+def explanation(run, cause, kept=1):
     """The one post-mortem, which is printed at once and which the summary may repeat."""
     said = "\n".join(re.findall("gpupool: (.*)", run.result.err))
     texts = re.findall(r"^out of memory: .*?Likeliest cause: [^\n]*", said, re.M | re.S)
     assert 1 <= len(texts) == run.result.count("gpupool: out of memory: ") <= 2
     assert all(f"Likeliest cause: {cause}" in text for text in texts)
     assert len(texts[0].splitlines()) <= SCREEN_LINES
-    assert len(run.page["failures"]) == 1
+    assert len(run.page["failures"]) == kept
     assert run.page["notes"] == []
     return texts[0]
 
@@ -62,12 +62,13 @@ def test_pytorchs_other_allocators_get_a_post_mortem(prefix, allocator):
     text = explanation(run, "a model too large")
     assert re.search(run.place_marked("too large"), text)
     assert re.search(run.place_marked("the batch"), text)
+    assert re.search(r"MiB  the context and the modules", text)
 
 
 def test_errors_that_a_loop_catches_are_explained_once(prefix):
     run = exhaust(prefix, "caught_errors", status=0)
     assert run.figures["errors"] == 200
-    explanation(run, "a model too large")
+    explanation(run, "a model too large", kept=2)  # the first and the latest
     assert run.result.count("gpupool: ") <= 3 * SCREEN_LINES
 
 

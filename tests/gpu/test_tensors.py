@@ -99,7 +99,7 @@ def run_array_leak(prefix, module):
     needs_module(module)
     run = ScriptRun(prefix, "array_leaks.py", module)
     print(dict(run.left_by_line(run.page["stacks"])))
-    run.assert_marked_lines(module)
+    run.assert_marked_lines(module, run.stacks_on("GPU 0"))
     run.assert_leak_leads_the_summary(f"{module} keeps 768")
     assert run.result.count("--keep-allocators") == 1
     assert run.page["notes"] == []
