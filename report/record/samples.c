@@ -1,12 +1,23 @@
 #include "report/record/samples.h"
 
 #include "base/child_reset.h"
+#include "base/hash.h"
 #include "report/record/moments.h"
 #include "report/record/own_record.h"
 #include "report/record/stack_entries.h"
 
 #include <stdlib.h>
 
+/* uthash's own function takes a byte at a time. */
+static unsigned hash_of(const struct sample_key *key)
+{
+    size_t rest =
+        (memory_number(key->memory) * COPY_DIRECTION_COUNT + key->direction) * SAMPLE_TYPE_COUNT +
+        key->type;
+    return (unsigned)hash_append(hash_append(0, (uintptr_t)key->stack), rest);
+}
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_of(key))
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
@@ -63,7 +74,7 @@ static size_t *count_of(const struct sample_key *key)
     return &samples.counts[key->type == SAMPLE_COPIES];
 }
 
-static const struct call_site *add(const struct sample_key *key)
+RARE static const struct call_site *add(const struct sample_key *key)
 {
     struct site_entry *entry = malloc(sizeof *entry);
     if (!entry)

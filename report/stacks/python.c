@@ -1,5 +1,6 @@
 #include "report/stacks/python.h"
 
+#include "base/hash.h"
 #include "config/options.h"
 #include "report/io/log.h"
 #include "report/stacks/python_code.h"
@@ -28,28 +29,48 @@ static const struct python_layout layouts[] = {
      .thread = {.frame = 0, .cframe = 56},
      .cframe = {.frame = 0, .previous = 8},
      .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 70},
-     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 192},
+     .code = {.file = 112,
+              .name = 128,
+              .first_line = 68,
+              .line_table = 136,
+              .size = 192,
+              .version = 92},
      .characters = {.ascii = 40, .other = 56}},
     {.minor = 13,
      .entry = ENTRY_SHIM,
      .thread = {.frame = 72, .cframe = 0},
      .cframe = {.frame = 0, .previous = 0},
      .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 70},
-     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 200},
+     .code = {.file = 112,
+              .name = 128,
+              .first_line = 68,
+              .line_table = 136,
+              .size = 200,
+              .version = 92},
      .characters = {.ascii = 40, .other = 56}},
     {.minor = 14,
      .entry = ENTRY_SHIM,
      .thread = {.frame = 72, .cframe = 0},
      .cframe = {.frame = 0, .previous = 0},
      .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 74},
-     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 208},
+     .code = {.file = 112,
+              .name = 128,
+              .first_line = 68,
+              .line_table = 136,
+              .size = 208,
+              .version = 92},
      .characters = {.ascii = 40, .other = 56}},
     {.minor = 15,
      .entry = ENTRY_SHIM,
      .thread = {.frame = 72, .cframe = 0},
      .cframe = {.frame = 0, .previous = 0},
      .frame = {.code = 0, .previous = 8, .instruction = 56, .entry = 74},
-     .code = {.file = 112, .name = 128, .first_line = 68, .line_table = 136, .size = 208},
+     .code = {.file = 112,
+              .name = 128,
+              .first_line = 68,
+              .line_table = 136,
+              .size = 208,
+              .version = 92},
      .characters = {.ascii = 40, .other = 56}},
 };
 
@@ -105,19 +126,32 @@ static const void *thread_pointer(const void *object, size_t offset)
     return python.is_finalizing() ? NULL : pointer;
 }
 
-/* The result's module is NULL if the frame has nothing to show. */
-static struct frame describe(const void *frame)
+/* The code is NULL if the frame runs none. */
+static struct python_instruction instruction_of(const void *frame)
 {
     const struct python_layout *layout = python.layout;
     const char *code = python_pointer(frame, layout->frame.code);
     code -= (uintptr_t)code & 3; /* from 3.14 on, references have tags */
     if (!code || python_pointer(code, OBJECT_TYPE) != python.code_type)
-        return (struct frame){0};
+        return (struct python_instruction){0};
     long offset = layout->minor == 10
                       ? 2L * PYTHON_FIELD(int, frame, layout->frame.instruction)
                       : (const char *)python_pointer(frame, layout->frame.instruction) -
                             (code + layout->code.size);
-    return python_code_frame(layout, code, offset);
+    return (struct python_instruction){.code = code, .offset = offset};
+}
+
+/* The result's module is NULL if the frame has nothing to show. */
+static struct frame describe(const void *frame)
+{
+    struct python_instruction instruction = instruction_of(frame);
+    return instruction.code ? python_code_frame(python.layout, instruction) : (struct frame){0};
+}
+
+static bool is_shim(const void *frame)
+{
+    return python.layout->entry == ENTRY_SHIM &&
+           PYTHON_FIELD(uint8_t, frame, python.layout->frame.entry) >= SHIM_OWNER;
 }
 
 struct walk {
@@ -137,7 +171,7 @@ static void take(struct walk *walk, const void *frame)
 {
     const struct python_layout *layout = python.layout;
     uint8_t mark = PYTHON_FIELD(uint8_t, frame, layout->frame.entry);
-    if (layout->entry == ENTRY_SHIM && mark >= SHIM_OWNER) {
+    if (is_shim(frame)) {
         set_positions(walk, frame);
         return;
     }
@@ -150,11 +184,17 @@ static void take(struct walk *walk, const void *frame)
     }
 }
 
+static const void *this_thread(void)
+{
+    const void *thread = python.layout ? python.this_thread() : NULL;
+    return thread && !python.is_finalizing() ? thread : NULL;
+}
+
 size_t python_unwind(struct found_frame *frames, size_t depth)
 {
     const struct python_layout *layout = python.layout;
-    const void *thread = layout ? python.this_thread() : NULL;
-    if (!thread || python.is_finalizing())
+    const void *thread = this_thread();
+    if (!thread || !python_thread_is_readable(layout, thread))
         return 0;
     struct python_top top = python_thread_top(layout, thread);
     struct walk walk = {.cframe = top.cframe, .frames = frames, .depth = depth};
@@ -163,4 +203,25 @@ size_t python_unwind(struct found_frame *frames, size_t depth)
          frame && walk.positioned < depth; frame = thread_pointer(frame, layout->frame.previous))
         take(&walk, frame);
     return walk.count;
+}
+
+uint64_t python_digest(void)
+{
+    static _Thread_local const void *readable;
+    const struct python_layout *layout = python.layout;
+    const void *thread = this_thread();
+    uint64_t digest = 1;
+    if (!thread || (thread != readable && !python_thread_is_readable(layout, thread)))
+        return digest;
+    readable = thread;
+    const void *frame = python_thread_top(layout, thread).frame;
+    for (size_t left = 4 * (size_t)STACK_DEPTH_MAX; frame && left > 0 && !python.is_finalizing();
+         left--) {
+        struct python_instruction at =
+            is_shim(frame) ? (struct python_instruction){0} : instruction_of(frame);
+        if (at.code)
+            digest = hash_append(digest, python_code_digest(layout, at));
+        frame = python_pointer(frame, layout->frame.previous);
+    }
+    return digest;
 }

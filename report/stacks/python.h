@@ -25,3 +25,9 @@ void python_adopt(const struct interpreter *found);
  * the native frame that runs it. One thread at a time.
  */
 size_t python_unwind(struct found_frame *frames, size_t depth);
+
+/*
+ * A digest of the frames that python_unwind() would find, for a thread that a framework has called
+ * back. That framework relies on the thread's state, so the kernel is asked about it only once.
+ */
+uint64_t python_digest(void);

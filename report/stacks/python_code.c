@@ -148,30 +148,56 @@ static uint64_t mix_bytes(uint64_t hash, const uint8_t *data, size_t size)
     return hash_append(hash, rest);
 }
 
-/* New code often takes the address of freed code, so a recent frame is known by its contents too.
- */
-struct frame python_code_frame(const struct python_layout *layout, const void *code, long offset)
+/* What a code object has that decides its frames. */
+struct description {
+    struct characters file, name, table;
+    long first_line;
+};
+
+static struct description describe(const struct python_layout *layout, const void *code)
+{
+    return (struct description){.file = string_in(layout, python_pointer(code, layout->code.file)),
+                                .name = string_in(layout, python_pointer(code, layout->code.name)),
+                                .table = bytes_in(python_pointer(code, layout->code.line_table)),
+                                .first_line = PYTHON_FIELD(int, code, layout->code.first_line)};
+}
+
+/* New code often takes the address of freed code, so it is known by its contents too. */
+static uint64_t digest_of(const struct description *code, struct python_instruction at)
+{
+    uint64_t hash = hash_append((uintptr_t)at.code, code->table.count);
+    hash = hash_append(hash_append(hash, (uint64_t)at.offset), (uint64_t)code->first_line);
+    hash = mix_bytes(hash, code->file.data, code->file.count * code->file.width);
+    hash = mix_bytes(hash, code->name.data, code->name.count * code->name.width);
+    return mix_bytes(hash, code->table.data, MIN(code->table.count, TABLE_HASHED));
+}
+
+uint64_t python_code_digest(const struct python_layout *layout, struct python_instruction at)
+{
+    uint64_t version =
+        layout->code.version ? PYTHON_FIELD(uint32_t, at.code, layout->code.version) : 0;
+    if (version)
+        return hash_append(hash_append(0, (uintptr_t)at.code), version << 32 | (uint32_t)at.offset);
+    struct description code = describe(layout, at.code);
+    return digest_of(&code, at);
+}
+
+struct frame python_code_frame(const struct python_layout *layout, struct python_instruction at)
 {
     static struct recent {
         uint64_t hash;
         struct frame frame;
     } recents[RECENT_COUNT];
-    struct characters file = string_in(layout, python_pointer(code, layout->code.file));
-    struct characters name = string_in(layout, python_pointer(code, layout->code.name));
-    struct characters table = bytes_in(python_pointer(code, layout->code.line_table));
-    long line = PYTHON_FIELD(int, code, layout->code.first_line);
-
-    uint64_t hash = hash_append(
-        hash_append(hash_append((uintptr_t)code, table.count), (uint64_t)offset), (uint64_t)line);
-    hash = mix_bytes(hash, file.data, file.count * file.width);
-    hash = mix_bytes(hash, name.data, name.count * name.width);
-    hash = mix_bytes(hash, table.data, MIN(table.count, TABLE_HASHED));
+    struct description code = describe(layout, at.code);
+    uint64_t hash = digest_of(&code, at);
     struct recent *recent = &recents[hash % RECENT_COUNT];
     if (recent->hash != hash) {
-        line = (layout->minor == 10 ? line_in_pairs : line_in_entries)(table, line, offset);
-        *recent = (struct recent){.hash = hash,
-                                  .frame = {.module = line > 0 ? function_named(file, name) : NULL,
-                                            .offset = (uintptr_t)line}};
+        long line = (layout->minor == 10 ? line_in_pairs
+                                         : line_in_entries)(code.table, code.first_line, at.offset);
+        *recent = (struct recent){
+            .hash = hash,
+            .frame = {.module = line > 0 ? function_named(code.file, code.name) : NULL,
+                      .offset = (uintptr_t)line}};
     }
     return recent->frame;
 }

@@ -28,7 +28,8 @@ struct python_layout {
     } frame;
     struct {
         uint8_t file, name, first_line, line_table;
-        uint8_t size; /* from 3.11 on, the bytecode follows */
+        uint8_t size;    /* from 3.11 on, the bytecode follows */
+        uint8_t version; /* a serial number, from 3.12 on */
     } code;
     struct {
         uint8_t ascii, other;

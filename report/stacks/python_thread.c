@@ -68,12 +68,14 @@ static struct python_top read_top(const struct python_layout *layout, const void
         .cframe = layout->thread.cframe ? pointer_now(thread, layout->thread.cframe) : NULL};
 }
 
+bool python_thread_is_readable(const struct python_layout *layout, const void *thread)
+{
+    size_t size = MAX(layout->thread.frame, layout->thread.cframe) + sizeof(void *);
+    return probe_is_readable(&(struct probe){0}, (uintptr_t)thread, size);
+}
+
 struct python_top python_thread_top(const struct python_layout *layout, const void *thread)
 {
-    /* The other thread may even have deleted the state. */
-    size_t size = MAX(layout->thread.frame, layout->thread.cframe) + sizeof(void *);
-    if (!probe_is_readable(&(struct probe){0}, (uintptr_t)thread, size))
-        return (struct python_top){0};
     struct python_top top = read_top(layout, thread);
     if (layout->thread.cframe && !unwind_finds_variable((uintptr_t)top.cframe))
         return (struct python_top){0};

@@ -6,10 +6,15 @@
 
 #include "report/stacks/python_layout.h"
 
+#include <stdbool.h>
+
 struct python_top {
     const void *frame;  /* NULL if there is none, or if it is another thread's */
     const void *cframe; /* up to 3.12 */
 };
 
-/* One thread at a time. */
+/* The other thread may even have deleted the state. This asks the kernel. */
+bool python_thread_is_readable(const struct python_layout *layout, const void *thread);
+
+/* For a state that can be read. One thread at a time. */
 struct python_top python_thread_top(const struct python_layout *layout, const void *thread);

@@ -1,5 +1,7 @@
 #include "report/stacks/stack.h"
 
+#include "base/hash.h"
+#include "base/hints.h"
 #include "pool/budget.h"
 #include "report/stacks/python_code.h"
 #include "report/stacks/thread_stack.h"
@@ -7,30 +9,18 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 _Static_assert(STACK_DEPTH_MAX + RUNTIME_FRAMES <= UNWIND_DEPTH_MAX, "the deepest stack fits");
 
-enum { FIRST_SWEEP = 1024 };
-
-struct stack {
-    atomic_size_t references;
-    UT_hash_handle hh;
-    size_t count;
-    struct frame frames[];
-};
+enum { RECENT_COUNT = 8192 };
 
 /*
  * Checks for errors, because a signal handler may call exit() on top of a capture. A forked child
  * may inherit it taken, but only from a user of CUDA, whose children's calls fail before they ask.
  */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-static struct stack *stacks;
 
 static unsigned allocation_depth;
 
@@ -38,53 +28,6 @@ static const char *workers_module;
 static stack_finder *_Atomic find_caller;
 
 static struct frame found_frames[STACK_FRAME_LIMIT];
-
-/* Unused stacks linger, as most are about to be captured again. */
-static void sweep_if_grown(void)
-{
-    static unsigned next_sweep = FIRST_SWEEP;
-    if (HASH_COUNT(stacks) < next_sweep)
-        return;
-    struct stack *stack = NULL;
-    struct stack *next = NULL;
-    HASH_ITER (hh, stacks, stack, next) {
-        if (stack->references == 0) {
-            HASH_DELETE(hh, stacks, stack); // NOLINT(clang-analyzer-unix.Malloc)
-            free(stack);
-        }
-    }
-    next_sweep = 2 * HASH_COUNT(stacks) + FIRST_SWEEP; // NOLINT(clang-analyzer-unix.Malloc)
-}
-
-static unsigned hash_of(const struct frame *frames, size_t count)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++)
-        hash = (hash + frames[i].offset + (uintptr_t)frames[i].module) * 0x9e3779b97f4a7c15U;
-    return (unsigned)(hash >> 32);
-}
-
-static struct stack *intern(const struct frame *frames, size_t count)
-{
-    unsigned size = (unsigned)(count * sizeof *frames);
-    unsigned hash = hash_of(frames, count);
-    struct stack *stack = NULL;
-    HASH_FIND_BYHASHVALUE(hh, stacks, frames, size, hash, stack);
-    if (stack)
-        return stack;
-
-    sweep_if_grown();
-    stack = calloc(1, sizeof *stack + size);
-    if (!stack)
-        return NULL;
-    stack->count = count;
-    memcpy(stack->frames, frames, size);
-    HASH_ADD_KEYPTR_BYHASHVALUE(hh, stacks, stack->frames, size, hash, stack);
-    if (stack->hh.tbl)
-        return stack;
-    free(stack);
-    return NULL;
-}
 
 static bool lies_in(const struct found_frame *python, const struct found_frame *native)
 {
@@ -110,7 +53,7 @@ static size_t unwind_both(const struct site *site, struct frame *frames, unsigne
 }
 
 /* Returns 0 if the frames would tell nothing. `site` may be NULL. */
-static size_t unwind_python(const struct site *site, struct frame *frames, bool has_caller)
+RARE static size_t unwind_python(const struct site *site, struct frame *frames, bool has_caller)
 {
     static struct found_frame found[1 + STACK_DEPTH_MAX];
     size_t native_count = site ? unwind(site, found, 1) : 0;
@@ -126,14 +69,14 @@ static struct stack *intern_found(size_t count, const struct stack *caller)
     struct frames outer = stack_frames(caller);
     for (size_t i = 0; i < outer.count && count < STACK_FRAME_LIMIT; i++)
         found_frames[count++] = outer.items[i];
-    return stack_retain(count ? intern(found_frames, count) : NULL);
+    return stack_table_intern((struct frames){.items = found_frames, .count = count});
 }
 
-static bool is_of_worker(const struct stack *stack)
+static bool is_of_worker(struct frames frames)
 {
     enum { STARTING_FRAMES = 8 };
-    for (size_t i = size_less(stack->count, STARTING_FRAMES); i < stack->count; i++)
-        if (stack->frames[i].module && strstr(stack->frames[i].module->path, workers_module))
+    for (size_t i = size_less(frames.count, STARTING_FRAMES); i < frames.count; i++)
+        if (frames.items[i].module && strstr(frames.items[i].module->path, workers_module))
             return true;
     return false;
 }
@@ -141,11 +84,12 @@ static bool is_of_worker(const struct stack *stack)
 /* Takes over the reference to `own`. */
 static struct stack *continued(struct stack *own)
 {
-    struct stack *caller = own && find_caller && is_of_worker(own) ? find_caller() : NULL;
+    struct frames frames = stack_frames(own);
+    struct stack *caller = find_caller && is_of_worker(frames) ? find_caller() : NULL;
     struct stack *whole = NULL;
     if (caller && pthread_mutex_lock(&lock) == 0) {
-        memcpy(found_frames, own->frames, own->count * sizeof *own->frames);
-        whole = intern_found(own->count, caller);
+        memcpy(found_frames, frames.items, frames.count * sizeof *frames.items);
+        whole = intern_found(frames.count, caller);
         pthread_mutex_unlock(&lock);
     }
     stack_release(caller);
@@ -168,6 +112,31 @@ __attribute__((noinline)) static struct stack *capture(const struct site *site, 
     return stack;
 }
 
+/*
+ * A training step takes the same few hundred stacks again and again. A digest of what decides a
+ * stack reads much less memory than its frames do. An entry keeps its caller from being freed, as
+ * another could then take the address that is in the digest.
+ */
+static struct stack *recall_python(const struct site *site, struct stack *caller)
+{
+    static struct recent {
+        uint64_t digest;
+        struct stack *stack, *caller;
+    } recents[RECENT_COUNT];
+    uint64_t digest =
+        hash_append(hash_append(python_digest(), (uintptr_t)caller), site ? site->pc : 0);
+    struct recent *recent = &recents[digest % RECENT_COUNT];
+    if (recent->digest != digest) {
+        stack_release(recent->stack);
+        stack_release(recent->caller);
+        *recent = (struct recent){
+            .digest = digest,
+            .stack = intern_found(unwind_python(site, found_frames, caller != NULL), caller),
+            .caller = stack_retain(caller)};
+    }
+    return stack_retain(recent->stack);
+}
+
 static struct stack *capture_python(const struct site *site)
 {
     int saved_errno = errno;
@@ -175,7 +144,7 @@ static struct stack *capture_python(const struct site *site)
     struct stack *stack = NULL;
     if (pthread_mutex_lock(&lock) == 0) {
         thread_stack_learn();
-        stack = intern_found(unwind_python(site, found_frames, caller != NULL), caller);
+        stack = recall_python(site, caller);
         pthread_mutex_unlock(&lock);
     }
     stack_release(caller);
@@ -233,7 +202,7 @@ struct stack *stack_intern(struct frames frames)
 {
     if (frames.count == 0 || pthread_mutex_lock(&lock) != 0)
         return NULL;
-    struct stack *stack = stack_retain(intern(frames.items, frames.count));
+    struct stack *stack = stack_table_intern(frames);
     pthread_mutex_unlock(&lock);
     return stack;
 }
@@ -248,23 +217,4 @@ const struct module *stack_intern_module(const struct module *description)
             : module_like(description);
     pthread_mutex_unlock(&lock);
     return module;
-}
-
-struct stack *stack_retain(struct stack *stack)
-{
-    if (stack)
-        stack->references++;
-    return stack;
-}
-
-void stack_release(struct stack *stack)
-{
-    if (stack)
-        stack->references--;
-}
-
-struct frames stack_frames(const struct stack *stack)
-{
-    return stack ? (struct frames){.items = stack->frames, .count = stack->count}
-                 : (struct frames){0};
 }

@@ -1,16 +1,14 @@
-/* Call stacks. Equal ones are one object, which lasts while anything refers to it. */
+/* Taking call stacks, from any thread. */
 #pragma once
 
 #include "config/options.h"
 #include "report/stacks/python.h"
+#include "report/stacks/stack_table.h"
 
 /* The most frames that the CUDA runtime puts between its caller and the driver. */
 enum { RUNTIME_FRAMES = 10 };
 
 enum { STACK_FRAME_LIMIT = UNWIND_DEPTH_MAX + STACK_DEPTH_MAX };
-
-/* NULL stands for no stack, and every function here accepts it. */
-struct stack;
 
 /*
  * A new reference to a stack of up to `depth` frames beyond the runtime's, and as many of Python's;
@@ -54,7 +52,3 @@ struct stack *stack_intern(struct frames frames);
 
 /* The lasting module for such frames, or NULL if there are too many. */
 const struct module *stack_intern_module(const struct module *description);
-
-struct stack *stack_retain(struct stack *stack);
-void stack_release(struct stack *stack);
-struct frames stack_frames(const struct stack *stack);
