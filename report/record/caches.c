@@ -1,42 +1,29 @@
 #include "report/record/caches.h"
 
 #include "base/child_reset.h"
-#include "base/hash.h"
 #include "report/record/profile.h"
+#include "report/record/tensor_table.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
-/* Both tables are keyed by one word. */
-#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)hash_append(0, *(uint64_t *)(key)))
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
 struct cache_segment {
     struct range range; /* empty while a handle is not mapped */
-    uint64_t serial;    /* of its block */
-    size_t size;
+    const struct call_site *cache, *origin;
     enum framework framework;
     bool is_mapping;
-    const struct call_site *origin, *cache;
-    struct live_tensor *tensors; /* that start in it */
-    UT_hash_handle hh;
-};
-
-struct live_tensor {
-    uint64_t name, birth;
-    struct range range;
-    enum framework framework;
-    struct cache_segment *segment; /* NULL if the tensor is in no sample */
-    const struct call_site *site;
-    struct live_tensor *prev, *next;
+    size_t tensor_count; /* of those that start in it */
+    size_t size;
+    uint64_t serial; /* of its block */
     UT_hash_handle hh;
 };
 
 static struct {
     struct cache_segment *by_serial;
     struct ranges by_range;
-    struct live_tensor *tensors;
+    struct tensor_table tensors;
 } caches;
 RESET_IN_CHILD(caches);
 
@@ -131,7 +118,7 @@ static void attach(struct live_tensor *live, struct cache_segment *segment, stru
     if (!live->site || live_bytes(segment->cache) < live->range.size)
         return;
     live->segment = segment;
-    DL_APPEND(segment->tensors, live);
+    segment->tensor_count++;
     count_allocation(live->site, live->range.size, 1);
     samples_move(segment->cache, live->site, live->range.size);
 }
@@ -139,41 +126,39 @@ static void attach(struct live_tensor *live, struct cache_segment *segment, stru
 static void detach(struct live_tensor *live)
 {
     samples_move(live->site, live->segment->cache, live->range.size);
-    DL_DELETE(live->segment->tensors, live);
+    live->segment->tensor_count--;
     live->segment = NULL;
-}
-
-bool caches_add_tensor(const struct tensor *tensor, parent_finder *find_parent)
-{
-    uint64_t now = clock_nanoseconds();
-    struct live_tensor *live = profile_begin_change(now, now) ? malloc(sizeof *live) : NULL;
-    if (!live)
-        return false;
-    *live = (struct live_tensor){
-        .name = tensor->name, .birth = now, .range = tensor->range, .framework = tensor->framework};
-    HASH_ADD(hh, caches.tensors, name, sizeof live->name, live);
-    if (!live->hh.tbl) {
-        free(live);
-        return false;
-    }
-    struct cache_segment *segment = find_segments(tensor, find_parent);
-    if (segment)
-        attach(live, segment, tensor->stack);
-    return true;
 }
 
 static void forget_tensor(struct live_tensor *live)
 {
     if (live->segment)
         detach(live);
-    HASH_DELETE(hh, caches.tensors, live); // NOLINT(clang-analyzer-unix.Malloc)
-    free(live);
+    tensor_table_remove(&caches.tensors, live);
+}
+
+/* An older tensor of the same name has evidently been freed. */
+bool caches_add_tensor(const struct tensor *tensor, parent_finder *find_parent)
+{
+    uint64_t now = clock_nanoseconds();
+    if (!tensor->name || !profile_begin_change(now, now))
+        return false;
+    struct live_tensor *live = tensor_table_find(&caches.tensors, tensor->name);
+    if (live)
+        forget_tensor(live);
+    live = tensor_table_add(&caches.tensors, &(struct live_tensor){.name = tensor->name,
+                                                                   .birth = now,
+                                                                   .range = tensor->range,
+                                                                   .framework = tensor->framework});
+    struct cache_segment *segment = live ? find_segments(tensor, find_parent) : NULL;
+    if (segment)
+        attach(live, segment, tensor->stack);
+    return live != NULL;
 }
 
 size_t caches_remove_tensor(uint64_t name)
 {
-    struct live_tensor *live = NULL;
-    HASH_FIND(hh, caches.tensors, &name, sizeof name, live);
+    struct live_tensor *live = tensor_table_find(&caches.tensors, name);
     uint64_t now = clock_nanoseconds();
     if (!live || !profile_begin_change(now, now))
         return 0;
@@ -197,10 +182,8 @@ void caches_abandon(enum framework framework)
     uint64_t now = clock_nanoseconds();
     if (!profile_begin_change(now, now))
         return;
-    struct live_tensor *live = NULL;
-    struct live_tensor *next_live = NULL;
-    HASH_ITER (hh, caches.tensors, live, next_live)
-        if (live->framework == framework)
+    FOR_EACH_PLACE (&caches.tensors, live)
+        while (live->framework == framework)
             forget_tensor(live);
     struct cache_segment *segment = NULL;
     struct cache_segment *next = NULL;
@@ -217,9 +200,14 @@ void caches_abandon(enum framework framework)
 static size_t detach_all(struct cache_segment *segment, enum event_type type)
 {
     size_t bytes = 0;
-    for (struct live_tensor *live = NULL; (live = segment->tensors); detach(live)) {
+    FOR_EACH_PLACE (&caches.tensors, live) {
+        if (segment->tensor_count == 0)
+            break;
+        if (live->segment != segment)
+            continue;
         samples_count_end(live->site, type, live->range.size, SHORT_LIFE);
         bytes += live->range.size;
+        detach(live);
     }
     return bytes;
 }
@@ -257,15 +245,14 @@ void caches_list(size_t space, struct extents *segments, struct extents *tensors
 {
     *segments =
         (struct extents){.items = calloc(HASH_COUNT(caches.by_serial) + 1, sizeof(struct extent))};
-    *tensors =
-        (struct extents){.items = calloc(HASH_COUNT(caches.tensors) + 1, sizeof(struct extent))};
+    *tensors = (struct extents){.items = calloc(caches.tensors.count + 1, sizeof(struct extent))};
     if (!segments->items || !tensors->items)
         return;
     for (const struct cache_segment *at = caches.by_serial; at; at = at->hh.next)
         if (at->range.size > 0 && space_of(at->cache->key.memory) == space)
             segments->items[segments->count++] =
                 (struct extent){.range = at->range, .is_mapping = at->is_mapping};
-    for (const struct live_tensor *at = caches.tensors; at; at = at->hh.next)
+    FOR_EACH_PLACE (&caches.tensors, at)
         if (at->segment && space_of(at->site->key.memory) == space)
             tensors->items[tensors->count++] =
                 (struct extent){.range = at->range, .sample = at->site->id};

@@ -14,7 +14,7 @@
 
 _Static_assert(STACK_DEPTH_MAX + RUNTIME_FRAMES <= UNWIND_DEPTH_MAX, "the deepest stack fits");
 
-enum { RECENT_COUNT = 8192 };
+enum { RECENT_SET_COUNT = 2048 };
 
 /*
  * Checks for errors, because a signal handler may call exit() on top of a capture. A forked child
@@ -53,7 +53,7 @@ static size_t unwind_both(const struct site *site, struct frame *frames, unsigne
 }
 
 /* Returns 0 if the frames would tell nothing. `site` may be NULL. */
-RARE static size_t unwind_python(const struct site *site, struct frame *frames, bool has_caller)
+static size_t unwind_python(const struct site *site, struct frame *frames, bool has_caller)
 {
     static struct found_frame found[1 + STACK_DEPTH_MAX];
     size_t native_count = site ? unwind(site, found, 1) : 0;
@@ -112,29 +112,37 @@ __attribute__((noinline)) static struct stack *capture(const struct site *site, 
     return stack;
 }
 
+/* An entry keeps its caller, as another could otherwise take the address that is in the digest. */
+struct recent {
+    _Alignas(32) uint64_t digest;
+    struct stack *stack, *caller;
+};
+
+/* Puts a new stack first in its set of two. */
+RARE static void remember(struct recent *set, uint64_t digest, const struct site *site,
+                          struct stack *caller)
+{
+    stack_release(set[1].stack);
+    stack_release(set[1].caller);
+    set[1] = set[0];
+    size_t count = unwind_python(site, found_frames, caller != NULL);
+    set[0] = (struct recent){
+        .digest = digest, .stack = intern_found(count, caller), .caller = stack_retain(caller)};
+}
+
 /*
  * A training step takes the same few hundred stacks again and again. A digest of what decides a
- * stack reads much less memory than its frames do. An entry keeps its caller from being freed, as
- * another could then take the address that is in the digest.
+ * stack reads much less memory than its frames do.
  */
 static struct stack *recall_python(const struct site *site, struct stack *caller)
 {
-    static struct recent {
-        uint64_t digest;
-        struct stack *stack, *caller;
-    } recents[RECENT_COUNT];
+    static _Alignas(64) struct recent sets[RECENT_SET_COUNT][2];
     uint64_t digest =
         hash_append(hash_append(python_digest(), (uintptr_t)caller), site ? site->pc : 0);
-    struct recent *recent = &recents[digest % RECENT_COUNT];
-    if (recent->digest != digest) {
-        stack_release(recent->stack);
-        stack_release(recent->caller);
-        *recent = (struct recent){
-            .digest = digest,
-            .stack = intern_found(unwind_python(site, found_frames, caller != NULL), caller),
-            .caller = stack_retain(caller)};
-    }
-    return stack_retain(recent->stack);
+    struct recent *set = sets[digest % RECENT_SET_COUNT];
+    if (set[0].digest != digest && set[1].digest != digest)
+        remember(set, digest, site, caller);
+    return stack_retain(set[set[0].digest != digest].stack);
 }
 
 static struct stack *capture_python(const struct site *site)
