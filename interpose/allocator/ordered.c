@@ -3,6 +3,7 @@
 #include "interpose/allocator/graphs.h"
 #include "interpose/allocator/track_unpooled.h"
 #include "interpose/checks/post_mortem.h"
+#include "interpose/frameworks/tensors.h"
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/reclaimer.h"
@@ -115,6 +116,16 @@ FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
                                           .nanoseconds = allocation.nanoseconds,
                                           .outlives_context = true},
                          site);
+    if (allocation.pool && !is_ours && profile_is_on())
+        tensors_note_pool(allocation.pool);
+}
+
+CUresult ordered_trim(CUmemoryPool pool, size_t most)
+{
+    retention_pause(pool);
+    CUresult result = driver.cuMemPoolTrimTo(pool, most);
+    tensors_note_pool(pool);
+    return result;
 }
 
 RARE void ordered_note_refusal(size_t size, const struct site *site)

@@ -17,3 +17,5 @@ MAY_DROP_LOCK void ordered_note_free(const struct event *event);
 
 /* The driver had no memory for a call. That is put down to the current GPU, whatever the pool. */
 WITHOUT_LOCK void ordered_note_refusal(size_t size, const struct site *site);
+
+WITHOUT_LOCK CUresult ordered_trim(CUmemoryPool pool, size_t most);

@@ -1,7 +1,9 @@
 #include "interpose/frameworks/tensors.h"
 
 #include "interpose/checks/post_mortem.h"
+#include "interpose/driver/current.h"
 #include "interpose/state/unpooled.h"
+#include "report/record/ordered_cache.h"
 #include "report/record/profile.h"
 
 #include <errno.h>
@@ -85,5 +87,36 @@ void tensors_note_free(enum framework framework, uint64_t name, const struct ten
         return;
     if (is_followed(framework))
         check_sum(framework, sum, -caches_remove_tensor(name));
+    state_unlock();
+}
+
+/* PyTorch uses the current GPU's default pool, and tells it to keep everything. */
+static bool ask_if_pytorchs(CUmemoryPool pool, CUdevice *device, cuuint64_t *reserved)
+{
+    CUmemoryPool usual = NULL;
+    cuuint64_t threshold = 0;
+    CUstreamCaptureMode mode = current_relax_capture();
+    bool is_pytorchs =
+        driver.cuCtxGetDevice(device) == CUDA_SUCCESS && (unsigned)*device < DEVICE_LIMIT &&
+        driver.cuDeviceGetDefaultMemPool(&usual, *device) == CUDA_SUCCESS && pool == usual &&
+        driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold) ==
+            CUDA_SUCCESS &&
+        threshold == UINT64_MAX &&
+        driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, reserved) ==
+            CUDA_SUCCESS;
+    current_restore_capture(mode);
+    return is_pytorchs;
+}
+
+RARE void tensors_note_pool(CUmemoryPool pool)
+{
+    CUdevice device = 0;
+    cuuint64_t reserved = 0;
+    if (!is_followed(PYTORCH) || state_is_interrupted() ||
+        !ask_if_pytorchs(pool, &device, &reserved))
+        return;
+    struct stack *stack = cache_stack_of(PYTORCH);
+    state_lock();
+    ordered_cache_set(memory_of(MEMORY_STREAM_ORDERED, device), reserved, stack);
     state_unlock();
 }

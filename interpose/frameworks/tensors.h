@@ -1,6 +1,7 @@
 /* Takes what the frameworks say of their tensors to the profile. */
 #pragma once
 
+#include "interpose/driver/cuda_api.h"
 #include "interpose/state/locking.h"
 #include "report/record/caches.h"
 
@@ -22,3 +23,6 @@ struct tensor_sum {
 WITHOUT_LOCK void tensors_note_allocation(struct tensor_call call, const struct tensor_sum *sum);
 WITHOUT_LOCK void tensors_note_free(enum framework framework, uint64_t name,
                                     const struct tensor_sum *sum);
+
+/* A stream-ordered pool that the program manages may have grown or shrunk. */
+WITHOUT_LOCK void tensors_note_pool(CUmemoryPool pool);

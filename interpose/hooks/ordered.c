@@ -29,5 +29,4 @@ HOOK(cuMemPoolGetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, v
      (retention_yield(pool, attribute), driver.cuMemPoolGetAttribute(pool, attribute, value)))
 HOOK(cuMemPoolSetAttribute, (CUmemoryPool pool, CUmemPool_attribute attribute, void *value),
      (retention_yield(pool, attribute), driver.cuMemPoolSetAttribute(pool, attribute, value)))
-HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, size_t most),
-     (retention_pause(pool), driver.cuMemPoolTrimTo(pool, most)))
+HOOK(cuMemPoolTrimTo, (CUmemoryPool pool, size_t most), ordered_trim(pool, most))

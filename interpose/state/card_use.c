@@ -3,6 +3,7 @@
 #include "interpose/driver/current.h"
 #include "interpose/driver/nvml.h"
 #include "interpose/state/events.h"
+#include "report/record/ordered_cache.h"
 #include "report/record/profile.h"
 
 #include <errno.h>
@@ -105,7 +106,8 @@ struct card_use card_use_of(struct memory memory, bool asks_nvml)
     card.neighbour_count = share.neighbour_count;
     card.largest_neighbour = share.largest_neighbour;
     state_lock();
-    card.pool_cache = MAX(card.pool_cache, held_unused_on(memory.device));
+    card.pool_cache = MAX(size_less(card.pool_cache, ordered_cache_bytes(memory.device)),
+                          held_unused_on(memory.device));
     if (share.bytes > 0)
         profile_note_card(memory.device, size_less(share.bytes, card.pool_cache));
     state_unlock();

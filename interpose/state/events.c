@@ -3,6 +3,7 @@
 #include "interpose/state/history.h"
 #include "report/call_timer.h"
 #include "report/record/caches.h"
+#include "report/record/ordered_cache.h"
 #include "report/record/outcome.h"
 #include "report/record/profile.h"
 #include "report/record/trace.h"
@@ -37,7 +38,7 @@ RARE static void tell_recorders(struct event event)
 {
     if (settings.trace[0] && event.account)
         trace_note(&event);
-    if (profile_is_recorded && !caches_note(&event))
+    if (profile_is_recorded && !caches_note(&event) && !ordered_cache_note(&event))
         profile_note(&event);
 }
 

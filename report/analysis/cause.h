@@ -1,4 +1,4 @@
-/* The likeliest cause of an out-of-memory error. docs/frameworks.md gives the rules. */
+/* The likeliest cause of an out-of-memory error. docs/out-of-memory.md gives the rules. */
 #pragma once
 
 #include "report/analysis/shortage.h"

@@ -93,7 +93,7 @@ static void add_cache(struct post_mortem *post_mortem, const struct lines *lines
     struct sentence *heading = add_heading(post_mortem);
     sentence_append(heading, "Cached and unused: %s",
                     shortage->cached ? text_size(shortage->cached).chars : "none");
-    if (shortage->cached == 0 || entry->largest_hole == UNKNOWN_BYTES)
+    if (entry->largest_hole == 0 || entry->largest_hole == UNKNOWN_BYTES)
         return;
     sentence_append(heading, ", with %s in its largest hole", text_size(entry->largest_hole).chars);
     add_pinnings(post_mortem, lines);

@@ -105,6 +105,13 @@ static void note_if_fuller(struct moments *moments, struct cached_bytes *cached,
     cached->peak_has_tensor = is_tensor;
 }
 
+/* No framework puts tensors in a stream-ordered block, but it may be one. */
+static bool is_tensor_like(const struct sample_record *sample)
+{
+    return sample->type == SAMPLE_TENSORS ||
+           (sample->type == SAMPLE_BLOCKS && kinds[sample->kind].is_kept_by_driver);
+}
+
 void moments_change(struct moments *moments, struct cached_bytes *cached,
                     struct sample_record *sample, uint64_t time, size_t size, ptrdiff_t sign)
 {
@@ -117,7 +124,7 @@ void moments_change(struct moments *moments, struct cached_bytes *cached,
         sample->values[LEFT_BLOCKS] += (size_t)sign;
     moments->bytes += (size_t)sign * size;
     keep_order();
-    note_if_fuller(moments, cached, time, sample->type == SAMPLE_TENSORS);
+    note_if_fuller(moments, cached, time, is_tensor_like(sample));
 }
 
 void moments_correct(struct moments *moments, struct cached_bytes *cached, uint64_t time,

@@ -55,7 +55,9 @@ def test_each_line_of_gpt2_has_what_pytorchs_history_gives_it(prefix, allocator)
 
 def test_gpt2_leaks_stream_ordered_blocks_with_the_async_backend(prefix):
     run = run_gpt2(prefix, "async")
-    ours = run.left_by_line(each for each in run.page["stacks"] if each["kind"] == "stream-ordered")
+    ordered = [each for each in run.page["stacks"] if each["kind"] == "stream-ordered"]
+    ours = run.left_by_line(each for each in ordered if not run.is_cache(each, "PyTorch"))
+    assert left_in(ordered) == within_a_percent(run.figures["reserved"])
     print(dict(ours))
     assert ours[run.line_marked("leaks")] == within_a_percent(run.figures["leaked"])
     assert ours.total() == within_a_percent(run.figures["allocated"])

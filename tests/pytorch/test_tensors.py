@@ -186,3 +186,38 @@ def test_a_cache_that_grows_gets_no_verdict(script):
     page = job.page()
     assert max(column(page["memories"][0]["moments"], "bytes")) == job.cached("left_bytes")
     assert page["growth"] == []
+
+
+ORDERED = """
+        import ctypes
+        torch.empty(1)
+        cuda, pool = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        cuda.cuDeviceGetDefaultMemPool(ctypes.byref(pool), 0)
+        RELEASE_THRESHOLD = 4
+        cuda.cuMemPoolSetAttribute(pool, RELEASE_THRESHOLD, ctypes.byref(ctypes.c_uint64(-1)))
+        first, second, third = (ctypes.c_uint64() for _ in range(3))
+        cuda.cuMemAllocAsync(ctypes.byref(first), 128 * MIB, None)  # holds 128
+        cuda.cuMemAllocAsync(ctypes.byref(second), 32 * MIB, None)  # holds 32
+        cuda.cuMemFreeAsync(first, None)
+        cuda.cuCtxSynchronize()
+        cuda.cuMemAllocAsync(ctypes.byref(third), 64 * MIB, None)  # leaves 64
+        cuda.cuCtxSynchronize()
+"""
+
+
+def ordered_cache_in(job):
+    """Less the 2 MiB segment of the script's one ordinary tensor."""
+    return job.cached("left_bytes") - 2 * MIB
+
+
+def test_what_the_stream_ordered_backend_has_cached_is_a_row(script):
+    job = script(ORDERED)
+    job.profile()
+    job.assert_marks()
+    assert ordered_cache_in(job) == 64 * MIB
+
+
+def test_a_trim_empties_the_stream_ordered_backends_row(script):
+    job = script(ORDERED + "        cuda.cuMemPoolTrimTo(pool, 0)\n")
+    job.profile()
+    assert ordered_cache_in(job) == 0
