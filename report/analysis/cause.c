@@ -1,5 +1,6 @@
 #include "report/analysis/cause.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* What a request may need beyond its size: a framework's rounding, and the driver's own tables. */
@@ -27,12 +28,19 @@ struct rise cause_rise_of(const struct shortage *shortage, const struct lines *l
     return growth_until(space, line, shortage->failure->time, line->weight);
 }
 
+/* From Python 3.11 on, a method's name starts with that of its class. */
+static const char *without_class(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
 static bool builds_a_model(const struct resolved_stack *stack)
 {
     for (size_t i = 0; i < stack->count && !location_is_in(stack->levels[i].location, ""); i++) {
         const struct cached_location *location = stack->levels[i].location;
         if (frame_is_python(&location->frame) &&
-            library_list_matches(BUILDERS, AT_START, location->name))
+            library_list_matches(BUILDERS, AT_START, without_class(location->name)))
             return true;
     }
     return false;

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from interpreters import interpreter
 from jobs import started
 from programs import FAILURE, gpupool
 
@@ -16,6 +17,13 @@ import time, torch
 weights = torch.empty(800 << 20)
 print("ready", flush=True)
 time.sleep(600)
+"""
+LAYERS = """
+import time, torch
+class Linear:
+    def __init__(self):
+        self.weight = torch.empty(10 << 20)
+        time.sleep(0.02)
 """
 
 
@@ -59,6 +67,18 @@ def test_a_model_too_large_is_the_cause(script, expandable):
         f"500 MiB .*{job.at('weights')}",
         f"300 MiB .*{job.at('gradients')}",
     )
+
+
+def test_a_model_that_a_method_builds_slowly_is_no_leak(script, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages/layers.py").write_text(LAYERS)
+    job = script(f"""
+        sys.path.append("{tmp_path}/site-packages")
+        from layers import Linear
+        model = [Linear() for _ in range(200)]
+    """)
+    job.command[0] = interpreter("3.12")
+    assert_cause(job, job.profile(status=FAILURE), "a model too large")
 
 
 def test_fragmentation_is_the_cause(script):
