@@ -114,11 +114,26 @@ static struct sentence blame_leak(const struct leak *leak)
     return text;
 }
 
-static struct sentence blame_fragmentation(const struct shortage *shortage)
+static enum framework owner_of_largest_cache(const struct shortage *shortage)
 {
+    enum framework owner = NO_FRAMEWORK;
+    for (enum framework other = PYTORCH; other < FRAMEWORK_COUNT; other++)
+        owner = shortage->cached_by[other] > shortage->cached_by[owner] ? other : owner;
+    return owner;
+}
+
+/* A framework empties its cache for its own requests, but not for NCCL's or another framework's. */
+static struct sentence blame_cache(const struct shortage *shortage)
+{
+    const struct failure *failure = shortage->failure;
+    enum framework owner = owner_of_largest_cache(shortage);
     struct sentence text = {.chars = ""};
-    sentence_append(&text, "fragmentation, as %s is cached but none of it can serve %s",
-                    text_size(shortage->cached).chars, text_size(shortage->failure->size).chars);
+    if (owner && failure->post_mortem && failure->post_mortem->framework != owner)
+        sentence_append(&text, "%s's cache, as it keeps %s unused that this request cannot have",
+                        framework_name(owner), text_size(shortage->cached_by[owner]).chars);
+    else
+        sentence_append(&text, "fragmentation, as %s is cached but none of it can serve %s",
+                        text_size(shortage->cached).chars, text_size(failure->size).chars);
     return text;
 }
 
@@ -173,8 +188,7 @@ static struct sentence blame(const struct shortage *shortage, const struct lines
         leak.bytes >= MIN(held / 4, MAX(neighbours, cached)) && leak.bytes >= held / 50)
         return blame_leak(&leak);
     if (cached > 0 || neighbours > 0)
-        return cached > neighbours ? blame_fragmentation(shortage)
-                                   : blame_neighbour(shortage, others);
+        return cached > neighbours ? blame_cache(shortage) : blame_neighbour(shortage, others);
     if (is_limited)
         return blame_limit(shortage);
     leak = find_quick(shortage, lines);

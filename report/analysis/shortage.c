@@ -23,6 +23,22 @@ bool shortage_is_outside(const struct shortage *shortage, const struct profile *
            !framework_named(library);
 }
 
+/* The stack of a cache is one made-up frame, whose name has the framework's in it. */
+static enum framework owner_of_cache(const struct resolved_stack *stack)
+{
+    for (enum framework owner = PYTORCH; stack->count > 0 && owner < FRAMEWORK_COUNT; owner++)
+        if (strstr(stack->levels->location->name, framework_name(owner)))
+            return owner;
+    return NO_FRAMEWORK;
+}
+
+static void add_cache(struct shortage *shortage, size_t sample)
+{
+    uint64_t bytes = shortage->failure->held[sample];
+    shortage->cached += bytes;
+    shortage->cached_by[owner_of_cache(&shortage->stacks[sample])] += bytes;
+}
+
 /* Returns the bytes that are on the card for certain, which managed memory need not be. */
 static uint64_t add_up_samples(struct shortage *shortage, const struct profile *profile)
 {
@@ -31,7 +47,7 @@ static uint64_t add_up_samples(struct shortage *shortage, const struct profile *
         const struct sample *sample = &profile->samples[i];
         uint64_t bytes = shortage->failure->held[i];
         if (sample->type == SAMPLE_CACHE)
-            shortage->cached += bytes;
+            add_cache(shortage, i);
         else if (bytes > 0 && shortage_is_outside(shortage, profile, i))
             shortage->outside += bytes;
         else

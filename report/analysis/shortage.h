@@ -12,6 +12,8 @@ struct shortage {
     uint64_t live, cached;
     uint64_t outside; /* the framework, in the blocks of other libraries */
 
+    uint64_t cached_by[FRAMEWORK_COUNT]; /* the parts of `cached` */
+
     /* The rest of the card. */
     bool has_card;   /* `total` and `free` are known */
     bool is_divided; /* so is the context; otherwise `neighbours` includes it */

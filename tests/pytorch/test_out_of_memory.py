@@ -10,7 +10,7 @@ import pytest
 
 from interpreters import interpreter
 from jobs import started
-from programs import FAILURE, gpupool
+from programs import FAILURE, SOURCES, gpupool
 
 NEIGHBOUR = """
 import time, torch
@@ -99,6 +99,21 @@ def test_fragmentation_is_the_cause(script):
         "Cached and unused: 980 MiB, with 98 MiB in its largest hole",
         f"980 MiB  is kept by 20 MiB of tensors from .*{job.at('pins')}",
     )
+
+
+@pytest.mark.parametrize("call", ["torch.new_communicator", "cupy.empty"])
+def test_pytorchs_cache_is_the_cause_for_a_request_that_cannot_use_it(script, call):
+    job = script(f"""
+        sys.path.append("{SOURCES}/tests/profile/site-packages")
+        import cupy
+        torch.empty(900 * MIB)
+        try:
+            {call}(300 * MIB)
+        except MemoryError:
+            pass
+    """)
+    job.command = [interpreter("3.12"), "-B", job.path]
+    assert_cause(job, job.profile(), "PyTorch's cache, as it keeps 900 MiB unused")
 
 
 def test_a_neighbour_is_the_cause(script, tmp_path, monkeypatch):
