@@ -7,7 +7,7 @@
 
 enum { RISING_ROWS = 2, PINNING_ROWS = 3, LIBRARY_ROWS = 3 };
 
-_Static_assert(RISING_ROWS + 1 + PINNING_ROWS + 1 + LIBRARY_ROWS + 3 + 1 <= FACT_LIMIT, "all fit");
+_Static_assert(RISING_ROWS + 1 + PINNING_ROWS + 1 + LIBRARY_ROWS + 4 + 1 <= FACT_LIMIT, "all fit");
 
 static struct sentence *add_heading(struct post_mortem *post_mortem)
 {
@@ -157,13 +157,17 @@ static void add_rest_of_card(struct post_mortem *post_mortem, const struct profi
 {
     const struct shortage *shortage = &post_mortem->shortage;
     const struct post_mortem_record *entry = shortage->failure->post_mortem;
-    uint64_t bytes = shortage->outside + shortage->context + shortage->neighbours;
+    uint64_t bytes =
+        shortage->outside + shortage->padding + shortage->context + shortage->neighbours;
     if (bytes > 0 && shortage->framework)
         sentence_append(add_heading(post_mortem), "Outside %s: %s",
                         framework_name(shortage->framework), text_size(bytes).chars);
     else if (bytes > 0)
         sentence_append(add_heading(post_mortem), "Also on the card: %s", text_size(bytes).chars);
     add_libraries(post_mortem, profile);
+    if (shortage->padding > 0)
+        sentence_append(add_row(post_mortem, shortage->padding),
+                        "the rounding of blocks, and other unused parts of gpupool's segments");
     if (shortage->context > 0)
         sentence_append(add_row(post_mortem, shortage->context), "the context and the modules");
     if (shortage->neighbours > 0)

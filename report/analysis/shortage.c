@@ -57,7 +57,14 @@ static uint64_t add_up_samples(struct shortage *shortage, const struct profile *
     return resident;
 }
 
-/* What gpupool and the driver's own pool have cached is as good as free. */
+/* A cache is as good as free, but gpupool has emptied its own before it passes a refusal on. */
+static uint64_t padding_at(const struct failure *failure)
+{
+    const struct post_mortem_record *entry = failure->post_mortem;
+    bool is_emptied = entry->was_refused && !kinds[failure->memory.kind].is_kept_by_driver;
+    return is_emptied ? entry->card.pool_cache : 0;
+}
+
 static void divide_card(struct shortage *shortage, const struct card_use *card, uint64_t resident)
 {
     shortage->has_card = card->total != UNKNOWN_BYTES && card->free != UNKNOWN_BYTES;
@@ -67,8 +74,10 @@ static void divide_card(struct shortage *shortage, const struct card_use *card, 
     if (!shortage->has_card)
         return;
     shortage->total = card->total;
-    shortage->free = card->free + card->pool_cache;
-    shortage->neighbours = size_less(card->total, shortage->free + resident + shortage->context);
+    shortage->padding = padding_at(shortage->failure);
+    shortage->free = card->free + card->pool_cache - shortage->padding;
+    shortage->neighbours =
+        size_less(card->total, card->free + card->pool_cache + resident + shortage->context);
 }
 
 struct shortage shortage_of(const struct profile *profile, const struct resolved_stack *stacks,

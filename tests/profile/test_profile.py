@@ -154,6 +154,21 @@ def test_a_watchdog_can_end_a_stuck_process(profile):
     profile(PLANTED, "watchdog", status=9)
 
 
+FILLS_THE_CARD = """import ctypes
+cuda, context, block = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+cuda.cuCtxSetCurrent(context)
+while cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(3 << 20)) == 0:
+    pass
+"""
+
+
+def test_the_rounding_of_blocks_is_not_taken_for_free_memory(profile):
+    profile("python3", "-c", FILLS_THE_CARD).says(
+        "252 MiB  the rounding of blocks", "Free: 0 B of 1 GiB", "Likeliest cause: a leak"
+    )
+
+
 def test_a_small_stack_is_enough_for_a_failure_and_the_exit(profile):
     profile(PLANTED, "small-stack").says("out of memory: .* at .*fail_and_exit", "Left at exit")
 
