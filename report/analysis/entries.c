@@ -174,6 +174,7 @@ const char *entries_list(struct record *record, struct entries *entries)
         if (problem)
             return problem;
         at += entry->size;
+        entries->end = at;
     }
     return entries->counts[ENTRY_PROCESS] ? NULL : "it has no process";
 }

@@ -4,6 +4,7 @@
 #include "report/record/failures.h"
 
 struct entries {
+    size_t end; /* of the last one that was sound */
     size_t counts[ENTRY_TYPE_COUNT];
     struct entry **lists[ENTRY_TYPE_COUNT];
     struct space_record *spaces[SPACE_COUNT];

@@ -273,9 +273,19 @@ const char *profile_read_file(const char *path, struct profile *profile)
     return record_file_load(path, &profile->record) ?: profile_read(profile->record, profile);
 }
 
+/* A process that has had a failure may have written over its trailer while that was being read. */
+static struct record *without_torn_trailer(struct record *record)
+{
+    struct entries entries;
+    if (entries_list(record, &entries) && entries.counts[ENTRY_FAILURE] > 0)
+        record->length = (uint32_t)entries.end;
+    entries_clear(&entries);
+    return record;
+}
+
 const char *profile_read_shared(const char *path, struct profile *profile)
 {
     *profile = (struct profile){0};
     return record_file_load_shared(path, &profile->record)
-               ?: profile_read(profile->record, profile);
+               ?: profile_read(without_torn_trailer(profile->record), profile);
 }

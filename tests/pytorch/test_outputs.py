@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from interpreters import interpreter
 from jobs import started
 from programs import COMMAND, MIB, gpupool, matching, needs, stock, wait_until
 
@@ -52,6 +53,34 @@ def test_top_has_the_rows(job, tmp_path, monkeypatch):
     with started(COMMAND, "profile", "-o", job.prefix, job.command, "time.sleep(600)") as running:
         running.await_output("ready")
         wait_until(has_rows)
+        running.process.terminate()
+        running.finish()
+
+
+def test_top_keeps_a_job_that_adds_stacks_after_repeated_errors(script, tmp_path, monkeypatch):
+    """Each new stack takes the place of the latest error, which moves on, while `top` reads."""
+    job = script("""
+        def at_line(number):
+            return eval(compile("torch.empty(512)", "f", "eval").replace(co_firstlineno=number))
+        kept = [at_line(number) for number in range(1, 2000)]
+        for attempt in range(2):
+            try:
+                torch.empty(2000 * MIB)
+            except torch.OutOfMemoryError:
+                pass
+        print("ready", flush=True)
+        for number in range(2000, 10**6):
+            at_line(number)
+            time.sleep(0.0005)
+    """)
+    job.command[0] = interpreter("3.12")
+    (tmp_path / "card").touch()
+    monkeypatch.setenv("SIM_CARD", str(tmp_path / "card"))
+    with started(COMMAND, "profile", "-o", job.prefix, job.command) as running:
+        running.await_output("ready")
+        wait_until(lambda: "script.py" in gpupool("top", "--once").out)
+        for _ in range(8):
+            gpupool("top", "--once").prints("script.py")
         running.process.terminate()
         running.finish()
 
