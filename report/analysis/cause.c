@@ -25,6 +25,8 @@ struct rise cause_rise_of(const struct shortage *shortage, const struct lines *l
                           const struct line *line)
 {
     const struct space *space = lines->profile->spaces[space_of(shortage->failure->memory)];
+    if (!space) /* a damaged record can name holders in another space than the failure's */
+        return (struct rise){0};
     return growth_until(space, line, shortage->failure->time, line->weight);
 }
 

@@ -85,6 +85,13 @@ def test_an_entry_of_a_later_release_is_passed_over(record):
     gpupool("report", record).prints("Left at exit on GPU 0: 2 MiB")
 
 
+def test_a_failure_in_a_memory_that_has_no_samples_is_read(record):
+    entry_type, gpu, sample = 5, 7, 1
+    failure = struct.pack("<IIIHH4Q", entry_type, 48, 0, 0, gpu, 0, MIB, sample, MIB)
+    record.write_bytes(sealed(record.read_bytes() + failure))
+    gpupool("report", record).prints("out of memory: device 7")
+
+
 def test_a_diff_gives_each_lines_change(profile, prefix, tmp_path):
     profile(steps("device:8M free device:2M pinned:1M"))
     gpupool("profile", "-o", tmp_path / "q", steps("device:4M device:2M virtual:2M"))
