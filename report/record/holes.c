@@ -36,6 +36,18 @@ static void note_hole(struct walk *walk, uint64_t end)
     walk->holes.largest = MAX(walk->holes.largest, size_less(end, walk->hole_start));
 }
 
+/* What a sample's tensors, or with 0 all tensors, have of the segment that the walk is in. */
+static uint64_t bytes_in(const struct walk *walk, const struct extent *segment, uint64_t sample)
+{
+    uint64_t bytes = 0;
+    for (const struct extent *at = walk->tensor;
+         at < walk->end && at->range.start < end_of(segment); at++)
+        if (!sample || at->sample == sample)
+            bytes += size_less(MIN(end_of(at), end_of(segment)),
+                               MAX(at->range.start, segment->range.start));
+    return bytes;
+}
+
 /* A segment that is mostly unused is put down to the largest of its tensors. */
 static void walk_through(struct walk *walk, const struct extent *segment)
 {
@@ -47,14 +59,14 @@ static void walk_through(struct walk *walk, const struct extent *segment)
          at < walk->end && at->range.start < end_of(segment); at++) {
         note_hole(walk, at->range.start);
         walk->hole_start = MAX(walk->hole_start, end_of(at));
-        pinning.bytes +=
-            size_less(MIN(end_of(at), end_of(segment)), MAX(at->range.start, segment->range.start));
         pinning.sample = at->range.size > largest ? at->sample : pinning.sample;
         largest = MAX(largest, at->range.size);
     }
     note_hole(walk, end_of(segment));
-    pinning.unused = size_less(segment->range.size, pinning.bytes);
-    if (pinning.sample && pinning.unused > MAX(pinning.bytes, largest))
+    uint64_t used = bytes_in(walk, segment, 0);
+    pinning.bytes = bytes_in(walk, segment, pinning.sample);
+    pinning.unused = size_less(segment->range.size, used);
+    if (pinning.sample && pinning.unused > MAX(used, largest))
         walk->holes.pinnings[walk->holes.pinning_count++] = pinning;
 }
 

@@ -101,6 +101,16 @@ def test_fragmentation_is_the_cause(script):
     )
 
 
+def test_a_line_that_pins_a_segment_is_not_given_other_lines_tensors(script):
+    job = script("""
+        torch.empty(900 * MIB)
+        larger = torch.empty(20 * MIB)  # pins
+        smaller = torch.empty(10 * MIB)
+        torch.empty(880 * MIB)
+    """)
+    job.profile(status=FAILURE).says(f"870 MiB  is kept by 20 MiB of .*{job.at('pins')}")
+
+
 @pytest.mark.parametrize("call", ["torch.new_communicator", "cupy.empty"])
 def test_pytorchs_cache_is_the_cause_for_a_request_that_cannot_use_it(script, call):
     job = script(f"""
