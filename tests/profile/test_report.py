@@ -169,3 +169,14 @@ def test_a_stored_record_of_version_1_opens_whole(prefix):
     assert (page["host"], page["command"]) == ("node1", ["/usr/bin/python3", "serve.py"])
     assert (page.total("allocations"), page.total("short_lived")) == (32, 1)
     assert max(page["memories"][0]["timeline"][0]["bytes"]) == 200 * MIB
+
+
+def test_a_stored_record_of_pytorch_has_its_post_mortem(prefix):
+    stored = Path("tests/profile/records/pytorch.record.gz").read_bytes()
+    Path(f"{prefix}.record").write_bytes(gzip.decompress(stored))
+    gpupool("report", prefix).prints(
+        r"^out of memory: device 0: a request of 200 MiB at <module> train.py:17",
+        r"842 MiB  is kept by 18 MiB of tensors from pin train.py:6",
+        r" 50 MiB  NCCL$",
+        r"^Likeliest cause: fragmentation",
+    )
