@@ -16,7 +16,8 @@ struct cache_segment {
     bool is_mapping;
     size_t tensor_count; /* of those that start in it */
     size_t size;
-    uint64_t serial; /* of its block */
+    uint64_t serial;             /* of its block */
+    struct live_tensor *tensors; /* see chain_tensors() */
     UT_hash_handle hh;
 };
 
@@ -196,15 +197,29 @@ void caches_abandon(enum framework framework)
     }
 }
 
+/* A context's segments end one after another, so one pass finds the tensors of them all. */
+static void chain_tensors(void)
+{
+    for (struct cache_segment *at = caches.by_serial; at; at = at->hh.next)
+        at->tensors = NULL;
+    FOR_EACH_PLACE (&caches.tensors, live) {
+        if (live->segment) {
+            live->next = live->segment->tensors;
+            live->segment->tensors = live;
+        }
+    }
+    caches.tensors.is_chained = true;
+}
+
 /* Tensors can outlast their memory, as when a context goes. Returns their bytes. */
 static size_t detach_all(struct cache_segment *segment, enum event_type type)
 {
+    if (segment->tensor_count == 0)
+        return 0;
+    if (!caches.tensors.is_chained)
+        chain_tensors();
     size_t bytes = 0;
-    FOR_EACH_PLACE (&caches.tensors, live) {
-        if (segment->tensor_count == 0)
-            break;
-        if (live->segment != segment)
-            continue;
+    for (struct live_tensor *live = segment->tensors; live; live = live->next) {
         samples_count_end(live->site, type, live->range.size, SHORT_LIFE);
         bytes += live->range.size;
         detach(live);

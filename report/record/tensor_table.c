@@ -57,6 +57,7 @@ struct live_tensor *tensor_table_add(struct tensor_table *table, const struct li
     struct live_tensor *place = place_for(table, tensor->name);
     *place = *tensor;
     table->count++;
+    table->is_chained = false;
     return place;
 }
 
@@ -72,4 +73,5 @@ void tensor_table_remove(struct tensor_table *table, struct live_tensor *tensor)
     }
     table->places[gap] = (struct live_tensor){0};
     table->count--;
+    table->is_chained = false;
 }

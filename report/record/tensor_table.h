@@ -14,12 +14,14 @@ struct live_tensor {
     enum framework framework;
     struct cache_segment *segment; /* in which it starts; NULL if it is in no sample */
     const struct call_site *site;
+    struct live_tensor *next; /* of its segment, while the table `is_chained` */
 };
 
 /* A zeroed table is empty. Adding or removing a tensor may move the others. */
 struct tensor_table {
     struct live_tensor *places;
     size_t capacity, count;
+    bool is_chained; /* the caller sets this, and any addition or removal clears it */
 };
 
 /* NULL if there is none. */

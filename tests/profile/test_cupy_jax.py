@@ -140,6 +140,18 @@ def test_a_free_runs_no_python_of_ours(profile, python, script):
     assert profile(python, source).out == f"{STAND_INS}/cupy/memory.py\n"
 
 
+def test_a_context_with_many_live_arrays_ends_quickly(profile, python, script):
+    """A search of all arrays for each of their segments takes a hundred times as long."""
+    source = script("""
+        import ctypes, time, cupy
+        arrays = [cupy.empty(512) for _ in range(100000)]
+        start = time.thread_time()
+        ctypes.CDLL("libcuda.so.1").cuDevicePrimaryCtxReset_v2(0)
+        assert time.thread_time() - start < 4
+    """)
+    profile(python, source).says(r"Left at exit on GPU 0: 48\.8 MiB")
+
+
 def test_cupy_gives_up_once_for_all_its_retries(profile, prefix, python, script):
     source = script("""
         import cupy
