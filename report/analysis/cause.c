@@ -127,15 +127,15 @@ static enum framework owner_of_largest_cache(const struct shortage *shortage)
 /* A framework empties its cache for its own requests, but not for NCCL's or another framework's. */
 static struct sentence blame_cache(const struct shortage *shortage)
 {
-    const struct failure *failure = shortage->failure;
     enum framework owner = owner_of_largest_cache(shortage);
     struct sentence text = {.chars = ""};
-    if (owner && failure->post_mortem && failure->post_mortem->framework != owner)
+    if (owner && owner != shortage->asker)
         sentence_append(&text, "%s's cache, as it keeps %s unused that this request cannot have",
                         framework_name(owner), text_size(shortage->cached_by[owner]).chars);
     else
         sentence_append(&text, "fragmentation, as %s is cached but none of it can serve %s",
-                        text_size(shortage->cached).chars, text_size(failure->size).chars);
+                        text_size(shortage->cached).chars,
+                        text_size(shortage->failure->size).chars);
     return text;
 }
 

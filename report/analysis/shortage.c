@@ -1,13 +1,19 @@
 #include "report/analysis/shortage.h"
 
-static enum framework framework_of(const struct profile *profile,
-                                   const struct resolved_stack *stacks,
-                                   const struct failure *failure)
+static enum framework asker_of(const struct profile *profile, const struct resolved_stack *stacks,
+                               const struct failure *failure)
 {
     if (failure->post_mortem && failure->post_mortem->framework - 1 < FRAMEWORK_COUNT - 1)
         return failure->post_mortem->framework;
     size_t own = profile->count + (size_t)(failure - profile->failures);
-    enum framework framework = framework_named(line_library_of_stack(&stacks[own]));
+    return framework_named(line_library_of_stack(&stacks[own]));
+}
+
+static enum framework framework_of(const struct profile *profile,
+                                   const struct resolved_stack *stacks,
+                                   const struct failure *failure)
+{
+    enum framework framework = asker_of(profile, stacks, failure);
     for (size_t i = 0; !framework && i < profile->allocation_count; i++)
         if (profile->samples[i].type == SAMPLE_TENSORS && failure->held[i] > 0)
             framework = framework_named(line_library_of_stack(&stacks[i]));
@@ -83,8 +89,10 @@ static void divide_card(struct shortage *shortage, const struct card_use *card, 
 struct shortage shortage_of(const struct profile *profile, const struct resolved_stack *stacks,
                             const struct failure *failure)
 {
-    struct shortage shortage = {
-        .failure = failure, .stacks = stacks, .framework = framework_of(profile, stacks, failure)};
+    struct shortage shortage = {.failure = failure,
+                                .stacks = stacks,
+                                .asker = asker_of(profile, stacks, failure),
+                                .framework = framework_of(profile, stacks, failure)};
     uint64_t resident = add_up_samples(&shortage, profile);
     if (failure->post_mortem)
         divide_card(&shortage, &failure->post_mortem->card, resident);

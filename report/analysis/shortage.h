@@ -6,7 +6,8 @@
 struct shortage {
     const struct failure *failure;
     const struct resolved_stack *stacks; /* of the profile's samples */
-    enum framework framework;            /* that asked, or whose cache is there */
+    enum framework asker;     /* NO_FRAMEWORK for the program itself, or another library */
+    enum framework framework; /* that asked, or whose cache is there */
 
     /* The three parts of what the profile's samples held. */
     uint64_t live, cached;

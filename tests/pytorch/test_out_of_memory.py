@@ -126,6 +126,20 @@ def test_pytorchs_cache_is_the_cause_for_a_request_that_cannot_use_it(script, ca
     assert_cause(job, job.profile(), "PyTorch's cache, as it keeps 900 MiB unused")
 
 
+def test_a_request_that_pytorch_does_not_report_is_still_its_own(script):
+    """PyTorch's pinned allocator and its stream-ordered backend pass a refusal on in silence."""
+    job = script("""
+        cached = []
+        try:
+            while True:
+                cached.append(torch.empty(64 * MIB, pin_memory=True))
+        except torch.OutOfMemoryError:
+            cached.clear()
+        torch.empty(128 * MIB, pin_memory=True)
+    """)
+    assert causes_in(job.profile(status=FAILURE).err)[-1].startswith("fragmentation")
+
+
 def test_a_neighbour_is_the_cause(script, tmp_path, monkeypatch):
     job = script("""
         weights = torch.empty(100 * MIB)
