@@ -15,9 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Programs catch these errors in loops. Looking into repeats gets one part in so many of the time.
- */
-enum { PRINTED_LIMIT = 3, TIME_PART = 50 };
+/* Programs catch these errors in loops. */
+enum { PRINTED_LIMIT = 3 };
 
 static struct {
     _Atomic uint64_t next_repeat;
@@ -58,7 +57,7 @@ WITHOUT_LOCK static bool record(const struct failed_request *request)
     failures_note(request, &card, is_thorough);
     state_unlock();
     if (is_thorough)
-        errors.next_repeat = start + TIME_PART * (clock_nanoseconds() - start);
+        errors.next_repeat = clock_next_due(start, LONGEST_POST_MORTEM_PAUSE);
     return is_new;
 }
 

@@ -1,5 +1,7 @@
 #include "report/analysis/cause.h"
 
+#include "config/parse.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,7 +15,7 @@
 enum { MANY_BLOCKS = 16, MORE_THAN_LAYERS = 256 };
 
 /* The functions of libraries that make a model or an optimiser's state, and rise as a leak does. */
-#define BUILDERS "__init__|_apply|_init_group|from_pretrained|load"
+#define BUILDERS "__init__|_apply|_init_group|from_pretrained|load|load_file|load_state_dict"
 
 struct leak {
     const struct line *line;
@@ -42,7 +44,7 @@ static bool builds_a_model(const struct resolved_stack *stack)
     for (size_t i = 0; i < stack->count && !location_is_in(stack->levels[i].location, ""); i++) {
         const struct cached_location *location = stack->levels[i].location;
         if (frame_is_python(&location->frame) &&
-            library_list_matches(BUILDERS, AT_START, without_class(location->name)))
+            parse_word(without_class(location->name), BUILDERS) >= 0)
             return true;
     }
     return false;

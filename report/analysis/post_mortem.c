@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { RISING_ROWS = 2, PINNING_ROWS = 3, LIBRARY_ROWS = 3 };
 
@@ -111,6 +112,17 @@ static int compare_most_first(const void *first, const void *second)
     return (a->bytes < b->bytes) - (a->bytes > b->bytes);
 }
 
+static uint64_t rest_of_card(const struct shortage *shortage)
+{
+    return shortage->outside + shortage->padding + shortage->context + shortage->neighbours;
+}
+
+/* A smaller part would not show in its heading's figure. */
+static bool deserves_row(const struct shortage *shortage, uint64_t bytes)
+{
+    return bytes > MIN(rest_of_card(shortage) / 10000, (uint64_t)1 << 20);
+}
+
 static void add_libraries(struct post_mortem *post_mortem, const struct profile *profile)
 {
     enum { LIBRARY_LIMIT = 32 };
@@ -128,9 +140,10 @@ static void add_libraries(struct post_mortem *post_mortem, const struct profile 
     }
     qsort(sums, LIBRARY_LIMIT, sizeof *sums, compare_most_first);
     uint64_t rest = shortage->outside;
-    for (size_t i = 0; i < LIBRARY_ROWS && sums[i].name; rest -= sums[i++].bytes)
+    for (size_t i = 0; i < LIBRARY_ROWS && deserves_row(shortage, sums[i].bytes);
+         rest -= sums[i++].bytes)
         sentence_append(add_row(post_mortem, sums[i].bytes), "%s", sums[i].name);
-    if (rest > 0)
+    if (deserves_row(shortage, rest))
         sentence_append(add_row(post_mortem, rest), "other libraries");
 }
 
@@ -157,15 +170,14 @@ static void add_rest_of_card(struct post_mortem *post_mortem, const struct profi
 {
     const struct shortage *shortage = &post_mortem->shortage;
     const struct post_mortem_record *entry = shortage->failure->post_mortem;
-    uint64_t bytes =
-        shortage->outside + shortage->padding + shortage->context + shortage->neighbours;
+    uint64_t bytes = rest_of_card(shortage);
     if (bytes > 0 && shortage->framework)
         sentence_append(add_heading(post_mortem), "Outside %s: %s",
                         framework_name(shortage->framework), text_size(bytes).chars);
     else if (bytes > 0)
         sentence_append(add_heading(post_mortem), "Also on the card: %s", text_size(bytes).chars);
     add_libraries(post_mortem, profile);
-    if (shortage->padding > 0)
+    if (deserves_row(shortage, shortage->padding))
         sentence_append(add_row(post_mortem, shortage->padding),
                         "the rounding of blocks, and other unused parts of gpupool's segments");
     if (shortage->context > 0)

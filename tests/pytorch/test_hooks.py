@@ -1,8 +1,10 @@
 """What the hooks leave as it was, and what a profile has where they cannot work."""
 
+import shutil
+
 import pytest
 
-from programs import LIBRARY, MIB, gpupool, pooled
+from programs import LIBRARY, MIB, PROGRAMS, gpupool, pooled
 
 REUSES_A_SEGMENT = """
     torch.empty(64 * MIB)  # leaves 64
@@ -64,6 +66,15 @@ def test_an_unknown_release_has_its_segments_and_a_note(script):
     job.profile().says("PyTorch does not report its tensors in a known way")
     job.assert_marks()
     assert job.cached("left_bytes") == 0 and len(job.page()["notes"]) == 1
+
+
+def test_a_release_with_another_engine_has_its_tensors_and_a_note(script, tmp_path):
+    packages = shutil.copytree(PROGRAMS / "pytorch/new/site-packages", tmp_path / "site-packages")
+    library = packages / "torch/lib/libtorch_python.so"
+    library.write_bytes(library.read_bytes().replace(b"with_graph_task", b"with_other_task"))
+    job = script("torch.empty(3 * MIB).abandon()  # leaves 3")
+    job.profile(PYTHONPATH=packages).says("PyTorch is only partly known")
+    job.assert_marks()
 
 
 @pytest.mark.parametrize("expandable", [False, True], ids=["plain", "expandable"])

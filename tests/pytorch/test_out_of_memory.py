@@ -24,6 +24,9 @@ class Linear:
     def __init__(self):
         self.weight = torch.empty(10 << 20)
         time.sleep(0.02)
+def load_balancing_loss():
+    time.sleep(0.02)
+    return torch.empty(10 << 20)
 """
 
 
@@ -69,16 +72,19 @@ def test_a_model_too_large_is_the_cause(script, expandable):
     )
 
 
-def test_a_model_that_a_method_builds_slowly_is_no_leak(script, tmp_path):
+@pytest.mark.parametrize(
+    "name, cause", [("Linear", "a model too large"), ("load_balancing_loss", "a leak")]
+)
+def test_only_a_library_that_builds_a_model_may_rise_without_leaking(script, tmp_path, name, cause):
     (tmp_path / "site-packages").mkdir()
     (tmp_path / "site-packages/layers.py").write_text(LAYERS)
     job = script(f"""
         sys.path.append("{tmp_path}/site-packages")
-        from layers import Linear
-        model = [Linear() for _ in range(200)]
+        from layers import {name}
+        kept = [{name}() for _ in range(200)]
     """)
     job.command[0] = interpreter("3.12")
-    assert_cause(job, job.profile(status=FAILURE), "a model too large")
+    assert_cause(job, job.profile(status=FAILURE), cause)
 
 
 def test_fragmentation_is_the_cause(script):

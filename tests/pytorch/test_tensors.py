@@ -2,6 +2,7 @@
 
 import pytest
 
+from interpreters import interpreter
 from profiles import Profile
 from programs import MIB, PROGRAMS, column
 
@@ -221,3 +222,16 @@ def test_a_trim_empties_the_stream_ordered_backends_row(script):
     job = script(ORDERED + "        cuda.cuMemPoolTrimTo(pool, 0)\n")
     job.profile()
     assert ordered_cache_in(job) == 0
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])
+def test_new_code_at_the_address_of_freed_code_has_its_own_line(script, version):
+    job = script("""
+        for number in range(1, 20):
+            exec(compile("torch.empty(number * MIB * 2).abandon()", f"cell{number:02}.py", "exec"))
+    """)
+    job.command[0] = interpreter(version)
+    job.profile()
+    page = job.page()
+    left = [page.total("left_bytes", file=f"cell{number:02}.py") for number in range(1, 20)]
+    assert left == [number * MIB * 2 for number in range(1, 20)]
