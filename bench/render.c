@@ -5,6 +5,7 @@
 #include "report/record/own_record.h"
 #include "report/record/profile.h"
 #include "report/record/record_file.h"
+#include "report/record/samples.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -89,7 +89,10 @@ static void add_cache(struct post_mortem *post_mortem, const struct lines *lines
 {
     const struct shortage *shortage = &post_mortem->shortage;
     const struct post_mortem_record *entry = shortage->failure->post_mortem;
-    if (!entry || (shortage->cached == 0 && entry->framework == NO_FRAMEWORK))
+    /* A framework that is no longer followed has its cache among the live lines. */
+    bool is_seen = entry && entry->framework != NO_FRAMEWORK &&
+                   framework_is_followed(lines->profile->framework_states[shortage->asker]);
+    if (!entry || (shortage->cached == 0 && !is_seen))
         return;
     struct sentence *heading = add_heading(post_mortem);
     sentence_append(heading, "Cached and unused: %s",

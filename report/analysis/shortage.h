@@ -19,8 +19,7 @@ struct shortage {
     bool has_card;   /* `total` and `free` are known */
     bool is_divided; /* so is the context; otherwise `neighbours` includes it */
     uint64_t total, free, context, neighbours;
-    uint64_t
-        padding; /* what gpupool's segments have beyond their blocks, and could not give back */
+    uint64_t padding; /* what gpupool's segments have beyond their blocks, and cannot give back */
 };
 
 struct shortage shortage_of(const struct profile *profile, const struct resolved_stack *stacks,

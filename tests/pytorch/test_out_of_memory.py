@@ -251,3 +251,16 @@ def test_the_record_has_the_latest_error_of_a_line(script, ending, status):
     """)
     job.profile(status=status)
     gpupool("report", job.prefix).prints("out of memory: .*a request of 700 MiB")
+
+
+def test_a_cache_that_is_no_longer_followed_is_not_said_to_be_empty(script):
+    job = script("""
+        torch.settings.skips_reporting = True
+        unseen = torch.empty(2 * MIB)
+        torch.settings.skips_reporting = False
+        torch.empty(2 * MIB)
+        torch.empty(2000 * MIB)
+    """)
+    result = job.profile(status=FAILURE)
+    result.says("a request of 1.9 GiB", "differed from gpupool's")
+    assert "Cached and unused" not in result.err

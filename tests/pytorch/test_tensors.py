@@ -202,6 +202,7 @@ ORDERED = """
         cuda.cuMemFreeAsync(first, None)
         cuda.cuCtxSynchronize()
         cuda.cuMemAllocAsync(ctypes.byref(third), 64 * MIB, None)  # leaves 64
+        cuda.cuMemFreeAsync(second, None)
         cuda.cuCtxSynchronize()
 """
 
@@ -215,7 +216,7 @@ def test_what_the_stream_ordered_backend_has_cached_is_a_row(script):
     job = script(ORDERED)
     job.profile()
     job.assert_marks()
-    assert ordered_cache_in(job) == 64 * MIB
+    assert ordered_cache_in(job) == 96 * MIB
 
 
 def test_a_trim_empties_the_stream_ordered_backends_row(script):
