@@ -45,9 +45,9 @@ def make_block_class(base: type) -> type:
 
 
 def make_allocator(cuda: Any, pool: Any, library: PyDLL) -> Callable[[int], object]:
-    allocated = declare(library, "_gpupool_cupy_allocated", c_uint64, c_size_t)
-    freed = declare(library, "_gpupool_cupy_freed", c_uint64)
-    gave_up = declare(library, "_gpupool_cupy_gave_up", c_size_t, c_int)
+    allocated = declare(library, "gpupool_python_cupy_allocated", c_uint64, c_size_t)
+    freed = declare(library, "gpupool_python_cupy_freed", c_uint64)
+    gave_up = declare(library, "gpupool_python_cupy_gave_up", c_size_t, c_int)
     block_class, pointer_class = make_block_class(cuda.memory.BaseMemory), cuda.memory.MemoryPointer
     malloc, out_of_memory, device = pool.malloc, cuda.memory.OutOfMemoryError, cuda.get_device_id
 

@@ -39,7 +39,7 @@ def follow(follower: str, module: "ModuleType") -> None:
 
         # Unlike CDLL, PyDLL keeps the GIL, so a call lets no other thread run.
         library = ctypes.PyDLL(None)
-        tell_library = library._gpupool_follow
+        tell_library = library.gpupool_python_follow
         tell_library.argtypes, tell_library.restype = [ctypes.c_char_p, ctypes.c_char_p], None
 
         def announce(framework: str, message: str | None) -> None:

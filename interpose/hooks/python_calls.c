@@ -8,22 +8,20 @@
 #include "report/io/log.h"
 #include "report/record/profile.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-EXPORT void _gpupool_follow(const char *framework, const char *message);
-WITHOUT_LOCK EXPORT void _gpupool_cupy_allocated(uint64_t address, size_t size);
-WITHOUT_LOCK EXPORT void _gpupool_cupy_freed(uint64_t address);
-WITHOUT_LOCK EXPORT void _gpupool_cupy_gave_up(size_t size, int device);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+EXPORT void gpupool_python_follow(const char *framework, const char *message);
+WITHOUT_LOCK EXPORT void gpupool_python_cupy_allocated(uint64_t address, size_t size);
+WITHOUT_LOCK EXPORT void gpupool_python_cupy_freed(uint64_t address);
+WITHOUT_LOCK EXPORT void gpupool_python_cupy_gave_up(size_t size, int device);
 
 /* `message` says which setting was made, and is NULL if none was needed. */
-void _gpupool_follow(const char *framework, const char *message)
+void gpupool_python_follow(const char *framework, const char *message)
 {
     profile_note_framework(framework_named(framework), FRAMEWORK_FOLLOWED);
     if (message)
         log_warning("%s", message);
 }
 
-void _gpupool_cupy_allocated(uint64_t address, size_t size)
+void gpupool_python_cupy_allocated(uint64_t address, size_t size)
 {
     tensors_note_allocation((struct tensor_call){.framework = CUPY,
                                                  .name = address,
@@ -32,12 +30,12 @@ void _gpupool_cupy_allocated(uint64_t address, size_t size)
                             NULL);
 }
 
-void _gpupool_cupy_freed(uint64_t address)
+void gpupool_python_cupy_freed(uint64_t address)
 {
     tensors_note_free(CUPY, address, NULL);
 }
 
-void _gpupool_cupy_gave_up(size_t size, int device)
+void gpupool_python_cupy_gave_up(size_t size, int device)
 {
     post_mortem_note_giving_up(CUPY, device, size, CALL_SITE);
 }

@@ -70,8 +70,8 @@ def test_an_unknown_release_has_its_segments_and_a_note(script):
 
 def test_a_release_with_another_engine_has_its_tensors_and_a_note(script, tmp_path):
     packages = shutil.copytree(PROGRAMS / "pytorch/new/site-packages", tmp_path / "site-packages")
-    library = packages / "torch/lib/libtorch_python.so"
-    name = b"6Engine23execute_with_graph_task"
+    library = packages / "torch/lib/libtorch_cpu.so"
+    name = b"get_current_graph_task_nodes_in_graph"
     library.write_bytes(library.read_bytes().replace(name, name.replace(b"graph", b"other")))
     job = script("torch.empty(3 * MIB).abandon()  # leaves 3")
     job.profile(PYTHONPATH=packages).says("PyTorch is only partly known")

@@ -7,6 +7,7 @@
 exports_only_the_hooks_and_the_api() {
     nm -D --defined-only "$library" | sed -n 's/^[0-9a-f]* [^A] \([^@]*\).*/\1/p' | sort -u >"$out"
     { printf '%s\n' dlsym _exit _Exit __gmon_start__ && grep -o 'gpupool_export_\w*' include/gpupool.h &&
+        grep -oh 'gpupool_python_\w*' command/frameworks/*.py &&
         scripts/list-calls HOOKED RETRIED; } | sort | diff - "$out"
 }
 
