@@ -42,7 +42,8 @@ ifneq ($(filter-out clean dist uninstall wheel,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/symbols.mk
 endif
 CORE_OBJECTS := $(call folders,base config pool report/io report/stacks report/symbols)
-REPORT_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report report/analysis report/render)
+REPORT_OBJECTS := $(CORE_OBJECTS) $(call folders,report/record report/caches report \
+	report/analysis report/render)
 LIBRARY_OBJECTS := $(REPORT_OBJECTS) $(call folders,interpose/*)
 VERB_OBJECTS := $(REPORT_OBJECTS) $(call folders,command/*)
 # Static, so that nothing is loaded into the host: it may need a libstdc++ of its own.

@@ -80,8 +80,7 @@ enum { TICKS_TO_AGE = 4 };
 /* A change is in the record on disk within a second, if writing takes no more than the rest. */
 #define RECORD_PERIOD (750 * MILLISECOND)
 
-/* NVML's first answer is slow, and must not keep a repeated error from having its figures for long.
- */
+/* NVML's first answer is slow, and must not leave repeated errors without figures for long. */
 #define LONGEST_POST_MORTEM_PAUSE (5 * SECOND)
 #define FIRST_RECORD_DELAY (100 * MILLISECOND)
 

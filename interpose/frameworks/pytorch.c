@@ -9,8 +9,7 @@
 
 #include <string.h>
 
-/* A mangled name has the types of the arguments in it, so a version that changes them has others.
- */
+/* A mangled name has the arguments' types in it, so a version that changes them has another. */
 #define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
 #define REPORT_FAILURE "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
 
@@ -53,15 +52,20 @@ static bool attach_allocator(const struct link_map *module)
 }
 
 /* libtorch.so has no code to speak of, but starts after the libraries that have. */
-void pytorch_attach(const struct link_map *module)
+static bool attach_other_part(const struct link_map *module)
 {
     const char *name = basename(module->l_name);
-    unsigned known = profile_framework_state(PYTORCH);
-    if (strcmp(name, PYTORCH_ALLOCATOR) == 0 && !known)
+    if (strcmp(name, "libtorch.so") == 0)
+        return pinned_tensors_attach(module);
+    return strcmp(name, "libtorch_python.so") != 0 || backward_attach(module);
+}
+
+void pytorch_attach(const struct link_map *module)
+{
+    bool has_allocator = profile_framework_state(PYTORCH) != 0;
+    if (!has_allocator && strcmp(basename(module->l_name), PYTORCH_ALLOCATOR) == 0)
         profile_note_framework(PYTORCH,
                                attach_allocator(module) ? FRAMEWORK_FOLLOWED : FRAMEWORK_UNKNOWN);
-    else if (known && strcmp(name, "libtorch.so") == 0 && !pinned_tensors_attach(module))
-        profile_note_framework(PYTORCH, FRAMEWORK_PARTLY_UNKNOWN);
-    else if (known && strcmp(name, "libtorch_python.so") == 0 && !backward_attach(module))
+    else if (has_allocator && !attach_other_part(module))
         profile_note_framework(PYTORCH, FRAMEWORK_PARTLY_UNKNOWN);
 }

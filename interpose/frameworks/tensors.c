@@ -3,7 +3,7 @@
 #include "interpose/checks/post_mortem.h"
 #include "interpose/driver/current.h"
 #include "interpose/state/unpooled.h"
-#include "report/record/ordered_cache.h"
+#include "report/caches/ordered_cache.h"
 #include "report/record/profile.h"
 
 #include <errno.h>

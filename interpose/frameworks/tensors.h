@@ -3,7 +3,7 @@
 
 #include "interpose/driver/cuda_api.h"
 #include "interpose/state/locking.h"
-#include "report/record/caches.h"
+#include "report/caches/caches.h"
 
 /* A tensor and the call that made it. Its name is what its free will give. */
 struct tensor_call {

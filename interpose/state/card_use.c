@@ -3,7 +3,7 @@
 #include "interpose/driver/current.h"
 #include "interpose/driver/nvml.h"
 #include "interpose/state/events.h"
-#include "report/record/ordered_cache.h"
+#include "report/caches/ordered_cache.h"
 #include "report/record/profile.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "interpose/state/events.h"
 
 #include "interpose/state/history.h"
+#include "report/caches/caches.h"
+#include "report/caches/ordered_cache.h"
 #include "report/call_timer.h"
-#include "report/record/caches.h"
-#include "report/record/ordered_cache.h"
 #include "report/record/outcome.h"
 #include "report/record/profile.h"
 #include "report/record/trace.h"

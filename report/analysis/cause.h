@@ -3,8 +3,7 @@
 
 #include "report/analysis/shortage.h"
 
-/* One sentence; or none, if nothing is known of the card and no line leaks. Weigh the lines first.
- */
+/* One sentence; or none, if the card is unknown and no line leaks. Weigh the lines first. */
 struct sentence cause_of(const struct shortage *shortage, const struct lines *lines);
 
 /* How a weighed line was rising until the failure. */

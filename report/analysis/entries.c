@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond the limit, a memory can have a sample of blocks, one of tensors, and one for each cache.
- */
+/* Beyond the limit, a memory can have one sample of blocks, of tensors, and of each cache. */
 enum {
     MOST_SAMPLES = 2 * SAMPLE_LIMIT + COPY_DIRECTION_COUNT +
                    (2 + FRAMEWORK_COUNT) * REPORTED_KIND_COUNT * DEVICE_LIMIT

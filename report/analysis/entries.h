@@ -1,7 +1,7 @@
 /* The entries of a record, each checked against the format and against the others. */
 #pragma once
 
-#include "report/record/failures.h"
+#include "report/caches/failures.h"
 
 struct entries {
     size_t end; /* of the last one that was sound */

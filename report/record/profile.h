@@ -26,8 +26,7 @@ void profile_note(const struct event *event);
 void profile_note_copy(struct stack *stack, enum copy_direction direction, size_t size,
                        uint64_t nanoseconds);
 
-/* From any thread, at any time. Adds bits to the state, which the record gets at its next change.
- */
+/* From any thread. Adds bits to the state, which the record gets at its next change. */
 void profile_note_framework(enum framework framework, unsigned bits);
 unsigned profile_framework_state(enum framework framework);
 

@@ -1,4 +1,4 @@
-#include "report/record/ordered_cache.h"
+#include "report/caches/ordered_cache.h"
 
 #include "base/child_reset.h"
 #include "report/record/own_record.h"

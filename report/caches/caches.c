@@ -1,8 +1,8 @@
-#include "report/record/caches.h"
+#include "report/caches/caches.h"
 
 #include "base/child_reset.h"
+#include "report/caches/tensor_table.h"
 #include "report/record/profile.h"
-#include "report/record/tensor_table.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "report/record/ranges.h"
+#include "report/caches/ranges.h"
 
 #include "base/hash.h"
 #include "pool/size_class.h"

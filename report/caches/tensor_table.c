@@ -1,4 +1,4 @@
-#include "report/record/tensor_table.h"
+#include "report/caches/tensor_table.h"
 
 #include "base/hash.h"
 #include "base/hints.h"

@@ -1,6 +1,6 @@
-#include "report/record/holes.h"
+#include "report/caches/holes.h"
 
-#include "report/record/caches.h"
+#include "report/caches/caches.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

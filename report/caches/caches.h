@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "report/record/ranges.h"
+#include "report/caches/ranges.h"
 #include "report/record/samples.h"
 
 struct tensor {

@@ -1,7 +1,7 @@
-#include "report/record/failures.h"
+#include "report/caches/failures.h"
 
 #include "base/child_reset.h"
-#include "report/record/holes.h"
+#include "report/caches/holes.h"
 #include "report/record/own_record.h"
 #include "report/record/profile.h"
 #include "report/record/samples.h"

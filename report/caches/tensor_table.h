@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/record/ranges.h"
+#include "report/caches/ranges.h"
 #include "report/record/samples.h"
 
 struct live_tensor {
