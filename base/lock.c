@@ -1,23 +1,39 @@
 #include "base/lock.h"
 
+#include "base/futex.h"
 #include "base/thread.h"
 #include "base/timeouts.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-/* Enough for a holder that is running. More would keep too many threads on the move. */
-enum { TRIES = 4, RESTS_BEFORE_A_TRY = 8 };
+/* Enough for a holder that is running. */
+enum { TRIES = 8, RESTS_BEFORE_A_TRY = 4 };
+
+/* More collisions than an allocation and a free can have, each soon after the last. */
+enum { CROWDED_COLLISIONS = 4, CROWDED_GAP = 10 * MICROSECOND };
 
 static bool take_soon(struct lock *lock)
 {
     for (int attempt = 0; attempt < TRIES; attempt++) {
         for (int rest = 0; rest < RESTS_BEFORE_A_TRY; rest++)
             thread_relax();
-        if (lock_try(lock))
+        if (!atomic_load_explicit(&lock->is_held, memory_order_relaxed) && lock_try(lock))
+            return true;
+    }
+    return false;
+}
+
+/* Sleeping lets the holder run, even if it has a lower priority on the same core. */
+__attribute__((noinline)) bool lock_take_within(struct lock *lock, uint64_t timeout)
+{
+    if (take_soon(lock))
+        return true;
+    uint64_t start = clock_nanoseconds();
+    for (uint64_t waited = 0; waited < timeout; waited = clock_nanoseconds() - start) {
+        thread_sleep(MIN(waited / 4 + 1, LONGEST_LOCK_POLL_PERIOD));
+        if (take_soon(lock))
             return true;
     }
     return false;
@@ -55,37 +71,42 @@ static void pass_turnstile(struct lock *lock)
         futex_for(lock, next, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL);
 }
 
+static bool keeps_colliding(void)
+{
+    static _Thread_local uint64_t last_time;
+    static _Thread_local unsigned collisions;
+    uint64_t now = clock_nanoseconds();
+    collisions = now - last_time < CROWDED_GAP ? collisions + 1 : 1;
+    last_time = now;
+    return collisions >= CROWDED_COLLISIONS;
+}
+
 __attribute__((noinline)) void lock_take_contended(struct lock *lock)
 {
-    if (take_soon(lock))
+    if (!keeps_colliding() && take_soon(lock))
         return;
     int saved_errno = errno;
     pass_turnstile(lock);
     errno = saved_errno;
-    pthread_mutex_lock(&lock->mutex);
-}
-
-void lock_take_ahead(struct lock *lock)
-{
-    if (!lock_try(lock) && !take_soon(lock))
-        pthread_mutex_lock(&lock->mutex);
-}
-
-bool lock_take_within(struct lock *lock, uint64_t timeout)
-{
-    struct timespec deadline = deadline_after(timeout);
-    return pthread_mutex_timedlock(&lock->mutex, &deadline) == 0;
+    lock_take_ahead(lock);
 }
 
 void lock_sleep(struct lock *lock)
 {
-    int cancellation = thread_defer_cancellation();
-    pthread_cond_wait(&lock->woken,
-                      &lock->mutex); // NOLINT(*-spuriously-wake-up-functions,cert-con*)
-    thread_restore_cancellation(cancellation);
+    int saved_errno = errno;
+    uint32_t heard = lock->wakings;
+    lock->sleepers++;
+    lock_drop(lock);
+    futex_wait(&lock->wakings, heard, NULL);
+    lock_take_ahead(lock);
+    lock->sleepers--;
+    errno = saved_errno;
 }
 
 void lock_wake_all(struct lock *lock)
 {
-    pthread_cond_broadcast(&lock->woken);
+    if (lock->sleepers == 0)
+        return;
+    lock->wakings++;
+    futex_wake(&lock->wakings, INT_MAX);
 }

@@ -1,26 +1,28 @@
 /*
- * An ordinary mutex, behind a turnstile for the threads that find it taken. Moving the pool's
- * records to another core takes longer than a call does, so a crowd gets the most done if only a
- * few of its threads run at a time. The turnstile lets them in one by one, in the order that they
- * came.
+ * A lock for sections of tens of nanoseconds. Taking it is one atomic instruction and dropping it
+ * is a store, so a thread that waits for it has to poll.
+ *
+ * Moving the pool's records to another core takes longer than a call does, so a crowd gets the most
+ * done if its threads run one at a time. A thread that keeps meeting others sleeps at a turnstile,
+ * which lets the sleepers in again in the order that they came.
  */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A zeroed lock is free, as glibc's initialisers are all zero. */
+/* A zeroed lock is free. */
 struct lock {
-    pthread_mutex_t mutex;
-    pthread_cond_t woken;
-    _Atomic uint32_t tickets, serving; /* `serving` is a futex */
+    atomic_bool is_held;
+    unsigned sleepers;                 /* in lock_sleep() */
+    _Atomic uint32_t wakings;          /* a futex for those */
+    _Atomic uint32_t tickets, serving; /* of the turnstile; `serving` is a futex */
 };
 
 static inline bool lock_try(struct lock *lock)
 {
-    return pthread_mutex_trylock(&lock->mutex) == 0;
+    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
 }
 
 void lock_take_contended(struct lock *lock);
@@ -33,12 +35,18 @@ static inline void lock_take(struct lock *lock)
 
 static inline void lock_drop(struct lock *lock)
 {
-    pthread_mutex_unlock(&lock->mutex);
+    atomic_store_explicit(&lock->is_held, false, memory_order_release);
 }
 
-/* A thread that others wait for, or that has a time limit, goes round the turnstile. */
-void lock_take_ahead(struct lock *lock);
+/* Goes round the turnstile, and gives up after `timeout` nanoseconds. */
 bool lock_take_within(struct lock *lock, uint64_t timeout);
+
+/* Goes round the turnstile, for a thread that others wait for. */
+static inline void lock_take_ahead(struct lock *lock)
+{
+    if (__builtin_expect(!lock_try(lock), 0))
+        lock_take_within(lock, UINT64_MAX);
+}
 
 /* Drops the lock until lock_wake_all(), or at times less. It is not a cancellation point. */
 void lock_sleep(struct lock *lock);

@@ -8,6 +8,9 @@
 /* A thread ahead in the lock's queue may be stopped, or be stuck in a signal handler. */
 #define TURNSTILE_TIMEOUT (10 * MILLISECOND)
 
+/* Dropping the lock wakes no one. A waiter sleeps for a quarter of its wait so far, up to this. */
+#define LONGEST_LOCK_POLL_PERIOD MILLISECOND
+
 /* An exit, a report or a stream callback must not hang on a thread that never drops the lock. */
 #define LOCK_TIMEOUT (2 * SECOND)
 

@@ -5,6 +5,8 @@
 #include "interpose/state/state.h"
 #include "report/record/profile.h"
 
+#include <pthread.h>
+
 /* Engine::execute_with_graph_task(const std::shared_ptr<GraphTask> &, and then what varies. */
 #define EXECUTE \
     "_ZN5torch8autograd6Engine23execute_with_graph_taskERKSt10shared_ptrINS0_9GraphTaskEE"

@@ -26,6 +26,6 @@ RARE CUresult claim_run(struct context *context, enum claim claim, CUresult (*ca
     CUresult result = current_run_in(
         context->handle, call_in_context,
         &(struct context_call){.id = context->id, .call = call, .argument = argument});
-    state_lock_ahead_and_unclaim(&context->claims[claim]);
+    state_lock_and_unclaim(&context->claims[claim]);
     return result;
 }

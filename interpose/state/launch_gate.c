@@ -2,6 +2,8 @@
 
 #include "base/timeouts.h"
 
+#include <pthread.h>
+
 static struct {
     pthread_rwlock_t lock; /* glibc's initialiser is all zero */
     atomic_bool is_installed;

@@ -58,23 +58,13 @@ void state_claim_and_unlock(unsigned *claims)
     state_unlock();
 }
 
-NEEDS_LOCK static void end_claim(unsigned *claims)
+UNANALYSED void state_lock_and_unclaim(unsigned *claims)
 {
-    this_thread.claims--;
-    state_count_down(claims);
-}
-
-void state_lock_and_unclaim(unsigned *claims)
-{
-    state_lock();
-    end_claim(claims);
-}
-
-UNANALYSED void state_lock_ahead_and_unclaim(unsigned *claims)
-{
+    assert(!this_thread.has_lock);
     note_lock(true);
     lock_take_ahead(&state.lock);
-    end_claim(claims);
+    this_thread.claims--;
+    state_count_down(claims);
 }
 
 bool state_wait(void)

@@ -63,12 +63,12 @@ LOCKS_IF_TRUE bool state_lock_or_give_up(void);
 LOCKS void state_lock(void);
 UNLOCKS void state_unlock(void);
 
-/* Around a driver call that other threads may have to wait for, which `claims` counts (claim.h). */
+/*
+ * Around a driver call that other threads may have to wait for, which `claims` counts (claim.h).
+ * For their sake, the thread does not queue at the lock's turnstile.
+ */
 UNLOCKS void state_claim_and_unlock(unsigned *claims);
 LOCKS void state_lock_and_unclaim(unsigned *claims);
-
-/* Does not queue for the lock, where other threads may be waiting for the call's outcome. */
-LOCKS void state_lock_ahead_and_unclaim(unsigned *claims);
 
 /* Sleeps until something changes; or returns false, if that might deadlock. */
 MAY_DROP_LOCK bool state_wait(void);
