@@ -84,7 +84,7 @@ static void publish(void)
  * Each thread looks up for itself, and only publishing is serialised: a thread in a constructor
  * holds the loader's lock, and must not wait for another thread that needs it.
  */
-bool bind_with(int flags)
+RARE bool bind_with(int flags)
 {
     static pthread_once_t published = PTHREAD_ONCE_INIT;
     if (binding_in_progress)

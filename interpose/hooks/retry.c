@@ -79,11 +79,9 @@ RARE static CUresult forward_timed(untyped_call *const *call, const uintptr_t *w
     return only_waits(*call) ? TIMED_AS(SYNCHRONISING, forward(call, words)) : forward(call, words);
 }
 
-WITHOUT_LOCK static void note_success(untyped_call *const *call, const uintptr_t *words)
+WITHOUT_LOCK RARE static void note_context(untyped_call *const *call, const uintptr_t *words)
 {
-    CUdevice device = device_named(call, words);
-    if (device != CU_DEVICE_INVALID)
-        process_entry_add_gpu(device);
+    process_entry_add_gpu(device_named(call, words));
 }
 
 WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words,
@@ -97,29 +95,29 @@ WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintpt
     return result;
 }
 
-WITHOUT_LOCK __attribute__((no_sanitize("address", "thread"))) static CUresult
-call_with_retry(untyped_call *const *call, uintptr_t first, va_list rest)
+WITHOUT_LOCK FLAT __attribute__((noinline)) static CUresult
+call_with_retry(untyped_call *const *call, const uintptr_t *w)
 {
-    uintptr_t w[WORD_COUNT] = {first};
-    for (int i = 1; i < WORD_COUNT; i++)
-        w[i] = va_arg(rest, uintptr_t);
-
     bind_driver();
     CUresult result = call_timer_is_on ? forward_timed(call, w) : forward(call, w);
     if (result != CUDA_SUCCESS)
         result = repeat(call, w, result);
-    if (result == CUDA_SUCCESS)
-        note_success(call, w);
+    if (result == CUDA_SUCCESS && device_named(call, w) != CU_DEVICE_INVALID)
+        note_context(call, w);
     return result;
 }
 
-#define DEFINE_RETRY(name)                                                      \
-    WITHOUT_LOCK CUresult retry_##name(uintptr_t first, ...)                    \
-    {                                                                           \
-        va_list rest;                                                           \
-        va_start(rest, first);                                                  \
-        CUresult result = call_with_retry(&driver.untyped_##name, first, rest); \
-        va_end(rest);                                                           \
-        return result;                                                          \
+/* Unrolled, the loop becomes plain moves. A sanitizer would object to the caller's words. */
+#define DEFINE_RETRY(name)                                                       \
+    WITHOUT_LOCK __attribute__((no_sanitize("address", "thread")))               \
+    CUresult retry_##name(uintptr_t first, ...)                                  \
+    {                                                                            \
+        uintptr_t words[WORD_COUNT] = {first};                                   \
+        va_list rest;                                                            \
+        va_start(rest, first);                                                   \
+        _Pragma("GCC unroll 16") for (int i = 1; i < WORD_COUNT; i++) words[i] = \
+            va_arg(rest, uintptr_t);                                             \
+        va_end(rest);                                                            \
+        return call_with_retry(&driver.untyped_##name, words);                   \
     }
 RETRIED_CALLS(DEFINE_RETRY)
