@@ -32,6 +32,7 @@ struct budget {
 
     size_t held;            /* bytes in segments, and the next */
     size_t in_drivers_pool; /* bytes that the driver caches on gpupool's behalf */
+    size_t retained;        /* what the driver's pool keeps in all, whether in use or not */
     size_t idle;            /* bytes in segments that have no busy block */
     size_t used;            /* bytes in blocks that have an owner */
     size_t withheld;        /* bytes in blocks that have none, but are not cached */
@@ -86,7 +87,8 @@ struct partners {
     size_t held, cached, kept_cached;
 };
 
-static inline struct partners budget_partners(const struct budget *budget)
+__attribute__((always_inline)) static inline struct partners
+budget_partners(const struct budget *budget)
 {
     struct partners sum = {0};
     FOR_EACH_PARTNER (budget, partner) {
@@ -118,17 +120,16 @@ static inline size_t budget_slack_limit(const struct budget *budget)
 }
 
 /* Whether the caches take at most half of what would be free without them and `taken` bytes. */
-static inline bool budget_leaves_half_free(const struct budget *budget, size_t taken)
+static inline bool budget_leaves_half_free(const struct budget *budget, struct partners others,
+                                           size_t taken)
 {
-    struct partners others = budget_partners(budget);
     return budget->held + budget_cached(budget) + others.held + others.cached + taken <=
            budget->available_bytes;
 }
 
 /* The cache's own limit, or what the partners leave of the joint one. */
-static inline size_t budget_limit(const struct budget *budget)
+static inline size_t budget_limit(const struct budget *budget, struct partners others)
 {
-    struct partners others = budget_partners(budget);
     size_t left = size_less(budget->joint_limit + others.kept_cached, others.cached);
     return MIN(budget->cache_limit, budget->partner ? left : SIZE_MAX) + budget->kept_cached;
 }
@@ -136,8 +137,9 @@ static inline size_t budget_limit(const struct budget *budget)
 /* Whether the cache can take a live block of that size. */
 static inline bool budget_can_cache(const struct budget *budget, size_t size)
 {
-    return budget_cached(budget) + size <= budget_limit(budget) &&
-           (!budget->tracks_available || budget_leaves_half_free(budget, size));
+    struct partners others = budget_partners(budget);
+    return budget_cached(budget) + size <= budget_limit(budget, others) &&
+           (!budget->tracks_available || budget_leaves_half_free(budget, others, size));
 }
 
 /* The largest cache for which budget_can_cache() would hold. */
@@ -145,7 +147,8 @@ static inline size_t budget_most_cached(const struct budget *budget)
 {
     struct partners others = budget_partners(budget);
     size_t spare = size_less(budget->available_bytes, budget->used + others.held + others.cached);
-    return MIN(budget_limit(budget), budget->tracks_available ? spare / 2 : SIZE_MAX);
+    size_t limit = budget_limit(budget, others);
+    return MIN(limit, budget->tracks_available ? spare / 2 : SIZE_MAX);
 }
 
 static inline size_t budget_earned_limit(const struct budget *budget)
@@ -172,7 +175,8 @@ static inline size_t budget_speculative(const struct budget *budget)
 /* The most that may be cached now, by every rule. */
 static inline size_t budget_allowance(const struct budget *budget)
 {
-    return MIN(budget_most_cached(budget), budget_earned_limit(budget));
+    size_t most = budget_most_cached(budget);
+    return MIN(most, budget_earned_limit(budget));
 }
 
 /* A program that has asked for the free memory may be measuring its next allocations by it. */
@@ -190,10 +194,41 @@ static inline void budget_set_in_drivers_pool(struct budget *budget, size_t byte
     budget->peak_held = MAX(budget->peak_held, budget->held);
 }
 
+static inline void budget_set_retained(struct budget *budget, size_t bytes)
+{
+    budget->retained = bytes;
+    budget_set_in_drivers_pool(budget, size_less(bytes, budget->used));
+}
+
+/* Counts a live block that has no segment, as it lies in the driver's pool. */
+static inline void budget_add_ordered(struct budget *budget, size_t size, size_t requested)
+{
+    budget->held += size;
+    budget->used += size;
+    budget->requested += requested;
+    budget->live_blocks++;
+    budget->page_bytes += size;
+    budget->live_page_bytes += size;
+    budget_set_retained(budget, budget->retained);
+    budget->peak_used = MAX(budget->peak_used, budget->used);
+    budget->peak_requested = MAX(budget->peak_requested, budget->requested);
+}
+
+static inline void budget_remove_ordered(struct budget *budget, size_t size, size_t requested)
+{
+    budget->held -= size;
+    budget->used -= size;
+    budget->requested -= requested;
+    budget->live_blocks--;
+    budget->page_bytes -= size;
+    budget->live_page_bytes -= size;
+    budget_set_retained(budget, budget->retained);
+}
+
 /* By how much the cache is above its limits. */
 static inline size_t budget_excess(const struct budget *budget)
 {
-    return MAX(size_less(budget_cached(budget), budget_limit(budget)),
+    return MAX(size_less(budget_cached(budget), budget_limit(budget, budget_partners(budget))),
                size_less(budget_speculative(budget), budget_earned_limit(budget)));
 }
 

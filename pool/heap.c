@@ -42,6 +42,9 @@ void heap_open(struct heap *first, struct account *account, struct context *cont
     pool->has_shapes = heap_kind(first)->has_shapes;
     pool->padding = padding_of(account);
     pool->growth = account->growth;
+    first->modes.evicts_on_misses =
+        account->budget.must_earn && heap_kind(first)->frees_in_stream &&
+        pool->carving == CARVE_NEVER && !first->modes.defers && !first->modes.quarantine;
 }
 
 RARE static struct heap *open_another(struct heap *first, unsigned flags, unsigned node)

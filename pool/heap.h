@@ -10,6 +10,12 @@ struct modes {
     bool prepares;      /* a new block gets a fill or a guard */
     bool defers;        /* a free need not wait */
     size_t quarantine;  /* its limit in bytes; or 0 */
+
+    /*
+     * A free leaves eviction to later misses, which is possible where a release waits for no
+     * kernel. Such a release takes more than twice the stack that the driver's free does.
+     */
+    bool evicts_on_misses;
 };
 
 struct heap {

@@ -2,13 +2,14 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* Few, since a loop of stream-ordered pairs empties the table each time round. */
-enum { FIRST_BUCKET_COUNT = 8 };
+/* So many blocks need no table, which a loop of stream-ordered pairs would allocate each time. */
+enum { FEW_BLOCKS = 4 };
 
-static struct block **bucket_for(const struct index *index, uint64_t address)
+static struct block **bucket_for(struct index *index, uint64_t address)
 {
-    return &index->buckets[index_hash(address, index->bucket_count)];
+    return index->buckets ? &index->buckets[index_hash(address, index->bucket_count)] : &index->few;
 }
 
 static void link_block(struct index *index, struct block *block)
@@ -21,12 +22,14 @@ static void link_block(struct index *index, struct block *block)
 /* Without memory for more buckets, the chains just get longer. */
 RARE static void grow(struct index *index)
 {
-    struct index old = *index;
-    size_t count = old.bucket_count ? 2 * old.bucket_count : FIRST_BUCKET_COUNT;
+    struct index old = {
+        .buckets = index->buckets, .few = index->few, .bucket_count = index->bucket_count};
+    size_t count = 2 * index->block_count;
     struct block **buckets = calloc(count, sizeof(struct block *));
     if (!buckets)
         return;
     index->buckets = buckets;
+    index->few = NULL;
     index->bucket_count = count;
     for (struct block *block = index_block_after(&old, NULL), *next = NULL; block; block = next) {
         next = index_block_after(&old, block);
@@ -35,15 +38,12 @@ RARE static void grow(struct index *index)
     free(old.buckets);
 }
 
-bool index_add_block(struct index *index, struct block *block)
+void index_add_block(struct index *index, struct block *block)
 {
-    if (index->block_count >= index->bucket_count)
+    if (index->block_count >= MAX(index->bucket_count, FEW_BLOCKS))
         grow(index);
-    if (!index->buckets)
-        return false;
     link_block(index, block);
     index->block_count++;
-    return true;
 }
 
 void index_remove_block(struct index *index, struct block *block)
@@ -52,7 +52,7 @@ void index_remove_block(struct index *index, struct block *block)
     while (*link != block)
         link = &(*link)->chain;
     *link = block->chain;
-    if (--index->block_count > 0)
+    if (--index->block_count > 0 || !index->buckets)
         return;
     free(index->buckets);
     index->buckets = NULL;
@@ -63,7 +63,9 @@ struct block *index_block_after(const struct index *index, const struct block *b
 {
     if (block && block->chain)
         return block->chain;
-    size_t at = block ? (size_t)(bucket_for(index, block->address) - index->buckets) + 1 : 0;
+    if (!index->buckets)
+        return block ? NULL : index->few;
+    size_t at = block ? index_hash(block->address, index->bucket_count) + 1 : 0;
     for (; at < index->bucket_count; at++)
         if (index->buckets[at])
             return index->buckets[at];
@@ -72,7 +74,8 @@ struct block *index_block_after(const struct index *index, const struct block *b
 
 static struct block *find(const struct index *index, uint64_t address, bool is_pooled)
 {
-    struct block *block = index->buckets ? *bucket_for(index, address) : NULL;
+    struct block *block =
+        index->buckets ? index->buckets[index_hash(address, index->bucket_count)] : index->few;
     while (block && (block->address != address || (block->segment != NULL) != is_pooled))
         block = block->chain;
     return block;
@@ -96,6 +99,11 @@ static int compare_segments(const void *first, const void *second)
 bool index_add_segment(struct index *index, struct segment *segment)
 {
     bool is_added = tsearch(segment, &index->segments, compare_segments) != NULL;
+    uint64_t start = segment->first.address;
+    if (!index->end || start < index->lowest)
+        index->lowest = start;
+    if (start + segment_span(segment) > index->end)
+        index->end = start + segment_span(segment);
     index->epoch++;
     return is_added;
 }

@@ -3,14 +3,20 @@
 
 #include "pool/block.h"
 
+#include <stdatomic.h>
+
 /* The hash table is chained through the blocks: uthash would add 56 bytes to each. */
 struct index {
-    struct block **buckets; /* by address, so that a free takes constant time */
+    struct block **buckets; /* by address, so that a free takes constant time; or NULL */
+    struct block *few;      /* the one bucket while there are no others */
     size_t bucket_count, block_count;
-    void *segments; /* a search tree, for pointers into the middle of a block */
-    uint64_t last_serial;
-    _Atomic uint64_t epoch; /* moves when a segment comes or goes; can be read without a lock */
+    void *segments;    /* a search tree, for pointers into the middle of a block */
     uint64_t removals; /* of segments: while this stands still, so do the records of busy blocks */
+
+    /* These can be read without a lock. */
+    _Atomic uint64_t last_serial;
+    _Atomic uint64_t epoch;       /* moves when a segment comes or goes */
+    _Atomic uint64_t lowest, end; /* of all the addresses that segments have ever had */
 };
 
 /* A number below `count`. Multiplying by the golden ratio spreads evenly spaced addresses best. */
@@ -19,8 +25,17 @@ static inline size_t index_hash(uint64_t address, size_t count)
     return (((address >> 9) * 0x9e3779b97f4a7c15U) >> 32) * count >> 32;
 }
 
-/* Adding fails when the host has no memory for the entry. */
-bool index_add_block(struct index *index, struct block *block);
+/* Only one thread changes an index at a time, so this needs no atomic addition. */
+static inline uint64_t index_next_serial(struct index *index)
+{
+    uint64_t serial = atomic_load_explicit(&index->last_serial, memory_order_relaxed) + 1;
+    atomic_store_explicit(&index->last_serial, serial, memory_order_relaxed);
+    return serial;
+}
+
+void index_add_block(struct index *index, struct block *block);
+
+/* Fails when the host has no memory for the entry. */
 bool index_add_segment(struct index *index, struct segment *segment);
 
 void index_remove_block(struct index *index, struct block *block);

@@ -28,14 +28,7 @@ typedef unsigned kind_set;
 #define EVERY_KIND (~0U)
 
 /* Where a segment came from, and so how it goes back: a row of interpose/driver/source.c. */
-enum origin {
-    ORIGIN_DEVICE,
-    ORIGIN_PINNED,
-    ORIGIN_HUGE_PAGES,
-    ORIGIN_MANAGED,
-    ORIGIN_ARRAY,
-    ORIGIN_STREAM_ORDERED
-};
+enum origin { ORIGIN_DEVICE, ORIGIN_PINNED, ORIGIN_HUGE_PAGES, ORIGIN_MANAGED, ORIGIN_ARRAY };
 
 extern const struct kind {
     const char *name, *title;

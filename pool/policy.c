@@ -60,7 +60,7 @@ struct goal policy_note_miss(struct heap *heap, size_t size, struct plan plan)
         heap->account->stats.repeats += repeat.size > 0;
     if (plan.single_use || !repeat.size || plan.best_size > budget_most_cached(budget))
         return goal;
-    bool may_displace = policy_evicts_on_misses(heap) && plan.best_size <= budget_allowance(budget);
+    bool may_displace = heap->modes.evicts_on_misses && plan.best_size <= budget_allowance(budget);
     const struct segment *oldest = may_displace ? oldest_idle(heap->first, 0) : NULL;
     if (oldest && oldest->idle_since <= long_before(budget, repeat))
         goal.displaced =
@@ -144,8 +144,9 @@ static bool is_crowded(const struct heap *heap, size_t incoming)
 {
     const struct budget *budget = heap->pool.budget;
     size_t new_peak = size_less(budget->used - budget->slack + incoming, budget->peak_used);
-    return (budget->tracks_available && !budget_leaves_half_free(budget, incoming)) ||
-           (policy_evicts_on_misses(heap) &&
+    return (budget->tracks_available &&
+            !budget_leaves_half_free(budget, budget_partners(budget), incoming)) ||
+           (heap->modes.evicts_on_misses &&
             budget->held + incoming > budget_bound(budget) + 2 * new_peak);
 }
 

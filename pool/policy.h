@@ -61,22 +61,12 @@ static inline bool policy_is_full_for(const struct block *block)
            budget_speculative_with(budget, block->size, freed_pages) > budget_earned_limit(budget);
 }
 
-/*
- * Whether a free leaves eviction to later misses, which is possible where a release waits for no
- * kernel. Such a release takes more than twice the stack that the driver's free does.
- */
-static inline bool policy_evicts_on_misses(const struct heap *heap)
-{
-    return heap->pool.budget->must_earn && heap_kind(heap)->frees_in_stream &&
-           heap->pool.carving == CARVE_NEVER && !heap->modes.defers && !heap->modes.quarantine;
-}
-
 /* Whether the cache has no place for a freed block. */
 static inline bool policy_declines(const struct block *block)
 {
     const struct heap *heap = block_heap(block);
     const struct budget *budget = heap->pool.budget;
-    if (policy_evicts_on_misses(heap))
+    if (heap->modes.evicts_on_misses)
         return policy_is_full_for(block);
     /* A block above half of what it leaves free would push out all others, and then itself. */
     bool is_too_large =

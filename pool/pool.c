@@ -107,7 +107,7 @@ static struct block *split(struct block *block, size_t size)
     rest->address += size;
     rest->size -= size;
     rest->left = block;
-    index_add_block(block->segment->pool->index, rest); /* only an empty index can fail */
+    index_add_block(block->segment->pool->index, rest);
     if (rest->right)
         rest->right->left = rest;
     block->right = rest;
@@ -142,7 +142,7 @@ static struct block *make_live(struct block *block, size_t requested, size_t siz
     block->segment->busy_blocks++;
     block->state = BLOCK_LIVE;
     block->requested = requested;
-    block->serial = ++pool->index->last_serial;
+    block->serial = index_next_serial(pool->index);
     block->tag = 0;
     charge(pool->budget, block, size_less(block->size, size));
     return block;
@@ -298,14 +298,12 @@ static bool attach(struct segment *segment)
 
     if (!pages_join(segment, pool->index, pool->budget))
         return false;
-    if (!index_add_segment(pool->index, segment) ||
-        !index_add_block(pool->index, &segment->first)) {
-        index_remove_segment(pool->index, segment);
+    if (!index_add_segment(pool->index, segment)) {
         pages_leave(segment, pool->budget);
         return false;
     }
-    for (struct block *block = segment->first.right; block; block = block->right)
-        index_add_block(pool->index, block); /* only an empty index can fail */
+    for (struct block *block = &segment->first; block; block = block->right)
+        index_add_block(pool->index, block);
     pool->segment_count++;
     pool->budget->held += segment->size;
     pool->budget->kept += segment->kept ? segment->size : 0;

@@ -27,10 +27,6 @@ void stats_note(const struct event *event)
         stats->lost_blocks++;
         stats->lost_bytes += event->block.size;
     }
-    if (event->type == FREED_SURVIVOR) {
-        stats->lost_blocks--;
-        stats->lost_bytes -= event->block.size;
-    }
 }
 
 static void print_unpooled(uint64_t count, const char *noun)

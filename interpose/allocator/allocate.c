@@ -50,7 +50,7 @@ WITHOUT_LOCK RARE static CUresult prepare(const struct request *request, uint64_
     return result;
 }
 
-WITHOUT_LOCK FLAT static CUresult serve(struct request request, void *out, const struct site *site)
+WITHOUT_LOCK FLAT static CUresult serve(struct request *request, void *out, const struct site *site)
 {
     uint64_t address = 0;
     memcpy(&address, out, sizeof address);
@@ -58,20 +58,17 @@ WITHOUT_LOCK FLAT static CUresult serve(struct request request, void *out, const
      * This one cheap call fails whenever an allocation must: with no context or a destroyed one,
      * in a callback, after a fork, after a fault. The driver then gives its own answer.
      */
-    if (driver.cuCtxGetId(NULL, &request.context) == CUDA_SUCCESS)
-        request.stack = stack_of_allocation(site);
-    else
-        request.context = NO_CONTEXT;
-
-    request.start = profile_clock();
-    CUresult result = take_block(&request, &address);
-    stack_release(request.stack);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && request.account)
-        report_out_of_memory(&request, site);
-    if (result == CUDA_SUCCESS && request.account && kinds[request.kind].is_paged)
-        managed_reclaim_for(request.account, request.size);
-    if (result == CUDA_SUCCESS && !request.is_ready && kinds[request.kind].takes_checks)
-        result = prepare(&request, address, site);
+    request->context = current_id();
+    request->stack = request->context == NO_CONTEXT ? NULL : stack_of_allocation(site);
+    request->start = profile_clock();
+    CUresult result = take_block(request, &address);
+    stack_release(request->stack);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && request->account)
+        report_out_of_memory(request, site);
+    if (result == CUDA_SUCCESS && request->account && kinds[request->kind].is_paged)
+        managed_reclaim_for(request->account, request->size);
+    if (result == CUDA_SUCCESS && !request->is_ready && kinds[request->kind].takes_checks)
+        result = prepare(request, address, site);
     memcpy(out, &address, sizeof address);
     exiting_pause();
     return result;
@@ -81,13 +78,13 @@ CUresult allocate_block(enum memory_kind kind, unsigned flags, void *out, size_t
                         const struct site *site)
 {
     unsigned node = kinds[kind].is_on_gpu ? 0 : numa_current_node();
-    return serve((struct request){.kind = kind, .flags = flags, .size = size, .node = node}, out,
+    return serve(&(struct request){.kind = kind, .flags = flags, .size = size, .node = node}, out,
                  site);
 }
 
 CUresult allocate_array(void *out, uint64_t shape, const struct site *site)
 {
-    return serve((struct request){.kind = MEMORY_ARRAY, .size = shape_size(shape), .shape = shape},
+    return serve(&(struct request){.kind = MEMORY_ARRAY, .size = shape_size(shape), .shape = shape},
                  out, site);
 }
 

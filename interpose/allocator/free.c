@@ -44,17 +44,32 @@ WITHOUT_LOCK static CUresult forward(const struct free_call *call, uint64_t addr
     return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
-/* For an address that is in no pool. */
-MAY_DROP_LOCK RARE static CUresult free_foreign(const struct free_call *call)
+/* For an address that is in no pool. The driver has it first, so the lock is taken only once. */
+WITHOUT_LOCK static CUresult free_foreign(const struct free_call *call)
 {
-    uint64_t last_serial = state.index.last_serial;
-    state_unlock();
+    uint64_t last_serial = state_last_serial();
     CUresult result = forward(call, call->address);
+    if (result == CUDA_ERROR_DEINITIALIZED) {
+        free_after_shutdown(call->address);
+        return result;
+    }
     state_lock();
-    if (track_counts_as_freed(result))
-        unpooled_release(call->address, last_serial);
-    else if (result == CUDA_ERROR_INVALID_VALUE)
+    struct account *account =
+        result == CUDA_SUCCESS ? unpooled_release_as(FREED, call->stack, call->address, last_serial)
+                               : NULL;
+    if (account)
+        ordered_note_free(account);
+    if (result == CUDA_ERROR_INVALID_VALUE)
         misuse_of_free(call->name, call->address, NULL, call->site);
+    state_unlock();
+    return result;
+}
+
+MAY_DROP_LOCK RARE static CUresult unlock_and_free_foreign(const struct free_call *call)
+{
+    state_unlock();
+    CUresult result = free_foreign(call);
+    state_lock();
     return result;
 }
 
@@ -103,14 +118,13 @@ MAY_DROP_LOCK RARE static CUresult free_to_driver(const struct free_call *call, 
     struct segment *segment = block->segment;
     struct heap *heap = heap_of(segment);
     context_id id = heap->context->id;
-    bool is_retained = heap_kind(heap)->is_kept_by_driver;
-    bool bypass = !is_retained && (must_bypass(call, block) || (block->tag & TAG_IDENTIFIED));
+    bool bypass = must_bypass(call, block) || (block->tag & TAG_IDENTIFIED);
     struct event event = event_of(block, bypass ? FREED_PAST_CACHE : FREED, call->stack);
     size_t size = block->size;
     pool_detach(segment);
     state_unlock();
-    CUresult result = call->async || is_retained ? forward(call, event.block.address)
-                                                 : backend_free(event.account, extent_of(segment));
+    CUresult result = call->async ? forward(call, event.block.address)
+                                  : backend_free(event.account, extent_of(segment));
     state_lock();
 
     if (result != CUDA_SUCCESS) {
@@ -120,14 +134,8 @@ MAY_DROP_LOCK RARE static CUresult free_to_driver(const struct free_call *call, 
     pool_discard(segment);
     if (!context_find(id))
         event.type = FREED_AFTER_RESET;
-    if (event.type == FREED && is_retained)
-        policy_note_ordered_free(heap, size);
-    else if (event.type == FREED)
+    if (event.type == FREED)
         policy_note_free_to_driver(heap, size);
-    if (is_retained) {
-        ordered_note_free(&event);
-        return result;
-    }
     events_emit(&event);
     process_entry_update(event.account);
     return result;
@@ -238,9 +246,8 @@ MAY_DROP_LOCK static CUresult dispose(struct free_call *call, CUresult error)
         block = reset_pages(call, block);
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
         block = check_guard(call);
-    /* The driver knows its own pool's blocks better than the records do. */
-    if (!block || (heap_kind(block_heap(block))->is_kept_by_driver && is_misuse(call, block)))
-        return free_foreign(call);
+    if (!block)
+        return unlock_and_free_foreign(call);
     if (is_misuse(call, block))
         return refuse(call, block);
     view_forget(block);
@@ -259,7 +266,7 @@ RARE static CUresult free_in_interruption(const struct free_call *call)
     return is_barrier ? driver.cuCtxSynchronize() : CUDA_SUCCESS;
 }
 
-WITHOUT_LOCK FLAT static CUresult serve(struct free_call *call)
+WITHOUT_LOCK FLAT __attribute__((noinline)) static CUresult serve(struct free_call *call)
 {
     /* Programs free a null pointer to create their context, some of them in every function. */
     if (!call->address)
@@ -296,13 +303,21 @@ CUresult free_array(const void *handle, uint64_t shape, const struct site *site)
                                      .site = site});
 }
 
-CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,
-                        const struct site *site)
+FLAT CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMemFreeAsync) *async,
+                             const struct site *site)
 {
-    return serve(&(struct free_call){.name = "cudaFreeAsync",
-                                     .kind = MEMORY_DEVICE,
-                                     .address = address,
-                                     .async = async,
-                                     .stream = stream,
-                                     .site = site});
+    struct free_call call = {.name = "cudaFreeAsync",
+                             .kind = MEMORY_DEVICE,
+                             .address = address,
+                             .async = async,
+                             .stream = stream,
+                             .site = site};
+    /* The driver's stream-ordered pools lie far from the rest of its memory. */
+    if (!address || state_may_have_pooled(address) || state_is_interrupted())
+        return serve(&call);
+    call.stack = stack_capture(site, settings.stacks);
+    CUresult result = free_foreign(&call);
+    stack_release(call.stack);
+    exiting_pause();
+    return result;
 }

@@ -20,7 +20,7 @@ RARE void free_after_shutdown(uint64_t address)
     if (block)
         recycle(block, NULL, FREED_LATE, false);
     else
-        unpooled_release(address, state.index.last_serial);
+        unpooled_release_as(FREED_LATE, NULL, address, state_last_serial());
     state_unlock();
 }
 

@@ -54,7 +54,7 @@ CUresult imports_note_handle(CUresult result, const CUmemGenericAllocationHandle
 
 CUresult imports_close_mapping(CUdeviceptr address, const struct site *site)
 {
-    uint64_t last_serial = track_last_serial();
+    uint64_t last_serial = state_last_serial();
     CUresult result = track_free(address, last_serial, driver.cuIpcCloseMemHandle(address));
     return misuse_if_refused(result, "cudaIpcCloseMemHandle", address, site);
 }

@@ -5,119 +5,119 @@
 #include "interpose/checks/post_mortem.h"
 #include "interpose/frameworks/tensors.h"
 #include "interpose/reclaim/available.h"
-#include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/reclaimer.h"
 #include "interpose/reclaim/retention.h"
-#include "interpose/state/closing.h"
 #include "interpose/state/lifetime.h"
-#include "pool/policy.h"
+#include "interpose/state/unpooled.h"
 #include "report/record/outcome.h"
+#include "report/record/profile.h"
 
 struct allocation {
     uint64_t address, nanoseconds;
     size_t size;
     context_id context;
-    CUmemoryPool pool; /* NULL for a graph's memory, which only a launch allocates */
-    struct memory memory;
-    cuuint64_t reserved; /* by the pool, just afterwards */
+    size_t reserved; /* by the pool, just afterwards; 0 if it was not read */
     struct stack *stack;
 };
 
-static void ask_for_pool(struct allocation *allocation)
+FLAT struct ordered_request ordered_begin(CUmemoryPool named, CUstream stream, size_t size)
 {
-    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
-                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                        CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
-    int device = 0;
-    unsigned type = 0;
-    driver.cuPointerGetAttributes(3, attributes, (void *[]){&allocation->pool, &device, &type},
-                                  allocation->address);
-    allocation->memory =
-        memory_of(type == CU_MEMORYTYPE_HOST ? MEMORY_PINNED : MEMORY_STREAM_ORDERED, device);
+    struct pool_key key = {
+        .epoch = state_epoch(), .context = current_id(), .stream = stream, .named = named};
+    struct ordered_pool pool = ordered_pool_recall(&key);
+    bool is_timed = !pool.handle || profile_is_on() ||
+                    (pool.is_kept && retention_may_grow(pool.memory.device, size));
+    return (struct ordered_request){
+        .key = key, .pool = pool, .size = size, .start = is_timed ? clock_nanoseconds() : 0};
 }
 
-static bool ask_if_kept(struct allocation *allocation)
+/* Even reading a pool's attribute would invalidate a capture. */
+RARE static size_t reserved_by(CUmemoryPool pool)
 {
-    const struct account *current = cache_current_account();
-    CUmemoryPool pool = current ? retention_pool_of(current->memory.device) : NULL;
-    return pool && allocation->pool == pool &&
-           driver.cuCtxGetId(NULL, &allocation->context) == CUDA_SUCCESS &&
-           driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
-                                        &allocation->reserved) == CUDA_SUCCESS;
-}
-
-NEEDS_LOCK static void add_block(struct heap *heap, const struct allocation *allocation)
-{
-    struct account *account = heap->account;
-    bool is_hit = allocation->reserved <= retention_threshold(account);
-    retention_note_reserved(account, allocation->reserved);
-    account->stats.driver_allocations += !is_hit;
-    account->stats.driver_nanoseconds += is_hit ? 0 : allocation->nanoseconds;
-    lifetime_note_use(account);
-    policy_note_ordered_allocation(heap, allocation->size);
-    budget_set_in_drivers_pool(&account->budget,
-                               size_less(account->budget.in_drivers_pool, allocation->size));
-    struct block *block =
-        policy_add_miss(heap, allocation->address, allocation->size, allocation->size, 0, true);
-    if (!block) {
-        outcome_note_gap(GAP_UNRECORDED);
-        return;
-    }
-    block->segment->origin = ORIGIN_STREAM_ORDERED;
-    events_emit_allocation(block, is_hit ? ALLOCATED_FROM_CACHE : ALLOCATED_BY_DRIVER,
-                           allocation->stack, allocation->nanoseconds);
+    cuuint64_t reserved = 0;
+    CUstreamCaptureMode mode = current_relax_capture();
+    driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
+    current_restore_capture(mode);
+    return reserved;
 }
 
 /* False if the context can have no records now. */
 MAY_DROP_LOCK static bool record(const struct allocation *allocation)
 {
-    closing_await_range(allocation->address, allocation->size);
     struct context *context = lifetime_learn(allocation->context);
     if (!context || state.exiting || state.stopped)
         return false;
-    struct account *account = context->heaps[MEMORY_STREAM_ORDERED].account;
-    add_block(&context->heaps[MEMORY_STREAM_ORDERED], allocation);
-    if (allocation->reserved > retention_threshold(account) && available_is_due(account))
+    struct heap *heap = &context->heaps[MEMORY_STREAM_ORDERED];
+    struct account *account = heap->account;
+    bool is_hit = retention_note_allocation(account, allocation->reserved);
+    account->stats.driver_allocations += !is_hit;
+    account->stats.driver_nanoseconds += is_hit ? 0 : allocation->nanoseconds;
+    lifetime_note_use(account);
+    struct block *block = unpooled_add_counted(allocation->address, allocation->size, heap);
+    if (block)
+        events_emit_allocation(block, is_hit ? ALLOCATED_FROM_CACHE : ALLOCATED_BY_DRIVER,
+                               allocation->stack, allocation->nanoseconds);
+    if (!is_hit && available_is_due(account))
         available_measure(account, allocation->context);
-    retention_keep(account, account->budget.used);
+    retention_keep(account);
     reclaimer_watch(account);
     return true;
 }
 
-FLAT void ordered_note_allocation(uint64_t address, size_t size, uint64_t start,
+WITHOUT_LOCK static bool count(const struct ordered_request *request, uint64_t address,
+                               uint64_t nanoseconds, const struct site *site)
+{
+    struct allocation allocation = {.address = address,
+                                    .nanoseconds = nanoseconds,
+                                    .size = request->size,
+                                    .context = request->key.context,
+                                    .reserved =
+                                        request->start ? reserved_by(request->pool.handle) : 0,
+                                    .stack = stack_of_allocation(site)};
+    state_lock();
+    bool is_counted = record(&allocation);
+    state_unlock();
+    stack_release(allocation.stack);
+    return is_counted;
+}
+
+WITHOUT_LOCK static void track(const struct ordered_request *request, uint64_t address,
+                               uint64_t nanoseconds, const struct site *site)
+{
+    track_allocation_in(request->key.context,
+                        (struct tracked){.name = address,
+                                         .size = request->size,
+                                         .memory = request->pool.memory,
+                                         .nanoseconds = nanoseconds,
+                                         .outlives_context = true},
+                        site);
+    if (profile_is_on())
+        tensors_note_pool(request->pool.handle);
+}
+
+FLAT void ordered_note_allocation(struct ordered_request *request, uint64_t address,
                                   const struct site *site)
 {
-    struct allocation allocation = {
-        .address = address, .nanoseconds = clock_nanoseconds() - start, .size = size};
-    if (!address || !size)
+    uint64_t nanoseconds = request->start ? clock_nanoseconds() - request->start : 0;
+    if (!address || !request->size)
         return;
     if (state_is_interrupted()) {
         outcome_note_gap(GAP_UNRECORDED);
         return;
     }
-    /* Even reading a pool's attribute would invalidate a capture. */
-    CUstreamCaptureMode mode = current_relax_capture();
-    ask_for_pool(&allocation);
-    bool is_ours = ask_if_kept(&allocation);
-    current_restore_capture(mode);
-    if (is_ours) {
-        allocation.stack = stack_of_allocation(site);
-        state_lock();
-        is_ours = record(&allocation);
-        state_unlock();
-        stack_release(allocation.stack);
-    }
-    if (!allocation.pool)
+    if (!request->pool.handle)
+        request->pool = ordered_pool_learn(&request->key, address);
+    if (!request->pool.handle)
         graphs_note_capture(address, site);
-    else if (!is_ours)
-        track_allocation((struct tracked){.name = address,
-                                          .size = size,
-                                          .memory = allocation.memory,
-                                          .nanoseconds = allocation.nanoseconds,
-                                          .outlives_context = true},
-                         site);
-    if (allocation.pool && !is_ours && profile_is_on())
-        tensors_note_pool(allocation.pool);
+    else if (!request->pool.is_kept || !count(request, address, nanoseconds, site))
+        track(request, address, nanoseconds, site);
+}
+
+void ordered_note_free(struct account *account)
+{
+    account->stats.driver_frees += retention_threshold(account) == 0;
+    retention_keep(account);
+    reclaimer_watch(account);
 }
 
 CUresult ordered_trim(CUmemoryPool pool, size_t most)
@@ -133,14 +133,4 @@ RARE void ordered_note_refusal(size_t size, const struct site *site)
     CUdevice device = 0;
     if (profile_is_on() && driver.cuCtxGetDevice(&device) == CUDA_SUCCESS)
         post_mortem_note_refusal(memory_of(MEMORY_STREAM_ORDERED, device), size, site);
-}
-
-void ordered_note_free(const struct event *event)
-{
-    struct account *account = event->account;
-    retention_update_budget(account);
-    events_emit(event);
-    account->stats.driver_frees += retention_threshold(account) == 0;
-    retention_keep(account, account->budget.used + event->block.size);
-    reclaimer_watch(account);
 }

@@ -10,7 +10,7 @@ void recycle(struct block *block, struct stack *freed, enum event_type how, bool
 {
     const struct heap *heap = block_heap(block);
     struct account *account = heap->account;
-    bool trims = may_trim && !(policy_evicts_on_misses(heap) && !release_waits(heap));
+    bool trims = may_trim && !(heap->modes.evicts_on_misses && !release_waits(heap));
     bool has_stale = trims && policy_has_stale(heap->first);
     context_id id = heap->context->id;
     struct event event = event_of(block, how, freed);

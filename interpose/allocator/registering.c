@@ -54,7 +54,7 @@ CUresult registering_begin(void *start, size_t size, unsigned flags, const struc
 CUresult registering_end(void *start, const struct site *site)
 {
     uint64_t address = (uintptr_t)start;
-    uint64_t last_serial = track_last_serial();
+    uint64_t last_serial = state_last_serial();
     CUresult result = query_is_registered_by_pool(address)
                           ? CUDA_ERROR_INVALID_VALUE
                           : track_free(address, last_serial, driver.cuMemHostUnregister(start));

@@ -14,7 +14,7 @@ MAY_DROP_LOCK static void measure_what_is_left(struct memory memory, context_id 
         available_measure(account, id);
 }
 
-void track_allocation(struct tracked block, const struct site *site)
+void track_allocation_in(context_id id, struct tracked block, const struct site *site)
 {
     if (state_is_interrupted() || (unsigned)block.memory.device >= DEVICE_LIMIT) {
         outcome_note_gap(GAP_UNRECORDED);
@@ -24,10 +24,8 @@ void track_allocation(struct tracked block, const struct site *site)
                               .size = block.size,
                               .memory = block.memory,
                               .allocated = stack_of_allocation(site)};
-    context_id id = NO_CONTEXT;
-    bool has_context = driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS;
     state_lock();
-    struct context *context = has_context ? lifetime_learn(id) : NULL;
+    struct context *context = id != NO_CONTEXT ? lifetime_learn(id) : NULL;
     if (block.counts_references && live_unpooled_at(block.name))
         unpooled_retain(block.name);
     else
@@ -39,13 +37,9 @@ void track_allocation(struct tracked block, const struct site *site)
     block_info_release(&info);
 }
 
-uint64_t track_last_serial(void)
+void track_allocation(struct tracked block, const struct site *site)
 {
-    if (!state_lock_or_give_up())
-        return 0;
-    uint64_t last_serial = state.index.last_serial;
-    state_unlock();
-    return last_serial;
+    track_allocation_in(current_id(), block, site);
 }
 
 CUresult track_free(uint64_t name, uint64_t last_serial, CUresult result)

@@ -16,10 +16,8 @@ struct tracked {
 /* After the program's call at `site` has made the block. */
 WITHOUT_LOCK void track_allocation(struct tracked block, const struct site *site);
 
-/*
- * Before a call that frees: the newest block's serial number, for track_free() or unpooled_unmap().
- */
-WITHOUT_LOCK uint64_t track_last_serial(void);
+/* track_allocation() for a caller that has the current context's ID, or NO_CONTEXT. */
+WITHOUT_LOCK void track_allocation_in(context_id id, struct tracked block, const struct site *site);
 
 /* A free that comes after the driver has shut down fails, but what it frees is no leak. */
 static inline bool track_counts_as_freed(CUresult result)

@@ -9,8 +9,8 @@ enum { RECENT_COUNT = 8 };
 MAY_DROP_LOCK static struct block *find_live(uint64_t address, uint64_t *target)
 {
     struct block *block = closing_await_block(address);
-    /* The driver's answer is right for a handle, and for a block of its own pool. */
-    if (block && (block->segment->has_shape || heap_kind(block_heap(block))->is_kept_by_driver))
+    /* The driver's answer is right for a handle. */
+    if (block && block->segment->has_shape)
         block = NULL;
     bool live = block && block->state == BLOCK_LIVE && address - block->address < block->requested;
     *target = block && !live ? UNKNOWN_ADDRESS : address;
@@ -92,7 +92,7 @@ void view_note_sync_memops(uint64_t address, bool on)
     state_lock();
     struct block *block = find_live(address, &address);
     if (block) {
-        state.index.epoch++; /* the segment's other blocks change too */
+        state_end_epoch(); /* the segment's other blocks change too */
         block->segment->tag |= SEGMENT_SYNC_MEMOPS;
         block->tag = on ? block->tag | TAG_SYNC_MEMOPS : block->tag & ~(unsigned)TAG_SYNC_MEMOPS;
     }

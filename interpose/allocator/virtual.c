@@ -51,7 +51,7 @@ CUresult virtual_retain(CUmemGenericAllocationHandle *out, void *address)
 
 CUresult virtual_release(CUmemGenericAllocationHandle handle)
 {
-    uint64_t last_serial = track_last_serial();
+    uint64_t last_serial = state_last_serial();
     return track_free(handle, last_serial, driver.cuMemRelease(handle));
 }
 
@@ -68,7 +68,7 @@ CUresult virtual_map(CUdeviceptr address, size_t size, size_t offset,
 
 CUresult virtual_unmap(CUdeviceptr address, size_t size)
 {
-    uint64_t last_serial = track_last_serial();
+    uint64_t last_serial = state_last_serial();
     CUresult result = driver.cuMemUnmap(address, size);
     if (track_counts_as_freed(result) && state_lock_or_give_up()) {
         unpooled_unmap(address, size, last_serial);

@@ -57,7 +57,8 @@ CUresult misuse_if_refused(CUresult result, const char *call, uint64_t address,
     if (!is_refused || !state_lock_if_safe())
         return result;
     const struct block *block = index_block_containing(&state.index, address);
-    if (block && block->state == BLOCK_LIVE)
+    block = block ?: live_unpooled_at(address);
+    if (block && block->state == BLOCK_LIVE && block_account(block))
         misuse_of_free(call, address, block, site);
     state_unlock();
     return result;

@@ -66,6 +66,7 @@ struct capture *capture_announce(CUstream stream, bool is_for_graphics)
     state_lock();
     closing_await(found.context);
     state.captures += capture != NULL;
+    state_end_epoch(); /* the stream's allocations are now a graph's */
     await_harmful_calls();
     state_unlock();
     return capture;

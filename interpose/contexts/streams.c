@@ -98,6 +98,7 @@ MAY_DROP_LOCK static bool keep_if_idle(struct stream *stream)
 
 CUresult streams_destroy(CUstream handle, CUresult (*destroy)(CUstream))
 {
+    state_end_epoch(); /* a stream on another GPU may get the handle */
     if (!settings.stream_pool || !state_lock_if_safe())
         return destroy(handle);
     struct stream *stream = stream_table_find(handle);

@@ -64,6 +64,9 @@
     X(cuMemPoolGetAttribute)          \
     X(cuMemPoolTrimTo)                \
     X(cuMemPoolSetAttribute)          \
+    X(cuMemPoolDestroy)               \
+    X(cuDeviceSetMemPool)             \
+    X(cuMemSetMemPool)                \
     X(cuGraphInstantiate)             \
     X(cuGraphInstantiate_v2)          \
     X(cuGraphInstantiateWithFlags)    \

@@ -49,6 +49,7 @@ CUresult cuCheckpointProcessRestore(int process, CUcheckpointRestoreArgs *argume
 #endif
 #if CUDA_VERSION < 13000
 CUresult cuCtxSynchronize_v2(CUcontext context);
+CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool);
 #endif
 #if CUDA_VERSION < 13020
 typedef struct CUstreamCigCaptureParams_st CUstreamCigCaptureParams;

@@ -7,6 +7,13 @@
 typedef unsigned long long context_id;
 #define NO_CONTEXT ((context_id)-1)
 
+/* NO_CONTEXT if there is none, or the thread cannot use it now. */
+static inline context_id current_id(void)
+{
+    context_id id = NO_CONTEXT;
+    return driver.cuCtxGetId(NULL, &id) == CUDA_SUCCESS ? id : NO_CONTEXT;
+}
+
 /* Makes a call with a context current, which the caller knows to exist. */
 CUresult current_run_in(CUcontext handle, CUresult (*call)(void *), void *argument);
 

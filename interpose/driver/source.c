@@ -58,6 +58,4 @@ const struct source sources[] = {
                            .is_shared_by_a_fork = true},
     [ORIGIN_MANAGED] = {.allocate = managed_allocate, .free = device_free},
     [ORIGIN_ARRAY] = {.allocate = array_allocate, .free = array_free},
-    /* The program's own call allocates it, in the program's stream. */
-    [ORIGIN_STREAM_ORDERED] = {.free = device_free},
 };

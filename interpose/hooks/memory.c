@@ -29,8 +29,8 @@ WITHOUT_LOCK static CUresult free_timed(enum memory_kind kind, uint64_t address,
 }
 
 /* For the frees that wait for the GPU. */
-WITHOUT_LOCK static CUresult free_waiting(enum memory_kind kind, uint64_t address,
-                                          const struct site *site)
+WITHOUT_LOCK FLAT static CUresult free_waiting(enum memory_kind kind, uint64_t address,
+                                               const struct site *site)
 {
     stream_lock_before_freeing(address);
     if (earlier_work_is_timed() && earlier_work_holds_up_free(kind, address))

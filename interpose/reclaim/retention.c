@@ -1,5 +1,6 @@
 #include "interpose/reclaim/retention.h"
 
+#include "base/hash.h"
 #include "interpose/state/process_entry.h"
 #include "report/record/trace.h"
 
@@ -9,9 +10,12 @@
 static struct retention {
     size_t threshold GUARDED;           /* 0 while the pool behaves as it does without gpupool */
     size_t reserved GUARDED;            /* as last read */
+    size_t in_use GUARDED;              /* after the last allocation or free */
     size_t peaks[TICKS_TO_AGE] GUARDED; /* of the bytes in use, for each of the last ticks; newest
                                            first */
     unsigned setters GUARDED;           /* 0 or 1 */
+    uint64_t quiet_allocations GUARDED; /* since the pool was last seen to grow */
+    _Atomic size_t trusted_bytes;       /* see retention_may_grow() */
     CUmemoryPool _Atomic pool;          /* NULL until its first allocation */
 } retentions[DEVICE_LIMIT];
 RESET_IN_CHILD(retentions);
@@ -37,6 +41,7 @@ NEEDS_LOCK static void leave_to_program(CUmemoryPool pool)
         return;
     app_controlled_pools[app_controlled_count] = pool;
     app_controlled_count++;
+    state_end_epoch();
 }
 
 CUmemoryPool retention_pool_of(int device)
@@ -57,9 +62,29 @@ size_t retention_threshold(const struct account *account)
     return retention_of(account)->threshold;
 }
 
-void retention_note_reserved(const struct account *account, size_t reserved)
+bool retention_may_grow(int device, size_t size)
 {
-    retention_of(account)->reserved = reserved;
+    return size > atomic_load_explicit(&retentions[device].trusted_bytes, memory_order_relaxed);
+}
+
+bool retention_note_allocation(const struct account *account, size_t reserved)
+{
+    struct retention *retention = retention_of(account);
+    retention->reserved = reserved ?: retention->reserved;
+    bool is_hit = retention->reserved <= retention->threshold;
+    retention->quiet_allocations = is_hit ? retention->quiet_allocations + 1 : 0;
+    return is_hit;
+}
+
+/*
+ * A pool also grows while it has enough free bytes, if they are scattered or another stream's. So
+ * its size is read until it has been quiet for a while, and then at intervals that no loop shares.
+ */
+NEEDS_LOCK static bool is_due_for_reading(const struct retention *retention)
+{
+    enum { READING_INTERVAL = 16 };
+    return retention->quiet_allocations < READING_INTERVAL ||
+           hash_append(0, retention->quiet_allocations) % READING_INTERVAL == 0;
 }
 
 static size_t read_attribute(CUmemoryPool pool, CUmemPool_attribute attribute)
@@ -100,12 +125,13 @@ static void make_change(struct change *change)
     change->nanoseconds = clock_nanoseconds() - start;
 }
 
-void retention_update_budget(struct account *account)
+/* Counts what is kept as the account's cache. */
+NEEDS_LOCK static void update_budget(struct account *account)
 {
-    const struct retention *retention = retention_of(account);
-    size_t held = MIN(retention->reserved, retention->threshold);
-    budget_set_in_drivers_pool(&account->budget, size_less(held, account->budget.used));
-    process_entry_update(account);
+    struct retention *retention = retention_of(account);
+    budget_set_retained(&account->budget, MIN(retention->reserved, retention->threshold));
+    size_t trusted = is_due_for_reading(retention) ? 0 : account->budget.in_drivers_pool;
+    atomic_store_explicit(&retention->trusted_bytes, trusted, memory_order_relaxed);
 }
 
 NEEDS_LOCK static void note_change(struct account *account, const struct change *change)
@@ -118,7 +144,8 @@ NEEDS_LOCK static void note_change(struct account *account, const struct change 
         retention->threshold = change->was_made ? change->to : 0;
         retention->reserved = change->reserved;
     }
-    retention_update_budget(account);
+    update_budget(account);
+    process_entry_update(account);
     if (change->trims && change->reserved < change->reserved_before) {
         account->stats.driver_frees++;
         account->stats.driver_nanoseconds += change->nanoseconds;
@@ -155,14 +182,17 @@ NEEDS_LOCK static size_t most_to_hold(const struct account *account)
                          : 0;
 }
 
-void retention_keep(struct account *account, size_t in_use)
+void retention_keep(struct account *account)
 {
     struct retention *retention = retention_of(account);
-    retention->peaks[0] = MAX(retention->peaks[0], in_use);
-    size_t threshold = most_to_hold(account);
+    retention->peaks[0] = MAX(retention->peaks[0], MAX(retention->in_use, account->budget.used));
+    /* An allocation that the pool had kept memory for leaves less kept, which needs no check. */
+    bool was_hit = account->budget.used > retention->in_use && retention->quiet_allocations > 0;
+    retention->in_use = account->budget.used;
+    size_t threshold = was_hit ? retention->threshold : most_to_hold(account);
     if (threshold != retention->threshold && !state.exiting && !state.stopped)
         set_threshold(account, threshold, false);
-    retention_update_budget(account);
+    update_budget(account);
 }
 
 /* The driver's pool is in chunks, so it needs somewhat more than the blocks do. */

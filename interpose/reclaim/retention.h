@@ -16,15 +16,20 @@ WITHOUT_LOCK void retention_pause(CUmemoryPool pool);
 /* The default pool of a GPU, unless the program manages it; or NULL. */
 CUmemoryPool retention_pool_of(int device);
 
-/* The bytes that the pool has been told to keep. An allocation beyond them was a miss. */
+/* The bytes that the pool has been told to keep. */
 NEEDS_LOCK size_t retention_threshold(const struct account *account);
-NEEDS_LOCK void retention_note_reserved(const struct account *account, size_t reserved);
 
-/* Counts what is kept as the account's cache. */
-NEEDS_LOCK void retention_update_budget(struct account *account);
+/*
+ * False if an allocation from a GPU's kept pool is all but sure to fit. To time it and to read the
+ * pool's size would then add a quarter to the call.
+ */
+bool retention_may_grow(int device, size_t size);
 
-/* Moves the threshold after an allocation or a free, with so much in use. */
-MAY_DROP_LOCK void retention_keep(struct account *account, size_t in_use);
+/* `reserved` is the pool's size after an allocation, or 0 if unread. Returns whether that hit. */
+NEEDS_LOCK bool retention_note_allocation(const struct account *account, size_t reserved);
+
+/* Moves the threshold after an allocation or a free. The caller updates the registry entry. */
+MAY_DROP_LOCK void retention_keep(struct account *account);
 
 /* At each of the reclaimer's ticks, to apply ageing and the bounds. */
 MAY_DROP_LOCK void retention_tick(struct account *account);

@@ -16,7 +16,7 @@ void closing_begin(struct closing *closing, CUcontext handle)
     *closing = (struct closing){.handle = handle, .thread = pthread_self()};
     LL_PREPEND(closings, closing);
     this_thread.claims++;
-    state.index.epoch++; /* so that queries come to the lock, and wait */
+    state_end_epoch(); /* so that queries come to the lock, and wait */
 }
 
 void closing_end(struct closing *closing)

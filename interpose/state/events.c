@@ -14,22 +14,15 @@ static struct {
 } counts GUARDED;
 RESET_IN_CHILD(counts);
 
-static struct account *account_of(const struct block *block)
-{
-    const struct unpooled *unpooled = unpooled_of(block);
-    if (!unpooled)
-        return block_heap(block)->account;
-    return unpooled->is_survivor ? state_account(unpooled->memory) : NULL;
-}
-
 /* Every field is named, or the compiler would first clear the whole event, and slowly. */
 struct event event_of(const struct block *block, enum event_type type, struct stack *freed)
 {
     return (struct event){.type = type,
                           .block = block_info_of(block, freed),
-                          .account = account_of(block),
+                          .account = block_account(block),
                           .nanoseconds = 0,
-                          .segment = block->segment};
+                          .segment = block->segment,
+                          .context = block->segment ? NO_CONTEXT : unpooled_of(block)->counted_in};
 }
 
 /* Taking a copy lets a hit keep its event in registers, and leave out what only these readers use.

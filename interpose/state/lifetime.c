@@ -151,8 +151,8 @@ struct context *lifetime_learn(context_id id)
 
 WITHOUT_LOCK static CUresult learn_current(void *owner_id)
 {
-    context_id id = 0;
-    if (driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS || !state_lock_if_safe())
+    context_id id = current_id();
+    if (id == NO_CONTEXT || !state_lock_if_safe())
         return CUDA_SUCCESS;
     const struct context *context = lifetime_learn(id);
     if (context)
@@ -184,10 +184,6 @@ static void unmap_segments(const struct heap *heap)
 
 NEEDS_LOCK static void end_blocks(const struct heap *heap, enum event_type loss)
 {
-    if (heap_kind(heap)->is_kept_by_driver) {
-        unpooled_adopt(heap);
-        loss = SURVIVED;
-    }
     FOR_EACH_BLOCK (&state.index, block) {
         if (block_heap_if_any(block) != heap ||
             (block->state != BLOCK_LIVE && block->state != BLOCK_FREEING))

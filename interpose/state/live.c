@@ -54,7 +54,7 @@ void live_find_holders(struct memory memory, struct groups *holders)
 {
     state_lock();
     FOR_EACH_BLOCK (&state.index, block)
-        if (block->segment && block_heap(block)->account == state_account(memory))
+        if (block_account(block) == state_account(memory))
             add_if_live(holders, block, FATE_LIVE);
     state_unlock();
 }

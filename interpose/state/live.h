@@ -11,12 +11,21 @@ struct unpooled {
     struct context *context; /* that it goes with, or NULL */
     uint64_t parent;         /* see block_info.h */
     unsigned references;
-    bool is_survivor; /* of a context, whose heap had it */
+
+    /* For a stream-ordered block of a pool that gpupool keeps. It outlives its context. */
+    struct account *account; /* NULL for any other block */
+    context_id counted_in;
 };
 
 static inline struct unpooled *unpooled_of(const struct block *block)
 {
     return block && !block->segment ? (struct unpooled *)block : NULL;
+}
+
+/* The account that counts a block, or NULL. */
+static inline struct account *block_account(const struct block *block)
+{
+    return block->segment ? block_heap(block)->account : unpooled_of(block)->account;
 }
 
 /* The stacks in the copy are borrowed. */
@@ -34,5 +43,5 @@ struct block *live_find_again(uint64_t address, uint64_t serial);
 /* Adds every live block to the groups, with `fate`. */
 void live_list(struct groups *groups, enum fate fate);
 
-/* Adds the pooled live blocks of one memory. */
+/* Adds the live blocks that one memory's account counts. */
 WITHOUT_LOCK void live_find_holders(struct memory memory, struct groups *holders);

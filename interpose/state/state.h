@@ -74,10 +74,27 @@ LOCKS void state_lock_and_unclaim(unsigned *claims);
 MAY_DROP_LOCK bool state_wait(void);
 NEEDS_LOCK void state_count_down(unsigned *count);
 
-/* The index's epoch, which is atomic. */
+/* What a thread remembers of addresses, streams and pools holds while the epoch stays the same. */
 UNANALYSED static inline uint64_t state_epoch(void)
 {
     return state.index.epoch;
+}
+
+UNANALYSED static inline void state_end_epoch(void)
+{
+    state.index.epoch++;
+}
+
+/* Before a call that frees: the newest block's serial number, for unpooled_release(). */
+UNANALYSED static inline uint64_t state_last_serial(void)
+{
+    return state.index.last_serial;
+}
+
+/* False if no segment of a pool's can have the address. */
+UNANALYSED static inline bool state_may_have_pooled(uint64_t address)
+{
+    return state.index.lowest <= address && address < state.index.end;
 }
 
 /* Whether the pool may not touch a whole context, as a wait does. */

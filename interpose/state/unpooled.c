@@ -1,5 +1,6 @@
 #include "interpose/state/unpooled.h"
 
+#include "pool/policy.h"
 #include "report/record/outcome.h"
 
 #include <stdlib.h>
@@ -7,10 +8,21 @@
 
 static size_t largest_mapping GUARDED;
 
-NEEDS_LOCK static void discard(struct block *block, enum event_type type)
+/* A trace has no row for a free whose context has gone, since its reset stands for the block. */
+NEEDS_LOCK static enum event_type uncount(const struct unpooled *record, enum event_type type)
+{
+    size_t requested = record->block.requested;
+    struct context *context = context_find(record->counted_in);
+    if (context)
+        policy_note_ordered_free(&context->heaps[MEMORY_STREAM_ORDERED], size_round(requested));
+    budget_remove_ordered(&record->account->budget, size_round(requested), requested);
+    return context ? type : FREED_AFTER_RESET;
+}
+
+NEEDS_LOCK static void discard(struct block *block, enum event_type type, struct stack *stack)
 {
     const struct unpooled *record = unpooled_of(block);
-    struct event event = event_of(block, record->is_survivor ? FREED_SURVIVOR : type, NULL);
+    struct event event = event_of(block, record->account ? uncount(record, type) : type, stack);
     events_emit(&event);
     if (record->context)
         record->context->unpooled_count--;
@@ -18,87 +30,74 @@ NEEDS_LOCK static void discard(struct block *block, enum event_type type)
     free(block);
 }
 
-void unpooled_release(uint64_t name, uint64_t last_serial)
+struct account *unpooled_release_as(enum event_type type, struct stack *stack, uint64_t name,
+                                    uint64_t last_serial)
 {
     struct block *block = live_unpooled_at(name);
-    if (block && block->serial <= last_serial && --unpooled_of(block)->references == 0)
-        discard(block, FREED);
+    if (!block || block->serial > last_serial || --unpooled_of(block)->references > 0)
+        return NULL;
+    struct account *account = block_account(block);
+    discard(block, account ? type : FREED, stack);
+    return account;
 }
 
-NEEDS_LOCK static void end(struct block *block)
+void unpooled_release(uint64_t name, uint64_t last_serial)
+{
+    unpooled_release_as(FREED, NULL, name, last_serial);
+}
+
+NEEDS_LOCK RARE static void end(struct block *block)
 {
     uint64_t parent = unpooled_of(block)->parent;
     uint64_t serial = block->serial;
-    discard(block, FREED);
+    discard(block, FREED, NULL);
     if (parent)
         unpooled_release(parent, serial);
 }
 
-/* NULL if the host has no memory. */
-NEEDS_LOCK static struct unpooled *create(const struct block_info *info, struct context *context)
+/* Returns NULL if the host has no memory. An older block of the name is evidently being freed. */
+NEEDS_LOCK static struct unpooled *insert(uint64_t name, size_t size, struct memory memory)
 {
+    struct block *older = index_unpooled_at(&state.index, name);
+    if (older)
+        end(older);
     struct unpooled *record = malloc(sizeof *record);
     if (!record) {
         outcome_note_gap(GAP_UNRECORDED);
         return NULL;
     }
-    *record = (struct unpooled){
-        .block = {.address = info->address,
-                  .state = BLOCK_LIVE,
-                  .serial = info->serial ?: ++state.index.last_serial,
-                  .requested = info->size,
-                  .birth = info->birth},
-        .memory = info->memory,
-        .context = context,
-        .parent = info->parent,
-        .references = 1,
-    };
+    *record = (struct unpooled){.block = {.address = name,
+                                          .state = BLOCK_LIVE,
+                                          .serial = index_next_serial(&state.index),
+                                          .requested = size},
+                                .memory = memory,
+                                .references = 1};
+    index_add_block(&state.index, &record->block);
     return record;
-}
-
-/* An older block of the same name is evidently being freed. */
-NEEDS_LOCK static bool insert_or_free(struct unpooled *record)
-{
-    struct block *older = index_unpooled_at(&state.index, record->block.address);
-    if (older)
-        end(older);
-    if (index_add_block(&state.index, &record->block)) {
-        if (record->context)
-            record->context->unpooled_count++;
-        return true;
-    }
-    outcome_note_gap(GAP_UNRECORDED);
-    free(record);
-    return false;
 }
 
 void unpooled_add(struct block_info info, struct context *context, uint64_t nanoseconds)
 {
-    struct unpooled *record = create(&info, context);
-    if (record && insert_or_free(record))
-        events_emit_allocation(&record->block, ALLOCATED_BY_DRIVER, info.allocated, nanoseconds);
+    struct unpooled *record = insert(info.address, info.size, info.memory);
+    if (!record)
+        return;
+    record->parent = info.parent;
+    record->context = context;
+    if (context)
+        context->unpooled_count++;
+    events_emit_allocation(&record->block, ALLOCATED_BY_DRIVER, info.allocated, nanoseconds);
 }
 
-/* Adding to the index would disturb the walk, so the copies wait in a chain of their own. */
-void unpooled_adopt(const struct heap *heap)
+struct block *unpooled_add_counted(uint64_t address, size_t size, struct heap *heap)
 {
-    struct block *copies = NULL;
-    FOR_EACH_BLOCK (&state.index, block) {
-        if (block_heap_if_any(block) != heap || block->state != BLOCK_LIVE)
-            continue;
-        struct block_info info = block_info_of(block, NULL);
-        struct unpooled *record = create(&info, NULL);
-        if (!record)
-            continue;
-        record->is_survivor = true;
-        record->block.stack = stack_retain(block->stack);
-        record->block.chain = copies;
-        copies = &record->block;
-    }
-    for (struct block *next = NULL; copies; copies = next) {
-        next = copies->chain;
-        insert_or_free(unpooled_of(copies));
-    }
+    struct unpooled *record = insert(address, size, heap->account->memory);
+    if (!record)
+        return NULL;
+    record->account = heap->account;
+    record->counted_in = heap->context_id;
+    policy_note_ordered_allocation(heap, size);
+    budget_add_ordered(&heap->account->budget, size_round(size), size);
+    return &record->block;
 }
 
 void unpooled_retain(uint64_t name)
@@ -146,6 +145,6 @@ void unpooled_note_loss(struct context *context, enum event_type loss)
     for (struct block *block = NULL; context->unpooled_count > 0 && (block = next);) {
         next = index_block_after(&state.index, block);
         if (!block->segment && unpooled_of(block)->context == context)
-            discard(block, loss);
+            discard(block, loss, NULL);
     }
 }

@@ -1,7 +1,7 @@
 /*
- * The blocks that are in no pool: virtual, registered, imported and graph memory, arrays that have
- * no shape, and the stream-ordered memory of the program's own pools. Only reports and profiles use
- * them. The driver's pointer or handle for a block is its name, and stands as its address.
+ * The blocks that are in no pool of gpupool's: stream-ordered, virtual, registered, imported and
+ * graph memory, and arrays that have no shape. The driver's pointer or handle for a block is its
+ * name, and stands as its address.
  */
 #pragma once
 
@@ -10,14 +10,22 @@
 /* Records a block. It goes with `context`, unless that is NULL. */
 NEEDS_LOCK void unpooled_add(struct block_info info, struct context *context, uint64_t nanoseconds);
 
-/* Takes over the live blocks of a heap whose memory outlives its context. */
-NEEDS_LOCK void unpooled_adopt(const struct heap *heap);
+/*
+ * Records a stream-ordered block, and counts it in the account of `heap`. Returns NULL if the host
+ * has no memory. The caller emits the allocation.
+ */
+NEEDS_LOCK struct block *unpooled_add_counted(uint64_t address, size_t size, struct heap *heap);
 
 /*
  * Drops a reference. The driver may give the name to another thread before a free returns, so a
  * block that is newer than `last_serial` is not the one that is meant.
  */
 NEEDS_LOCK void unpooled_release(uint64_t name, uint64_t last_serial);
+
+/* unpooled_release(), with the event's type and stack. Returns the account that counted the block.
+ */
+NEEDS_LOCK struct account *unpooled_release_as(enum event_type type, struct stack *stack,
+                                               uint64_t name, uint64_t last_serial);
 
 /* Virtual memory lasts while it has a handle or a mapping, which is a block with it as parent. */
 void unpooled_retain(uint64_t name);

@@ -243,7 +243,7 @@ static bool end_segment(struct cache_segment *segment, enum event_type type)
 
 RARE bool caches_note(const struct event *event)
 {
-    if (!caches.by_serial || event_is_allocation(event) || event->type == SURVIVED)
+    if (!caches.by_serial || event_is_allocation(event))
         return false;
     if (event->block.parent) {
         struct cache_segment *unmapped = segment_at(event->block.address);

@@ -19,22 +19,21 @@ enum event_type {
     FREED_PAST_CACHE,  /* by the driver, whatever the settings */
     FREED_LATE,        /* in vain, as the driver has shut down */
     FREED_AFTER_RESET, /* by the driver, which has also destroyed the context since */
-    FREED_SURVIVOR,    /* after an earlier event of the type SURVIVED */
 
     /* The block was live when its context went. */
     LOST_BY_RELEASE, /* of the primary context, which is how the runtime ends */
     LOST_BY_RESET,   /* or by a destroy: the program can mean either as a free */
-    SURVIVED, /* it stays live, as stream-ordered memory does, and is in no pool from now on */
 };
 
 struct event {
     enum event_type type;
     struct block_info block;
-    struct account *account; /* that counts the block; NULL if it has never been in a pool */
+    struct account *account; /* that counts the block; or NULL */
 
     /* For an allocation. */
     uint64_t nanoseconds;          /* that the call took, if it is profiled */
     const struct segment *segment; /* NULL if the block is in no pool */
+    uint64_t context;              /* its ID, if the block has an account but no segment */
 };
 
 static inline bool event_is_allocation(const struct event *event)

@@ -96,7 +96,7 @@ static void note_end(const struct call_site *site, const struct event *event, ui
 RARE void profile_note(const struct event *event)
 {
     const struct block_info *block = &event->block;
-    if (block->parent || event->type == SURVIVED)
+    if (block->parent)
         return;
     uint64_t now = event_is_allocation(event) ? block->birth : clock_nanoseconds();
     if (!profile_begin_change(now - event->nanoseconds, now))

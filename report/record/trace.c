@@ -122,6 +122,9 @@ RARE void trace_note(const struct event *event)
     };
     if (event_is_allocation(event)) {
         row.op = TRACE_ALLOC;
+        row.context = event->context;
+    }
+    if (event_is_allocation(event) && event->segment) {
         row.context = heap_of(event->segment)->context_id;
         row.flags = heap_of(event->segment)->flags;
         row.shape = segment_shape(event->segment);
