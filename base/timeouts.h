@@ -80,6 +80,9 @@
 enum { TICKS_TO_AGE = 4 };
 #define TICK (STALE_AGE / TICKS_TO_AGE)
 
+/* A listing of the registry is not used for longer, in case a file system's times miss a change. */
+#define LISTING_LIFETIME TICK
+
 /* A change is in the record on disk within a second, if writing takes no more than the rest. */
 #define RECORD_PERIOD (750 * MILLISECOND)
 

@@ -2,6 +2,9 @@
 
 #include "base/thread.h"
 #include "base/timeouts.h"
+#include "interpose/driver/gpu.h"
+#include "interpose/reclaim/reclaimer.h"
+#include "interpose/state/listing.h"
 #include "interpose/state/process_entry.h"
 
 #include <string.h>
@@ -15,6 +18,11 @@ struct scan {
     size_t capacity; /* for counting */
     struct reclaimable_total *sum;
 };
+
+static bool is_known(const CUuuid *uuid)
+{
+    return memcmp(uuid, &(CUuuid){0}, sizeof *uuid) != 0;
+}
 
 static void visit_gpus(const struct attachment *attachment, void *data)
 {
@@ -32,8 +40,8 @@ WITHOUT_LOCK static void scan_neighbours(struct scan *scan, gpu_set gpus)
 {
     FOR_EACH_GPU (gpus, device) {
         scan->uuid = process_entry_uuid_of(device);
-        if (memcmp(&scan->uuid, &(CUuuid){0}, sizeof scan->uuid) != 0)
-            process_entry_visit_neighbours(visit_gpus, scan);
+        if (is_known(&scan->uuid))
+            process_entry_visit_neighbours((struct visitor){.visit = visit_gpus, .data = scan});
     }
 }
 
@@ -119,8 +127,23 @@ static void count(struct scan *scan, const struct attachment *attachment,
     scan->sum->settles_at = MAX(scan->sum->settles_at, settles_at);
 }
 
-void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum)
+struct asker neighbours_asker(CUdevice device)
 {
-    scan_neighbours(&(struct scan){.visit = count, .capacity = capacity, .sum = sum},
-                    gpu_set_of(device));
+    return (struct asker){.device = device,
+                          .uuid = process_entry_current()->gpus[device].uuid,
+                          .own = process_entry_attachment()};
+}
+
+void neighbours_count(const struct asker *asker, size_t free_bytes, size_t capacity,
+                      struct reclaimable_total *sum)
+{
+    if (!settings.sharing)
+        return;
+    struct scan scan = {.uuid = is_known(&asker->uuid) ? asker->uuid : gpu_uuid(asker->device),
+                        .visit = count,
+                        .capacity = capacity,
+                        .sum = sum};
+    struct visitor visitor = {.visit = visit_gpus, .data = &scan};
+    if (is_known(&scan.uuid) && listing_visit(asker->device, free_bytes, asker->own.path, visitor))
+        reclaimer_watch_listing();
 }

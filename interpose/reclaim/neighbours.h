@@ -41,5 +41,15 @@ struct reclaimable_total {
     uint64_t settles_at; /* the latest of the entries' */
 };
 
-/* Adds what neighbours_ask() would bring at once on one GPU, which has `capacity` bytes. */
-WITHOUT_LOCK void neighbours_count(CUdevice device, size_t capacity, struct reclaimable_total *sum);
+/* What neighbours_count() needs from under the lock, which its caller has just held anyway. */
+struct asker {
+    CUdevice device;
+    CUuuid uuid; /* zero until the process has used the GPU */
+    struct attachment own;
+};
+NEEDS_LOCK struct asker neighbours_asker(CUdevice device);
+
+/* Adds what neighbours_ask() would bring at once on a GPU, given the driver's two figures for it.
+ */
+WITHOUT_LOCK void neighbours_count(const struct asker *asker, size_t free_bytes, size_t capacity,
+                                   struct reclaimable_total *sum);

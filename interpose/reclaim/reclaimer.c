@@ -6,6 +6,7 @@
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/timer.h"
+#include "interpose/state/listing.h"
 #include "report/io/log.h"
 #include "report/record/trace.h"
 
@@ -13,12 +14,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Starting the thread costs about as much as so many listings of the registry. */
+enum { LISTINGS_FOR_A_START = 16 };
+
 static struct {
     bool runs GUARDED;
     atomic_bool is_starting;
     _Atomic pid_t thread;      /* of the last to have started, or 0 */
     uint64_t retry_at GUARDED; /* after the thread could not be started; or 0 */
     bool is_returning_for_exit GUARDED;
+    uint64_t listings_tick GUARDED; /* the period of one tick in which `listings` were made */
+    unsigned listings GUARDED;
 } reclaimer;
 RESET_IN_CHILD(reclaimer);
 
@@ -46,9 +52,19 @@ MAY_DROP_LOCK static void trim(struct account *account)
     }
 }
 
+MAY_DROP_LOCK static void drop_listing(void)
+{
+    if (!listing_has_mappings())
+        return;
+    state_unlock();
+    listing_drop();
+    state_lock();
+}
+
 /* A checkpointed process has nothing on the GPU to offer, and some calls would crash it. */
 MAY_DROP_LOCK static void work(struct timer *timer)
 {
+    drop_listing();
     if (available_is_checkpointed()) {
         process_entry_withdraw();
         timer_postpone(timer);
@@ -110,7 +126,7 @@ WITHOUT_LOCK static void *run(void *unused)
     this_thread.is_reclaimer = true;
     reclaimer.thread = (pid_t)syscall(SYS_gettid);
     /* A visit removes the entries that killed processes have left. */
-    process_entry_visit_neighbours(ignore, NULL);
+    process_entry_visit_neighbours((struct visitor){.visit = ignore});
     reclaimer.is_starting = false;
     state_lock();
     set_earning(true);
@@ -181,6 +197,25 @@ void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
     process_entry_update(account);
     if (must_trim || (!reclaimer.runs && timer_covers(account)))
         reclaimer_wake();
+}
+
+NEEDS_LOCK static bool lists_often(void)
+{
+    uint64_t tick = clock_roughly() / TICK;
+    reclaimer.listings = tick == reclaimer.listings_tick ? reclaimer.listings + 1 : 1;
+    reclaimer.listings_tick = tick;
+    return reclaimer.listings >= LISTINGS_FOR_A_START;
+}
+
+RARE void reclaimer_watch_listing(void)
+{
+    state_lock();
+    /* A library beneath the pool may ask in the middle of a call that other threads wait for. */
+    if (!reclaimer.runs && this_thread.claims == 0 && lists_often())
+        reclaimer_wake();
+    if (!reclaimer.runs || state.exiting)
+        drop_listing();
+    state_unlock();
 }
 
 WITHOUT_LOCK static void note_end_of_main_thread(void *unused)
@@ -254,6 +289,7 @@ static bool exists(void)
 /* A thread that has used the driver runs the driver's code as it ends, and so must end first. */
 void reclaimer_stop(void)
 {
+    listing_drop();
     await_briefly(is_starting);
     /* It is the reclaimer that runs the exit handlers, if it was the process's last thread. */
     if (!reclaimer.thread || this_thread.is_reclaimer || !state_lock_or_give_up())

@@ -1,6 +1,7 @@
 /*
  * The thread that returns memory between the program's calls: with age, when memory fills up,
- * after GPUPOOL_IDLE_RELEASE, and when a neighbour asks. It runs only while something is cached.
+ * after GPUPOOL_IDLE_RELEASE, and when a neighbour asks. It runs only while something is cached,
+ * or frequent queries keep the neighbours' entries mapped.
  */
 #pragma once
 
@@ -16,6 +17,12 @@ MAY_DROP_LOCK static inline void reclaimer_watch(const struct account *account)
 
 /* After making something other than a cache that has to age. */
 MAY_DROP_LOCK void reclaimer_wake(void);
+
+/*
+ * After a query has left mappings (listing.h). They go at the reclaimer's next tick, or at once if
+ * it does not run and such queries are too few to pay for its start.
+ */
+WITHOUT_LOCK void reclaimer_watch_listing(void);
 
 /* Runs on the main thread, after whose end the reclaimer stays only for what it has to time. */
 void reclaimer_watch_main_thread(void);

@@ -5,6 +5,7 @@
 #include "interpose/reclaim/retention.h"
 #include "interpose/reclaim/rings.h"
 #include "interpose/state/events.h"
+#include "interpose/state/listing.h"
 #include "pool/policy.h"
 
 enum { TICKS_IN_IDLE_TIME = 4 };
@@ -26,7 +27,8 @@ bool timer_is_needed(const struct timer *timer, bool main_thread_has_ended)
     FOR_EACH_ACCOUNT (account)
         if (timer_covers(account) && (awaits_idleness || !main_thread_has_ended))
             return true;
-    return has_segment_to_age() || (rings_can_age() && !main_thread_has_ended);
+    return has_segment_to_age() || listing_has_mappings() ||
+           (rings_can_age() && !main_thread_has_ended);
 }
 
 MAY_DROP_LOCK static void tick_heaps(const struct timer *timer, context_id id,

@@ -21,6 +21,11 @@ struct process_entry *process_entry_current(void)
     return own.attachment.entry ?: &own.private_entry;
 }
 
+struct attachment process_entry_attachment(void)
+{
+    return own.attachment;
+}
+
 struct reclaimable *process_entry_reclaimable_on(int device)
 {
     return &process_entry_current()->gpus[device].reclaimable;
@@ -61,13 +66,13 @@ void process_entry_settles_in(uint64_t nanoseconds)
     process_entry_current()->settles_at = clock_read(REGISTRY_CLOCK) + nanoseconds;
 }
 
-void process_entry_visit_neighbours(registry_visitor *visit, void *data)
+void process_entry_visit_neighbours(struct visitor visitor)
 {
     if (!settings.sharing || !state_lock_if_safe())
         return;
     struct attachment attachment = own.attachment;
     state_unlock();
-    registry_visit(attachment.path, visit, data);
+    registry_visit(attachment.path, visitor);
 }
 
 void process_entry_add_gpu(CUdevice device)

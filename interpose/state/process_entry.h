@@ -13,7 +13,10 @@ unsigned process_entry_gpu_count(void);
 WITHOUT_LOCK CUuuid process_entry_uuid_of(CUdevice device);
 
 /* registry_visit(), unless GPUPOOL_SHARING is off. */
-WITHOUT_LOCK void process_entry_visit_neighbours(registry_visitor *visit, void *data);
+WITHOUT_LOCK void process_entry_visit_neighbours(struct visitor visitor);
+
+/* Zeroed while the process is not in the registry. */
+NEEDS_LOCK struct attachment process_entry_attachment(void);
 
 NEEDS_LOCK struct process_entry *process_entry_current(void);
 NEEDS_LOCK struct reclaimable *process_entry_reclaimable_on(int device);

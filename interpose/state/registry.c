@@ -82,54 +82,101 @@ bool registry_lists(const struct attachment *attachment)
     return lstat(attachment->path, &status) == 0 && status.st_uid == geteuid();
 }
 
+static bool is_unwritten(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_uid == geteuid();
+}
+
 /* Its process ended between creating the file and writing it. */
 static bool is_unfinished(const struct stat *status)
 {
-    return S_ISREG(status->st_mode) && status->st_size == 0 && status->st_uid == geteuid() &&
+    return is_unwritten(status) &&
            time(NULL) - status->st_mtime > (time_t)(PROCESS_TEARDOWN_TIMEOUT / SECOND);
 }
 
-static bool attach(struct attachment *attachment)
+static int open_entry(const struct attachment *attachment)
 {
-    int file = open(attachment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    return open(attachment->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+}
+
+static bool is_unlocked(int file)
+{
+    struct flock lock = WHOLE_FILE;
+    return fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
+bool registry_owner_lives(const struct attachment *attachment)
+{
+    int file = open_entry(attachment);
     if (file < 0)
         return false;
+    bool lives = !is_unlocked(file);
+    close(file);
+    return lives;
+}
+
+/* Maps the file if it is an entry. False if a later attempt could succeed where this one has not.
+ */
+static bool attach(struct attachment *attachment)
+{
+    int file = open_entry(attachment);
+    if (file < 0)
+        return errno != EMFILE && errno != ENFILE && errno != ENOMEM && errno != EINTR;
     struct stat status;
-    struct flock lock = WHOLE_FILE;
     bool is_known = fstat(file, &status) == 0;
     attachment->entry = is_known && could_be_entry(&status) ? map(file) : NULL;
-    attachment->has_ended = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    attachment->has_ended = is_unlocked(file);
     close(file);
     if (is_known && attachment->has_ended && is_unfinished(&status))
         registry_remove(attachment);
-    return attachment->entry != NULL;
+    return attachment->entry || (is_known && !could_be_entry(&status) && !is_unwritten(&status));
 }
 
-static void visit_one(const char *name, const char *own, registry_visitor *visit, void *data)
+static bool attach_one(const char *name, const char *own, struct visitor adopter)
 {
     struct attachment attachment = {.owner =
                                         (pid_t)strtol(name + strlen(REGISTRY_PREFIX), NULL, 10)};
     int length = snprintf(attachment.path, sizeof attachment.path, REGISTRY_FOLDER "/%s", name);
-    if (length >= (int)sizeof attachment.path || strcmp(attachment.path, own) == 0 ||
-        !attach(&attachment))
-        return;
-    if (attachment.entry->magic == MAGIC && registry_owner_is_gone(&attachment))
+    if (length >= (int)sizeof attachment.path || strcmp(attachment.path, own) == 0)
+        return true;
+    bool is_final = attach(&attachment);
+    if (!attachment.entry)
+        return is_final;
+    bool is_readable = attachment.entry->magic == MAGIC;
+    if (is_readable && !registry_owner_is_gone(&attachment)) {
+        adopter.visit(&attachment, adopter.data);
+        return true;
+    }
+    if (is_readable)
         registry_remove(&attachment);
-    else if (attachment.entry->magic == MAGIC)
-        visit(&attachment, data);
     registry_detach(&attachment);
+    return true;
 }
 
-void registry_visit(const char *own, registry_visitor *visit, void *data)
+bool registry_attach_each(const char *own, struct visitor adopter)
 {
     int saved_errno = errno;
     DIR *folder = opendir(REGISTRY_FOLDER);
+    bool is_complete = folder != NULL;
     for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
         if (strncmp(entry->d_name, REGISTRY_PREFIX, strlen(REGISTRY_PREFIX)) == 0)
-            visit_one(entry->d_name, own, visit, data);
+            is_complete &= attach_one(entry->d_name, own, adopter);
     if (folder)
         closedir(folder);
     errno = saved_errno;
+    return is_complete;
+}
+
+static void visit_and_detach(const struct attachment *attachment, void *data)
+{
+    const struct visitor *visitor = data;
+    visitor->visit(attachment, visitor->data);
+    registry_detach(attachment);
+}
+
+void registry_visit(const char *own, struct visitor visitor)
+{
+    registry_attach_each(own, (struct visitor){.visit = visit_and_detach, .data = &visitor});
 }
 
 void registry_wake(struct process_entry *entry)

@@ -57,10 +57,22 @@ bool registry_lists(const struct attachment *attachment);
 void registry_detach(const struct attachment *attachment);
 void registry_remove(const struct attachment *attachment);
 
-typedef void registry_visitor(const struct attachment *attachment, void *data);
+struct visitor {
+    void (*visit)(const struct attachment *attachment, void *data);
+    void *data;
+};
 
 /* Visits the entries but the one at `own`, and removes those whose process is long gone. */
-void registry_visit(const char *own, registry_visitor *visit, void *data);
+void registry_visit(const char *own, struct visitor visitor);
+
+/*
+ * registry_visit(), except that it is for `adopter` to detach each entry. False if one may have
+ * been missed, such as a file that its owner has yet to write.
+ */
+bool registry_attach_each(const char *own, struct visitor adopter);
+
+/* Asks the kernel again, whatever `has_ended` says. False if there is no telling. */
+bool registry_owner_lives(const struct attachment *attachment);
 
 /* From then on, the driver has its memory back. */
 bool registry_owner_is_gone(const struct attachment *attachment);
