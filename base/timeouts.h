@@ -70,6 +70,9 @@
 /* The driver takes a process's memory back only some time after the process has ended. */
 #define PROCESS_TEARDOWN_TIMEOUT (5 * SECOND)
 
+/* A release that ended longer ago did not overlap a call that the driver has just refused. */
+#define LONGEST_REFUSAL (100 * MILLISECOND)
+
 /* An entry whose release ends further ahead than this is damaged, or the clock was set. */
 #define LONGEST_CREDIBLE_RELEASE SECOND
 

@@ -13,6 +13,7 @@ struct scan {
     CUuuid uuid;
     void (*visit)(struct scan *, const struct attachment *, struct reclaimable *);
     enum answer answer;
+    uint64_t since;    /* for asking */
     uint64_t deadline; /* this and the next are for waiting */
     pid_t ignored;
     size_t capacity; /* for counting */
@@ -29,7 +30,7 @@ static void visit_gpus(const struct attachment *attachment, void *data)
     struct scan *scan = data;
     for (size_t i = 0; i < ENTRY_GPUS; i++) {
         if (memcmp(&attachment->entry->gpus[i].uuid, &scan->uuid, sizeof scan->uuid) == 0) {
-            scan->answer = MAX(scan->answer, ANSWER_GIVEN);
+            scan->answer = MAX(scan->answer, ANSWER_EMPTY);
             scan->visit(scan, attachment, &attachment->entry->gpus[i].reclaimable);
             return;
         }
@@ -59,12 +60,25 @@ static bool is_overdue(const struct attachment *attachment, uint64_t asked_at)
     return !is_at_work && has_passed(asked_at, NEIGHBOUR_SILENCE_TIMEOUT);
 }
 
+static bool has_released_since(const struct process_entry *entry, uint64_t since)
+{
+    uint64_t settles_at = entry->settles_at;
+    return settles_at >= since &&
+           settles_at <= clock_read(REGISTRY_CLOCK) + LONGEST_CREDIBLE_RELEASE;
+}
+
+/* The bytes are read first, because a reclaimer marks its release before they fall. */
 static void ask(struct scan *scan, const struct attachment *attachment,
                 struct reclaimable *reclaimable)
 {
-    (void)scan;
-    if (reclaimable->bytes > 0)
+    bool has_cache = reclaimable->bytes > 0;
+    uint64_t asked_at = reclaimable->asked_at;
+    bool is_stopped = asked_at && !attachment->has_ended && is_overdue(attachment, asked_at);
+    if (has_cache)
         registry_ask(attachment->entry, reclaimable);
+    if ((has_cache && !is_stopped) || attachment->has_ended ||
+        has_released_since(attachment->entry, scan->since))
+        scan->answer = ANSWER_GIVEN;
 }
 
 /* A process that is ending cannot answer, but its memory comes back as it goes. */
@@ -98,12 +112,14 @@ enum answer neighbours_wait(gpu_set gpus)
     return wait_a_round(gpus, 0);
 }
 
-/* Another process's request may have emptied a neighbour since the failure, so any is a hope. */
-enum answer neighbours_ask(gpu_set gpus)
+enum answer neighbours_ask(gpu_set gpus, uint64_t since)
 {
-    struct scan scan = {.visit = ask};
+    struct scan scan = {.visit = ask, .since = since};
     scan_neighbours(&scan, gpus);
-    return scan.answer == ANSWER_NONE ? ANSWER_NONE : neighbours_wait(gpus);
+    /* An entry that was read early may have gained the cache that a later one had just lost. */
+    if (scan.answer == ANSWER_EMPTY)
+        scan_neighbours(&scan, gpus);
+    return scan.answer == ANSWER_GIVEN ? neighbours_wait(gpus) : scan.answer;
 }
 
 void neighbours_ask_and_wait(gpu_set gpus, pid_t ignored)

@@ -19,13 +19,17 @@ static inline gpu_set gpu_set_of(CUdevice device)
 #define EVERY_GPU (~(gpu_set)0)
 
 enum answer {
-    ANSWER_NONE,    /* no neighbour has a cache there */
+    ANSWER_NONE,    /* there is no neighbour on those GPUs */
+    ANSWER_EMPTY,   /* none has anything to give, or has given anything lately */
     ANSWER_GIVEN,   /* or given up on */
     ANSWER_PENDING, /* the caller can try again meanwhile, as other answers may have been enough */
 };
 
-/* Asks for their caches on those GPUs, and waits a moment. */
-WITHOUT_LOCK enum answer neighbours_ask(gpu_set gpus);
+/*
+ * Asks for their caches on those GPUs, and waits a moment. A release that ended after `since`, on
+ * the registry's clock, counts as an answer too.
+ */
+WITHOUT_LOCK enum answer neighbours_ask(gpu_set gpus, uint64_t since);
 
 /* Waits another moment, without asking again. */
 WITHOUT_LOCK enum answer neighbours_wait(gpu_set gpus);

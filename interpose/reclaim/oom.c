@@ -6,9 +6,15 @@
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/neighbours.h"
 #include "interpose/state/primary.h"
+#include "interpose/state/process_entry.h"
 
 /* Other threads and processes can refill a cache between an emptying and the next attempt. */
 enum { ATTEMPT_LIMIT = 8 };
+
+#define UNKNOWN_BYTES SIZE_MAX
+
+/* When the thread last finished reclaiming, which was before its refused call began. */
+static _Thread_local uint64_t reclaimed_at;
 
 static bool names_a_gpu(const struct oom *oom)
 {
@@ -89,6 +95,76 @@ WITHOUT_LOCK static bool empty_own_cache(const struct oom *oom, CUresult result,
         .has_released;
 }
 
+/* The driver's figure for the memory that ran out, where that figure says what fits. */
+static size_t free_bytes_for(const struct oom *oom, gpu_set gpus)
+{
+    const struct account *current = cache_current_account();
+    size_t free_bytes = 0;
+    size_t total = 0;
+    bool is_known = current && gpus == gpu_set_of(current->memory.device) &&
+                    kinds[oom->kind].is_on_gpu && !kinds[oom->kind].is_paged &&
+                    !has_integrated(gpus) &&
+                    driver.cuMemGetInfo_v2(&free_bytes, &total) == CUDA_SUCCESS;
+    return is_known ? free_bytes : UNKNOWN_BYTES;
+}
+
+/* Such a cache may go back after a wait for kernels, or serve the request itself. */
+WITHOUT_LOCK static bool has_cache_left(gpu_set gpus)
+{
+    bool has_cache = false;
+    state_lock();
+    FOR_EACH_ACCOUNT (account)
+        has_cache |= kinds[account->memory.kind].is_on_gpu &&
+                     gpus & gpu_set_of(account->memory.device) &&
+                     budget_has_cache(&account->budget);
+    state_unlock();
+    return has_cache;
+}
+
+/*
+ * Nothing is known to have been released. Memory can still have come back since the refusal, as
+ * from a neighbour that has exited or has emptied its cache for itself, and the driver's figure
+ * shows that.
+ */
+WITHOUT_LOCK static bool may_fit_anyway(struct oom *oom, gpu_set gpus, enum answer answer)
+{
+    size_t before = oom->free_bytes;
+    oom->free_bytes = free_bytes_for(oom, gpus);
+    if (oom->free_bytes < oom->size && !has_cache_left(gpus))
+        return false;
+    bool has_moved = oom->free_bytes != before || before == UNKNOWN_BYTES;
+    return !oom->was_in_vain || (answer == ANSWER_EMPTY && has_moved);
+}
+
+/* No neighbour's cache can help a request that does not fit beside this process's live blocks. */
+WITHOUT_LOCK static bool fits_beside_own_blocks(const struct oom *oom)
+{
+    if (oom->kind != MEMORY_DEVICE || !names_a_gpu(oom))
+        return true;
+    state_lock();
+    const struct account *account = state_account(memory_of(MEMORY_DEVICE, oom->device));
+    bool fits =
+        !account->settings || oom->size <= size_less(account->capacity, account->budget.requested);
+    state_unlock();
+    return fits;
+}
+
+/* Each refusal takes the driver milliseconds, so a call is repeated only for a reason. */
+WITHOUT_LOCK static bool attempt(struct oom *oom, CUresult result, gpu_set gpus)
+{
+    uint64_t since = MAX(reclaimed_at, clock_read(REGISTRY_CLOCK) - LONGEST_REFUSAL);
+    bool has_released = empty_own_cache(oom, result, has_integrated(gpus));
+    bool asks = (!has_released || oom->attempts > 1) && fits_beside_own_blocks(oom);
+    enum answer answer = asks ? neighbours_ask(gpus, since) : ANSWER_NONE;
+    oom->is_pending = answer == ANSWER_PENDING;
+    available_invalidate_all();
+    bool is_in_vain = !has_released && answer < ANSWER_GIVEN && process_entry_released_at() < since;
+    bool may_help = !is_in_vain || may_fit_anyway(oom, gpus, answer);
+    oom->was_in_vain = is_in_vain;
+    reclaimed_at = clock_read(REGISTRY_CLOCK);
+    return may_help;
+}
+
 RARE bool oom_reclaim(struct oom *oom, CUresult result)
 {
     /* A launch that cannot get the device's heap says that it is out of resources. */
@@ -105,14 +181,5 @@ RARE bool oom_reclaim(struct oom *oom, CUresult result)
     if (++oom->attempts > ATTEMPT_LIMIT)
         return false;
     oom->deadline = oom->deadline ?: clock_nanoseconds() + NEIGHBOUR_WORK_TIMEOUT;
-    bool is_one_memory = has_integrated(gpus);
-    bool may_help = empty_own_cache(oom, result, is_one_memory);
-    bool asks = !may_help || oom->attempts > 1;
-    enum answer answer = asks ? neighbours_ask(gpus) : ANSWER_NONE;
-    oom->is_pending = answer == ANSWER_PENDING;
-    available_invalidate_all();
-    /* Another thread or process may have released something since the failure. */
-    bool was_in_vain = oom->was_in_vain;
-    oom->was_in_vain = !may_help && answer == ANSWER_NONE;
-    return !was_in_vain || !oom->was_in_vain;
+    return attempt(oom, result, gpus);
 }

@@ -12,8 +12,9 @@ struct oom {
     CUdevice device; /* CU_DEVICE_INVALID if the call does not say which */
     size_t size;     /* 0 if the call does not say how much it needs */
     int attempts;
-    bool was_in_vain; /* the last attempt to reclaim memory */
-    bool is_pending;  /* a neighbour's answer to that attempt */
+    bool was_in_vain;  /* the last attempt to reclaim memory */
+    bool is_pending;   /* a neighbour's answer to that attempt */
+    size_t free_bytes; /* the driver's figure after the last attempt that was in vain */
     uint64_t deadline;
 };
 

@@ -12,6 +12,7 @@ _Static_assert((int)DEVICE_LIMIT <= ENTRY_GPUS, "an entry has a row for each GPU
 static struct {
     struct attachment attachment GUARDED; /* zeroed while the process is not in the registry */
     struct process_entry private_entry GUARDED;
+    _Atomic uint64_t released_at;
     _Atomic uint64_t gpus_in_use; /* a bit for each that has had a context */
 } own;
 RESET_IN_CHILD(own);
@@ -60,10 +61,17 @@ void process_entry_note_progress(bool is_working)
 
 void process_entry_settles_in(uint64_t nanoseconds)
 {
+    uint64_t time = clock_read(REGISTRY_CLOCK) + nanoseconds;
+    atomic_store_explicit(&own.released_at, time, memory_order_relaxed);
     if (!this_thread.is_reclaimer)
         return;
     process_entry_note_progress(true);
-    process_entry_current()->settles_at = clock_read(REGISTRY_CLOCK) + nanoseconds;
+    process_entry_current()->settles_at = time;
+}
+
+uint64_t process_entry_released_at(void)
+{
+    return own.released_at;
 }
 
 void process_entry_visit_neighbours(struct visitor visitor)

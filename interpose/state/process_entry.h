@@ -37,6 +37,9 @@ NEEDS_LOCK void process_entry_note_progress(bool is_working);
 /* The program cannot know when the reclaimer releases, so its queries wait meanwhile. */
 NEEDS_LOCK void process_entry_settles_in(uint64_t nanoseconds);
 
+/* When the last release by any thread of the process ended, or will have. */
+uint64_t process_entry_released_at(void);
+
 /* Whether so much is on offer that a neighbour may be counting on it. */
 NEEDS_LOCK bool process_entry_has_much_reclaimable(void);
 
