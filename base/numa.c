@@ -54,13 +54,23 @@ bool numa_nearby_cpus(cpu_set_t *cpus)
     return CPU_COUNT(cpus) > 0;
 }
 
-bool numa_interleaves(void)
+static bool interleaves(const void *address, unsigned long flags)
 {
     int mode = MPOL_DEFAULT;
     if (!has_map)
         read_map();
     if (has_several_nodes)
-        syscall(SYS_get_mempolicy, &mode, NULL, 0L, NULL, 0L);
+        syscall(SYS_get_mempolicy, &mode, NULL, 0L, address, flags);
     mode &= ~MPOL_MODE_FLAGS;
     return mode == MPOL_INTERLEAVE || mode == WEIGHTED_INTERLEAVE;
+}
+
+bool numa_interleaves(void)
+{
+    return interleaves(NULL, 0);
+}
+
+bool numa_interleaves_at(const void *address)
+{
+    return numa_interleaves() || interleaves(address, MPOL_F_ADDR);
 }

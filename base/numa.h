@@ -11,3 +11,6 @@ bool numa_nearby_cpus(cpu_set_t *cpus);
 
 /* Whether the thread's policy deals its pages out among the nodes, as numactl --interleave does. */
 bool numa_interleaves(void);
+
+/* Whether that policy does, or the one that mbind() has given to the memory at the address. */
+bool numa_interleaves_at(const void *address);

@@ -96,6 +96,9 @@ enum { TICKS_TO_AGE = 4 };
 /* The available memory is measured at least this often while it matters, however slow that is. */
 #define LONGEST_MEASURING_PERIOD SECOND
 
+/* A process with too many mappings to list for a registration may have fewer after this long. */
+#define LONGEST_MAPPINGS_PAUSE SECOND
+
 /* A host that could not start the reclaimer would otherwise try again in every free. */
 #define RECLAIMER_RETRY_PERIOD SECOND
 

@@ -8,15 +8,21 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* Each part of new memory is a mapping, and a process may have only some 65,000 of those. */
 enum { PART_LIMIT = 32, LEAST_PART = POPULATE_LEAST_SIZE / 2 };
 
 /* Any more would only queue for the kernel's locks. */
-enum { THREADS_FOR_ONE_MAPPING = 8 };
+enum { THREADS_FOR_PRIVATE_MEMORY = 8, THREADS_FOR_SHARED_MEMORY = 8 };
+
+/* The kernel writes a line of /proc/self/maps in a tenth of the time that pinning this much takes.
+ */
+enum { BYTES_FOR_A_LINE = 16 << 10 };
 
 struct range {
     char *start;
@@ -27,6 +33,7 @@ struct area {
     struct range whole;
     size_t part_size;
     atomic_bool wants_huge_pages;
+    char *alias; /* for the program's shared memory: see map_alias() */
 };
 
 static size_t small_page(void)
@@ -59,11 +66,10 @@ static void touch(struct range range, size_t step)
 
 /*
  * Shared memory gets no huge pages by a fault on most hosts, but can be collapsed into them. Each
- * lands on the node of the one small page that it replaces.
+ * needs one small page to replace, and lands on that page's node.
  */
 static void collapse(struct area *area, struct range range)
 {
-    touch(range, SIZE_PAGE);
     /* On a fragmented host each further attempt would compact memory in vain. */
     if (madvise(range.start, range.size, ADVICE_COLLAPSE) != 0 && errno != EAGAIN)
         area->wants_huge_pages = false;
@@ -73,8 +79,10 @@ static void populate_new_part(size_t part, void *data)
 {
     struct area *area = data;
     struct range range = part_of(area, part);
-    if (area->wants_huge_pages)
+    if (area->wants_huge_pages) {
+        touch(range, SIZE_PAGE);
         collapse(area, range);
+    }
     if (madvise(range.start, range.size, ADVICE_POPULATE_WRITE) != 0 && errno == EINVAL)
         touch(range, small_page());
 }
@@ -127,11 +135,74 @@ static bool is_untouched(struct range range)
 }
 
 /* On an older kernel the driver does the work. A write from here could undo another thread's. */
-static void populate_part_if_untouched(size_t part, void *data)
+static void populate_private_part(size_t part, void *data)
 {
     struct range range = part_of(data, part);
     if (is_untouched(range))
         madvise(range.start, range.size, ADVICE_POPULATE_WRITE);
+}
+
+/* touch(), for memory that may have contents. A load would raise a signal if tmpfs were full. */
+static bool populate_every(struct range range, size_t step)
+{
+    for (size_t at = 0; at < range.size; at += step)
+        if (madvise(range.start + at, small_page(), ADVICE_POPULATE_READ) != 0)
+            return false;
+    return true;
+}
+
+/* Reading gets shared memory its pages too, and maps those that exist sixteen at a time. */
+static void populate_shared_part(size_t part, void *data)
+{
+    struct area *area = data;
+    struct range range = part_of(area, part);
+    if (!is_untouched(range))
+        return;
+    if (area->wants_huge_pages && populate_every(range, SIZE_PAGE))
+        collapse(area, (struct range){.start = area->alias + (range.start - area->whole.start),
+                                      .size = range.size});
+    madvise(range.start, range.size, ADVICE_POPULATE_READ);
+}
+
+/*
+ * Shared memory collapses only where addresses and offsets are both multiples of 2 MiB, which the
+ * program's mapping seldom has. So the same memory is mapped again, on such a boundary; or NULL.
+ */
+static char *map_alias(struct range range)
+{
+    char *copy = mremap(range.start, 0, range.size, MREMAP_MAYMOVE);
+    if (copy == MAP_FAILED)
+        return NULL;
+    char *place =
+        madvise(copy, range.size, MADV_DONTFORK) == 0 ? reserve_aligned(range.size) : NULL;
+    if (place &&
+        mremap(copy, range.size, range.size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place)
+        return place;
+    /* A move that fails may have unmapped `place`, which another thread could own by now. */
+    munmap(copy, range.size);
+    return NULL;
+}
+
+/* An older kernel would fill holes with zeros for which a userfaultfd has the contents. */
+static bool collapsing_is_safe(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "6.4") >= 0;
+}
+
+/* The driver is left the two ends of the range, which fill no huge page. */
+static void populate_shared(struct range whole, struct backed_range backed)
+{
+    size_t lead = -backed.offset % SIZE_PAGE;
+    struct area area = {
+        .whole = {.start = whole.start + lead, .size = (whole.size - lead) / SIZE_PAGE * SIZE_PAGE},
+        .part_size = part_size_for(whole.size)};
+    if (backed.mapping_count == 1 && collapsing_is_safe() && !numa_interleaves_at(whole.start))
+        area.alias = map_alias(area.whole);
+    area.wants_huge_pages = area.alias != NULL;
+    parallel_for(THREADS_FOR_SHARED_MEMORY, part_count(&area), populate_shared_part, &area);
+    if (area.alias)
+        munmap(area.alias, area.whole.size);
 }
 
 void populate_untouched(void *start, size_t size)
@@ -142,7 +213,13 @@ void populate_untouched(void *start, size_t size)
     size_t untouched = 0;
     for (size_t part = 0; part < part_count(&area); part++)
         untouched += is_untouched(part_of(&area, part));
-    /* The driver may refuse to pin a file's pages, which populating would have dirtied. */
-    if (untouched > 1 && mappings_are_anonymous(start, size))
-        parallel_for(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
+    if (untouched < 2)
+        return;
+    /* The driver may refuse to pin a file's pages, which populating would have read or dirtied. */
+    struct backed_range backed = mappings_behind(area.whole.start, area.whole.size,
+                                                 untouched * area.part_size / BYTES_FOR_A_LINE);
+    if (backed.backing == BACKING_PRIVATE)
+        parallel_for(THREADS_FOR_PRIVATE_MEMORY, part_count(&area), populate_private_part, &area);
+    else if (backed.backing == BACKING_SHARED)
+        populate_shared(area.whole, backed);
 }
