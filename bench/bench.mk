@@ -1,6 +1,6 @@
 B := $(BUILD)/bench
 
-.PHONY: demo bench bench-programs
+.PHONY: demo bench bench-programs bench-sim-programs
 
 demo: $(LIBRARY) $(SIM) $(B)/demo
 	@bench/run-demo $(BUILD)
@@ -9,12 +9,16 @@ demo: $(LIBRARY) $(SIM) $(B)/demo
 bench: bench-programs
 	@bench/run.py $(BUILD) $(BENCH)
 
-bench-programs: $(LIBRARY) $(COMMAND) $(addprefix $(B)/,demo records render calls copies costs crowd kinds sizes thrust) $(T)/gpu/leaks
+bench-programs: $(LIBRARY) $(COMMAND) $(addprefix $(B)/,demo hooked records render calls copies costs crowd kinds sizes thrust) $(T)/gpu/leaks
 	@$(MAKE) -s $(B)/calls-rmm || { rm -f $(B)/calls-rmm; echo "RMM is left out."; }
+
+bench-sim-programs: $(LIBRARY) $(COMMAND) $(SIM) $(B)/demo $(B)/hooked
 
 # The demo's loops over host memory should be vectorised, as a real program's would be.
 $(BUILD)/obj/bench/demo.o: COMPILE += -O3
 $(B)/demo: $(BUILD)/obj/bench/demo.o $(SUPPORT)
+	$(LINK_PROGRAM)
+$(B)/hooked: $(call objects,bench/hooked/*.c) $(SUPPORT)
 	$(LINK_PROGRAM)
 $(B)/records: $(BUILD)/obj/bench/records.o $(call folders,base config pool)
 	$(LINK_PROGRAM)

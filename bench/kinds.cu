@@ -25,16 +25,6 @@ static void time_stream_ordered()
                      number<<<1, 256, 0, stream>>>(block, 256);
                      OK(cudaFreeAsync(block, stream) || cudaStreamSynchronize(stream));
                  }));
-    auto pair = [&] {
-        void *block = nullptr;
-        OK(cudaMallocAsync(&block, 4 * MIB, stream) || cudaFreeAsync(block, stream));
-    };
-    print_figure("stream-ordered pair", median_microseconds(DURATION, pair));
-    cudaMemPool_t pool = nullptr;
-    uint64_t threshold = UINT64_MAX;
-    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
-    OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
-    print_figure("stream-ordered pair, managed pool", median_microseconds(DURATION, pair));
 }
 
 static void time_pinning()

@@ -28,6 +28,7 @@ MODES = {
 PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
 KINDS = ["ordered", "pinning"]
 FEW_CORES = ["copies-1-core", "copies-2-cores", "copies-8-ranks"]
+HOOKED_GROUPS = "neighbours capacity work ordered memory contexts lookups registering checkpoint"
 DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
 
 
@@ -111,6 +112,7 @@ def jobs(build: Path) -> dict[str, Job]:
     costs = bench / "costs"
     return {
         "calls": calls_job(bench),
+        "hooked": Job(under(["stock", "gpupool"], bench / "hooked")),
         "crowd": Job(
             under(["gpupool"], bench / "crowd", "plain")
             | under(["cudaMallocAsync"], bench / "crowd", "async")
@@ -147,6 +149,14 @@ def jobs(build: Path) -> dict[str, Job]:
         "profile": profile_job(build),
         "profile-gpt2": gpt2_profile_job(build),
         "leaks": leaks_job(build / "tests/gpu/leaks"),
+    }
+
+
+def parts_of_jobs(build: Path) -> dict[str, Job]:
+    """These run only by name, because another job has their figures."""
+    return {
+        f"hooked-{group}": Job(under(["stock", "gpupool"], build / "bench/hooked", group))
+        for group in HOOKED_GROUPS.split()
     }
 
 

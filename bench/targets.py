@@ -9,7 +9,8 @@ Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
 Key = tuple[str, str]
 
 PAIR = "4 MiB pair"
-SLOWEST = ["crowd of 16, slowest", "crowd of 64, slowest"]
+SLOWEST = ["8 threads, slowest", *(f"crowd of {count}, slowest" for count in (8, 16, 64))]
+LOOPS = ["PyTorch step", "CuPy loop", "Thrust loop"]
 MANAGED = [
     f"managed {size}, {touchers}"
     for size in ["256 KiB", "1 MiB", "4 MiB", "64 MiB"]
@@ -24,6 +25,27 @@ COPIES = [
 BOTH_WAYS = {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}
 # A recorded step has PyTorch's own memory history on.
 PROFILE_RIVALS = {"plain": 1.05, "recorded": 1, "Python-recorded": 1}
+
+LAUNCHES = ["kernel launch", "kernel launch after a pinned free"]
+# Two processes can differ by more than a launch's target, so it is also judged within one.
+UNHOOKED = {name: f"{name}, unhooked" for name in LAUNCHES}
+# A row of bench/hooked may take at most so many times as long as on stock.
+TAXES = {
+    **{
+        f"stream-ordered {pattern}, {pool}": 1.15
+        for pool in ["default pool", "threshold set", "created pool"]
+        for pattern in ["pair", "mixed sizes", "pair in 16 threads"]
+    },
+    "cuMemGetInfo": 2,
+    "cuMemGetInfo beside 8 idle processes": 2,
+    "cuMemGetInfo beside 8 caching processes": 2,
+    "refused allocation": 1.5,
+    "refused allocation beside 8 idle processes": 1.5,
+    "creating and destroying a stream": 1.1,
+    "registering 16 MiB beside 40,000 mappings": 1,
+    "registering 2 GiB of shared memory": 0.5,
+    **dict.fromkeys(LAUNCHES, 1.02),
+}
 
 # The figure, the contender, whom it must beat, and by what factor.
 SPEED_UPS = [
@@ -79,9 +101,14 @@ SLOW_DOWNS = [
     *(((name, "gpupool"), (name, "cudaMallocAsync"), 2) for name in SLOWEST),
     *(((name, "gpupool"), (name, "stock"), 1.1) for name in MANAGED),
     *(((name, "gpupool"), (name, "stock"), 1.03) for name in COPIES),
+    *(((name, "gpupool"), (name, "stock"), most) for name, most in TAXES.items()),
+    *(((name, "gpupool"), (rival, "gpupool"), 1.02) for name, rival in UNHOOKED.items()),
+    *(((name, "gpupool"), (name, "baseline"), 1) for name in LOOPS),
 ]
 
 CEILINGS = [
+    ((PAIR, "gpupool"), 0.55),
+    (("8 threads", "gpupool"), 1),
     (("deep 4 MiB pair", "profile"), 3),
     (("seconds to render a long run", "pool"), 5),
     (("own share of a pair", "gpupool"), 0.1),

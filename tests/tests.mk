@@ -23,7 +23,7 @@ RUN_SUITES = MAKE="$(MAKE)" CC="$(CC)" exec tests/run $(BUILD)
 test:
 	+@$(RUN_SUITES) $(or $(SUITES),tune python top plot profile pytorch contract command released \
 		traces reclaim staging modes stress hooks unit settings policy reports faults stacks leaks automation \
-		kinds sizes suppressions headers api compare messages runner layers)
+		kinds sizes suppressions headers api compare messages runner layers bench)
 
 test-slow:
 	+@$(RUN_SUITES) $(or $(SUITES),symbols wheel fuzz sanitizers install aarch64 pytorch-wheel)
