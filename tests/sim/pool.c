@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <utlist.h>
 
 static struct CUmemPoolHandle_st {
     int device;
@@ -11,7 +12,10 @@ static struct CUmemPoolHandle_st {
     size_t unseen; /* freed, but not yet known to be by a synchronisation */
     CUstream last_freed_in;
     size_t kept;
-} defaults[SIM_DEVICES] = {{.device = 0}, {.device = 1}};
+    CUmemoryPool next;
+} defaults[SIM_DEVICES] = {{.device = 0}, {.device = 1}}, *destroyed;
+
+static CUmemoryPool _Atomic currents[SIM_DEVICES] = {&defaults[0], &defaults[1]};
 
 static size_t reserved_by(CUmemoryPool pool)
 {
@@ -86,7 +90,31 @@ EXPORT CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmem
 EXPORT CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
 {
     return cuMemAllocFromPoolAsync(address, size,
-                                   &defaults[sim_current() ? sim_current()->device : 0], stream);
+                                   currents[sim_current() ? sim_current()->device : 0], stream);
+}
+
+EXPORT CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool)
+{
+    ENTER(NEEDS_INIT);
+    currents[device] = pool;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type,
+                                CUmemoryPool pool)
+{
+    (void)type;
+    return cuDeviceSetMemPool(location->id, pool);
+}
+
+/* The record stays, as blocks may outlive their pool. */
+EXPORT CUresult cuMemPoolDestroy(CUmemoryPool pool)
+{
+    ENTER(NEEDS_INIT);
+    if (currents[pool->device] == pool)
+        currents[pool->device] = &defaults[pool->device];
+    LL_PREPEND(destroyed, pool);
+    return CUDA_SUCCESS;
 }
 
 EXPORT CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)

@@ -34,6 +34,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(DeviceGetCount, cuDeviceGetCount)                                     \
     X(DeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool)                   \
     X(DeviceGetDevResource, cuDeviceGetDevResource)                         \
+    X(DeviceSetMemPool, cuDeviceSetMemPool)                                 \
     X(DeviceGetName, cuDeviceGetName)                                       \
     X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2)                \
     X(DevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)                    \
@@ -86,6 +87,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
     X(MemImportFromShareableHandle, cuMemImportFromShareableHandle)         \
     X(MemMap, cuMemMap)                                                     \
     X(MemPoolCreate, cuMemPoolCreate)                                       \
+    X(MemPoolDestroy, cuMemPoolDestroy)                                     \
     X(MemPoolExportPointer, cuMemPoolExportPointer)                         \
     X(MemPoolExportToShareableHandle, cuMemPoolExportToShareableHandle)     \
     X(MemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle) \
