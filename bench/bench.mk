@@ -5,7 +5,7 @@ B := $(BUILD)/bench
 demo: $(LIBRARY) $(SIM) $(B)/demo
 	@bench/run-demo $(BUILD)
 
-# BENCH takes the arguments of bench/run.py.
+# BENCH takes the arguments of bench/run.py. With no job named, this rewrites docs/performance.md.
 bench: bench-programs
 	@bench/run.py $(BUILD) $(BENCH)
 

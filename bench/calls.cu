@@ -1,5 +1,5 @@
-// calls plain|async|cub|rmm: times one allocator's calls. docs/performance.md describes each
-// figure.
+// calls plain|async|cub|rmm [cold]: times one allocator's calls, or only its cold start.
+// docs/performance.md describes each figure.
 #include "bench/allocators.cuh"
 #include "bench/timing.cuh"
 
@@ -8,7 +8,7 @@
 #include <random>
 #include <thread>
 
-static constexpr size_t MIB = 1 << 20;
+static constexpr size_t MIB = 1 << 20, THREADS = 8;
 static constexpr double DURATION = 40000;
 
 static cudaStream_t new_stream()
@@ -47,93 +47,95 @@ template <typename Allocator> struct Churn {
     }
 };
 
-template <typename Allocator>
-static void time_random_sizes(Allocator &allocator, cudaStream_t stream, double set_up)
+template <typename Allocator> static void time_cold_start(cudaStream_t stream)
 {
+    double start = microseconds();
+    Allocator allocator;
+    double set_up = microseconds() - start;
     Churn<Allocator> churn(allocator, stream);
     print_figure("cold start", set_up + 200 * time_calls(200, churn));
-    time_calls(4096, churn);
-    print_figure("random sizes", time_calls(4096, churn));
 }
 
+template <typename Allocator>
+static void time_random_sizes(Allocator &allocator, cudaStream_t stream)
+{
+    Churn<Allocator> churn(allocator, stream);
+    time_calls(4096, churn);
+    std::vector<double> passes;
+    while (passes.size() < 3)
+        passes.push_back(time_calls(4096, churn));
+    print_figure("random sizes", quantile(passes, 0.5));
+}
+
+// cudaMallocAsync is fastest in a pool that nothing has divided yet, so the main pair comes first.
 template <typename Allocator> static void time_pairs(Allocator &allocator, cudaStream_t stream)
 {
-    const std::pair<std::string, size_t> sizes[] = {{"256 B", 256},
-                                                    {"64 KiB", 65536},
-                                                    {"4 MiB", 4 * MIB},
-                                                    {"64 MiB", 64 * MIB},
-                                                    {"1 GiB", 1024 * MIB}};
+    auto pair_of = [&](size_t size) {
+        return [&, size] { allocator.free(allocator.allocate(size, stream), size, stream); };
+    };
+    print_figure("4 MiB pair", median_microseconds(DURATION, pair_of(4 * MIB)));
+    print_figure("4 MiB pair, p99", quantile(time_batches(DURATION, 1, pair_of(4 * MIB)), 0.99));
     // While a small block is live, the driver keeps its page and is much faster.
     void *neighbour = allocator.allocate(256, stream);
-    for (auto [name, size] : sizes) {
-        auto pair = [&, size = size] {
-            allocator.free(allocator.allocate(size, stream), size, stream);
-        };
-        print_figure(name + " pair", median_microseconds(DURATION, pair));
-        print_figure(name + " pair, p99", quantile(time_batches(DURATION, 1, pair), 0.99));
-    }
+    print_figure("256 B pair", median_microseconds(DURATION, pair_of(256)));
     allocator.free(neighbour, 256, stream);
+    print_figure("1 GiB pair", median_microseconds(DURATION, pair_of(1024 * MIB)));
 }
 
 struct Race {
     double microseconds_a_call; // of all the threads together
-    double p99, slowest;
+    double slowest;
 };
 
-// Each thread repeats `call` on a stream of its own. Of fast calls, one in 64 is timed by itself.
-template <typename Call> static Race race(int count, double duration, Call call)
+// Each thread repeats `call` on a stream of its own. Timing each call would slow the fast ones, so
+// `slowest` is found only on request.
+template <typename Call> static Race race(double duration, bool finds_slowest, Call call)
 {
     enum { WARMING, TIMING, ENDING };
     std::atomic<int> phase{WARMING};
     std::atomic<long> total{0};
-    std::vector<std::vector<double>> samples(count);
-    auto run = [&](std::vector<double> &times, cudaStream_t stream) {
+    std::vector<double> slowest(THREADS);
+    auto run = [&](double &result, cudaStream_t stream) {
         OK(cudaSetDevice(0));
-        long warming = 0;
-        for (; phase == WARMING; warming++)
+        while (phase == WARMING)
             call(stream);
         long calls = 0;
-        long stride = warming > 1000 ? 64 : 1;
-        for (; phase == TIMING; calls++)
-            calls % stride ? call(stream) : times.push_back(time_calls(1, [&] { call(stream); }));
+        double longest = 0;
+        for (; phase == TIMING; calls++) {
+            if (finds_slowest)
+                longest = std::max(longest, time_calls(1, [&] { call(stream); }));
+            else
+                call(stream);
+        }
         total += calls;
+        result = longest;
         OK(cudaStreamSynchronize(stream));
     };
 
     static std::vector<cudaStream_t> streams;
     std::vector<std::thread> threads;
-    while (streams.size() < samples.size())
+    while (streams.size() < THREADS)
         streams.push_back(new_stream());
-    for (int i = 0; i < count; i++)
-        threads.emplace_back(run, std::ref(samples[i]), streams[i]);
+    for (size_t i = 0; i < THREADS; i++)
+        threads.emplace_back(run, std::ref(slowest[i]), streams[i]);
     std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration));
     double elapsed = time_calls(1, [&] {
         phase = TIMING;
         std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(duration));
         phase = ENDING;
     });
-
-    std::vector<double> all;
-    for (int i = 0; i < count; i++) {
-        threads[i].join();
-        all.insert(all.end(), samples[i].begin(), samples[i].end());
-    }
-    return {elapsed / total, quantile(all, 0.99), quantile(all, 1)};
+    for (std::thread &thread : threads)
+        thread.join();
+    return {elapsed / total, quantile(slowest, 1)};
 }
 
 template <typename Allocator> static void time_threads(Allocator &allocator)
 {
-    for (int count : {1, 2, 4, 8, 16}) {
-        Race result = race(count, 2 * DURATION, [&](cudaStream_t stream) {
-            allocator.free(allocator.allocate(4 * MIB, stream), 4 * MIB, stream);
-        });
-        std::string name = std::to_string(count) + (count > 1 ? " threads" : " thread");
-        print_figure(name, result.microseconds_a_call);
-        if (count != 8)
-            continue;
-        print_figure(name + ", p99", result.p99);
-        print_figure(name + ", slowest", result.slowest);
-    }
+    auto pair = [&](cudaStream_t stream) {
+        allocator.free(allocator.allocate(4 * MIB, stream), 4 * MIB, stream);
+    };
+    print_figure("8 threads", race(2 * DURATION, false, pair).microseconds_a_call);
+    print_figure("8 threads, slowest", race(2 * DURATION, true, pair).slowest);
 }
 
 // One block of threads, so that kernels on different streams can run side by side. It uses the
@@ -149,7 +151,7 @@ __global__ static void scramble(unsigned *words, unsigned count, bool writes_fir
 
 template <typename Allocator> static double time_kernels(Allocator &allocator, bool writes_first)
 {
-    Race result = race(8, 4 * DURATION, [&](cudaStream_t stream) {
+    Race result = race(3 * DURATION, false, [&](cudaStream_t stream) {
         for (int i = 0; i < 4; i++) {
             void *block = allocator.allocate(4 * MIB, stream);
             scramble<<<1, 1024, 0, stream>>>(static_cast<unsigned *>(block), MIB, writes_first);
@@ -160,28 +162,32 @@ template <typename Allocator> static double time_kernels(Allocator &allocator, b
     return result.microseconds_a_call / 4;
 }
 
-template <typename Allocator> static int time_all()
+template <typename Allocator> static void time_warm(cudaStream_t stream)
 {
-    cudaStream_t stream = new_stream();
-    double start = microseconds();
     Allocator allocator;
-    time_random_sizes(allocator, stream, microseconds() - start);
     time_pairs(allocator, stream);
     time_threads(allocator);
     print_figure("overlapping kernels", time_kernels(allocator, true));
     print_figure("overlapping kernels that read first", time_kernels(allocator, false));
+    time_random_sizes(allocator, stream);
+}
+
+template <typename Allocator> static int time_all(bool is_cold)
+{
+    (is_cold ? time_cold_start<Allocator> : time_warm<Allocator>)(new_stream());
     return 0;
 }
 
 int main(int argc, char **argv)
 {
     std::string name = argc > 1 ? argv[1] : "";
+    bool is_cold = argc > 2;
 #ifdef WITH_RMM
-    return name == "rmm" ? time_all<Rmm>() : 2;
+    return name == "rmm" ? time_all<Rmm>(is_cold) : 2;
 #else
-    return name == "plain"   ? time_all<Plain>()
-           : name == "async" ? time_all<Async>()
-           : name == "cub"   ? time_all<Cub>()
+    return name == "plain"   ? time_all<Plain>(is_cold)
+           : name == "async" ? time_all<Async>(is_cold)
+           : name == "cub"   ? time_all<Cub>(is_cold)
                              : 2;
 #endif
 }

@@ -47,9 +47,9 @@ static std::string name_of(size_t size, bool is_upload)
            (is_upload ? " up" : " down");
 }
 
-static void time_sizes(const std::string &suffix)
+static void time_sizes(std::initializer_list<size_t> sizes, const std::string &suffix = "")
 {
-    for (size_t size : {4 * KIB, MIB, 4 * MIB, 16 * MIB, LARGEST})
+    for (size_t size : sizes)
         for (bool is_upload : {true, false})
             print_figure(name_of(size, is_upload) + suffix,
                          median_microseconds(DURATION, [&] { copy(host, size, is_upload); }));
@@ -117,14 +117,20 @@ static void time_shapes()
     time_3d("64 MiB 3D array", volume);
 }
 
-static void time_all()
+static void time_large()
 {
     allocate();
-    time_sizes("");
-    time_shapes();
-    time_after_pauses();
+    time_sizes({4 * MIB, 16 * MIB, LARGEST});
     if (!is_pinned)
         time_untouched();
+}
+
+static void time_others()
+{
+    allocate();
+    time_sizes({4 * KIB, MIB});
+    time_shapes();
+    time_after_pauses();
 }
 
 static void time_on_cores(int count)
@@ -135,7 +141,8 @@ static void time_on_cores(int count)
         CPU_CLR(cpu, &cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
     allocate();
-    time_sizes(count == 1 ? ", 1 core" : ", " + std::to_string(count) + " cores");
+    time_sizes({4 * KIB, MIB, 4 * MIB, 16 * MIB, LARGEST},
+               count == 1 ? ", 1 core" : ", " + std::to_string(count) + " cores");
 }
 
 // A figure is the time from when all the ranks begin until the last has finished, for each copy.
@@ -175,7 +182,8 @@ static void time_ranks()
 
 int main(int count, char **arguments)
 {
-    const std::map<std::string, void (*)()> jobs = {{"copies", time_all},
+    const std::map<std::string, void (*)()> jobs = {{"copies", time_large},
+                                                    {"copies-other", time_others},
                                                     {"copies-1-core", [] { time_on_cores(1); }},
                                                     {"copies-2-cores", [] { time_on_cores(2); }},
                                                     {"copies-8-ranks", time_ranks}};

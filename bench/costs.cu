@@ -64,9 +64,6 @@ static void time_pinned()
     void *block = nullptr;
     print_figure("first pinned GiB",
                  time_calls(1, [&] { OK(cudaMallocHost(&block, 1024 * MIB)); }));
-    print_figure("4 MiB pinned pair", median_microseconds(DURATION, [&] {
-                     OK(cudaMallocHost(&block, 4 * MIB) || cudaFreeHost(block));
-                 }));
 }
 
 static void time_streams()

@@ -75,7 +75,6 @@ template <typename Allocator> static void time_crowd(Allocator &allocator, int c
 template <typename Allocator> static int time_all()
 {
     Allocator allocator;
-    time_crowd(allocator, 8, 0);
     time_crowd(allocator, 16, 0);
     time_crowd(allocator, 16, 20);
     time_crowd(allocator, 64, 0);

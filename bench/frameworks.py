@@ -1,25 +1,24 @@
-"""frameworks.py torch|cupy on|off: times a loop with the framework's own allocator on or off."""
+"""frameworks.py LOOP [OPTION]: a framework's loop, which takes a turn for each line of input.
 
-import os
-import statistics
+It answers with the microseconds of a step. bench/turns.py gives the turns.
+"""
+
 import sys
 import time
 from collections.abc import Callable
+from typing import NamedTuple
+
+# The arguments of _record_memory_history, whose default records native frames too.
+HISTORIES = {"history": {}, "python-history": {"stacks": "python"}}
 
 
-def report(name: str, step: Callable[[], None], wait: Callable[[], None], steps: int) -> None:
-    """Prints the microseconds of a step: the median of seven batches, after two to warm up."""
-    times = []
-    for _ in range(9):
-        start = time.perf_counter()
-        for _ in range(steps):
-            step()
-        wait()
-        times.append((time.perf_counter() - start) / steps * 1e6)
-    print(f"{name}\t{statistics.median(times[2:]):.1f}")
+class Loop(NamedTuple):
+    step: Callable[[], None]
+    wait: Callable[[], None]
+    steps_a_turn: int
 
 
-def torch_step() -> Callable[[], None]:
+def encoder_step() -> Callable[[], None]:
     import torch
 
     torch.manual_seed(0)
@@ -56,18 +55,26 @@ def gpt2_step() -> Callable[[], None]:
     return step
 
 
-def time_torch(own_allocator: bool) -> None:
-    if not own_allocator:
-        os.environ["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+def torch_loop(make_step: Callable[[], Callable[[], None]], option: str) -> Loop:
+    """Each step also copies a batch up and a number down, which a profile records."""
     import torch
 
-    report("PyTorch step", torch_step(), torch.cuda.synchronize, 8)
+    if option:
+        torch.cuda.memory._record_memory_history(max_entries=100_000, **HISTORIES[option])
+    train = make_step()
+    batch = torch.zeros(1024)
+
+    def step() -> None:
+        train()
+        batch.cuda().sum().item()
+
+    return Loop(step, torch.cuda.synchronize, 3)
 
 
-def time_cupy(own_allocator: bool) -> None:
+def cupy_loop(option: str) -> Loop:
     import cupy
 
-    if not own_allocator:
+    if option == "no-pool":
         cupy.cuda.set_allocator(None)
         cupy.cuda.set_pinned_memory_allocator(None)
     signals = [cupy.random.random(1 << power, cupy.float32) for power in (18, 19, 20)]
@@ -76,8 +83,24 @@ def time_cupy(own_allocator: bool) -> None:
         for signal in signals:
             cupy.sort(cupy.abs(cupy.fft.fft(signal)))
 
-    report("CuPy loop", step, cupy.cuda.runtime.deviceSynchronize, 20)
+    return Loop(step, cupy.cuda.runtime.deviceSynchronize, 20)
+
+
+def time_steps(loop: Loop, steps: int) -> float:
+    start = time.perf_counter()
+    for _ in range(steps):
+        loop.step()
+    loop.wait()
+    return (time.perf_counter() - start) / steps * 1e6
+
+
+def main(name: str, option: str = "") -> None:
+    models = {"encoder": encoder_step, "gpt2": gpt2_step}
+    loop = cupy_loop(option) if name == "cupy" else torch_loop(models[name], option)
+    for _ in sys.stdin:
+        time_steps(loop, 1)  # The other processes have had the GPU and the CPU's caches.
+        print(time_steps(loop, loop.steps_a_turn), flush=True)
 
 
 if __name__ == "__main__":
-    {"torch": time_torch, "cupy": time_cupy}[sys.argv[1]](sys.argv[2] == "on")
+    main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-// kinds JOB: stream-ordered memory, large pinned blocks, arrays and managed memory.
+// kinds JOB...: stream-ordered memory, pinned memory, arrays and managed memory.
 #include "bench/timing.cuh"
 #include "tests/gpu/check.cuh"
 
@@ -32,6 +32,9 @@ static void time_pinning()
     const size_t size = 2048 * MIB;
     void *block = nullptr;
     print_figure("first pinned 2 GiB", time_calls(1, [&] { OK(cudaMallocHost(&block, size)); }));
+    print_figure("4 MiB pinned pair", median_microseconds(DURATION, [&] {
+                     OK(cudaMallocHost(&block, 4 * MIB) || cudaFreeHost(block));
+                 }));
     block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     print_figure("registering 2 GiB", time_calls(1, [&] { OK(cudaHostRegister(block, size, 0)); }));
 }
@@ -66,6 +69,12 @@ static void use_managed(size_t size, const std::string &touchers)
     OK(cudaFree(words));
 }
 
+static void time_managed_temporary()
+{
+    print_figure("managed temporary",
+                 median_microseconds(DURATION, [] { use_managed(4 * MIB, "G"); }));
+}
+
 static void time_managed()
 {
     const std::pair<std::string, size_t> sizes[] = {
@@ -82,10 +91,12 @@ int main(int argc, char **argv)
     const std::map<std::string, void (*)()> jobs = {{"ordered", time_stream_ordered},
                                                     {"pinning", time_pinning},
                                                     {"arrays", time_arrays},
+                                                    {"temporary", time_managed_temporary},
                                                     {"managed", time_managed}};
-    auto job = jobs.find(argc > 1 ? argv[1] : "");
-    if (job == jobs.end())
+    if (argc < 2 ||
+        !std::all_of(argv + 1, argv + argc, [&](char *name) { return jobs.count(name); }))
         return 2;
     OK(cudaSetDevice(0));
-    job->second();
+    for (int i = 1; i < argc; i++)
+        jobs.at(argv[i])();
 }

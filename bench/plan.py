@@ -1,16 +1,19 @@
 """What is run, and under which settings."""
 
 import importlib.util
+import os
 import shutil
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# For the profiles and traces that nobody reads. It exists only while a job runs.
+SCRATCH = Path(tempfile.gettempdir()) / f"gpupool-bench-{os.getpid()}"
+
 DEFER = {"GPUPOOL_FREE": "defer"}
 SPLIT = {"GPUPOOL_DEVICE_SPLIT": "on"}
-MANAGED = {"GPUPOOL_MANAGED_CACHE_LIMIT": "auto"}
-PROFILE = {"GPUPOOL_PROFILE": f"{tempfile.gettempdir()}/gpupool-bench"}
+REUSE = {"GPUPOOL_ARRAY_CACHE_LIMIT": "auto", "GPUPOOL_MANAGED_CACHE_LIMIT": "auto"}
 MODES = {
     "gpupool": {},
     "split": SPLIT,
@@ -18,136 +21,157 @@ MODES = {
     "defer": DEFER,
     "defer+split": DEFER | SPLIT,
     "stacks": {"GPUPOOL_STACKS": "16"},
-    "profile": PROFILE,
-    "trace": {"GPUPOOL_TRACE": f"{tempfile.gettempdir()}/gpupool-bench.csv"},
-    "array reuse": {"GPUPOOL_ARRAY_CACHE_LIMIT": "auto"},
-    "managed reuse": MANAGED,
-    "any size": MANAGED | {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
+    "profile": {"GPUPOOL_PROFILE": f"{SCRATCH}/profile"},
+    "trace": {"GPUPOOL_TRACE": f"{SCRATCH}/trace.csv"},
+    "reuse": REUSE,
+    "any size": REUSE | {"GPUPOOL_MANAGED_MIN_SIZE": "0"},
     "stream pool": {"GPUPOOL_STREAM_POOL": "8"},
 }
+BOTH = ["stock", "gpupool"]
+LOOP_MODES = [*BOTH, "defer+split"]
 PATTERNS = ["growing", "growing-small", "growing-pinned", "drifting"]
-KINDS = ["ordered", "pinning"]
 FEW_CORES = ["copies-1-core", "copies-2-cores", "copies-8-ranks"]
 HOOKED_GROUPS = "neighbours capacity work ordered memory contexts lookups registering checkpoint"
-DEVICE_MODES = ["gpupool", "split", "arena", "defer", "defer+split"]
+
+Commands = dict[str, list[str]]
 
 
 @dataclass
 class Job:
     """Commands that give the same figures. A contender that is in MODES runs with gpupool."""
 
-    commands: dict[str, list[str]]
+    commands: Commands
     figure: str = ""  # the name of the one figure, in place of any that the command gives
     is_timed_whole: bool = False
+    seconds_of_turns: float = 0  # if not 0, the commands run together and take turns for so long
     weight: float = 1  # its share of the runs
     needs: list[str] = field(default_factory=list)  # Python modules
 
+    def share_of(self, runs: int) -> int:
+        return max(1, round(runs * self.weight))
 
-def under(contenders: list[str], *command: str | Path) -> dict[str, list[str]]:
+    def missing_modules(self) -> list[str]:
+        return [name for name in self.needs if not importlib.util.find_spec(name)]
+
+
+def under(contenders: list[str], *command: str | Path) -> Commands:
     return {contender: [str(word) for word in command] for contender in contenders}
 
 
-def calls_job(bench: Path) -> Job:
-    commands = under(["stock", *DEVICE_MODES], bench / "calls", "plain")
-    commands |= under(["cudaMallocAsync"], bench / "calls", "async")
-    commands |= under(["CUB"], bench / "calls", "cub")
+def script(name: str, *arguments: str) -> list[str]:
+    return [sys.executable, str(Path(__file__).with_name(name)), *arguments]
+
+
+def calls_job(bench: Path, modes: list[str], *arguments: str) -> Job:
+    commands = under([*BOTH, *modes], bench / "calls", "plain", *arguments)
+    commands |= under(["cudaMallocAsync"], bench / "calls", "async", *arguments)
+    commands |= under(["CUB"], bench / "calls", "cub", *arguments)
     if (bench / "calls-rmm").exists():
-        commands |= under(["RMM"], bench / "calls-rmm", "rmm")
+        commands |= under(["RMM"], bench / "calls-rmm", "rmm", *arguments)
     return Job(commands)
 
 
+def crowd_job(program: Path) -> Job:
+    return Job(under(["gpupool"], program, "plain") | under(["cudaMallocAsync"], program, "async"))
+
+
+def copies_job(program: Path, name: str) -> Job:
+    return Job(under(BOTH, program, "pageable", name) | under(["pinned"], program, "pinned", name))
+
+
+def kinds_job(program: Path) -> Job:
+    by_default, on_request = ["ordered", "pinning"], ["arrays", "temporary"]
+    return Job(
+        under(["stock"], program, *on_request, *by_default)
+        | under(["gpupool"], program, *by_default)
+        | under(["reuse"], program, *on_request)
+    )
+
+
 def program_job(figure: str, *command: str | Path) -> Job:
-    contenders = ["stock", "gpupool", "defer", "defer+split"]
-    return Job(under(contenders, *command) | under(["no allocation"], *command, "reuse"), figure)
+    return Job(under(LOOP_MODES, *command) | under(["no allocation"], *command, "reuse"), figure)
 
 
-def copies_job(program: Path) -> Job:
-    commands = under(["stock", "gpupool"], program, "pageable", "copies")
-    return Job(commands | under(["pinned memory"], program, "pinned", "copies"))
+def profiled(build: Path, command: list[str]) -> list[str]:
+    verb = [str(build / "gpupool"), "profile", "-o", f"{SCRATCH}/%p", "--verbosity=quiet"]
+    return [*verb, "--", *command]
 
 
-def torch_copies_job() -> Job:
-    script = Path(__file__).with_name("torch_copies.py")
-    commands = under(["stock", "gpupool"], sys.executable, script)
-    return Job(commands, weight=0.6, needs=["torch", "torchvision"])
-
-
-def framework_command(name: str) -> list[str]:
-    return [sys.executable, str(Path(__file__).with_name("frameworks.py")), name]
-
-
-def step_command(build: Path, model: str, allocator: str) -> list[str]:
-    script = Path(__file__).with_name("profiled_step.py")
-    return [sys.executable, str(script), str(build / "gpupool"), model, allocator]
-
-
-def profile_job(build: Path) -> Job:
-    commands = {
-        "own allocator": step_command(build, "encoder", "on"),
-        "allocator off": step_command(build, "encoder", "off"),
+def recorders(build: Path, model: str) -> Commands:
+    """A model with PyTorch's allocator on, without and with each way to record its tensors."""
+    step = script("frameworks.py", model)
+    return {
+        "own allocator": step,
+        "profiled": profiled(build, step),
+        "Python history": [*step, "python-history"],
+        "history": [*step, "history"],
     }
-    return Job(commands, weight=0.4, needs=["torch"])
 
 
-def gpt2_profile_job(build: Path) -> Job:
-    commands = {"own allocator": step_command(build, "gpt2", "on")}
-    return Job(commands, weight=0.4, needs=["torch", "transformers"])
+def torch_job(build: Path) -> Job:
+    step = script("frameworks.py", "encoder")
+    no_cache = ["env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1"]
+    commands = under(LOOP_MODES, *no_cache, *step) | recorders(build, "encoder")
+    commands["profiled, allocator off"] = [*no_cache, *profiled(build, step)]
+    return Job(commands, "PyTorch step", seconds_of_turns=7, weight=0.6, needs=["torch"])
 
 
-def framework_job(name: str) -> Job:
-    command = framework_command(name)
-    commands = under(["stock", "gpupool", "defer", "defer+split"], *command, "off")
-    return Job(commands | under(["own allocator"], *command, "on"), weight=0.6, needs=[name])
+def gpt2_job(build: Path) -> Job:
+    needs = ["torch", "transformers"]
+    return Job(recorders(build, "gpt2"), "GPT-2 step", seconds_of_turns=5, weight=0.3, needs=needs)
+
+
+def cupy_job() -> Job:
+    loop = script("frameworks.py", "cupy")
+    commands = under(LOOP_MODES, *loop, "no-pool") | {"own allocator": loop}
+    return Job(commands, "CuPy loop", seconds_of_turns=1, weight=0.6, needs=["cupy"])
 
 
 def leaks_job(program: Path) -> Job:
     commands = under(["stock", "stacks"], program)
     if sanitizer := shutil.which("compute-sanitizer"):
         commands |= under(["compute-sanitizer"], sanitizer, "--leak-check", "full", program)
-    return Job(commands, "leaking program", is_timed_whole=True, weight=0.6)
+    return Job(commands, "leaking program", is_timed_whole=True)
 
 
-def jobs(build: Path) -> dict[str, Job]:
+def page_jobs(build: Path) -> dict[str, Job]:
+    """The jobs that docs/performance.md is written from, with the most important first."""
+    bench = build / "bench"
+    return {
+        "hooked": Job(under(BOTH, bench / "hooked")),
+        "calls": calls_job(bench, ["defer"]),
+        "torch": torch_job(build),
+        "cupy": cupy_job(),
+        "thrust": program_job("Thrust loop", bench / "thrust"),
+        "copies": copies_job(bench / "copies", "copies"),
+        "kinds": kinds_job(bench / "kinds"),
+        "stacks": Job(under(["stock", "stacks", "profile", "trace"], bench / "costs", "deep")),
+        "profile-gpt2": gpt2_job(build),
+    }
+
+
+def other_jobs(build: Path) -> dict[str, Job]:
     bench = build / "bench"
     costs = bench / "costs"
     return {
-        "calls": calls_job(bench),
-        "hooked": Job(under(["stock", "gpupool"], bench / "hooked")),
-        "crowd": Job(
-            under(["gpupool"], bench / "crowd", "plain")
-            | under(["cudaMallocAsync"], bench / "crowd", "async")
+        "modes": Job(under(["split", "arena", "defer+split"], bench / "calls", "plain")),
+        "cold": calls_job(bench, ["split", "arena"], "cold"),
+        "crowd": crowd_job(bench / "crowd"),
+        "managed": Job(under([*BOTH, "reuse", "any size"], bench / "kinds", "managed")),
+        "copies-other": copies_job(bench / "copies", "copies-other"),
+        **{name: Job(under(BOTH, bench / "copies", "pageable", name)) for name in FEW_CORES},
+        "torch-copies": Job(
+            under(BOTH, *script("torch_copies.py")), weight=0.6, needs=["torch", "torchvision"]
         ),
-        **{name: Job(under(["stock", "gpupool"], bench / "kinds", name)) for name in KINDS},
-        "arrays": Job(under(["stock", "gpupool", "array reuse"], bench / "kinds", "arrays")),
-        "managed": Job(
-            under(["stock", "gpupool", "managed reuse", "any size"], bench / "kinds", "managed")
-        ),
-        "copies": copies_job(bench / "copies"),
-        **{
-            name: Job(under(["stock", "gpupool"], bench / "copies", "pageable", name))
-            for name in FEW_CORES
-        },
-        "torch-copies": torch_copies_job(),
         "share": Job(under(["gpupool"], costs, "share")),
-        "stacks": Job(under(["stock", "gpupool", "stacks", "profile", "trace"], costs, "deep")),
-        "pinned": Job(under(["stock", "gpupool"], costs, "pinned")),
+        "pinned": Job(under(BOTH, costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),
         "live": Job(under(["gpupool", "defer+split"], costs, "live"), weight=0.6),
-        **{name: Job(under(["stock", "gpupool"], bench / "sizes", name)) for name in PATTERNS},
+        **{name: Job(under(BOTH, bench / "sizes", name)) for name in PATTERNS},
         "records": Job(under(["pool"], bench / "records"), weight=0),
         "render": Job(under(["pool"], bench / "render", build / "gpupool"), weight=0),
-        "once": Job(
-            under(["stock", "gpupool"], costs, "once"),
-            "allocating once",
-            is_timed_whole=True,
-            weight=8,
-        ),
+        "once": Job(under(BOTH, costs, "once"), "allocating once", is_timed_whole=True, weight=13),
         "demo": program_job("demo round", bench / "demo", "100", "4096"),
-        "thrust": program_job("Thrust loop", bench / "thrust"),
-        "torch": framework_job("torch"),
-        "cupy": framework_job("cupy"),
-        "profile": profile_job(build),
-        "profile-gpt2": gpt2_profile_job(build),
         "leaks": leaks_job(build / "tests/gpu/leaks"),
     }
 
@@ -155,10 +179,10 @@ def jobs(build: Path) -> dict[str, Job]:
 def parts_of_jobs(build: Path) -> dict[str, Job]:
     """These run only by name, because another job has their figures."""
     return {
-        f"hooked-{group}": Job(under(["stock", "gpupool"], build / "bench/hooked", group))
+        f"hooked-{group}": Job(under(BOTH, build / "bench/hooked", group))
         for group in HOOKED_GROUPS.split()
     }
 
 
-def missing_modules(job: Job) -> list[str]:
-    return [name for name in job.needs if not importlib.util.find_spec(name)]
+def jobs(build: Path) -> dict[str, Job]:
+    return page_jobs(build) | other_jobs(build) | parts_of_jobs(build)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from statistics import median
 
+from figures import Results
 from plan import PATTERNS
 
-Results = dict[str, dict[str, list[float]]]  # by figure, and then by contender
 Key = tuple[str, str]
 
 PAIR = "4 MiB pair"
-SLOWEST = ["8 threads, slowest", *(f"crowd of {count}, slowest" for count in (8, 16, 64))]
+SLOWEST = ["8 threads, slowest", "crowd of 16, slowest", "crowd of 64, slowest"]
 LOOPS = ["PyTorch step", "CuPy loop", "Thrust loop"]
 MANAGED = [
     f"managed {size}, {touchers}"
@@ -23,8 +23,7 @@ COPIES = [
     for cores in ["", ", 1 core", ", 2 cores", ", 8 ranks"]
 ]
 BOTH_WAYS = {"16 MiB": 2.5, "4 MiB": 1.5, "64 MiB 2D": 3, "64 MiB 3D array": 3}
-# A recorded step has PyTorch's own memory history on.
-PROFILE_RIVALS = {"plain": 1.05, "recorded": 1, "Python-recorded": 1}
+PROFILE_RIVALS = {"own allocator": 1.05, "history": 1, "Python history": 1}
 
 LAUNCHES = ["kernel launch", "kernel launch after a pinned free"]
 # Two processes can differ by more than a launch's target, so it is also judged within one.
@@ -63,9 +62,10 @@ SPEED_UPS = [
     ("first pinned 2 GiB", "gpupool", "stock", 6),
     ("registering 2 GiB", "gpupool", "stock", 2),
     ("stream-ordered step", "gpupool", "stock", 7),
-    ("2D array pair", "array reuse", "stock", 30),
-    ("3D array pair", "array reuse", "stock", 30),
-    ("managed 4 MiB, G", "managed reuse", "stock", 20),
+    ("2D array pair", "reuse", "stock", 30),
+    ("3D array pair", "reuse", "stock", 30),
+    ("managed 4 MiB, G", "reuse", "stock", 20),
+    ("managed temporary", "reuse", "stock", 20),
     ("256 MiB up", "gpupool", "stock", 4),
     ("256 MiB down", "gpupool", "stock", 3),
     ("256 MiB down, untouched", "gpupool", "stock", 5),
@@ -89,11 +89,11 @@ SLOW_DOWNS = [
     (("PyTorch step", "defer+split"), ("PyTorch step", "own allocator"), 1.1),
     (("CuPy loop", "defer+split"), ("CuPy loop", "own allocator"), 1.1),
     *(
-        ((f"profiled {step}", "own allocator"), (f"{rival} {step}", "own allocator"), most)
-        for step in ("step", "GPT-2 step")
+        ((step, "profiled"), (step, rival), most)
+        for step in ("PyTorch step", "GPT-2 step")
         for rival, most in PROFILE_RIVALS.items()
     ),
-    (("profiled step", "allocator off"), ("plain step", "allocator off"), 1.02),
+    (("PyTorch step", "profiled, allocator off"), ("PyTorch step", "gpupool"), 1.02),
     (("pair beside 1,000,000", "gpupool"), ("pair beside 1,000", "gpupool"), 3),
     (("replacing one of 1,000,000", "gpupool"), ("replacing one of 1,000", "gpupool"), 3),
     (("allocating once", "gpupool"), ("allocating once", "stock"), 1.01),
@@ -143,6 +143,6 @@ def judge(results: Results) -> Iterator[str]:
         if key in medians:
             yield verdict(key[0], medians[key], f"under {limit}", medians[key] < limit)
     for figure in (f"{name}, peak MiB" for name in PATTERNS):
-        if (figure, "stock") in medians:
+        if {(figure, "stock"), (figure, "gpupool")} <= medians.keys():
             peak, most = medians[figure, "gpupool"], 1.3 * medians[figure, "stock"] + 128
             yield verdict(figure, peak, f"at most {most:.0f}", peak <= most)

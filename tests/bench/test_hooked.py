@@ -2,6 +2,8 @@
 
 import re
 
+import page_tables
+import plan
 import pytest
 import targets
 
@@ -84,8 +86,9 @@ def test_each_file_of_hooks_has_a_row():
     assert untimed == []
 
 
-def test_the_targets_name_rows_that_exist():
+def test_the_targets_and_the_page_name_rows_that_exist():
     assert {*targets.TAXES, *targets.UNHOOKED.values()} <= set(ROWS)
+    assert {row.figure for row in page_tables.HOOKED.rows} <= set(ROWS)
 
 
 def test_a_group_runs_alone():
@@ -94,7 +97,8 @@ def test_a_group_runs_alone():
 
 
 def test_an_unknown_group_is_refused():
-    stock(HOOKED, "capacity", "pairs", status=2).says("no group pairs. The groups are: .* ordered")
+    result = stock(HOOKED, "capacity", "pairs", status=2)
+    result.says(f"no group pairs. The groups are: {plan.HOOKED_GROUPS}$")
 
 
 def test_a_call_that_fails_is_not_timed():
