@@ -33,7 +33,8 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1))))
 folders = $(call objects,$(addsuffix /*.[cS],$(1)))
 
 VERSION := $(shell sed -n 's/^.define GPUPOOL_VERSION "\(.*\)"/\1/p' include/gpupool.h)
-SONAME := libgpupool.so.$(firstword $(subst ., ,$(VERSION)))
+# Not from VERSION: users preload this name, and every release keeps the ABI of the first.
+SONAME := libgpupool.so.1
 
 LIBRARY := $(BUILD)/libgpupool.so
 COMMAND := $(BUILD)/gpupool

@@ -19,11 +19,13 @@ REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then $(LDCONFIG)
 $(BUILD)/gpupool.1: docs/gpupool.1.in docs/options.md include/gpupool.h scripts/make-man-page
 	$(call step,MAN) scripts/make-man-page $(VERSION) >$@
 
+# The library's file has no version in its name, so its path survives an upgrade. Two older copies
+# could still be loaded: the first release's, which had one, and pip's, which the command prefers.
 install: all
 	install -D -m 755 $(COMMAND) "$(ROOT)bin/gpupool"
-	install -D -m 755 $(LIBRARY) "$(ROOT)lib/libgpupool.so.$(VERSION)"
-	ln -sf libgpupool.so.$(VERSION) "$(ROOT)lib/$(SONAME)"
+	install -D -m 755 $(LIBRARY) "$(ROOT)lib/$(SONAME)"
 	ln -sf $(SONAME) "$(ROOT)lib/libgpupool.so"
+	rm -f "$(ROOT)lib/$(SONAME)".* "$(ROOT)bin/libgpupool.so"
 	install -D -m 644 include/gpupool.h "$(ROOT)include/gpupool.h"
 	install -D -m 644 $(BUILD)/gpupool.1 "$(ROOT)share/man/man1/gpupool.1"
 	install -D -m 644 command/completion.bash "$(ROOT)$(BASH_COMPLETION)"
