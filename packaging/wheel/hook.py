@@ -8,6 +8,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -28,6 +29,7 @@ def run_make(sources: str, build: str) -> None:
     # A cluster's login node has many cores, and many users.
     jobs = min(len(os.sched_getaffinity(0)), 8)
     command = ["make", f"-j{jobs}", f"BUILD={build}", f"DEPS={build}/deps"]
+    command += ["install", f"DESTDIR={build}", "PREFIX=/prefix"]
     try:
         subprocess.run(command, cwd=sources, env=environment_for_make(), check=True)
     except FileNotFoundError:
@@ -53,11 +55,11 @@ class MakeHook(BuildHookInterface[Any]):
         }
         # plot finds its Python through this script. The dot keeps it out of a shell's completion.
         build_data["shared_scripts"]["packaging/wheel/python.py"] = ".gpupool-python"
+        # File by file, because bypass-selection leaves out whatever is in a folder.
+        prefix = Path(build, "prefix")
+        paths = [*prefix.glob("include/*"), *prefix.glob("share/**/*")]
         build_data["shared_data"] = {
-            "include/gpupool.h": "include/gpupool.h",
-            f"{build}/gpupool.1": "share/man/man1/gpupool.1",
-            "command/completion.bash": "share/bash-completion/completions/gpupool",
-            "command/completion.zsh": "share/zsh/site-functions/_gpupool",
+            str(path): str(path.relative_to(prefix)) for path in paths if path.is_file()
         }
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -3,6 +3,8 @@
 
 # shellcheck source=tests/faults/checks.sh
 . tests/faults/checks.sh
+# shellcheck source=tests/install/checks.sh
+. tests/install/checks.sh
 
 if ! python3 -m ensurepip --version >/dev/null 2>&1 || ! command -v micromamba >/dev/null; then
     skip "install python3-venv and micromamba"
@@ -35,7 +37,7 @@ works_from() {
         says 'leak: device 0: 2 KiB' && cmp include/gpupool.h "$prefix/include/gpupool.h" &&
         cmp command/completion.bash "$prefix/share/bash-completion/completions/gpupool" &&
         cmp command/completion.zsh "$prefix/share/zsh/site-functions/_gpupool" &&
-        readelf -h "$prefix/bin/gpupool" >/dev/null
+        has_the_manual "$prefix" && readelf -h "$prefix/bin/gpupool" >/dev/null
 }
 
 names_lines_from() {
