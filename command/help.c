@@ -5,7 +5,7 @@
 void help_print_verbs(FILE *stream, const struct verb *verbs)
 {
     fputs("Usage: gpupool COMMAND ...\n"
-          "Serves a CUDA program's allocations from pools, without changing it.\n\n",
+          "Speeds up an unmodified CUDA program, and shows which lines hold its memory.\n\n",
           stream);
     for (const struct verb *verb = verbs; verb->name; verb++)
         fprintf(stream, "  %-10s %s\n", verb->name, verb->summary);
