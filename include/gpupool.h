@@ -13,7 +13,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define GPUPOOL_VERSION "1.0.0"
+#define GPUPOOL_VERSION "2.0.0"
 
 /* In place of a device's number: pinned host memory. */
 #define GPUPOOL_PINNED (-1)

@@ -1,7 +1,9 @@
-# rattler-build build --recipe packaging/conda, from a checkout.
+# rattler-build build --experimental --recipe packaging/conda, from a checkout.
+# The flag is for load_from_file.
 
 context:
-  version: "1.0.0"
+  version: >-
+    ${{ load_from_file("../../include/gpupool.h") | split('GPUPOOL_VERSION "') | last | split('"') | first }}
 
 package:
   name: gpupool
