@@ -169,6 +169,7 @@ MAY_DROP_LOCK static void do_without(void)
     set_earning(false);
     reclaimer.runs = false;
     state_unlock();
+    listing_drop();
     if (is_first)
         log_warning(
             "cannot start a thread; the cache stays small, does not age, and is not shared");

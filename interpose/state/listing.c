@@ -17,6 +17,7 @@ struct version {
 };
 
 static struct {
+    atomic_bool is_unwanted;
     atomic_bool is_taken; /* by the one thread that may use the rest */
     struct attachment *attachments;
     _Atomic size_t count;
@@ -29,12 +30,7 @@ RESET_IN_CHILD(listing);
 
 static bool take(void)
 {
-    return !atomic_exchange_explicit(&listing.is_taken, true, memory_order_acquire);
-}
-
-static void put_back(void)
-{
-    atomic_store_explicit(&listing.is_taken, false, memory_order_release);
+    return !atomic_exchange(&listing.is_taken, true);
 }
 
 static void clear(void)
@@ -45,6 +41,16 @@ static void clear(void)
     listing.attachments = NULL;
     listing.count = 0;
     listing.is_complete = false;
+}
+
+/* A thread that could not take the listing to drop it has left that to the one that had it. */
+static void put_back(void)
+{
+    do {
+        if (listing.is_unwanted && atomic_exchange(&listing.is_unwanted, false))
+            clear();
+        listing.is_taken = false;
+    } while (listing.is_unwanted && take());
 }
 
 static bool read_version(struct version *version)
@@ -96,6 +102,8 @@ static void renew(struct version version, uint64_t now, const char *own, struct 
     clear();
     listing.version = version;
     listing.made_at = now;
+    /* Another GPU's figure may date from before these owners had any memory there. */
+    memset(listing.free_bytes, 0xff, sizeof listing.free_bytes);
     listing.is_complete = shows_next_change(&version, now);
     if (!registry_attach_each(own, (struct visitor){.visit = visit_and_keep, .data = &visitor}))
         listing.is_complete = false;
@@ -156,8 +164,7 @@ bool listing_has_mappings(void)
 
 void listing_drop(void)
 {
-    if (!listing_has_mappings() || !take())
-        return;
-    clear();
-    put_back();
+    listing.is_unwanted = true;
+    if (take())
+        put_back();
 }

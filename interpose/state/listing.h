@@ -14,5 +14,5 @@ bool listing_visit(CUdevice device, size_t free_bytes, const char *own, struct v
 
 bool listing_has_mappings(void);
 
-/* Waits for nothing, and so does nothing while another thread visits. */
+/* Waits for nothing: a thread that is visiting unmaps the entries as it finishes. */
 void listing_drop(void);
