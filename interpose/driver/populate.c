@@ -3,6 +3,7 @@
 #include "base/mappings.h"
 #include "base/numa.h"
 #include "base/parallel_for.h"
+#include "base/sandbox.h"
 #include "pool/size_class.h"
 
 #include <errno.h>
@@ -183,11 +184,12 @@ static char *map_alias(struct range range)
     return NULL;
 }
 
-/* An older kernel would fill holes with zeros for which a userfaultfd has the contents. */
+/* A kernel before 6.4 would put zeros in holes for which a userfaultfd has the contents. */
 static bool collapsing_is_safe(void)
 {
     struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, "6.4") >= 0;
+    return !sandbox_has_tightened() && uname(&system) == 0 &&
+           strverscmp(system.release, "6.4") >= 0;
 }
 
 /* The driver is left the two ends of the range, which fill no huge page. */
