@@ -90,6 +90,23 @@ CASE(registering_keeps_the_contents)
     CHECK(!is_known((uintptr_t)start));
 }
 
+CASE(registered_shared_memory_keeps_its_contents_and_stays_shared)
+{
+    int file = memfd_create("shared", 0);
+    OK(ftruncate(file, LARGE + MIB));
+    char *start = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, MIB);
+    char *other = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, MIB);
+    other[0] = other[LARGE - 1] = other[20 * MIB] = 7;
+    OK(cu.MemHostRegister(start, LARGE, 0));
+    CHECK(start[0] == 7 && start[LARGE - 1] == 7 && start[20 * MIB] == 7);
+    CHECK(holds_only((uintptr_t)start + 1, 0, 20 * MIB - 1, NULL));
+    CUdeviceptr copy = allocate(ON_DEVICE, LARGE);
+    memset(other, 3, LARGE);
+    OK(cu.MemcpyAsync(copy, (uintptr_t)start, LARGE, NULL));
+    CHECK(holds_only(copy, 3, LARGE, NULL));
+    OK(cu.MemHostUnregister(start));
+}
+
 CASE(a_registration_does_not_outlive_its_pages)
 {
     char *start = map(LARGE, PROT_READ | PROT_WRITE);

@@ -7,35 +7,59 @@
 #include <errno.h>
 #include <glob.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define LARGE (128 * MIB)
-enum { POPULATE_WRITE = 23, COLLAPSE = 25 };
+enum { POPULATE_READ = 22, POPULATE_WRITE = 23, COLLAPSE = 25 };
 
 /* The even CPUs below 8 are node 0, and the odd ones node 1. The process may use those below 6. */
 static bool plays_two_nodes;
 static int current_cpu;
 static _Thread_local cpu_set_t own_cpus;
 
-static atomic_int errors[COLLAPSE + 1], calls[COLLAPSE + 1], helpers, strays;
+static atomic_int errors[COLLAPSE + 1], calls[COLLAPSE + 1], helpers, strays, misaligned;
+
+/* The release that the kernel plays, which then has no query of mappings; or NULL. */
+static const char *old_release;
 
 EXPORT int madvise(void *start, size_t size, int advice)
 {
-    bool populates = advice == POPULATE_WRITE || advice == COLLAPSE;
+    bool populates = advice == POPULATE_READ || advice == POPULATE_WRITE || advice == COLLAPSE;
     if (populates && CPU_COUNT(&own_cpus) > 0)
         strays += CPU_COUNT(&own_cpus) != 3 || !CPU_ISSET((size_t)current_cpu, &own_cpus);
     if (populates)
         calls[advice]++;
+    misaligned += advice == COLLAPSE && ((uintptr_t)start | size) % (2 * MIB) != 0;
     if (!populates || !errors[advice])
         return (int)syscall(SYS_madvise, start, size, advice);
     errno = errors[advice];
     return -1;
+}
+
+EXPORT int ioctl(int file, unsigned long request, ...)
+{
+    va_list rest;
+    va_start(rest, request);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    return (int)syscall(SYS_ioctl, file, old_release ? 0 : request, argument);
+}
+
+EXPORT int uname(struct utsname *system)
+{
+    OK(syscall(SYS_uname, system));
+    if (old_release)
+        snprintf(system->release, sizeof system->release, "%s", old_release);
+    return 0;
 }
 
 EXPORT int sched_getcpu(void)
@@ -183,15 +207,141 @@ CASE(only_untouched_writable_memory_is_populated_for_a_registration)
     CHECK_EQUAL(calls[POPULATE_WRITE], 16);
 }
 
+static char *map_shared(void *place, int file, size_t size, off_t offset)
+{
+    int flags = MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0) | (place ? MAP_FIXED : 0);
+    char *start = mmap(place, size, PROT_READ | PROT_WRITE, flags, file, offset);
+    CHECK(start != MAP_FAILED);
+    return start;
+}
+
+static int file_in(const char *folder, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%s/pinning.XXXXXX", folder ?: "");
+    int file = folder ? mkstemp(path) : memfd_create("shared", 0);
+    CHECK(file >= 0 && (!folder || unlink(path) == 0));
+    OK(ftruncate(file, (off_t)size));
+    return file;
+}
+
+static int count_populating(void)
+{
+    return calls[POPULATE_READ] + calls[POPULATE_WRITE] + calls[COLLAPSE];
+}
+
+static void check_file_is_left_alone(void)
+{
+    char *start = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int file = file_in("/var/tmp", LARGE);
+    map_shared(start + LARGE / 2, file, LARGE / 2, 0);
+    OK(cu.MemHostRegister(start, LARGE, 0));
+    OK(cu.MemHostRegister(map_shared(NULL, file, LARGE, 0), LARGE, 0));
+    CHECK_EQUAL(count_populating(), 0);
+}
+
 CASE(a_file_is_not_populated_for_a_registration)
 {
-    int file = memfd_create("sparse", 0);
-    char *start = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    OK(ftruncate(file, LARGE / 2));
-    CHECK(mmap(start + LARGE / 2, LARGE / 2, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-               0) != MAP_FAILED);
-    OK(cu.MemHostRegister(start, LARGE, 0));
-    CHECK_EQUAL(calls[POPULATE_WRITE], 0);
+    check_file_is_left_alone();
+    old_release = "6.8.0";
+    check_file_is_left_alone();
+}
+
+static size_t count_mappings(void)
+{
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (char line[512]; fgets(line, sizeof line, maps);)
+        count += strstr(line, " rw-s ") != NULL;
+    OK(fclose(maps));
+    return count;
+}
+
+/* Neither the range nor its offset is a multiple of 2 MiB. It fits a container's /dev/shm. */
+static void check_shared_memory_is_populated(void)
+{
+    const size_t size = 32 * MIB;
+    const int files[] = {-1, file_in(NULL, 2 * size), file_in("/dev/shm", 2 * size)};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        char *start = map_shared(NULL, files[i], size + MIB, files[i] < 0 ? 0 : MIB / 2) + 70000;
+        start[0] = start[3 * MIB] = start[size - 1] = 7;
+        size_t mappings = count_mappings();
+        OK(cu.MemHostRegister(start, size, 0));
+        CHECK(is_resident(start - 70000 + 3 * MIB, size - 6 * MIB));
+        CHECK(!is_resident(start - 70000 + size + MIB / 2, 4096));
+        CHECK(start[0] == 7 && start[3 * MIB] == 7 && start[size - 1] == 7 && !start[3 * MIB + 1]);
+        CHECK_EQUAL(count_mappings(), mappings);
+    }
+    CHECK_EQUAL(calls[POPULATE_WRITE] + misaligned, 0);
+}
+
+CASE(untouched_shared_memory_is_populated_for_a_registration)
+{
+    check_shared_memory_is_populated();
+}
+
+CASE(shared_memory_is_collapsed_only_by_a_kernel_that_respects_userfaultfd)
+{
+    old_release = "6.1.0-18-amd64";
+    check_shared_memory_is_populated();
+    CHECK_EQUAL(calls[COLLAPSE], 0);
+    old_release = "6.10.2";
+    check_shared_memory_is_populated();
+    CHECK(calls[COLLAPSE] > 0);
+}
+
+/* A page beyond the file's end fails as one on a full tmpfs does. */
+CASE(shared_memory_that_has_no_pages_raises_no_signal)
+{
+    OK(cu.MemHostRegister(map_shared(NULL, file_in(NULL, 9 * MIB), LARGE, 0), LARGE, 0));
+    CHECK(calls[POPULATE_READ] > 0);
+}
+
+/* Returns 16 MiB of untouched memory that lies above 20,000 mappings. */
+static char *map_above_many(void)
+{
+    enum { COUNT = 20000 };
+    size_t page = (size_t)getpagesize();
+    char *start = mmap(NULL, COUNT * page + 16 * MIB, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 1; i < COUNT; i += 2)
+        OK(mprotect(start + i * page, page, PROT_READ));
+    return start + COUNT * page;
+}
+
+static size_t bytes_read(void)
+{
+    char line[64];
+    FILE *counts = fopen("/proc/self/io", "re");
+    if (!counts)
+        check_skip("the kernel does not count what is read");
+    CHECK(fgets(line, sizeof line, counts));
+    OK(fclose(counts));
+    return strtoul(line + strlen("rchar:"), NULL, 10);
+}
+
+CASE(a_registration_reads_no_list_of_mappings)
+{
+    struct utsname system;
+    OK(uname(&system));
+    if (strverscmp(system.release, "6.11") < 0)
+        return; /* the next case is this kernel's */
+    char *start = map_above_many();
+    size_t before = bytes_read();
+    OK(cu.MemHostRegister(start, 16 * MIB, 0));
+    CHECK(bytes_read() - before < 16384 && is_resident(start, 16 * MIB));
+}
+
+/* The whole list has about 1 MB. */
+CASE(an_older_kernels_list_of_mappings_is_read_only_as_far_as_it_pays)
+{
+    old_release = "5.15.0";
+    char *start = map_above_many();
+    size_t before = bytes_read();
+    OK(cu.MemHostRegister(start, 16 * MIB, 0));
+    CHECK(bytes_read() - before < 100000 && count_populating() == 0);
+    register_new(LARGE, 0);
+    CHECK_EQUAL(calls[POPULATE_WRITE], 16);
 }
 
 static void check_nothing_is_populated(const char *settings)
