@@ -15,6 +15,7 @@
 #include "interpose/reclaim/defer.h"
 #include "interpose/reclaim/oom.h"
 #include "interpose/reclaim/reclaimer.h"
+#include "interpose/reclaim/release.h"
 #include "interpose/state/backend.h"
 #include "interpose/state/closing.h"
 #include "interpose/state/forks.h"
@@ -239,9 +240,18 @@ static bool may_have_page_state(const struct free_call *call, const struct block
            !block->segment->single_use && page_state_could_be_set(block->address, block->size);
 }
 
+/* The driver would accept a second free of a block that the cache is about to return to it. */
+MAY_DROP_LOCK RARE static struct block *await_release(uint64_t address)
+{
+    struct block *block = NULL;
+    while (!block && !live_unpooled_at(address) && release_await(address))
+        block = closing_await_block(address);
+    return block;
+}
+
 MAY_DROP_LOCK static CUresult dispose(struct free_call *call, CUresult error)
 {
-    struct block *block = closing_await_block(call->address);
+    struct block *block = closing_await_block(call->address) ?: await_release(call->address);
     if (block && may_have_page_state(call, block))
         block = reset_pages(call, block);
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)

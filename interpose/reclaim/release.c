@@ -11,7 +11,12 @@ struct release {
     struct account *account;
     CUstream stream;      /* NULL for the plain free */
     struct segment *next; /* the first that has not been freed */
+    const struct batch *batch;
+    struct release *earlier; /* in the list of those under way */
 };
+
+static struct release *under_way GUARDED;
+RESET_IN_CHILD(under_way);
 
 /* A library beneath the pool, such as a quota's, may credit a block only to the matching free. */
 static bool allocates_from_the_driver(void)
@@ -86,12 +91,16 @@ RARE CUresult release_batch(const struct batch *batch)
     struct context *context = heap->context;
     struct release release = {.account = account,
                               .stream = release_waits(heap) ? NULL : context->release_stream,
-                              .next = batch->segments};
+                              .next = batch->segments,
+                              .batch = batch};
     unsigned *releasers = &context->releasers[account->memory.kind];
     ++*releasers;
     account->budget.leaving_page_bytes += batch->page_bytes;
     process_entry_settles_in(RELEASE_TIMEOUT);
+    LL_PREPEND2(under_way, &release, earlier);
     CUresult result = claim_run(context, CLAIM_USE, free_segments, &release);
+    LL_DELETE2(under_way, &release, earlier);
+    lock_wake_all(&state.lock);
     account->budget.leaving_page_bytes -= batch->page_bytes;
     state_count_down(releasers);
 
@@ -114,4 +123,18 @@ RARE CUresult release_batch(const struct batch *batch)
     process_entry_update(account);
     process_entry_settles_in(0);
     return result;
+}
+
+NEEDS_LOCK static bool is_leaving(uint64_t address)
+{
+    for (const struct release *release = under_way; release; release = release->earlier)
+        for (const struct segment *at = release->batch->segments; at; at = at->next)
+            if (at->first.address == address)
+                return true;
+    return false;
+}
+
+bool release_await(uint64_t address)
+{
+    return is_leaving(address) && state_wait();
 }

@@ -35,3 +35,6 @@ NEEDS_LOCK void release_add(struct batch *batch, struct segment *segment);
 
 /* Frees a batch. What the driver does not take is cached again. */
 MAY_DROP_LOCK CUresult release_batch(const struct batch *batch);
+
+/* Sleeps until something changes, if a batch is freeing that address. Returns whether it slept. */
+MAY_DROP_LOCK bool release_await(uint64_t address);

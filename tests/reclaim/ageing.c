@@ -100,6 +100,16 @@ CASE(the_figure_stands_still_while_the_cache_goes_back)
     CHECK_EQUAL(available(), before);
 }
 
+CASE(a_second_free_is_refused_while_its_block_goes_back)
+{
+    skip_on_a_real_gpu();
+    use_settings("SIM_SLOW=cuMemFreeAsync");
+    CUdeviceptr block = allocate(ON_DEVICE, 4 * MIB);
+    OK(cu.MemFree(block));
+    AWAIT(cached(ON_DEVICE) == 0);
+    CHECK_EQUAL(cu.MemFree(block), CUDA_ERROR_INVALID_VALUE);
+}
+
 static void *fill_the_pipe(void *unused)
 {
     OK(cu.CtxSetCurrent(primary));
