@@ -31,8 +31,8 @@ NEEDS_LOCK static void explain(struct incident *incident, const struct block *bl
         explain_from_the_past(incident);
 }
 
-void misuse_of_free(const char *call, uint64_t address, const struct block *block,
-                    const struct site *site)
+RARE void misuse_of_free(const char *call, uint64_t address, const struct block *block,
+                         const struct site *site)
 {
     struct incident incident = {.kind = INCIDENT_INVALID_FREE, .call = call, .address = address};
     if (block)

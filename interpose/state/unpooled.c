@@ -8,6 +8,10 @@
 
 static size_t largest_mapping GUARDED;
 
+/* The last record to have gone. malloc() and free() would add a sixth to the hooks of a pair. */
+static struct unpooled *spare GUARDED;
+RESET_IN_CHILD(spare);
+
 /* A trace has no row for a free whose context has gone, since its reset stands for the block. */
 NEEDS_LOCK static enum event_type uncount(const struct unpooled *record, enum event_type type)
 {
@@ -27,7 +31,9 @@ NEEDS_LOCK static void discard(struct block *block, enum event_type type, struct
     if (record->context)
         record->context->unpooled_count--;
     index_remove_block(&state.index, block);
-    free(block);
+    if (spare)
+        free(spare);
+    spare = unpooled_of(block);
 }
 
 struct account *unpooled_release_as(enum event_type type, struct stack *stack, uint64_t name,
@@ -61,17 +67,31 @@ NEEDS_LOCK static struct unpooled *insert(uint64_t name, size_t size, struct mem
     struct block *older = index_unpooled_at(&state.index, name);
     if (older)
         end(older);
-    struct unpooled *record = malloc(sizeof *record);
+    struct unpooled *record = spare ?: malloc(sizeof *record);
+    spare = NULL;
     if (!record) {
         outcome_note_gap(GAP_UNRECORDED);
         return NULL;
     }
+    /* Every field is named, as in event_of(). */
     *record = (struct unpooled){.block = {.address = name,
+                                          .size = 0,
+                                          .chain = NULL,
+                                          .segment = NULL,
+                                          .left = NULL,
+                                          .right = NULL,
                                           .state = BLOCK_LIVE,
+                                          .tag = 0,
                                           .serial = index_next_serial(&state.index),
-                                          .requested = size},
+                                          .requested = size,
+                                          .stack = NULL,
+                                          .birth = 0},
                                 .memory = memory,
-                                .references = 1};
+                                .context = NULL,
+                                .parent = 0,
+                                .references = 1,
+                                .account = NULL,
+                                .counted_in = NO_CONTEXT};
     index_add_block(&state.index, &record->block);
     return record;
 }
