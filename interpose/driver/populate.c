@@ -21,8 +21,7 @@ enum { PART_LIMIT = 32, LEAST_PART = POPULATE_LEAST_SIZE / 2 };
 /* Any more would only queue for the kernel's locks. */
 enum { THREADS_FOR_PRIVATE_MEMORY = 8, THREADS_FOR_SHARED_MEMORY = 8 };
 
-/* The kernel writes a line of /proc/self/maps in a tenth of the time that pinning this much takes.
- */
+/* A line of /proc/self/maps takes about a tenth as long to read as this much takes to pin. */
 enum { BYTES_FOR_A_LINE = 16 << 10 };
 
 struct range {

@@ -53,7 +53,6 @@ struct asker {
 };
 NEEDS_LOCK struct asker neighbours_asker(CUdevice device);
 
-/* Adds what neighbours_ask() would bring at once on a GPU, given the driver's two figures for it.
- */
+/* Adds what neighbours_ask() would bring at once on a GPU, given the driver's two figures. */
 WITHOUT_LOCK void neighbours_count(const struct asker *asker, size_t free_bytes, size_t capacity,
                                    struct reclaimable_total *sum);
