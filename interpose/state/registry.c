@@ -115,8 +115,7 @@ bool registry_owner_lives(const struct attachment *attachment)
     return lives;
 }
 
-/* Maps the file if it is an entry. False if a later attempt could succeed where this one has not.
- */
+/* Maps the file if it is an entry. False if it was not mapped, but could be later. */
 static bool attach(struct attachment *attachment)
 {
     int file = open_entry(attachment);
