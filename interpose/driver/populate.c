@@ -19,7 +19,7 @@
 enum { PART_LIMIT = 32, LEAST_PART = POPULATE_LEAST_SIZE / 2 };
 
 /* Any more would only queue for the kernel's locks. */
-enum { THREADS_FOR_PRIVATE_MEMORY = 8, THREADS_FOR_SHARED_MEMORY = 8 };
+enum { THREADS_FOR_ONE_MAPPING = 8, THREADS_FOR_SMALL_SHARED_PAGES = 4 };
 
 /* A line of /proc/self/maps takes about a tenth as long to read as this much takes to pin. */
 enum { BYTES_FOR_A_LINE = 16 << 10 };
@@ -134,14 +134,6 @@ static bool is_untouched(struct range range)
     return mincore(range.start + middle, 1, &is_resident) == 0 && !(is_resident & 1);
 }
 
-/* On an older kernel the driver does the work. A write from here could undo another thread's. */
-static void populate_private_part(size_t part, void *data)
-{
-    struct range range = part_of(data, part);
-    if (is_untouched(range))
-        madvise(range.start, range.size, ADVICE_POPULATE_WRITE);
-}
-
 /* touch(), for memory that may have contents. A load would raise a signal if tmpfs were full. */
 static bool populate_every(struct range range, size_t step)
 {
@@ -151,8 +143,8 @@ static bool populate_every(struct range range, size_t step)
     return true;
 }
 
-/* Reading gets shared memory its pages too, and maps those that exist sixteen at a time. */
-static void populate_shared_part(size_t part, void *data)
+/* On an older kernel the driver does the work. A write from here could undo another thread's. */
+static void populate_part_if_untouched(size_t part, void *data)
 {
     struct area *area = data;
     struct range range = part_of(area, part);
@@ -161,7 +153,7 @@ static void populate_shared_part(size_t part, void *data)
     if (area->wants_huge_pages && populate_every(range, SIZE_PAGE))
         collapse(area, (struct range){.start = area->alias + (range.start - area->whole.start),
                                       .size = range.size});
-    madvise(range.start, range.size, ADVICE_POPULATE_READ);
+    madvise(range.start, range.size, ADVICE_POPULATE_WRITE);
 }
 
 /*
@@ -201,7 +193,8 @@ static void populate_shared(struct range whole, struct backed_range backed)
     if (backed.mapping_count == 1 && collapsing_is_safe() && !numa_interleaves_at(whole.start))
         area.alias = map_alias(area.whole);
     area.wants_huge_pages = area.alias != NULL;
-    parallel_for(THREADS_FOR_SHARED_MEMORY, part_count(&area), populate_shared_part, &area);
+    size_t threads = area.alias ? THREADS_FOR_ONE_MAPPING : THREADS_FOR_SMALL_SHARED_PAGES;
+    parallel_for(threads, part_count(&area), populate_part_if_untouched, &area);
     if (area.alias)
         munmap(area.alias, area.whole.size);
 }
@@ -220,7 +213,7 @@ void populate_untouched(void *start, size_t size)
     struct backed_range backed = mappings_behind(area.whole.start, area.whole.size,
                                                  untouched * area.part_size / BYTES_FOR_A_LINE);
     if (backed.backing == BACKING_PRIVATE)
-        parallel_for(THREADS_FOR_PRIVATE_MEMORY, part_count(&area), populate_private_part, &area);
+        parallel_for(THREADS_FOR_ONE_MAPPING, part_count(&area), populate_part_if_untouched, &area);
     else if (backed.backing == BACKING_SHARED)
         populate_shared(area.whole, backed);
 }

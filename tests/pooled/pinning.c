@@ -272,7 +272,7 @@ static void check_shared_memory_is_populated(void)
         CHECK(start[0] == 7 && start[3 * MIB] == 7 && start[size - 1] == 7 && !start[3 * MIB + 1]);
         CHECK_EQUAL(count_mappings(), mappings);
     }
-    CHECK_EQUAL(calls[POPULATE_WRITE] + misaligned, 0);
+    CHECK_EQUAL(misaligned, 0);
 }
 
 CASE(untouched_shared_memory_is_populated_for_a_registration)
@@ -294,7 +294,7 @@ CASE(shared_memory_is_collapsed_only_by_a_kernel_that_respects_userfaultfd)
 CASE(shared_memory_that_has_no_pages_raises_no_signal)
 {
     OK(cu.MemHostRegister(map_shared(NULL, file_in(NULL, 9 * MIB), LARGE, 0), LARGE, 0));
-    CHECK(calls[POPULATE_READ] > 0);
+    CHECK(count_populating() > 0);
 }
 
 /* Returns 16 MiB of untouched memory that lies above 20,000 mappings. */
