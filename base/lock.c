@@ -8,11 +8,11 @@
 #include <limits.h>
 #include <sys/param.h>
 
-/* Enough for a holder that is running. */
-enum { TRIES = 8, RESTS_BEFORE_A_TRY = 4 };
+/* Some microseconds, which is enough for a holder that is running. */
+enum { TRIES = 32, RESTS_BEFORE_A_TRY = 4 };
 
 /* More collisions than an allocation and a free can have, each soon after the last. */
-enum { CROWDED_COLLISIONS = 4, CROWDED_GAP = 10 * MICROSECOND };
+enum { CROWDED_COLLISIONS = 3, CROWDED_GAP = 10 * MICROSECOND };
 
 static bool take_soon(struct lock *lock)
 {
@@ -51,7 +51,14 @@ static long futex_for(struct lock *lock, uint32_t ticket, int operation, uint32_
     return syscall(SYS_futex, &lock->serving, operation, value, deadline, NULL, 1U << ticket % 32);
 }
 
-/* Each thread that passes wakes the next, so they come no faster than a thread can wake. */
+/* A sleep would last several times as long. */
+static void let_turn_pass(void)
+{
+    for (uint64_t end = clock_nanoseconds() + TURNSTILE_TURN; clock_nanoseconds() < end;)
+        thread_relax();
+}
+
+/* Each thread that passes wakes the next. */
 static void pass_turnstile(struct lock *lock)
 {
     uint32_t ticket = lock->tickets++;
@@ -62,6 +69,7 @@ static void pass_turnstile(struct lock *lock)
         thread_sleep(1); /* the shortest sleep, or a small crowd would never form a queue */
     while (is_before(serving = lock->serving, ticket) && clock_nanoseconds() < end)
         futex_for(lock, ticket, FUTEX_WAIT_BITSET_PRIVATE, serving, &deadline);
+    let_turn_pass();
 
     uint32_t next = ticket + 1;
     while (is_before(serving, next) &&

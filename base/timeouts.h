@@ -8,6 +8,9 @@
 /* A thread ahead in the lock's queue may be stopped, or be stuck in a signal handler. */
 #define TURNSTILE_TIMEOUT (10 * MILLISECOND)
 
+/* The first in that queue lets the last run alone for this long, which is some dozens of calls. */
+#define TURNSTILE_TURN (15 * MICROSECOND)
+
 /* Dropping the lock wakes no one. A waiter sleeps for a quarter of its wait so far, up to this. */
 #define LONGEST_LOCK_POLL_PERIOD MILLISECOND
 

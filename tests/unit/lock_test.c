@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/lock.h"
 #include "base/thread.h"
 #include "tests/unit/unit.h"
@@ -53,11 +54,60 @@ static void a_thread_that_never_passes_the_turnstile_stops_no_other(void **state
     run_crowd();
 }
 
+static void *try_briefly(void *taken)
+{
+    *(bool *)taken = lock_take_within(&lock, MILLISECOND);
+    return NULL;
+}
+
+static void a_wait_with_a_limit_ends_without_the_lock(void **state)
+{
+    (void)state;
+    bool is_taken = true;
+    pthread_t thread;
+    lock_take(&lock);
+    assert_int_equal(pthread_create(&thread, NULL, try_briefly, &is_taken), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    lock_drop(&lock);
+    assert_false(is_taken);
+    assert_true(lock_take_within(&lock, 0));
+    lock_drop(&lock);
+}
+
+/* Each of two threads sleeps until the count has its parity, so a lost waking would stop both. */
+static void *count_in_turn(void *parity)
+{
+    lock_take(&lock);
+    for (int i = 0; i < ROUNDS; i++) {
+        while (count % 2 != *(unsigned *)parity)
+            lock_sleep(&lock);
+        count++;
+        lock_wake_all(&lock);
+    }
+    lock_drop(&lock);
+    return NULL;
+}
+
+static void no_waking_is_lost(void **state)
+{
+    (void)state;
+    pthread_t thread;
+    unsigned odd = 1;
+    count = 0;
+    assert_int_equal(pthread_create(&thread, NULL, count_in_turn, &odd), 0);
+    count_in_turn(&(unsigned){0});
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(count, 2 * ROUNDS);
+    assert_int_equal(lock.sleepers, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_has_the_lock_at_a_time_as_the_tickets_wrap_round),
         cmocka_unit_test(a_thread_that_never_passes_the_turnstile_stops_no_other),
+        cmocka_unit_test(a_wait_with_a_limit_ends_without_the_lock),
+        cmocka_unit_test(no_waking_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
