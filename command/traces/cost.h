@@ -1,4 +1,4 @@
-/* How long the driver takes for a call, as estimated from docs/performance.md. */
+/* How long the driver takes for a call, as estimated from its times on an H100. */
 #pragma once
 
 #include "pool/heap.h"
