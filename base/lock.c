@@ -33,10 +33,21 @@ __attribute__((noinline)) bool lock_take_within(struct lock *lock, uint64_t time
     uint64_t start = clock_nanoseconds();
     for (uint64_t waited = 0; waited < timeout; waited = clock_nanoseconds() - start) {
         thread_sleep(MIN(waited / 4 + 1, LONGEST_LOCK_POLL_PERIOD));
-        if (take_soon(lock))
+        bool is_taken = take_soon(lock);
+        lock->is_wanted = !is_taken;
+        if (is_taken)
             return true;
     }
     return false;
+}
+
+/* The waiter may have given up or been stopped, and otherwise asks again. */
+static void give_way(struct lock *lock)
+{
+    uint64_t end = clock_nanoseconds() + GIVING_WAY_TIMEOUT;
+    while (lock->is_wanted && clock_nanoseconds() < end)
+        thread_sleep(1);
+    lock->is_wanted = false;
 }
 
 static bool is_before(uint32_t ticket, uint32_t other)
@@ -91,6 +102,8 @@ static bool keeps_colliding(void)
 
 __attribute__((noinline)) void lock_take_contended(struct lock *lock)
 {
+    if (lock->is_wanted)
+        give_way(lock);
     if (!keeps_colliding() && take_soon(lock))
         return;
     int saved_errno = errno;

@@ -1,6 +1,6 @@
 /*
- * A lock for sections of tens of nanoseconds. Taking it is one atomic instruction and dropping it
- * is a store, so a thread that waits for it has to poll.
+ * A lock whose sections mostly last tens of nanoseconds. Taking it is one atomic instruction and
+ * dropping it is a store, so a waiter has to poll. If that takes long, the others give way.
  *
  * Moving the pool's records to another core takes longer than a call does, so a crowd gets the most
  * done if its threads run one at a time. A thread that keeps meeting others sleeps at a turnstile,
@@ -15,6 +15,7 @@
 /* A zeroed lock is free. */
 struct lock {
     atomic_bool is_held;
+    atomic_bool is_wanted;             /* by a waiter that keeps finding it held */
     unsigned sleepers;                 /* in lock_sleep() */
     _Atomic uint32_t wakings;          /* a futex for those */
     _Atomic uint32_t tickets, serving; /* of the turnstile; `serving` is a futex */
@@ -29,7 +30,8 @@ void lock_take_contended(struct lock *lock);
 
 static inline void lock_take(struct lock *lock)
 {
-    if (__builtin_expect(!lock_try(lock), 0))
+    bool is_wanted = atomic_load_explicit(&lock->is_wanted, memory_order_relaxed);
+    if (__builtin_expect(is_wanted || !lock_try(lock), 0))
         lock_take_contended(lock);
 }
 

@@ -14,6 +14,9 @@
 /* Dropping the lock wakes no one. A waiter sleeps for a quarter of its wait so far, up to this. */
 #define LONGEST_LOCK_POLL_PERIOD MILLISECOND
 
+/* For such a waiter to take the lock, before a thread that has come later does. */
+#define GIVING_WAY_TIMEOUT (2 * LONGEST_LOCK_POLL_PERIOD)
+
 /* An exit, a report or a stream callback must not hang on a thread that never drops the lock. */
 #define LOCK_TIMEOUT (2 * SECOND)
 

@@ -101,12 +101,45 @@ static void no_waking_is_lost(void **state)
     assert_int_equal(lock.sleepers, 0);
 }
 
+static atomic_bool is_over;
+
+static void *hold_again_and_again(void *unused)
+{
+    while (!is_over) {
+        lock_take(&lock);
+        count++;
+        thread_sleep(MILLISECOND);
+        lock_drop(&lock);
+    }
+    return unused;
+}
+
+/* Polling alone would all but never find the lock free. */
+static void a_thread_that_retakes_the_lock_at_once_starves_no_other(void **state)
+{
+    (void)state;
+    pthread_t thread;
+    count = 0;
+    assert_int_equal(pthread_create(&thread, NULL, hold_again_and_again, NULL), 0);
+    unsigned long holds = 0;
+    for (int i = 0; i < 20; i++) {
+        thread_sleep(2 * MILLISECOND);
+        lock_take(&lock);
+        holds = count;
+        lock_drop(&lock);
+    }
+    is_over = true;
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_in_range(holds, 0, 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_thread_has_the_lock_at_a_time_as_the_tickets_wrap_round),
         cmocka_unit_test(a_thread_that_never_passes_the_turnstile_stops_no_other),
         cmocka_unit_test(a_wait_with_a_limit_ends_without_the_lock),
+        cmocka_unit_test(a_thread_that_retakes_the_lock_at_once_starves_no_other),
         cmocka_unit_test(no_waking_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
