@@ -41,13 +41,13 @@ static struct ordered_pool ask_driver(uint64_t address)
         .is_kept = handle && current && handle == retention_pool_of(current->memory.device)};
 }
 
-/* A stream can join a capture that is under way, and no epoch ends then. */
 RARE struct ordered_pool ordered_pool_learn(const struct pool_key *key, uint64_t address)
 {
     CUstreamCaptureMode mode = current_relax_capture();
     struct ordered_pool pool = ask_driver(address);
     current_restore_capture(mode);
     state_lock();
+    /* A stream can join a capture that is under way, and no epoch ends then. */
     if (state.captures == 0)
         *place_for(key) = (struct recent){.key = *key, .pool = pool};
     state_unlock();

@@ -1,6 +1,7 @@
 #include "interpose/reclaim/retention.h"
 
 #include "base/hash.h"
+#include "interpose/state/closing.h"
 #include "interpose/state/process_entry.h"
 #include "report/record/trace.h"
 
@@ -174,10 +175,19 @@ MAY_DROP_LOCK RARE static void set_threshold(struct account *account, size_t thr
     process_entry_settles_in(0);
 }
 
+/* A block can outlive its context, but caches are emptied by their contexts. */
+NEEDS_LOCK static bool has_open_context(const struct account *account)
+{
+    FOR_EACH_CONTEXT (context)
+        if (context_heaps_in(context, account) && !closing_bars(context->handle))
+            return true;
+    return false;
+}
+
 /* The threshold counts the memory in use too. */
 NEEDS_LOCK static size_t most_to_hold(const struct account *account)
 {
-    size_t allowance = account_allowance(account);
+    size_t allowance = has_open_context(account) ? account_allowance(account) : 0;
     return allowance > 0 ? MIN(retention_of(account)->reserved, account->budget.used + allowance)
                          : 0;
 }

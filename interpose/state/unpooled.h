@@ -22,7 +22,9 @@ NEEDS_LOCK struct block *unpooled_add_counted(uint64_t address, size_t size, str
  */
 NEEDS_LOCK void unpooled_release(uint64_t name, uint64_t last_serial);
 
-/* unpooled_release(), with the event's type and stack. Returns the account that counted the block.
+/*
+ * unpooled_release() for a free of the program's. Returns the account that counted the block, or
+ * NULL. Only such a block's event has the type that is given.
  */
 NEEDS_LOCK struct account *unpooled_release_as(enum event_type type, struct stack *stack,
                                                uint64_t name, uint64_t last_serial);

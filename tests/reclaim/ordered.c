@@ -153,6 +153,8 @@ CASE(a_stream_ordered_block_stays_in_use_across_a_reset)
     CHECK_EQUAL(stats().in_use_bytes, SIZE);
     OK(cu.MemFreeAsync(block, NULL));
     CHECK(stats().in_use_bytes == 0 && stats().frees == 1);
+    /* No context of gpupool's is left through which a neighbour could get the memory. */
+    CHECK_EQUAL(stats().held_bytes, 0);
 }
 
 static void *cycle_small_blocks(void *unused)
