@@ -179,8 +179,7 @@ static char *map_alias(struct range range)
 static bool collapsing_is_safe(void)
 {
     struct utsname system;
-    return !sandbox_has_tightened() && uname(&system) == 0 &&
-           strverscmp(system.release, "6.4") >= 0;
+    return uname(&system) == 0 && strverscmp(system.release, "6.4") >= 0;
 }
 
 /* The driver is left the two ends of the range, which fill no huge page. */
@@ -207,7 +206,7 @@ void populate_untouched(void *start, size_t size)
     size_t untouched = 0;
     for (size_t part = 0; part < part_count(&area); part++)
         untouched += is_untouched(part_of(&area, part));
-    if (untouched < 2)
+    if (untouched < 2 || sandbox_has_tightened())
         return;
     /* The driver may refuse to pin a file's pages, which populating would have read or dirtied. */
     struct backed_range backed = mappings_behind(area.whole.start, area.whole.size,

@@ -91,6 +91,17 @@ CASE(a_process_that_confines_itself_gets_no_thread_and_a_small_cache)
     _exit(0); /* a leak checker would start a thread */
 }
 
+CASE(a_process_that_confines_itself_registers_memory_as_the_driver_would)
+{
+    char path[] = "/dev/shm/registered.XXXXXX";
+    int file = mkstemp(path);
+    OK(unlink(path) || ftruncate(file, 32 * MIB));
+    void *start = mmap(NULL, 32 * MIB, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    forbid_system_call(SYS_statfs, SECCOMP_RET_KILL_PROCESS);
+    OK(cu.MemHostRegister(start, 32 * MIB, 0));
+    _exit(0);
+}
+
 enum { STACK_SIZE = 1 << 20, UNTOUCHED = 0x5a, BLOCK_COUNT = 6 };
 
 struct frees {
