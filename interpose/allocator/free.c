@@ -45,7 +45,14 @@ WITHOUT_LOCK static CUresult forward(const struct free_call *call, uint64_t addr
     return call->async ? RETRY_ON_OOM(call->async(address, call->stream)) : source_free(&extent);
 }
 
-/* For an address that is in no pool. The driver has it first, so the lock is taken only once. */
+/* The live stream-ordered block that a free of another kind names, or NULL. */
+NEEDS_LOCK RARE static const struct block *refused_for_its_kind(const struct free_call *call)
+{
+    const struct block *block = live_unpooled_at(call->address);
+    return block && block_account(block) && call->kind != MEMORY_DEVICE ? block : NULL;
+}
+
+/* For an address that is in no pool. Its record, if it has one, goes after the driver's free. */
 WITHOUT_LOCK static CUresult free_foreign(const struct free_call *call)
 {
     uint64_t last_serial = state_last_serial();
@@ -61,7 +68,7 @@ WITHOUT_LOCK static CUresult free_foreign(const struct free_call *call)
     if (account)
         ordered_note_free(account);
     if (result == CUDA_ERROR_INVALID_VALUE)
-        misuse_of_free(call->name, call->address, NULL, call->site);
+        misuse_of_free(call->name, call->address, refused_for_its_kind(call), call->site);
     state_unlock();
     return result;
 }
@@ -251,7 +258,10 @@ MAY_DROP_LOCK RARE static struct block *await_release(uint64_t address)
 
 MAY_DROP_LOCK static CUresult dispose(struct free_call *call, CUresult error)
 {
-    struct block *block = closing_await_block(call->address) ?: await_release(call->address);
+    struct block *block = closing_await_block(call->address);
+    /* A callback must not wait, and the driver refuses its free anyway. */
+    if (!block && error == CUDA_SUCCESS)
+        block = await_release(call->address);
     if (block && may_have_page_state(call, block))
         block = reset_pages(call, block);
     if (block && (block->tag & TAG_GUARDED) && error == CUDA_SUCCESS)
@@ -322,7 +332,7 @@ FLAT CUresult free_in_stream(uint64_t address, CUstream stream, __typeof__(cuMem
                              .async = async,
                              .stream = stream,
                              .site = site};
-    /* The driver's stream-ordered pools lie far from the rest of its memory. */
+    /* The driver's stream-ordered pools lie far from its other memory, so this saves a lock. */
     if (!address || state_may_have_pooled(address) || state_is_interrupted())
         return serve(&call);
     call.stack = stack_capture(site, settings.stacks);

@@ -84,6 +84,11 @@ a_wrong_kind_of_free_names_the_right_call() {
         says 'wrong kind of free: cudaFree\(.*\): block #1 \(4 KiB, pinned\) needs cudaFreeHost$'
 }
 
+a_stream_ordered_block_at_a_reused_address_is_not_taken_for_the_last() {
+    fault wrong_kind_ordered && names 'allocated at' ALLOCATED && names 'freed at' FREED &&
+        says 'wrong kind of free: cudaFreeHost\(.*\): block #2 \(4 KiB, stream-ordered 0\)'
+}
+
 # gpupool itself registers the larger block, which the driver would then unregister.
 unregistering_pinned_memory_is_a_wrong_kind_of_free() {
     source=tests/faults/unregister.c
@@ -248,6 +253,7 @@ check_faults() {
     check the_quarantine_catches_a_free_after_reuse
     check an_interior_free_names_block_and_offset
     check a_wrong_kind_of_free_names_the_right_call
+    check a_stream_ordered_block_at_a_reused_address_is_not_taken_for_the_last
     check unregistering_pinned_memory_is_a_wrong_kind_of_free
     check check_runs_its_checks_at_a_sudden_exit
     check check_fails_a_process_that_skips_its_exit_handlers
