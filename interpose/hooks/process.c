@@ -32,7 +32,7 @@ static char *const *environment(void)
     return getauxval(AT_SECURE) ? NULL : environ;
 }
 
-WITHOUT_LOCK static void first_context(void)
+WITHOUT_LOCK static void first_use(void)
 {
     atexit(exiting_begin);
     on_demand_start_answering();
@@ -70,7 +70,7 @@ UNANALYSED static void in_child(void)
 
 static void start(void)
 {
-    lifetime_on_first_context = first_context;
+    lifetime_on_first_use = first_use;
     path_pattern_remember_directory();
     pthread_atfork(reclaimer_prepare_for_fork, NULL, in_child);
     forks_watch();

@@ -6,6 +6,7 @@
 #include "interpose/reclaim/available.h"
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/timer.h"
+#include "interpose/state/lifetime.h"
 #include "interpose/state/listing.h"
 #include "report/io/log.h"
 #include "report/record/trace.h"
@@ -22,6 +23,7 @@ static struct {
     atomic_bool is_starting;
     _Atomic pid_t thread;      /* of the last to have started, or 0 */
     uint64_t retry_at GUARDED; /* after the thread could not be started; or 0 */
+    bool has_warned GUARDED;
     bool is_returning_for_exit GUARDED;
     uint64_t listings_tick GUARDED; /* the period of one tick in which `listings` were made */
     unsigned listings GUARDED;
@@ -147,6 +149,7 @@ WITHOUT_LOCK static void *run(void *unused)
 MAY_DROP_LOCK static bool start(void)
 {
     state_unlock();
+    lifetime_begin(); /* a process that only queries has no context, but must stop the thread too */
     bool is_confined = sandbox_has_tightened();
     state_lock();
     if (is_confined)
@@ -163,14 +166,16 @@ MAY_DROP_LOCK static bool start(void)
 
 MAY_DROP_LOCK static void do_without(void)
 {
-    bool is_first = !reclaimer.retry_at;
+    /* A process that only queries has no cache to warn about. */
+    bool warns = !reclaimer.has_warned && context_first();
+    reclaimer.has_warned |= warns;
     reclaimer.retry_at = clock_roughly() + RECLAIMER_RETRY_PERIOD;
     process_entry_withdraw();
     set_earning(false);
     reclaimer.runs = false;
     state_unlock();
     listing_drop();
-    if (is_first)
+    if (warns)
         log_warning(
             "cannot start a thread; the cache stays small, does not age, and is not shared");
     bool may_trim = !driver_is_in_callback();

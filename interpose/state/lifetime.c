@@ -13,7 +13,13 @@
 
 #include <stdlib.h>
 
-void (*lifetime_on_first_context)(void);
+void (*lifetime_on_first_use)(void);
+
+void lifetime_begin(void)
+{
+    static pthread_once_t first = PTHREAD_ONCE_INIT;
+    pthread_once(&first, lifetime_on_first_use);
+}
 
 static unsigned learners GUARDED; /* threads that are asking the driver about a new context */
 RESET_IN_CHILD(learners);
@@ -122,9 +128,8 @@ MAY_DROP_LOCK RARE static void record_current(context_id id)
         return;
 
     struct owner owner;
-    static pthread_once_t first = PTHREAD_ONCE_INIT;
     state_claim_and_unlock(&learners);
-    pthread_once(&first, lifetime_on_first_context);
+    lifetime_begin();
     bool answered = ask_for_owner(id, &owner);
     state_lock_and_unclaim(&learners);
 

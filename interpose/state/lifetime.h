@@ -4,8 +4,11 @@
 #include "interpose/state/context.h"
 #include "report/record/event.h"
 
-/* Called once, without the lock, as the first context is recorded. Set it before any hook runs. */
-extern void (*lifetime_on_first_context)(void);
+/* Sets up what a process with a context or a thread of gpupool's needs. Set it before any hook. */
+extern void (*lifetime_on_first_use)(void);
+
+/* Calls that function, unless it has been called. */
+WITHOUT_LOCK void lifetime_begin(void);
 
 /* Finds or records the current context, whose ID is `id`. */
 MAY_DROP_LOCK struct context *lifetime_learn(context_id id);

@@ -110,6 +110,24 @@ CASE(a_second_free_is_refused_while_its_block_goes_back)
     CHECK_EQUAL(cu.MemFree(block), CUDA_ERROR_INVALID_VALUE);
 }
 
+static void free_again_once_it_leaves(void *block)
+{
+    AWAIT(cached(ON_HOST) == 0);
+    CHECK_EQUAL(cu.MemFreeHost(block), CUDA_ERROR_NOT_PERMITTED);
+}
+
+/* The second block's free releases the first, and so waits for the callback. */
+CASE(a_second_free_in_a_callback_does_not_wait_for_its_block_to_go_back)
+{
+    use_settings("GPUPOOL_PINNED_CACHE_LIMIT=40M");
+    CUdeviceptr first = allocate(ON_HOST, 32 * MIB);
+    CUdeviceptr second = allocate(ON_HOST, 32 * MIB);
+    OK(try_free(ON_HOST, first));
+    OK(cu.LaunchHostFunc(gpu_stream(), free_again_once_it_leaves, host_pointer(first)));
+    alarm(30);
+    OK(try_free(ON_HOST, second));
+}
+
 static void *fill_the_pipe(void *unused)
 {
     OK(cu.CtxSetCurrent(primary));
@@ -140,6 +158,26 @@ static int thread_count(void)
         count++;
     OK(closedir(tasks));
     return count;
+}
+
+static int threads_at_start;
+
+static void check_threads_at_exit(void)
+{
+    if (thread_count() != threads_at_start)
+        _exit(1);
+}
+
+CASE(the_thread_of_a_process_that_only_queries_ends_as_exit_begins)
+{
+    skip_on_a_real_gpu();
+    share_the_card(NULL);
+    neighbour_do(neighbour_start(NULL), CACHE_DEVICE, 32 * MIB);
+    thread_join(
+        thread_start(free_device_block, NULL)); /* a sanitizer starts its own with the first */
+    threads_at_start = thread_count();
+    OK(atexit(check_threads_at_exit));
+    AWAIT((available(), thread_count() > threads_at_start));
 }
 
 CASE(the_thread_ends_with_the_cache_and_comes_back_with_it)
