@@ -7,8 +7,7 @@ MILLISECONDS = 1000
 
 
 class Style(Enum):
-    MEDIANS = "Each cell is a median."
-    RANGES = "Each cell also has the range of the runs."
+    RANGES = "Each cell is a median, with the range of the runs."
     SPEED_UP = "A third column has the first column's time over the second's."
     SLOW_DOWN = "A third column has the second column's time over the first's."
     ADDED = "Each cell is what it adds to the first column, which is not shown."
@@ -38,7 +37,7 @@ BOTH = {"stock": "Stock", "gpupool": "gpupool"}
 CALLS = Table(
     "Measurement",
     BOTH | {"defer": "Defer", "cudaMallocAsync": "`cudaMallocAsync`", "CUB": "CUB", "RMM": "RMM"},
-    Style.MEDIANS,
+    Style.RANGES,
     [
         Row("256 B pair", "256 B pair"),
         Row("4 MiB pair", "4 MiB pair"),
@@ -153,7 +152,6 @@ STEPS = Table(
     },
     Style.ADDED,
     [
-        Row("GPT-2 small", "GPT-2 step"),
         Row("The PyTorch step above", "PyTorch step"),
         Row(
             "The same, with PyTorch's allocator off",

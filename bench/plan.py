@@ -146,7 +146,6 @@ def page_jobs(build: Path) -> dict[str, Job]:
         "copies": copies_job(bench / "copies", "copies"),
         "kinds": kinds_job(bench / "kinds"),
         "stacks": Job(under(["stock", "stacks", "profile", "trace"], bench / "costs", "deep")),
-        "profile-gpt2": gpt2_job(build),
     }
 
 
@@ -163,6 +162,7 @@ def other_jobs(build: Path) -> dict[str, Job]:
         "torch-copies": Job(
             under(BOTH, *script("torch_copies.py")), weight=0.6, needs=["torch", "torchvision"]
         ),
+        "profile-gpt2": gpt2_job(build),
         "share": Job(under(["gpupool"], costs, "share")),
         "pinned": Job(under(BOTH, costs, "pinned")),
         "streams": Job(under(["stock", "stream pool"], costs, "streams")),

@@ -29,8 +29,6 @@ def missing_from(table: Table, results: Results) -> list[str]:
 def cells_of(style: Style, times: list[list[float]]) -> list[str]:
     """A cell with no times is empty."""
     first, second = median(times[0]), median(times[1])
-    if style is Style.MEDIANS:
-        return [number(median(runs)) if runs else "" for runs in times]
     if style is Style.ADDED:
         return [f"{median(runs) / first - 1:+.1%}" if runs else "" for runs in times[1:]]
     cells = [with_range(runs) if runs else "" for runs in times]

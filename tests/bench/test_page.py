@@ -67,7 +67,7 @@ def test_each_style_of_table_has_its_cells(run, page, write):
     write()
     assert set(page.read_text().splitlines()) >= {
         "| Measurement | Stock | gpupool | Defer | `cudaMallocAsync` | CUB |",
-        "| 4 MiB pair | 100 | 0.500 | 7.00 | 7.00 | 7.00 |",
+        "| 4 MiB pair | 100 | 0.500 (0.400–0.700) | 7.00 | 7.00 | 7.00 |",
         "| Kernel launch | 2.00 | 2.10 | 1.05× |",
         "| Copy | Stock | gpupool | Speed-up | Pinned memory |",
         "| 256 MiB down, into untouched pages | 12,000 (11,000–15,000) | 3,000 | 4.00× |  |",
@@ -94,7 +94,7 @@ def test_the_page_names_the_host_and_the_runs(page, write):
     write()
     words = " ".join(page.read_text().split())
     assert all(fact in words for fact in HOST.values())
-    assert "3 runs of each job (but 2 of `torch`, 2 of `cupy`, 1 of `profile-gpt2`)" in words
+    assert "3 runs of each job (but 2 of `torch`, 2 of `cupy`)" in words
 
 
 def test_missing_figures_are_named_and_nothing_is_written(run, page, write):
