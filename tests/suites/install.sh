@@ -133,10 +133,11 @@ has_no() {
 }
 
 # The manual and the tests give other projects' versions, so there a copy goes by what is before it.
+# The performance page names the version that was measured, which a new release must not change.
 the_version_has_no_other_copy() {
     [ -e .git ] || skip_because "this is no git checkout"
     has_no -wF "$version" -- :!docs :!tests &&
-        has_no -iE 'gpupool(_version)?[-_ ="v]+[0-9]+\.[0-9]' -- . &&
+        has_no -iE 'gpupool(_version)?[-_ ="v]+[0-9]+\.[0-9]' -- . :!docs/performance.md &&
         has_no -iE '^[^#]*\bversion[ :=("]+[0-9]+\.[0-9]' -- packaging pyproject.toml Makefile '*.mk'
 }
 
