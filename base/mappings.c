@@ -1,5 +1,6 @@
 #include "base/mappings.h"
 
+#include "base/prefix.h"
 #include "base/timeouts.h"
 
 #include <errno.h>
@@ -105,11 +106,6 @@ static bool find(struct reader *reader, uintptr_t address, struct mapping *mappi
     return reader->stream && reader->text &&
            (ask_kernel(reader, address, mapping) ||
             (errno != ENOENT && read_on_to(reader, address, mapping)));
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* The kernel's own names for shared memory. A container can have a disk's folder as /dev/shm. */

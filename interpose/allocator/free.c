@@ -48,8 +48,7 @@ WITHOUT_LOCK static CUresult forward(const struct free_call *call, uint64_t addr
 /* The live stream-ordered block that a free of another kind names, or NULL. */
 NEEDS_LOCK RARE static const struct block *refused_for_its_kind(const struct free_call *call)
 {
-    const struct block *block = live_unpooled_at(call->address);
-    return block && block_account(block) && call->kind != MEMORY_DEVICE ? block : NULL;
+    return call->kind != MEMORY_DEVICE ? live_counted_at(call->address) : NULL;
 }
 
 /* For an address that is in no pool. Its record, if it has one, goes after the driver's free. */

@@ -31,16 +31,6 @@ FLAT struct ordered_request ordered_begin(CUmemoryPool named, CUstream stream, s
         .key = key, .pool = pool, .size = size, .start = is_timed ? clock_nanoseconds() : 0};
 }
 
-/* Even reading a pool's attribute would invalidate a capture. */
-RARE static size_t reserved_by(CUmemoryPool pool)
-{
-    cuuint64_t reserved = 0;
-    CUstreamCaptureMode mode = current_relax_capture();
-    driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
-    current_restore_capture(mode);
-    return reserved;
-}
-
 /* False if the context can have no records now. */
 MAY_DROP_LOCK static bool record(const struct allocation *allocation)
 {
@@ -67,13 +57,13 @@ MAY_DROP_LOCK static bool record(const struct allocation *allocation)
 WITHOUT_LOCK static bool count(const struct ordered_request *request, uint64_t address,
                                uint64_t nanoseconds, const struct site *site)
 {
-    struct allocation allocation = {.address = address,
-                                    .nanoseconds = nanoseconds,
-                                    .size = request->size,
-                                    .context = request->key.context,
-                                    .reserved =
-                                        request->start ? reserved_by(request->pool.handle) : 0,
-                                    .stack = stack_of_allocation(site)};
+    struct allocation allocation = {
+        .address = address,
+        .nanoseconds = nanoseconds,
+        .size = request->size,
+        .context = request->key.context,
+        .reserved = request->start ? retention_read_reserved(request->pool.handle) : 0,
+        .stack = stack_of_allocation(site)};
     state_lock();
     bool is_counted = record(&allocation);
     state_unlock();

@@ -56,9 +56,9 @@ CUresult misuse_if_refused(CUresult result, const char *call, uint64_t address,
         result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
     if (!is_refused || !state_lock_if_safe())
         return result;
-    const struct block *block = index_block_containing(&state.index, address);
-    block = block ?: live_unpooled_at(address);
-    if (block && block->state == BLOCK_LIVE && block_account(block))
+    const struct block *block =
+        index_block_containing(&state.index, address) ?: live_counted_at(address);
+    if (block && block->state == BLOCK_LIVE)
         misuse_of_free(call, address, block, site);
     state_unlock();
     return result;

@@ -19,5 +19,5 @@ bool bounds_are_exceeded(const struct copy *copy)
            !amount_is_set(settings.quarantine) &&
            (leaves_its_block(copy_range(copy, &copy->to)) ||
             leaves_its_block(copy_range(copy, &copy->from))) &&
-           driver.cuCtxGetId(NULL, &(context_id){0}) == CUDA_SUCCESS;
+           current_id() != NO_CONTEXT;
 }

@@ -1,11 +1,11 @@
 #include "interpose/frameworks/imports.h"
 
+#include "base/prefix.h"
 #include "interpose/loader/loader.h"
 #include "interpose/loader/relocations.h"
 #include "interpose/loader/scope.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 /* The loader starts one module at a time. */
 static struct replacement {
@@ -17,7 +17,7 @@ static struct replacement {
 
 static bool is_wanted(const char *name)
 {
-    return strncmp(name, wanted.prefix, strlen(wanted.prefix)) == 0;
+    return starts_with(name, wanted.prefix);
 }
 
 /* A lazy entry has no target yet. The loader would look in the global scope first. */

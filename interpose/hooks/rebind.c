@@ -10,6 +10,7 @@
  * the caller's RPATH. The first call can come before any sanitizer or malloc is ready, so nothing
  * is called in a library unless a module uses a name like the driver's, or is PyTorch's.
  */
+#include "base/prefix.h"
 #include "interpose/frameworks/pytorch.h"
 #include "interpose/hooks/bind.h"
 #include "interpose/hooks/lookup.h"
@@ -119,13 +120,6 @@ static void rebind_initial_modules(void)
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next, count++)
         relocations_visit(module, is_hooked, rebind_variable);
     initial_count = count;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    while (*start && *text++ == *start)
-        start++;
-    return !*start;
 }
 
 static bool is_pytorchs(const struct link_map *module)

@@ -79,11 +79,6 @@ RARE static CUresult forward_timed(untyped_call *const *call, const uintptr_t *w
     return only_waits(*call) ? TIMED_AS(SYNCHRONISING, forward(call, words)) : forward(call, words);
 }
 
-WITHOUT_LOCK RARE static void note_context(untyped_call *const *call, const uintptr_t *words)
-{
-    process_entry_add_gpu(device_named(call, words));
-}
-
 WITHOUT_LOCK RARE static CUresult repeat(untyped_call *const *call, const uintptr_t *words,
                                          CUresult result)
 {
@@ -102,8 +97,9 @@ call_with_retry(untyped_call *const *call, const uintptr_t *w)
     CUresult result = call_timer_is_on ? forward_timed(call, w) : forward(call, w);
     if (result != CUDA_SUCCESS)
         result = repeat(call, w, result);
-    if (result == CUDA_SUCCESS && device_named(call, w) != CU_DEVICE_INVALID)
-        note_context(call, w);
+    CUdevice device = device_named(call, w);
+    if (result == CUDA_SUCCESS && device != CU_DEVICE_INVALID)
+        process_entry_add_gpu(device);
     return result;
 }
 

@@ -95,6 +95,15 @@ static size_t read_attribute(CUmemoryPool pool, CUmemPool_attribute attribute)
     return value;
 }
 
+/* Even reading a pool's attribute would invalidate a capture. */
+RARE size_t retention_read_reserved(CUmemoryPool pool)
+{
+    CUstreamCaptureMode mode = current_relax_capture();
+    size_t reserved = read_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
+    current_restore_capture(mode);
+    return reserved;
+}
+
 struct change {
     CUmemoryPool pool;
     cuuint64_t from, to;

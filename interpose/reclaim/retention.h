@@ -25,6 +25,9 @@ NEEDS_LOCK size_t retention_threshold(const struct account *account);
  */
 bool retention_may_grow(int device, size_t size);
 
+/* The bytes that the driver has given a pool, or 0 if it does not say. */
+size_t retention_read_reserved(CUmemoryPool pool);
+
 /* `reserved` is the pool's size after an allocation, or 0 if unread. Returns whether that hit. */
 NEEDS_LOCK bool retention_note_allocation(const struct account *account, size_t reserved);
 

@@ -27,6 +27,12 @@ struct block *live_unpooled_at(uint64_t name)
     return block && !unpooled_of(block)->parent ? block : NULL;
 }
 
+struct block *live_counted_at(uint64_t address)
+{
+    struct block *block = live_unpooled_at(address);
+    return block && block_account(block) ? block : NULL;
+}
+
 struct block *live_find_again(uint64_t address, uint64_t serial)
 {
     struct block *block = index_block_containing(&state.index, address);

@@ -37,6 +37,9 @@ struct block *live_pooled_at(uint64_t address);
 /* The unpooled block that has this address or handle, and no parent; or NULL. */
 struct block *live_unpooled_at(uint64_t name);
 
+/* The stream-ordered block at `address`, if an account counts it; or NULL. */
+struct block *live_counted_at(uint64_t address);
+
 /* A pooled block after the lock has been dropped, if it still has that serial number. */
 struct block *live_find_again(uint64_t address, uint64_t serial);
 

@@ -83,7 +83,7 @@ void process_entry_visit_neighbours(struct visitor visitor)
     registry_visit(attachment.path, visitor);
 }
 
-void process_entry_add_gpu(CUdevice device)
+RARE void process_entry_add_gpu(CUdevice device)
 {
     if (device < 0 || device >= DEVICE_LIMIT || state_is_interrupted())
         return;

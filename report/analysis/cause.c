@@ -108,8 +108,7 @@ static bool is_at_own_limit(const struct shortage *shortage)
 static struct sentence blame_leak(const struct leak *leak)
 {
     struct sentence text = {.chars = ""};
-    sentence_append(&text, "a leak at %.250s, which ",
-                    line_text(NULL, line_sole_caller(leak->line) ?: leak->line).chars);
+    sentence_append(&text, "a leak at %.250s, which ", line_text_with_caller(leak->line).chars);
     if (leak->rise.rate > 0)
         sentence_append(&text, "kept rising to %s", text_size(leak->line->weight).chars);
     else

@@ -62,6 +62,12 @@ struct sentence line_location_text(const struct cached_location *location);
  */
 struct sentence line_text(const struct line *inner, const struct line *outer);
 
+/* line_text() for a line, and for its caller if it has only one. */
+static inline struct sentence line_text_with_caller(const struct line *line)
+{
+    return line_text(NULL, line_sole_caller(line) ?: line);
+}
+
 /* The library that called CUDA, or "" if the program did. */
 const char *line_library_of_stack(const struct resolved_stack *stack);
 

@@ -30,8 +30,7 @@ static void add_rising(struct post_mortem *post_mortem, const struct lines *line
         if (rise.rate <= 0)
             continue;
         sentence_append(add_heading(post_mortem), "Rising until then: %.350s, by %s",
-                        line_text(NULL, line_sole_caller(at) ?: at).chars,
-                        text_rate(rise.rate).chars);
+                        line_text_with_caller(at).chars, text_rate(rise.rate).chars);
         rows++;
     }
 }
@@ -80,8 +79,7 @@ static void add_pinnings(struct post_mortem *post_mortem, const struct lines *li
         if (!shown[row])
             return;
         sentence_append(add_row(post_mortem, most.unused), "is kept by %s of tensors from %.350s",
-                        text_size(most.bytes).chars,
-                        line_text(NULL, line_sole_caller(shown[row]) ?: shown[row]).chars);
+                        text_size(most.bytes).chars, line_text_with_caller(shown[row]).chars);
     }
 }
 

@@ -9,11 +9,12 @@ static enum framework asker_of(const struct profile *profile, const struct resol
     return framework_named(line_library_of_stack(&stacks[own]));
 }
 
-static enum framework framework_of(const struct profile *profile,
-                                   const struct resolved_stack *stacks,
-                                   const struct failure *failure)
+/* The framework of the first tensors that were live at the failure, if any. */
+static enum framework owner_of_tensors(const struct profile *profile,
+                                       const struct resolved_stack *stacks,
+                                       const struct failure *failure)
 {
-    enum framework framework = asker_of(profile, stacks, failure);
+    enum framework framework = NO_FRAMEWORK;
     for (size_t i = 0; !framework && i < profile->allocation_count; i++)
         if (profile->samples[i].type == SAMPLE_TENSORS && failure->held[i] > 0)
             framework = framework_named(line_library_of_stack(&stacks[i]));
@@ -89,10 +90,11 @@ static void divide_card(struct shortage *shortage, const struct card_use *card, 
 struct shortage shortage_of(const struct profile *profile, const struct resolved_stack *stacks,
                             const struct failure *failure)
 {
+    enum framework asker = asker_of(profile, stacks, failure);
     struct shortage shortage = {.failure = failure,
                                 .stacks = stacks,
-                                .asker = asker_of(profile, stacks, failure),
-                                .framework = framework_of(profile, stacks, failure)};
+                                .asker = asker,
+                                .framework = asker ?: owner_of_tensors(profile, stacks, failure)};
     uint64_t resident = add_up_samples(&shortage, profile);
     if (failure->post_mortem)
         divide_card(&shortage, &failure->post_mortem->card, resident);

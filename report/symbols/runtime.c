@@ -1,12 +1,9 @@
 #include "report/symbols/runtime.h"
 
+#include "base/prefix.h"
+
 #include <ctype.h>
 #include <string.h>
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_entry_point(const char *function)
 {
