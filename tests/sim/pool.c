@@ -13,7 +13,7 @@ static struct CUmemPoolHandle_st {
     CUstream last_freed_in;
     size_t kept;
     CUmemoryPool next;
-} defaults[SIM_DEVICES] = {{.device = 0}, {.device = 1}}, *destroyed;
+} defaults[SIM_DEVICES] = {{.device = 0}, {.device = 1}}, *created;
 
 static CUmemoryPool _Atomic currents[SIM_DEVICES] = {&defaults[0], &defaults[1]};
 
@@ -107,13 +107,11 @@ EXPORT CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType typ
     return cuDeviceSetMemPool(location->id, pool);
 }
 
-/* The record stays, as blocks may outlive their pool. */
 EXPORT CUresult cuMemPoolDestroy(CUmemoryPool pool)
 {
     ENTER(NEEDS_INIT);
     if (currents[pool->device] == pool)
         currents[pool->device] = &defaults[pool->device];
-    LL_PREPEND(destroyed, pool);
     return CUDA_SUCCESS;
 }
 
@@ -124,11 +122,13 @@ EXPORT CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+/* A pool's record lasts until exit: its blocks may outlive it, and no one has to destroy it. */
 EXPORT CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties)
 {
     ENTER(NEEDS_INIT);
     *pool = calloc(1, sizeof **pool);
     (*pool)->device = properties->location.id;
+    LL_PREPEND(created, *pool);
     return CUDA_SUCCESS;
 }
 
