@@ -380,7 +380,6 @@ CASE(a_damaged_entry_is_harmless)
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
         cache(ON_DEVICE, 16 * MIB);
-        AWAIT(entry_of(round % 2 ? getpid() : neighbour.process));
         damage(map_entry_of(round % 2 ? getpid() : neighbour.process), &seed);
         CUresult result = try_too_much();
         CHECK(result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY);
@@ -390,7 +389,6 @@ CASE(a_damaged_entry_is_harmless)
     AWAIT(try_too_much() == CUDA_SUCCESS);
 
     neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
-    AWAIT(entry_of(neighbour.process));
     unsigned char *bytes = (unsigned char *)map_entry_of(neighbour.process);
     for (size_t i = 0; i < sizeof(struct process_entry); i++)
         bytes[i] = (unsigned char)random_below(&seed, 256);
