@@ -1,7 +1,6 @@
 /* Allocating and freeing while a graph is being captured. */
 #include "tests/contract/contract.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -232,7 +231,7 @@ CASE(stream_ordered_free_beside_a_capture)
 
 static void *find_or_skip(const char *symbol)
 {
-    void *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol);
+    void *function = driver_symbol(symbol);
     if (!function)
         check_skip("the driver lacks this way to begin a capture");
     return function;

@@ -46,6 +46,12 @@ void cycle_in_stream(size_t size, CUstream stream);
 /* Reads an attribute of device 0's default pool. */
 uint64_t pool_attribute(CUmemPool_attribute attribute);
 
+/* What dlsym() finds in the driver, which is the hook if there is one; or NULL. */
+void *driver_symbol(const char *name);
+
+/* How often the process has called a function of the driver. Skips the case on a real GPU. */
+size_t calls_of(const char *name);
+
 /* What cuMemGetInfo says is free. */
 size_t available(void);
 void fill_the_card(void);

@@ -1,5 +1,6 @@
 #include "tests/contract/contract.h"
 
+#include <dlfcn.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,19 @@ uint64_t pool_attribute(CUmemPool_attribute attribute)
     OK(cu.DeviceGetDefaultMemPool(&pool, 0));
     OK(cu.MemPoolGetAttribute(pool, attribute, &value));
     return value;
+}
+
+void *driver_symbol(const char *name)
+{
+    return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+}
+
+size_t calls_of(const char *name)
+{
+    size_t (*count)(const char *) = driver_symbol("sim_calls_of");
+    if (!count)
+        check_skip("only the simulated driver counts its calls");
+    return count(name);
 }
 
 size_t available(void)

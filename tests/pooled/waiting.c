@@ -1,7 +1,6 @@
 /* How often frees wait for the GPU, by the simulated driver's count of calls. */
 #include "tests/contract/contract.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -17,9 +16,6 @@ static _Atomic long scale = 1;
 /* Counts every call with which a free could wait. */
 static size_t count_waits(void)
 {
-    size_t (*calls_of)(const char *) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "sim_calls_of");
-    if (!calls_of)
-        check_skip("only the simulated driver counts its calls");
     return calls_of("cuEventSynchronize") + calls_of("cuCtxSynchronize") + calls_of("cuMemFree_v2");
 }
 

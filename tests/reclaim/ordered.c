@@ -2,8 +2,6 @@
 #include "include/gpupool.h"
 #include "tests/reclaim/reclaim.h"
 
-#include <dlfcn.h>
-
 /* A whole chunk of the real driver's pool. */
 #define SIZE (32 * MIB)
 
@@ -15,11 +13,6 @@ static struct gpupool_stats stats(void)
     struct gpupool_stats stats;
     CHECK(gpupool_get_kind_stats(GPUPOOL_KIND_STREAM_ORDERED, 0, &stats));
     return stats;
-}
-
-static void *driver_symbol(const char *name)
-{
-    return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
 }
 
 static CUstream settled_stream(void)
@@ -43,7 +36,6 @@ CASE(a_stream_ordered_loop_seldom_asks_the_driver)
 {
     skip_on_a_real_gpu();
     CUstream stream = settled_stream();
-    size_t (*calls_of)(const char *) = driver_symbol("sim_calls_of");
     size_t before = calls_of("cuPointerGetAttributes") + calls_of("cuMemPoolGetAttribute");
     for (int round = 0; round < ROUNDS; round++)
         cycle_in_stream(SIZE, stream);

@@ -9,11 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static size_t calls_of(const char *name)
-{
-    return ((size_t(*)(const char *))unhooked("sim_calls_of"))(name);
-}
-
 static CUresult create(size_t size)
 {
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
