@@ -4,24 +4,40 @@
 #include "interpose/reclaim/cache.h"
 #include "interpose/reclaim/retention.h"
 
-enum { RECENT_COUNT = 4 };
+/* Static thread-local storage is scarce for a library that dlopen() loads. */
+enum { RECENT_LIMIT = 8 };
 
-static _Thread_local struct recent {
-    struct pool_key key;
-    struct ordered_pool pool;
-} recents[RECENT_COUNT];
+/* All the entries are of one epoch. */
+static _Thread_local struct {
+    uint64_t additions;
+    struct recent {
+        struct pool_key key;
+        struct ordered_pool pool;
+    } entries[RECENT_LIMIT];
+} recents;
 
-static struct recent *place_for(const struct pool_key *key)
+static uint64_t additions_in(uint64_t epoch)
 {
-    return &recents[hash_append((uintptr_t)key->named, (uintptr_t)key->stream) % RECENT_COUNT];
+    return recents.entries[0].key.epoch == epoch ? recents.additions : 0;
 }
 
 struct ordered_pool ordered_pool_recall(const struct pool_key *key)
 {
-    const struct recent *recent = place_for(key);
-    bool is_same = recent->key.epoch == key->epoch && recent->key.context == key->context &&
-                   recent->key.stream == key->stream && recent->key.named == key->named;
-    return is_same ? recent->pool : (struct ordered_pool){0};
+    size_t count = MIN(additions_in(key->epoch), RECENT_LIMIT);
+    for (const struct recent *at = recents.entries; at < recents.entries + count; at++)
+        if (at->key.stream == key->stream && at->key.named == key->named &&
+            at->key.context == key->context)
+            return at->pool;
+    return (struct ordered_pool){0};
+}
+
+/* A full table drops any entry. If it dropped the oldest, a longer loop would never hit. */
+static void remember(const struct pool_key *key, struct ordered_pool pool)
+{
+    uint64_t earlier = additions_in(key->epoch);
+    size_t place = earlier < RECENT_LIMIT ? earlier : hash_append(0, earlier) % RECENT_LIMIT;
+    recents.entries[place] = (struct recent){.key = *key, .pool = pool};
+    recents.additions = earlier + 1;
 }
 
 static struct ordered_pool ask_driver(uint64_t address)
@@ -49,7 +65,7 @@ RARE struct ordered_pool ordered_pool_learn(const struct pool_key *key, uint64_t
     state_lock();
     /* A stream can join a capture that is under way, and no epoch ends then. */
     if (state.captures == 0)
-        *place_for(key) = (struct recent){.key = *key, .pool = pool};
+        remember(key, pool);
     state_unlock();
     return pool;
 }

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* The driver's pool grows and shrinks by this much. */
+#define POOL_CHUNK ((size_t)32 << 20)
+
 /* What a GPU's default pool has been told to keep. */
 static struct retention {
     size_t threshold GUARDED;           /* 0 while the pool behaves as it does without gpupool */
@@ -201,6 +204,18 @@ NEEDS_LOCK static size_t most_to_hold(const struct account *account)
                          : 0;
 }
 
+/*
+ * In a pool that has more than it may keep, the most to hold moves with every block, and following
+ * it would take four driver calls each time. A threshold that is left a little low breaks no bound.
+ */
+NEEDS_LOCK static size_t next_threshold(const struct account *account)
+{
+    const struct retention *retention = retention_of(account);
+    size_t most = most_to_hold(account);
+    bool is_small_rise = most > retention->threshold && most - retention->threshold < POOL_CHUNK;
+    return is_small_rise && most < retention->reserved ? retention->threshold : most;
+}
+
 void retention_keep(struct account *account)
 {
     struct retention *retention = retention_of(account);
@@ -208,7 +223,7 @@ void retention_keep(struct account *account)
     /* An allocation that the pool had kept memory for leaves less kept, which needs no check. */
     bool was_hit = account->budget.used > retention->in_use && retention->quiet_allocations > 0;
     retention->in_use = account->budget.used;
-    size_t threshold = was_hit ? retention->threshold : most_to_hold(account);
+    size_t threshold = was_hit ? retention->threshold : next_threshold(account);
     if (threshold != retention->threshold && !state.exiting && !state.stopped)
         set_threshold(account, threshold, false);
     update_budget(account);

@@ -44,6 +44,68 @@ CASE(a_stream_ordered_loop_seldom_asks_the_driver)
     CHECK(stats().hits == 2 * ROUNDS - 1 && stats().frees == 2 * ROUNDS);
 }
 
+static void make_pair(size_t size, CUstream stream)
+{
+    CUdeviceptr block = 0;
+    OK(cu.MemAllocAsync(&block, size, stream) || cu.MemFreeAsync(block, stream));
+}
+
+/* How many of the allocations had to ask for their pool, in a loop over new streams. */
+static size_t questions_of_streams(int count)
+{
+    CUstream streams[16];
+    for (int i = 0; i < count; i++)
+        streams[i] = gpu_stream();
+    size_t before = calls_of("cuPointerGetAttributes");
+    for (int turn = 0; turn < count * ROUNDS; turn++)
+        make_pair(4 * KIB, streams[turn % count]);
+    return calls_of("cuPointerGetAttributes") - before;
+}
+
+CASE(a_thread_asks_once_for_the_pool_of_each_of_eight_streams)
+{
+    CHECK_EQUAL(questions_of_streams(8), 8);
+}
+
+CASE(a_thread_with_more_streams_still_knows_most_of_their_pools)
+{
+    CHECK(questions_of_streams(9) < 9 * ROUNDS / 2);
+    CHECK(questions_of_streams(2) < 10);
+}
+
+/* With no synchronisation the pool has the large block still, which is more than may be kept. */
+CASE(the_threshold_of_an_oversized_pool_does_not_follow_each_block)
+{
+    enum { LIVE = 16 };
+    CUstream stream = settled_stream();
+    CUdeviceptr live[LIVE] = {0};
+    uint64_t seed = 1;
+    make_pair(6 * SIZE, stream);
+    size_t before = calls_of("cuMemPoolSetAttribute");
+    for (int round = 0; round < ROUNDS; round++) {
+        CUdeviceptr *block = &live[random_below(&seed, LIVE)];
+        OK(*block ? cu.MemFreeAsync(*block, stream) : CUDA_SUCCESS);
+        OK(cu.MemAllocAsync(block, 1 + random_below(&seed, MIB), stream));
+        make_pair(4 * MIB, stream);
+    }
+    CHECK(calls_of("cuMemPoolSetAttribute") - before < ROUNDS / 10);
+    OK(cu.CtxSynchronize());
+    CHECK(stats().held_bytes - stats().in_use_bytes <= 2 * SIZE);
+}
+
+CASE(the_threshold_of_an_oversized_pool_rises_with_what_is_in_use)
+{
+    skip_on_a_real_gpu(); /* which trims by whole chunks */
+    CUstream stream = settled_stream();
+    size_t before = vacant() + SIZE;
+    CUdeviceptr block = 0;
+    make_pair(7 * SIZE, stream);
+    for (size_t used = 0; used < 3 * SIZE; used += 4 * MIB)
+        OK(cu.MemAllocAsync(&block, 4 * MIB, stream));
+    OK(cu.CtxSynchronize());
+    CHECK(before - vacant() > 4 * SIZE);
+}
+
 CASE(a_settled_pool_is_seen_to_grow_for_a_larger_block)
 {
     CUstream stream = settled_stream();
