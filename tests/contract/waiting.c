@@ -61,13 +61,17 @@ CASE(free_does_not_wait_for_another_context)
     hold_release(&hold);
 }
 
+/* The hold delays the fault, so that only a free that waits can be the first to see it. */
 CASE(a_fault_that_a_free_sees_stays)
 {
+    struct hold hold = hold_prepare();
+    CUfunction fault = kernel_load("fault");
     CUdeviceptr blocks[SHAPE_COUNT];
     FOR_EACH_SHAPE (shape)
         blocks[shape - shapes] = allocate(shape->kind, shape->size);
     warm_up();
-    OK(kernel_launch(kernel_load("fault"), 0, 0, NULL));
+    hold_briefly(&hold);
+    OK(kernel_launch(fault, 0, 0, hold.stream));
     FOR_EACH_SHAPE (shape) {
         CUdeviceptr address = 0;
         CHECK_EQUAL(try_free(shape->kind, blocks[shape - shapes]), CUDA_ERROR_LAUNCH_FAILED);
