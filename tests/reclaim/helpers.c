@@ -76,23 +76,24 @@ const char *entry_of(pid_t process)
 }
 
 /* A new entry is empty until its owner has written it, and a store to it would raise SIGBUS. */
-static int open_if_written(const char *path)
+struct process_entry *try_map_entry_of(pid_t process)
 {
+    const char *path = entry_of(process);
     int file = path ? open(path, O_RDWR) : -1;
-    if (file < 0 || lseek(file, 0, SEEK_END) == sizeof(struct process_entry))
-        return file;
+    if (file < 0)
+        return NULL;
+    struct process_entry *entry = NULL;
+    if (lseek(file, 0, SEEK_END) == sizeof *entry)
+        entry = mmap(NULL, sizeof *entry, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(entry != MAP_FAILED);
     OK(close(file));
-    return -1;
+    return entry;
 }
 
 struct process_entry *map_entry_of(pid_t process)
 {
-    int file = -1;
-    AWAIT((file = open_if_written(entry_of(process))) >= 0);
-    struct process_entry *entry =
-        mmap(NULL, sizeof *entry, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    CHECK(entry != MAP_FAILED);
-    OK(close(file));
+    struct process_entry *entry = try_map_entry_of(process);
+    CHECK(entry);
     return entry;
 }
 

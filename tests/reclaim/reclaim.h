@@ -65,7 +65,9 @@ void neighbour_reap(struct neighbour neighbour);
 /* The path of a process's registry entry, until the next call; or NULL. */
 const char *entry_of(pid_t process);
 
-/* Waits until the process has an entry. */
+/* NULL if the process has no entry, or has not written it yet. */
+struct process_entry *try_map_entry_of(pid_t process);
+
 struct process_entry *map_entry_of(pid_t process);
 bool maps_an_entry(pid_t process);
 

@@ -373,6 +373,20 @@ static void damage(struct process_entry *entry, uint64_t *seed)
     entry->is_working = (uint32_t)random_below(seed, 2);
 }
 
+/* Earlier damage can pass for a request, at which the owner returns its cache and its entry. */
+static struct process_entry *map_entry_or_cache_again(pid_t owner, struct neighbour neighbour)
+{
+    struct process_entry *entry = NULL;
+    for (int tries = 0; !(entry = try_map_entry_of(owner)); tries++, usleep(10000)) {
+        CHECK(tries < 1000);
+        if (owner == neighbour.process)
+            neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
+        else
+            cache(ON_DEVICE, 16 * MIB);
+    }
+    return entry;
+}
+
 CASE(a_damaged_entry_is_harmless)
 {
     share_the_card("GPUPOOL_IDLE_RELEASE=never");
@@ -380,7 +394,8 @@ CASE(a_damaged_entry_is_harmless)
     uint64_t seed = 1;
     for (int round = 0; round < 30; round++) {
         cache(ON_DEVICE, 16 * MIB);
-        damage(map_entry_of(round % 2 ? getpid() : neighbour.process), &seed);
+        damage(map_entry_or_cache_again(round % 2 ? getpid() : neighbour.process, neighbour),
+               &seed);
         CUresult result = try_too_much();
         CHECK(result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY);
         CHECK(available() >= too_much - reclaimable);
@@ -389,7 +404,7 @@ CASE(a_damaged_entry_is_harmless)
     AWAIT(try_too_much() == CUDA_SUCCESS);
 
     neighbour_do(neighbour, CACHE_DEVICE, reclaimable);
-    unsigned char *bytes = (unsigned char *)map_entry_of(neighbour.process);
+    unsigned char *bytes = (unsigned char *)map_entry_or_cache_again(neighbour.process, neighbour);
     for (size_t i = 0; i < sizeof(struct process_entry); i++)
         bytes[i] = (unsigned char)random_below(&seed, 256);
     OK(neighbour_do(neighbour, TAKE, vacant() + reclaimable / 2));
