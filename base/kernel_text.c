@@ -1,5 +1,7 @@
 #include "base/kernel_text.h"
 
+#include "base/prefix.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +9,7 @@
 
 static size_t figure_after(const char *line, const char *key)
 {
-    if (!key || strncmp(line, key, strlen(key)) != 0)
+    if (!key || !starts_with(line, key))
         return NO_FIGURE;
     char *end = NULL;
     size_t figure = strtoul(line + strlen(key), &end, 10);

@@ -1,5 +1,7 @@
 #include "command/syntax.h"
 
+#include "base/prefix.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -13,7 +15,7 @@ const struct verb *syntax_verb(const struct verb *verbs, const char *name)
 
 static bool is_named(const char *word, const char *name)
 {
-    return strcspn(word, "=") == strlen(name) && strncmp(word, name, strlen(name)) == 0;
+    return strcspn(word, "=") == strlen(name) && starts_with(word, name);
 }
 
 const struct flag *syntax_own_flag(const struct verb *verb, const char *word)

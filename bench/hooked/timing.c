@@ -1,9 +1,10 @@
 #include "bench/hooked/timing.h"
 
+#include "base/clock.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 /* In microseconds. A batch is long enough to hide the clock's cost. */
 enum { BATCH_TIME = 100, WARMING_TIME = 5000, ROW_TIME = 20000, COMPARING_TIME = 100000 };
@@ -22,9 +23,7 @@ struct series {
 
 double microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+    return (double)clock_nanoseconds() / MICROSECOND;
 }
 
 static int compare(const void *left, const void *right)
@@ -90,10 +89,11 @@ void time_row(const char *name, step_function *step)
     time_queued_row(name, step, NULL);
 }
 
-void time_beside_unhooked(const char *name, step_function *step, step_function *unhooked,
+void time_beside_unhooked(const char *name, step_function *step, step_function *drivers_step,
                           CUstream stream)
 {
-    struct series both[] = {{.step = step, .stream = stream}, {.step = unhooked, .stream = stream}};
+    struct series both[] = {{.step = step, .stream = stream},
+                            {.step = drivers_step, .stream = stream}};
     take_turns(both, 2, COMPARING_TIME);
     char other_name[128];
     snprintf(other_name, sizeof other_name, "%s, unhooked", name);

@@ -20,5 +20,5 @@ void time_row(const char *name, step_function *step);
 void time_queued_row(const char *name, step_function *step, CUstream stream);
 
 /* Also prints "NAME, unhooked". The batches of the two take turns, so that drift cancels. */
-void time_beside_unhooked(const char *name, step_function *step, step_function *unhooked,
+void time_beside_unhooked(const char *name, step_function *step, step_function *drivers_step,
                           CUstream stream);

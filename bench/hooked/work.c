@@ -3,8 +3,6 @@
 #include "bench/hooked/timing.h"
 #include "tests/support/kernels.h"
 
-#include <dlfcn.h>
-
 enum { SIZE = 4096 };
 
 static CUstream stream;
@@ -16,16 +14,6 @@ static CUgraphExec executable;
 static void *pinned;
 static char pageable[SIZE];
 static __typeof__(cuLaunchKernel) *drivers_launch;
-
-/* The C library's own dlsym gets round gpupool's. */
-static void *find_unhooked(const char *name)
-{
-    __typeof__(dlsym) *look_up = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
-    CHECK(look_up);
-    void *function = look_up(dlopen("libcuda.so.1", RTLD_NOW), name);
-    CHECK(function);
-    return function;
-}
 
 static void launch_with(__typeof__(cuLaunchKernel) *call)
 {
@@ -46,7 +34,7 @@ static void launch_unhooked(void)
 static void time_launches(void)
 {
     kernel = kernel_load("increment");
-    drivers_launch = find_unhooked("cuLaunchKernel");
+    drivers_launch = unhooked("cuLaunchKernel");
     time_beside_unhooked("kernel launch", launch, launch_unhooked, stream);
     /* Caching pinned memory installs the launch gate, which the later rows pass too. */
     OK(try_free(ON_HOST, allocate(ON_HOST, 4 * MIB)));

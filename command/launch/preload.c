@@ -1,5 +1,6 @@
 #include "command/launch/preload.h"
 
+#include "base/prefix.h"
 #include "command/common/command.h"
 
 #include <stdio.h>
@@ -40,7 +41,7 @@ bool preload_find_library(char found[PATH_MAX])
 
 bool preload_is_gpupool(const char *path)
 {
-    return strncmp(basename(path), LIBRARY, strlen(LIBRARY)) == 0;
+    return starts_with(basename(path), LIBRARY);
 }
 
 void preload_remove(void)

@@ -1,5 +1,6 @@
 #include "command/launch/script.h"
 
+#include "base/prefix.h"
 #include "config/parse.h"
 
 #include <elf.h>
@@ -24,7 +25,7 @@ static struct script from_first_line(const char *line)
 {
     static const char env[] = "/usr/bin/env ";
     line += strspn(line, " \t");
-    if (strncmp(line, env, strlen(env)) == 0 && line[strlen(env)] != '-')
+    if (starts_with(line, env) && line[strlen(env)] != '-')
         line += strlen(env);
     int length = (int)strcspn(line, "\r\n");
     struct script script = {.has_first_line = true, .has_carriage_return = line[length] == '\r'};

@@ -1,5 +1,6 @@
 #include "command/outputs/words.h"
 
+#include "base/prefix.h"
 #include "command/common/command.h"
 #include "config/parse.h"
 
@@ -116,7 +117,7 @@ bool line_next(struct line *line)
     do {
         length = getline(&line->text, &line->text_capacity, line->file);
         line->number++;
-    } while (length >= 0 && strncmp(line->text, OWN_PREFIX, strlen(OWN_PREFIX)) == 0);
+    } while (length >= 0 && starts_with(line->text, OWN_PREFIX));
     line->has_ended = length < 0;
     line->count = 0;
     for (ssize_t at = 0; at < length;) {

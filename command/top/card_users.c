@@ -1,6 +1,7 @@
 #include "command/top/card_users.h"
 
 #include "base/kernel_text.h"
+#include "base/prefix.h"
 #include "command/common/command.h"
 
 #include <sys/stat.h>
@@ -36,7 +37,7 @@ static void identify(struct card_user *user)
         return;
     for (char line[512]; fgets(line, sizeof line, file);) {
         const char *last_column = strrchr(line, '\t');
-        if (strncmp(line, "NSpid:", strlen("NSpid:")) == 0 && last_column)
+        if (starts_with(line, "NSpid:") && last_column)
             user->inner_id = (unsigned)strtoul(last_column, NULL, 10);
         sscanf(line, "Name:\t%63[^\n]", user->name.chars);
     }

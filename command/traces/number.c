@@ -1,5 +1,7 @@
 #include "command/traces/number.h"
 
+#include "base/prefix.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +21,7 @@ static size_t mark_at(const char *text)
     static const char *const marks[] = {",",           ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf",
                                         "\xe2\x80\x99"};
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
-        if (strncmp(text, marks[i], strlen(marks[i])) == 0)
+        if (starts_with(text, marks[i]))
             return strlen(marks[i]);
     return 0;
 }

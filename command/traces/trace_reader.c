@@ -1,6 +1,7 @@
 #include "command/traces/trace_reader.h"
 
 #include "base/clock.h"
+#include "base/prefix.h"
 #include "command/traces/number.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ enum { TITLE_CELL_LIMIT = 2, TITLE_LINE_LIMIT = 20 };
 
 static bool check_version(struct trace_reader *reader, const char *comment)
 {
-    if (strncmp(comment, TRACE_TITLE, strlen(TRACE_TITLE)) != 0)
+    if (!starts_with(comment, TRACE_TITLE))
         return true;
     char *end = NULL;
     long version = strtol(comment + strlen(TRACE_TITLE), &end, 10);

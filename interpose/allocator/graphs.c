@@ -175,7 +175,7 @@ NEEDS_LOCK static void apply(const struct executable *executable)
         if (effect->balance > 0)
             unpooled_add(info, NULL, 0);
         else if (effect->balance < 0)
-            unpooled_release(effect->address, state.index.last_serial);
+            unpooled_release(effect->address, state_last_serial());
     }
 }
 

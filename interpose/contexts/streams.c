@@ -40,9 +40,11 @@ WITHOUT_LOCK static bool take_kept(const struct stream_kind *kind, CUstream *han
 
 CUresult streams_create(CUstream *handle, unsigned flags, const int *priority)
 {
-    struct stream_kind kind = {.flags = flags, .priority = priority ? *priority : 0};
-    bool pooled = settings.stream_pool && settings.pooling && handle && !state_is_interrupted() &&
-                  driver.cuCtxGetId(NULL, &kind.context) == CUDA_SUCCESS;
+    bool may_pool = settings.stream_pool && settings.pooling && handle && !state_is_interrupted();
+    struct stream_kind kind = {.context = may_pool ? current_id() : NO_CONTEXT,
+                               .flags = flags,
+                               .priority = priority ? *priority : 0};
+    bool pooled = kind.context != NO_CONTEXT;
     if (pooled && take_kept(&kind, handle))
         return CUDA_SUCCESS;
     CUresult result =

@@ -82,10 +82,9 @@ MAY_DROP_LOCK static bool copy_through_ring(context_id id, struct staged *staged
 WITHOUT_LOCK RARE static enum staging_outcome copy_large(const struct copy *copy)
 {
     struct staged staged = {0};
-    context_id id = 0;
-    if (state_is_interrupted() || driver.cuCtxGetId(NULL, &id) != CUDA_SUCCESS ||
-        !plan_make(copy, &staged.plan) || !has_earned(staged.plan.size) || !huge_is_possible() ||
-        !pageable_can_populate() || !workers_start(&staged.caller) ||
+    context_id id = state_is_interrupted() ? NO_CONTEXT : current_id();
+    if (id == NO_CONTEXT || !plan_make(copy, &staged.plan) || !has_earned(staged.plan.size) ||
+        !huge_is_possible() || !pageable_can_populate() || !workers_start(&staged.caller) ||
         !stream_lock_take(copy->stream))
         return STAGING_DECLINED;
     state_lock();

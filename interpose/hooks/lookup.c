@@ -1,5 +1,6 @@
 #include "interpose/hooks/lookup.h"
 
+#include "base/prefix.h"
 #include "interpose/hooks/retry.h"
 #include "interpose/hooks/timed.h"
 #include "interpose/loader/loader.h"
@@ -93,7 +94,7 @@ static bool patches_the_driver(const void *caller)
 {
     Dl_info info;
     if (!dladdr(caller, &info) || !info.dli_fname ||
-        strncmp(basename(info.dli_fname), "libucm", strlen("libucm")) != 0)
+        !starts_with(basename(info.dli_fname), "libucm"))
         return false;
     return !strcasestr(getenv("UCX_MEM_CUDA_HOOK_MODE") ?: "", "reloc");
 }

@@ -1,5 +1,6 @@
 #include "interpose/state/registry.h"
 
+#include "base/prefix.h"
 #include "base/timeouts.h"
 #include "report/io/output.h"
 
@@ -158,7 +159,7 @@ bool registry_attach_each(const char *own, struct visitor adopter)
     DIR *folder = opendir(REGISTRY_FOLDER);
     bool is_complete = folder != NULL;
     for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, REGISTRY_PREFIX, strlen(REGISTRY_PREFIX)) == 0)
+        if (starts_with(entry->d_name, REGISTRY_PREFIX))
             is_complete &= attach_one(entry->d_name, own, adopter);
     if (folder)
         closedir(folder);

@@ -19,7 +19,7 @@ static bool finished;
 
 NEEDS_LOCK static bool has_allocated(void)
 {
-    uint64_t count = state.index.last_serial;
+    uint64_t count = state_last_serial();
     for (enum memory_kind kind = 0; kind < ALL_KIND_COUNT; kind++)
         count += call_timer_allocations(kind);
     return count > 0;

@@ -1,5 +1,6 @@
 #include "report/record/shared_record.h"
 
+#include "base/prefix.h"
 #include "config/launched.h"
 #include "report/io/output.h"
 
@@ -110,7 +111,7 @@ void shared_record_visit(const char *job, shared_record_visitor *visit, void *da
     snprintf(start, sizeof start, NAME "%s", job ?: "");
     DIR *folder = opendir(FOLDER);
     for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, start, strlen(start)) == 0)
+        if (starts_with(entry->d_name, start))
             visit_one(entry->d_name, job != NULL, visit, data);
     if (folder)
         closedir(folder);

@@ -1,5 +1,7 @@
 #include "report/symbols/names.h"
 
+#include "base/prefix.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -15,7 +17,7 @@ static void erase(char *from, const char *to)
 /* The next character that can be a bracket: the signs of operator<< and of -> are none. */
 static char *next(char *at)
 {
-    if (strncmp(at, OPERATOR, strlen(OPERATOR)) == 0)
+    if (starts_with(at, OPERATOR))
         return at + strlen(OPERATOR) + strspn(at + strlen(OPERATOR), "<=>-");
     return at + (strncmp(at, "->", 2) == 0 ? 2 : 1);
 }
@@ -49,7 +51,7 @@ static void erase_return_type(char *name)
 {
     const char *start = name;
     char *at = name;
-    while (*at && strncmp(at, OPERATOR, strlen(OPERATOR)) != 0 && (*at != '(' || at == start)) {
+    while (*at && !starts_with(at, OPERATOR) && (*at != '(' || at == start)) {
         at = *at == '<' || *at == '(' ? partner_of(at) : at;
         start = *at == ' ' ? at + 1 : start;
         at += *at != '\0';

@@ -208,9 +208,7 @@ CASE(a_release_that_is_not_the_last_waits_for_nothing)
 /* With guards on, the suite checks that none is read. */
 CASE(a_context_may_end_behind_the_hooks)
 {
-    void *(*real_dlsym)(void *, const char *) = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
-    CUresult (*release)(CUdevice) =
-        real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxRelease_v2");
+    CUresult (*release)(CUdevice) = unhooked("cuDevicePrimaryCtxRelease_v2");
     gpu_use(0);
     allocate(ON_HOST, 3 * MIB);
     OK(release(0));

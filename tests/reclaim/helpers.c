@@ -2,7 +2,6 @@
 #include "interpose/state/registry.h"
 #include "tests/reclaim/reclaim.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
@@ -11,12 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-void *unhooked(const char *name)
-{
-    void *(*real_dlsym)(void *, const char *) = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
-    return real_dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-}
 
 size_t vacant(void)
 {

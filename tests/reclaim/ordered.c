@@ -118,11 +118,10 @@ CASE(a_settled_pool_is_seen_to_grow_although_it_has_free_bytes)
 {
     CUstream stream = settled_stream();
     struct hold hold = hold_prepare();
-    CUdeviceptr block = 0;
     for (int round = 0; round < ROUNDS && stats().held_bytes < 2 * SIZE; round++) {
         hold_until_released(&hold);
-        OK(cu.MemAllocAsync(&block, SIZE, hold.stream) || cu.MemFreeAsync(block, hold.stream));
-        OK(cu.MemAllocAsync(&block, SIZE, stream) || cu.MemFreeAsync(block, stream));
+        make_pair(SIZE, hold.stream);
+        make_pair(SIZE, stream);
         hold_release(&hold);
         OK(cu.CtxSynchronize());
     }

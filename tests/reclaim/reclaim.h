@@ -8,9 +8,6 @@
 
 #include <sys/types.h>
 
-/* The driver's own function. */
-void *unhooked(const char *name);
-
 /* The driver's own figure for the free memory, as nvidia-smi would give it. */
 size_t vacant(void);
 

@@ -14,6 +14,16 @@ void *gpu_resolve(const char *name, int version, cuuint64_t flags)
     return function;
 }
 
+/* The C library's own dlsym gets round gpupool's. */
+void *unhooked(const char *name)
+{
+    __typeof__(dlsym) *look_up = dlsym(dlopen("libdl.so.2", RTLD_NOW), "dlsym");
+    CHECK(look_up);
+    void *function = look_up(dlopen("libcuda.so.1", RTLD_NOW), name);
+    CHECK(function);
+    return function;
+}
+
 /* Later versions of cuCtxCreate take other arguments. */
 static void *resolve_member(const char *name, cuuint64_t flags)
 {

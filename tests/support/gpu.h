@@ -17,6 +17,9 @@ extern struct functions {
 bool gpu_load(void);
 void *gpu_resolve(const char *name, int version, cuuint64_t flags);
 
+/* The driver's own function, whether gpupool hooks it or not. */
+void *unhooked(const char *name);
+
 /* The functions as a program that is built with a default stream for each thread gets them. */
 struct functions gpu_per_thread_functions(void);
 
