@@ -33,7 +33,7 @@
 /* A fork that holds the symbols for this long may be waiting for the thread that wants them. */
 #define STUCK_FORK_TIMEOUT SECOND
 
-/* A query, a fork or an exit waits so long for the reclaimer, which the driver can hold up. */
+/* A query, free, fork or exit waits so long for the reclaimer, which the driver can hold up. */
 #define RELEASE_TIMEOUT (100 * MILLISECOND)
 
 /* NVML needs the loader's lock, and it hangs along with a GPU. */

@@ -21,6 +21,7 @@ enum { LISTINGS_FOR_A_START = 16 };
 static struct {
     bool runs GUARDED;
     atomic_bool is_starting;
+    atomic_bool is_unlisted;   /* `runs` is set, but the entry is still to come or on its way out */
     _Atomic pid_t thread;      /* of the last to have started, or 0 */
     uint64_t retry_at GUARDED; /* after the thread could not be started; or 0 */
     bool has_warned GUARDED;
@@ -122,6 +123,18 @@ static void set_earning(bool is_allowed)
     }
 }
 
+/* A free that came while the entry was being withdrawn has left a cache, which needs a new one. */
+MAY_DROP_LOCK static bool try_to_end(const struct timer *timer)
+{
+    reclaimer.is_unlisted = true;
+    process_entry_withdraw();
+    bool is_needed = timer_is_needed(timer, state.main_thread_has_ended);
+    if (is_needed && !state.exiting)
+        process_entry_publish();
+    reclaimer.is_unlisted = false;
+    return !is_needed;
+}
+
 WITHOUT_LOCK static void *run(void *unused)
 {
     struct timer timer = {0};
@@ -134,9 +147,7 @@ WITHOUT_LOCK static void *run(void *unused)
     set_earning(true);
     while (!state.exiting) {
         work_while_needed(&timer);
-        if (!state.exiting)
-            process_entry_withdraw();
-        if (!timer_is_needed(&timer, state.main_thread_has_ended))
+        if (!state.exiting && try_to_end(&timer))
             break;
     }
     reclaimer.runs = state.exiting;
@@ -148,13 +159,16 @@ WITHOUT_LOCK static void *run(void *unused)
 /* The registry entry comes first: a neighbour may allocate as soon as the free has returned. */
 MAY_DROP_LOCK static bool start(void)
 {
+    reclaimer.is_unlisted = true;
     state_unlock();
     lifetime_begin(); /* a process that only queries has no context, but must stop the thread too */
     bool is_confined = sandbox_has_tightened();
     state_lock();
+    if (!is_confined)
+        process_entry_publish();
+    reclaimer.is_unlisted = false;
     if (is_confined)
         return false;
-    process_entry_publish();
     reclaimer.is_starting = true;
     state_unlock();
     bool has_started = thread_start_in_background(run);
@@ -198,9 +212,31 @@ RARE void reclaimer_wake(void)
     errno = saved_errno;
 }
 
+static void await_briefly(bool (*is_busy)(void))
+{
+    uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
+    while (is_busy() && clock_nanoseconds() < deadline)
+        thread_sleep(RECLAIMER_POLL_PERIOD);
+}
+
+static bool is_unlisted(void)
+{
+    return reclaimer.is_unlisted;
+}
+
+/* Another thread is publishing the entry, and this free too may not return before it is there. */
+MAY_DROP_LOCK RARE static void await_entry(void)
+{
+    state_unlock();
+    await_briefly(is_unlisted);
+    state_lock();
+}
+
 void reclaimer_watch_or_wake(const struct account *account, bool must_trim)
 {
     process_entry_update(account);
+    if (is_unlisted() && timer_covers(account))
+        await_entry();
     if (must_trim || (!reclaimer.runs && timer_covers(account)))
         reclaimer_wake();
 }
@@ -243,13 +279,6 @@ void reclaimer_watch_main_thread(void)
     has_key = has_key || pthread_key_create(&key, note_end_of_main_thread) == 0;
     if (has_key)
         pthread_setspecific(key, &key);
-}
-
-static void await_briefly(bool (*is_busy)(void))
-{
-    uint64_t deadline = clock_nanoseconds() + RELEASE_TIMEOUT;
-    while (is_busy() && clock_nanoseconds() < deadline)
-        thread_sleep(RECLAIMER_POLL_PERIOD);
 }
 
 static bool is_starting(void)
