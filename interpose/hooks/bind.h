@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "interpose/allocator/exiting.h"
 #include "interpose/driver/driver.h"
 #include "interpose/state/state.h"
 #include "report/call_timer.h"
@@ -24,10 +25,11 @@
                   hook_result;                                    \
               }))
 
+/* The process may begin to exit while a thread waits for its turn to write the trace. */
 static inline void hook_finish(int cancellation)
 {
-    if (settings.trace[0] && !state_is_interrupted())
-        trace_flush();
+    if (settings.trace[0] && !state_is_interrupted() && trace_flush())
+        exiting_pause();
     thread_restore_cancellation(cancellation);
 }
 

@@ -152,15 +152,16 @@ static void write_queue(void)
         stop(strerror(ENOMEM));
 }
 
-RARE void trace_flush(void)
+RARE bool trace_flush(void)
 {
     if (!has_queued || pthread_mutex_lock(&writing) != 0)
-        return;
+        return false;
     int saved_errno = errno;
     has_queued = false;
     write_queue();
     errno = saved_errno;
     pthread_mutex_unlock(&writing);
+    return true;
 }
 
 void trace_flush_others(bool may_block)

@@ -30,8 +30,11 @@ void trace_add_row(const struct account *account, struct trace_row row);
 /* Queues the row of an event that has an account, if a replay needs it. */
 void trace_note(const struct event *event);
 
-/* Writes the caller's rows. It must have cancellation deferred, and not hold the pools' lock. */
-void trace_flush(void);
+/*
+ * Writes the caller's rows, and returns whether it had any. The caller must have cancellation
+ * deferred, and not hold the pools' lock.
+ */
+bool trace_flush(void);
 
 /* Writes what is queued, unless another thread is writing. Only a regular file cannot block. */
 void trace_flush_others(bool may_block);

@@ -1,9 +1,13 @@
 /* The pause that keeps other threads out of the CUDA runtime while the process exits. */
+#include "include/gpupool.h"
 #include "tests/contract/contract.h"
 
+#include <fcntl.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { PAUSE_MICROSECONDS = 20000, CALLER_COUNT = 2 };
 
@@ -59,4 +63,49 @@ CASE(another_threads_allocation_and_free_pause_as_the_exit_begins)
     enum { PROCESS_COUNT = 10 };
     for (int i = 0; i < PROCESS_COUNT; i++)
         OK(status_of_child(exit_beside_callers));
+}
+
+static int trace_pipe;
+
+static void check_the_writer_is_paused(void)
+{
+    for (char text[4096]; read(trace_pipe, text, sizeof text) > 0;) {
+    }
+    thread_join(callers[0].thread);
+    CHECK(callers[0].returned_at >= exit_began_at + PAUSE_MICROSECONDS);
+}
+
+static uint64_t bytes_in_use(void)
+{
+    struct gpupool_stats stats;
+    gpupool_get_stats(0, &stats);
+    return stats.in_use_bytes;
+}
+
+static void trace_to_a_pipe(void)
+{
+    int ends[2];
+    char setting[64];
+    OK(pipe(ends));
+    snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
+    use_settings(setting);
+    trace_pipe = open(getenv("GPUPOOL_TRACE") ?: "", O_RDWR | O_NONBLOCK);
+    CHECK(trace_pipe >= 0);
+}
+
+/* With a trace, threads that only allocate spend most of their time waiting to write it. */
+CASE(a_call_that_is_writing_its_trace_as_the_exit_begins_pauses_too)
+{
+    trace_to_a_pipe();
+    alarm(60);
+    OK(atexit(check_the_writer_is_paused));
+    allocate(ON_DEVICE, 1000);
+    uint64_t before = bytes_in_use();
+    while (write(trace_pipe, "\n", 1) == 1) {
+    }
+    OK(sem_init(&may_call, 0, 1));
+    callers[0].thread = thread_start(call_when_told, &callers[0]);
+    AWAIT(bytes_in_use() > before);
+    usleep(5000);
+    exit_began_at = microseconds();
 }
