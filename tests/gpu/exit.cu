@@ -31,4 +31,5 @@ int main()
     for (int i = 0; i < 12; i++)
         std::thread(churn).detach();
     usleep(30000);
+    alarm(10); // some exits hang on the stock driver, and each of those holds up the suite
 }
