@@ -229,6 +229,7 @@ MAY_DROP_LOCK RARE static void await_entry(void)
 {
     state_unlock();
     await_briefly(is_unlisted);
+    reclaimer.is_unlisted = false; /* if that thread is stuck, later frees do not wait again */
     state_lock();
 }
 

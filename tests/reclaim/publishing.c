@@ -8,13 +8,12 @@
 #include "tests/reclaim/reclaim.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static atomic_bool delays_making, delays_removal;
-static atomic_bool is_delayed;
+static atomic_bool is_delayed, is_stuck;
 
 static void delay_if_own_entry(const char *path)
 {
@@ -24,6 +23,7 @@ static void delay_if_own_entry(const char *path)
         return;
     is_delayed = true;
     usleep(30000);
+    AWAIT(!is_stuck);
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
@@ -70,9 +70,27 @@ CASE(a_free_waits_while_another_thread_publishes_the_entry)
 {
     CUdeviceptr first = allocate(ON_DEVICE, 4 * MIB);
     CUdeviceptr second = allocate(ON_DEVICE, 4 * MIB);
-    pthread_t thread;
     delays_making = true;
-    OK(pthread_create(&thread, NULL, free_block, &first));
+    pthread_t thread = thread_start(free_block, &first);
     free_during_the_delay(second);
-    OK(pthread_join(thread, NULL));
+    thread_join(thread);
+}
+
+/* On a crowded machine a few frees take as long without a wait. */
+CASE(frees_wait_once_in_all_for_a_thread_that_is_stuck_in_publishing)
+{
+    enum { FREE_COUNT = 10 };
+    CUdeviceptr first = allocate(ON_DEVICE, 4 * MIB);
+    delays_making = is_stuck = true;
+    pthread_t thread = thread_start(free_block, &first);
+    AWAIT(is_delayed);
+    int waits = 0;
+    for (int i = 0; i < FREE_COUNT; i++) {
+        uint64_t began = clock_nanoseconds();
+        OK(cu.MemFree(allocate(ON_DEVICE, 4 * MIB)));
+        waits += clock_nanoseconds() - began >= RELEASE_TIMEOUT;
+    }
+    is_stuck = false;
+    thread_join(thread);
+    CHECK(waits <= FREE_COUNT / 2);
 }
