@@ -85,6 +85,9 @@ int status_of_child(void (*body)(void));
 /* Starts the case afresh with these variables, which are written as for a shell. Call it first. */
 void use_settings(const char *settings);
 
+/* As use_settings(), with GPUPOOL_TRACE naming a pipe that nothing reads. */
+void trace_to_a_pipe(void);
+
 /* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
 extern bool threads_are_running;
 

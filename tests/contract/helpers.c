@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -182,6 +183,15 @@ void use_settings(const char *settings)
     for (char *rest = strdupa(settings); rest;)
         OK(putenv(strsep(&rest, " ")));
     OK(execv("/proc/self/exe", arguments));
+}
+
+void trace_to_a_pipe(void)
+{
+    int ends[2];
+    char setting[64];
+    OK(pipe(ends));
+    snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
+    use_settings(setting);
 }
 
 void fork_and_join(void)

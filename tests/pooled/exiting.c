@@ -1,15 +1,14 @@
 /* The pause that keeps other threads out of the CUDA runtime while the process exits. */
+#include "base/clock.h"
 #include "include/gpupool.h"
 #include "tests/contract/contract.h"
 
 #include <fcntl.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { PAUSE_MICROSECONDS = 20000, CALLER_COUNT = 2 };
+enum { PAUSE = 20 * MILLISECOND, CALLER_COUNT = 2 };
 
 static struct caller {
     CUdeviceptr block; /* to free; the caller allocates if there is none */
@@ -19,20 +18,13 @@ static struct caller {
 static sem_t may_call;
 static uint64_t exit_began_at;
 
-static uint64_t microseconds(void)
-{
-    struct timespec now;
-    OK(clock_gettime(CLOCK_MONOTONIC, &now));
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 static void *call_when_told(void *data)
 {
     struct caller *caller = data;
     OK(cu.CtxSetCurrent(primary));
     OK(sem_wait(&may_call));
     OK(caller->block ? cu.MemFree(caller->block) : cu.MemAlloc(&caller->block, 1000));
-    caller->returned_at = microseconds();
+    caller->returned_at = clock_nanoseconds();
     return NULL;
 }
 
@@ -42,7 +34,7 @@ static void check_the_callers_are_paused(void)
         OK(sem_post(&may_call));
     for (int i = 0; i < CALLER_COUNT; i++) {
         thread_join(callers[i].thread);
-        CHECK(callers[i].returned_at >= exit_began_at + PAUSE_MICROSECONDS);
+        CHECK(callers[i].returned_at >= exit_began_at + PAUSE);
     }
 }
 
@@ -54,7 +46,7 @@ static void exit_beside_callers(void)
     callers[0].block = allocate(ON_DEVICE, 1000);
     for (int i = 0; i < CALLER_COUNT; i++)
         callers[i].thread = thread_start(call_when_told, &callers[i]);
-    exit_began_at = microseconds();
+    exit_began_at = clock_nanoseconds();
 }
 
 /* A busy machine can delay a call as long as the pause does, but hardly in every process. */
@@ -72,7 +64,7 @@ static void check_the_writer_is_paused(void)
     for (char text[4096]; read(trace_pipe, text, sizeof text) > 0;) {
     }
     thread_join(callers[0].thread);
-    CHECK(callers[0].returned_at >= exit_began_at + PAUSE_MICROSECONDS);
+    CHECK(callers[0].returned_at >= exit_began_at + PAUSE);
 }
 
 static uint64_t bytes_in_use(void)
@@ -82,21 +74,12 @@ static uint64_t bytes_in_use(void)
     return stats.in_use_bytes;
 }
 
-static void trace_to_a_pipe(void)
-{
-    int ends[2];
-    char setting[64];
-    OK(pipe(ends));
-    snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
-    use_settings(setting);
-    trace_pipe = open(getenv("GPUPOOL_TRACE") ?: "", O_RDWR | O_NONBLOCK);
-    CHECK(trace_pipe >= 0);
-}
-
 /* With a trace, threads that only allocate spend most of their time waiting to write it. */
 CASE(a_call_that_is_writing_its_trace_as_the_exit_begins_pauses_too)
 {
     trace_to_a_pipe();
+    trace_pipe = open(getenv("GPUPOOL_TRACE") ?: "", O_RDWR | O_NONBLOCK);
+    CHECK(trace_pipe >= 0);
     alarm(60);
     OK(atexit(check_the_writer_is_paused));
     allocate(ON_DEVICE, 1000);
@@ -107,5 +90,5 @@ CASE(a_call_that_is_writing_its_trace_as_the_exit_begins_pauses_too)
     callers[0].thread = thread_start(call_when_told, &callers[0]);
     AWAIT(bytes_in_use() > before);
     usleep(5000);
-    exit_began_at = microseconds();
+    exit_began_at = clock_nanoseconds();
 }

@@ -2,7 +2,6 @@
 #include "tests/reclaim/reclaim.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -138,11 +137,7 @@ static void *fill_the_pipe(void *unused)
 
 CASE(a_stalled_trace_holds_up_only_the_thread_that_writes)
 {
-    int ends[2];
-    char setting[64];
-    OK(pipe(ends));
-    snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
-    use_settings(setting);
+    trace_to_a_pipe();
     alarm(60);
     cache(ON_DEVICE, 32 * MIB);
     thread_start(fill_the_pipe, NULL);

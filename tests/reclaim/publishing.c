@@ -60,18 +60,12 @@ CASE(a_free_waits_while_the_entry_is_withdrawn)
     free_during_the_delay(block);
 }
 
-static void *free_block(void *block)
-{
-    OK(cu.MemFree(*(CUdeviceptr *)block));
-    return NULL;
-}
-
 CASE(a_free_waits_while_another_thread_publishes_the_entry)
 {
     CUdeviceptr first = allocate(ON_DEVICE, 4 * MIB);
     CUdeviceptr second = allocate(ON_DEVICE, 4 * MIB);
     delays_making = true;
-    pthread_t thread = thread_start(free_block, &first);
+    pthread_t thread = thread_start(free_device_block, host_pointer(first));
     free_during_the_delay(second);
     thread_join(thread);
 }
@@ -82,7 +76,7 @@ CASE(frees_wait_once_in_all_for_a_thread_that_is_stuck_in_publishing)
     enum { FREE_COUNT = 10 };
     CUdeviceptr first = allocate(ON_DEVICE, 4 * MIB);
     delays_making = is_stuck = true;
-    pthread_t thread = thread_start(free_block, &first);
+    pthread_t thread = thread_start(free_device_block, host_pointer(first));
     AWAIT(is_delayed);
     int waits = 0;
     for (int i = 0; i < FREE_COUNT; i++) {
