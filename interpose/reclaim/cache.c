@@ -250,11 +250,15 @@ bool cache_is_countable(const struct account *account)
 /* The host's cache has a partner only where it lies in an integrated GPU's memory. */
 MAY_DROP_LOCK static void empty_if_uncountable(const struct account *account)
 {
-    bool is_on_card = kinds[account->memory.kind].is_on_gpu || account->budget.partner;
-    if (is_on_card && account->budget.idle > 0 && !account->is_preallocated &&
-        !cache_is_countable(account))
-        FOR_EACH_CONTEXT_ID (id)
-            cache_shrink(RELEASE_FOR_QUERY, account, id);
+    const struct budget *budget = &account->budget;
+    bool is_on_card = kinds[account->memory.kind].is_on_gpu || budget->partner;
+    if (!is_on_card || budget->idle + budget->pending == 0 || account->is_preallocated ||
+        cache_is_countable(account))
+        return;
+    FOR_EACH_CONTEXT_ID (id) {
+        defer_settle(id, account, false);
+        cache_shrink(RELEASE_FOR_QUERY, account, id);
+    }
 }
 
 void cache_empty_uncountable(CUdevice device)

@@ -166,14 +166,17 @@ CASE(no_array_outlives_a_reset)
     CHECK_EQUAL(before - available(), 2 * MIB);
 }
 
+/* With deferred frees, an array that is small for the card stays pending after its free. */
 CASE(a_freed_array_counts_as_free)
 {
     warm_up();
     size_t before = available();
-    CUarray array = create_array(32 * MIB);
-    CHECK_EQUAL(before - available(), 32 * MIB);
-    OK(cu.ArrayDestroy(array));
-    CHECK_EQUAL(available(), before);
+    for (size_t size = 2 * MIB; size <= 32 * MIB; size *= 4) {
+        CUarray array = create_array(size);
+        CHECK_EQUAL(before - available(), size);
+        OK(cu.ArrayDestroy(array));
+        CHECK_EQUAL(available(), before);
+    }
 }
 
 CASE(a_freed_array_serves_an_allocation_even_beside_a_kernel)
