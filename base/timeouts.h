@@ -50,6 +50,9 @@
 /* Other threads' calls sleep until most exits would be over: see exiting.c. */
 #define EXIT_PAUSE (20 * MILLISECOND)
 
+/* The exit waits for preempted threads to run again. This is a scheduler's time slice or two. */
+#define EXIT_DELAY (5 * MILLISECOND)
+
 /* The last check of guards and freed blocks gives up when the driver lets it make no progress. */
 #define INSPECTION_TIMEOUT SECOND
 

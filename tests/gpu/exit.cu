@@ -1,6 +1,7 @@
-// Exits while threads allocate, with blocks still to be freed by atexit and a static destructor.
+// exit at-once|after-a-free: exits while threads allocate, and a static destructor frees a block.
 #include "tests/gpu/check.cuh"
 
+#include <cstring>
 #include <thread>
 #include <unistd.h>
 
@@ -22,12 +23,14 @@ static void churn()
             cudaFree(block);
 }
 
-int main()
+int main(int argc, char **argv)
 {
     alarm(60);
     OK(cudaMallocHost(&global.block, 1000));
     OK(cudaMalloc(&for_atexit, 1000));
-    atexit([] { cudaFree(for_atexit); });
+    // The driver's free delays the runtime's end, which hides the earliest crashes.
+    if (argc > 1 && strcmp(argv[1], "after-a-free") == 0)
+        atexit([] { cudaFree(for_atexit); });
     for (int i = 0; i < 12; i++)
         std::thread(churn).detach();
     usleep(30000);

@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PAUSE = 20 * MILLISECOND, CALLER_COUNT = 2 };
+enum { PAUSE = 20 * MILLISECOND, DELAY = 5 * MILLISECOND, CALLER_COUNT = 2 };
+
+/* A busy machine can hold up a thread as long as the library does, but hardly in every process. */
+enum { PROCESS_COUNT = 10 };
 
 static struct caller {
     CUdeviceptr block; /* to free; the caller allocates if there is none */
@@ -49,12 +52,30 @@ static void exit_beside_callers(void)
     exit_began_at = clock_nanoseconds();
 }
 
-/* A busy machine can delay a call as long as the pause does, but hardly in every process. */
 CASE(another_threads_allocation_and_free_pause_as_the_exit_begins)
 {
-    enum { PROCESS_COUNT = 10 };
     for (int i = 0; i < PROCESS_COUNT; i++)
         OK(status_of_child(exit_beside_callers));
+}
+
+static void check_the_exit_was_delayed(void)
+{
+    CHECK(clock_nanoseconds() >= exit_began_at + DELAY);
+}
+
+/* The exiting thread need not be a caller itself. */
+static void exit_after_another_thread_has_called(void)
+{
+    OK(atexit(check_the_exit_was_delayed));
+    OK(sem_init(&may_call, 0, 1));
+    thread_join(thread_start(call_when_told, &callers[0]));
+    exit_began_at = clock_nanoseconds();
+}
+
+CASE(the_exit_gives_a_thread_that_is_between_two_calls_time_to_reach_the_pause)
+{
+    for (int i = 0; i < PROCESS_COUNT; i++)
+        OK(status_of_child(exit_after_another_thread_has_called));
 }
 
 static int trace_pipe;

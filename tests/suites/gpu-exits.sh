@@ -3,24 +3,29 @@
 
 exits=${EXITS:-1000}
 
-# count_crashes RUNNER...: each exit prints its own status, so that one failure hides no other.
-count_crashes() {
-    time_limit=1800
+# count_failures ARGUMENT RUNNER...: each exit prints its status, so that no failure hides another.
+count_failures() {
+    time_limit=1800 argument=$1
+    shift
     seq "$exits" >"$scratch/numbers"
     # shellcheck disable=SC2016 # for the inner shell
-    "$@" xargs -a "$scratch/numbers" -n 1 -P 8 sh -c '"$0"; echo "status $?"' "$programs/gpu/exit"
-    crashes=$((exits - $(grep -cx 'status 0' "$out")))
-    echo "    $*: $crashes of $exits exits crashed" >>"$summary"
+    "$@" xargs -a "$scratch/numbers" -n 1 -P 8 sh -c '"$0" "$1"; echo "status $?"' \
+        "$programs/gpu/exit" "$argument"
+    hangs=$(grep -cx 'status 142' "$out") # SIGALRM
+    crashes=$((exits - hangs - $(grep -cx 'status 0' "$out")))
+    echo "    $*, $argument: $crashes of $exits exits crashed, and $hangs hung" >>"$summary"
 }
 
-# The CUDA runtime makes some crash on the stock driver too. A hang would end in SIGALRM.
 no_more_crashes_than_on_stock() {
-    count_crashes "$@" pooled && [ "$crashes" -le "$stock_crashes" ] && ! grep 'status 142' "$out" &&
+    count_failures "$@" pooled && [ "$crashes" -le "$stock_crashes" ] && [ "$hangs" -eq 0 ] &&
         [ "$(grep -c 'pinned: everything was freed' "$err")" -ge $((exits - crashes)) ]
 }
 
+# On the stock driver the other threads keep a free at exit waiting for seconds.
 use_scratch "$folder/stock"
-count_crashes stock
+count_failures at-once stock
 stock_crashes=$crashes
-check no_more_crashes_than_on_stock
-check "no more crashes, every mode" no_more_crashes_than_on_stock in_every_mode
+for way in at-once after-a-free; do
+    check "no more crashes, $way" no_more_crashes_than_on_stock $way
+    check "no more crashes, $way, every mode" no_more_crashes_than_on_stock $way in_every_mode
+done
