@@ -88,6 +88,10 @@ void use_settings(const char *settings);
 /* As use_settings(), with GPUPOOL_TRACE naming a pipe that nothing reads. */
 void trace_to_a_pipe(void);
 
+/* The pool's own figures in bytes, for the programs whose cases need the pool. */
+size_t in_use(enum kind kind);
+size_t cached(enum kind kind);
+
 /* LeakSanitizer hangs in a child that was forked while another thread was inside its malloc. */
 extern bool threads_are_running;
 

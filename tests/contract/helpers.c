@@ -1,3 +1,4 @@
+#include "include/gpupool.h"
 #include "tests/contract/contract.h"
 
 #include <dlfcn.h>
@@ -192,6 +193,24 @@ void trace_to_a_pipe(void)
     OK(pipe(ends));
     snprintf(setting, sizeof setting, "GPUPOOL_TRACE=/dev/fd/%d", ends[1]);
     use_settings(setting);
+}
+
+static struct gpupool_stats stats_of(enum kind kind)
+{
+    struct gpupool_stats stats;
+    gpupool_get_stats(kind == ON_DEVICE ? 0 : GPUPOOL_PINNED, &stats);
+    return stats;
+}
+
+size_t in_use(enum kind kind)
+{
+    return stats_of(kind).in_use_bytes;
+}
+
+size_t cached(enum kind kind)
+{
+    struct gpupool_stats stats = stats_of(kind);
+    return stats.held_bytes - stats.in_use_bytes;
 }
 
 void fork_and_join(void)

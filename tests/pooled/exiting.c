@@ -1,6 +1,5 @@
 /* The pause that keeps other threads out of the CUDA runtime while the process exits. */
 #include "base/clock.h"
-#include "include/gpupool.h"
 #include "tests/contract/contract.h"
 
 #include <fcntl.h>
@@ -88,13 +87,6 @@ static void check_the_writer_is_paused(void)
     CHECK(callers[0].returned_at >= exit_began_at + PAUSE);
 }
 
-static uint64_t bytes_in_use(void)
-{
-    struct gpupool_stats stats;
-    gpupool_get_stats(0, &stats);
-    return stats.in_use_bytes;
-}
-
 /* With a trace, threads that only allocate spend most of their time waiting to write it. */
 CASE(a_call_that_is_writing_its_trace_as_the_exit_begins_pauses_too)
 {
@@ -104,12 +96,12 @@ CASE(a_call_that_is_writing_its_trace_as_the_exit_begins_pauses_too)
     alarm(60);
     OK(atexit(check_the_writer_is_paused));
     allocate(ON_DEVICE, 1000);
-    uint64_t before = bytes_in_use();
+    uint64_t before = in_use(ON_DEVICE);
     while (write(trace_pipe, "\n", 1) == 1) {
     }
     OK(sem_init(&may_call, 0, 1));
     callers[0].thread = thread_start(call_when_told, &callers[0]);
-    AWAIT(bytes_in_use() > before);
+    AWAIT(in_use(ON_DEVICE) > before);
     usleep(5000);
     exit_began_at = clock_nanoseconds();
 }

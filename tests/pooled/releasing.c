@@ -5,13 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static size_t cached(enum kind kind)
-{
-    struct gpupool_stats stats;
-    gpupool_get_stats(kind == ON_DEVICE ? 0 : GPUPOOL_PINNED, &stats);
-    return stats.held_bytes - stats.in_use_bytes;
-}
-
 static void await_cache_within(enum kind kind, size_t limit)
 {
     for (int i = 0; i < 3000 && cached(kind) > limit; i++)

@@ -1,4 +1,3 @@
-#include "include/gpupool.h"
 #include "interpose/state/registry.h"
 #include "tests/reclaim/reclaim.h"
 
@@ -18,13 +17,6 @@ size_t vacant(void)
     size_t total = 0;
     OK(get_info(&bytes, &total));
     return bytes;
-}
-
-size_t cached(enum kind kind)
-{
-    struct gpupool_stats stats;
-    gpupool_get_stats(kind == ON_DEVICE ? 0 : GPUPOOL_PINNED, &stats);
-    return stats.held_bytes - stats.in_use_bytes;
 }
 
 void cycle_blocks(enum kind kind, size_t size)

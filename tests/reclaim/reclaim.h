@@ -11,8 +11,6 @@
 /* The driver's own figure for the free memory, as nvidia-smi would give it. */
 size_t vacant(void);
 
-size_t cached(enum kind kind);
-
 /* Allocates `size` bytes in eight blocks and frees them. */
 void cycle_blocks(enum kind kind, size_t size);
 
